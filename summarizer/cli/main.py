@@ -1,0 +1,62 @@
+"""The `summarize` command: finds the subcommand and turns errors into short messages."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from summarizer.errors import SummarizeError
+
+# Each is `command` in the module of its name, imported on use so that `--help` stays quick.
+COMMANDS = {
+    "run": "Summarise dump files and folders (the default).",
+    "review": "Review entries in the browser.",
+    "search": "Find entries by words or a pasted error.",
+    "report": "Show which errors get solved, and how.",
+    "export": "Write entries as JSONL, CSV, Markdown or a suite.",
+    "eval": "Score a model and prompt on labelled threads.",
+    "calibrate": "Refit the locator and the confidence on your labels.",
+    "batch": "Run the job through a Batch API at half price.",
+}
+
+
+class Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and args[0] not in (*COMMANDS, "--help", "-h", "--version"):
+            args = ["run", *args]
+        return super().parse_args(ctx, args)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"summarizer.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="discourse-summarize")
+def cli() -> None:
+    """Turn Discourse dumps into a knowledge base of causes and fixes.
+
+    Start with `summarize DUMP_FOLDER`. `summarize run --help` lists its options.
+    """
+
+
+def main() -> None:
+    try:
+        cli(prog_name="summarize")
+    except SummarizeError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(error.exit_code)
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        click.echo(f"Error: {place}{error.strerror or error}", err=True)
+        sys.exit(1)

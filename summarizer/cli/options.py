@@ -1,0 +1,92 @@
+"""Options that several commands take. Each also comes from SUMMARIZE_<NAME>."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from summarizer.settings import Settings
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+FOLDER = click.Path(file_okay=False, path_type=Path)
+COUNT = click.IntRange(min=1)
+
+
+class Amount(click.ParamType):
+    name = "number"
+
+    def __init__(self, *, zero: bool = False) -> None:
+        self.zero = zero
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> float:
+        number: float = click.FLOAT.convert(value, param, ctx)
+        if not math.isfinite(number) or number < 0 or (number == 0 and not self.zero):
+            self.fail(f"{value} is not a number {'of 0 or more' if self.zero else 'above 0'}.")
+        return number
+
+
+class Price(click.ParamType):
+    name = "in,out"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[float, float]:
+        parts = str(value).replace("/", ",").split(",")
+        if len(parts) != 2:
+            self.fail("give two prices, for input and output, such as 0.10,0.50.")
+        first, second = (Amount(zero=True).convert(part, param, ctx) for part in parts)
+        return first, second
+
+
+def option(flag: str, *names: str, **attributes: Any) -> Decorator:
+    variable = "SUMMARIZE_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, *names, envvar=variable, **attributes)
+
+
+kb_option = option("--kb", type=FOLDER, default="kb", show_default=True, help="Knowledge base.")
+json_option = option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+forum_option = option("--forum", metavar="HOST", help="The forum's host, where dumps lack it.")
+
+MODEL_OPTIONS = (
+    option("--model", help="An API model name, a GGUF file, 'local' (embedded) or 'none'."),
+    option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint."),
+    option("--prompt", metavar="NAME|FILE", help="'full', 'guided' or your own template."),
+    option("--cache", type=FOLDER, default="cache", show_default=True, help="Reply cache."),
+    option(
+        "--calibration",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Coefficients written by `summarize calibrate`.",
+    ),
+    option("--concurrency", type=COUNT, metavar="N", help="Requests in flight at once."),
+    option("--timeout", type=Amount(), metavar="SECONDS", help="Longest wait for one reply."),
+    option("--context", type=COUNT, metavar="TOKENS", help="The model's context window."),
+    option(
+        "--budget",
+        type=click.IntRange(min=200),
+        metavar="TOKENS",
+        help="Most tokens of thread text in a prompt.",
+    ),
+    option("--price", type=Price(), help="USD a million input and output tokens."),
+    option("--max-cost", type=Amount(zero=True), metavar="USD", help="Never spend more."),
+    option("--rpm", type=Amount(), help="Most requests a minute."),
+    option("--tpm", type=Amount(), help="Most tokens a minute."),
+    option("--refresh", is_flag=True, help="Ask again even where a reply is cached."),
+    option("--offline", is_flag=True, help="Send nothing: use cached replies only."),
+    option("--scheduler", metavar="ADDRESS", help="Spread the work over a Dask cluster."),
+)
+
+
+def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the model options and hands them to the command as one `settings` argument."""
+
+    @functools.wraps(command)
+    def with_settings(**values: Any) -> Any:
+        settings = Settings(**{field.name: values.pop(field.name) for field in fields(Settings)})
+        return command(settings=settings, **values)
+
+    decorated: Callable[..., Any] = with_settings
+    for add in reversed(MODEL_OPTIONS):
+        decorated = add(decorated)
+    return decorated

@@ -1,0 +1,84 @@
+"""A knowledge-base entry: one line of `export --format jsonl`."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+SCHEMA_VERSION = 1
+
+Status = Literal["confirmed", "suggested", "unresolved", "not_a_question"]
+ReviewState = Literal["pending", "approved", "edited", "rejected"]
+STATUSES: tuple[Status, ...] = ("confirmed", "suggested", "unresolved", "not_a_question")
+WITH_FIX: tuple[Status, ...] = ("confirmed", "suggested")
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, protected_namespaces=())
+
+
+class Component(Frozen):
+    name: str
+    version: str
+
+
+class ErrorLine(Frozen):
+    text: str
+    signature: str
+    post: int
+
+
+class Evidence(Frozen):
+    field: Literal["fix", "root_cause", "confirmation", "failed_attempts"]
+    post: int
+    quote: str
+
+
+class FittedOn(Frozen):
+    suites: tuple[str, ...]
+    count: int
+    model: str
+    prompt: str | None
+
+
+class Review(Frozen):
+    state: ReviewState = "pending"
+    stale: bool = False
+    note: str | None = None
+    method: Literal["single", "bulk", "blind"] | None = None
+    reviewed_at: str | None = None
+
+
+class Provenance(Frozen):
+    model: str
+    prompt: str | None
+    source: str
+    pipeline_version: int
+
+
+class Entry(Frozen):
+    schema_version: int = SCHEMA_VERSION
+    id: str
+    topic_id: int
+    forum: str | None = None
+    url: str | None = None
+    title: str
+    created_at: str | None = None
+    thread_complete: bool = True
+    status: Status
+    confirmed_by: Literal["asker", "accepted_answer", "reviewer"] | None = None
+    problem: str
+    environment: tuple[Component, ...] = ()
+    errors: tuple[ErrorLine, ...] = ()
+    root_cause: str | None = None
+    fix: str | None = None
+    fix_posts: tuple[int, ...] = ()
+    fix_origin: Literal["model", "extract", "human"] | None = None
+    fixed_at: str | None = None  # When the first of `fix_posts` was written.
+    failed_attempts: tuple[str, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    confidence: float | None = None
+    model_confidence: float | None = None
+    calibration: FittedOn | None = None
+    review: Review = Review()
+    warnings: tuple[str, ...] = ()
+    provenance: Provenance

@@ -1,0 +1,157 @@
+"""A forum thread as every stage sees it: public posts only, as text, with secrets masked."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+QUOTE_PREFIX = "> "
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Post:
+    """`text` is Markdown. Outside code fences, a line that starts with "> " is not the author's
+    own: it is a quotation of another post or the preview of a link."""
+
+    number: int
+    text: str
+    author: str = ""  # Empty when unknown; two unknown authors are not taken for one person.
+    created_at: str | None = None
+    updated_at: str | None = None
+    reply_to: int | None = None
+    likes: int = 0
+    staff: bool = False
+    trust_level: int = 0
+    edited: bool = False
+    accepted: bool = False
+
+    @property
+    def own_text(self) -> str:
+        if QUOTE_PREFIX not in self.text:
+            return self.text
+        return "\n".join(
+            line
+            for line, in_code in lines_of(self.text)
+            if in_code or not line.startswith(QUOTE_PREFIX)
+        ).strip()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Identity:
+    """What tells one forum's topic from another forum's topic with the same id."""
+
+    topic_id: int
+    forum: str | None = None
+    created_at: str | None = None
+    title: str = ""
+
+    def matches(self, other: "Identity") -> bool:
+        if self.topic_id != other.topic_id:
+            return False
+        if self.forum and other.forum:
+            return self.forum == other.forum
+        if self.title and self.title == other.title:
+            return True
+        if self.created_at and other.created_at:
+            return self.created_at == other.created_at
+        return not (self.title and other.title)
+
+    def new_entry_id(self, *, with_forum: bool = False) -> str:
+        """Leaves out the host, which a later dump may reveal, unless the plain id is taken."""
+        seed = [self.created_at or self.title, self.forum if with_forum else None]
+        return f"{self.topic_id}-{digest(seed)[:6]}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Thread:
+    topic_id: int
+    title: str
+    posts: tuple[Post, ...]  # In order of post number, which may have gaps.
+    forum: str | None = None
+    slug: str | None = None
+    created_at: str | None = None
+    complete: bool = True
+    withdrawn: tuple[int, ...] = ()  # Numbers of the posts seen hidden, deleted or private.
+    source: str = ""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(
+            topic_id=self.topic_id, forum=self.forum, created_at=self.created_at, title=self.title
+        )
+
+    @property
+    def url(self) -> str | None:
+        if self.forum is None:
+            return None
+        return f"https://{self.forum}/t/{self.slug + '/' if self.slug else ''}{self.topic_id}"
+
+    @property
+    def question(self) -> Post | None:
+        return self.post(1)
+
+    @property
+    def replies(self) -> tuple[Post, ...]:
+        return tuple(post for post in self.posts if post.number != 1)
+
+    @property
+    def text_digest(self) -> str:
+        """Changes when a reader would see a different thread; a review is stale from then on."""
+        return digest([self.title, [(p.number, p.text, p.accepted) for p in self.posts]])
+
+    def post(self, number: int) -> Post | None:
+        return next((post for post in self.posts if post.number == number), None)
+
+    def by_asker(self, post: Post) -> bool:
+        first = self.posts[0]
+        return first.number == 1 and (post.number == 1 or "" != post.author == first.author)
+
+    def without_marks(self) -> "Thread":
+        return replace(self, posts=tuple(replace(post, accepted=False) for post in self.posts))
+
+    def completed_from(self, stored: "Thread") -> "Thread":
+        """Adds what a stored copy has and this one lacks, so a partial copy loses nothing."""
+        posts = {post.number: post for post in self.posts}
+        withdrawn = {*self.withdrawn, *stored.withdrawn}
+        # A complete copy that skips a number shows a deletion; one that ends early is just older.
+        known_up_to = self.posts[-1].number if self.complete else 0
+        marked = any(post.accepted for post in self.posts)
+        for old in stored.posts:
+            new = posts.get(old.number)
+            if new is None and old.number > known_up_to:
+                posts[old.number] = replace(old, accepted=old.accepted and not marked)
+            elif new and new.updated_at and (old.updated_at or "") > new.updated_at:
+                posts[old.number] = replace(old, accepted=new.accepted)
+        kept = tuple(posts[number] for number in sorted(posts.keys() - withdrawn))
+        added = {post.number for post in self.posts} - {post.number for post in stored.posts}
+        return replace(
+            self,
+            posts=kept or self.posts,
+            title=self.title or stored.title,
+            forum=self.forum or stored.forum,
+            slug=self.slug or stored.slug,
+            created_at=self.created_at or stored.created_at,
+            complete=self.complete or (stored.complete and not added),
+            withdrawn=tuple(sorted(withdrawn)),
+        )
+
+
+def lines_of(text: str) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it belongs to a fenced code block (the fences included)."""
+    fence = ""
+    for line in text.split("\n"):
+        if fence:
+            yield line, True
+            if line.startswith(fence) and not line.strip("` "):
+                fence = ""
+        elif line.startswith("```") and "`" not in line.lstrip("`"):
+            fence = line[: len(line) - len(line.lstrip("`"))]
+            yield line, True
+        else:
+            yield line, False
+
+
+def digest(value: object) -> str:
+    """A stable hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
