@@ -1,0 +1,159 @@
+"""A suite: labelled threads, with every accepted-answer mark removed."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from summarizer.dumps import Notice, Topic, scan
+from summarizer.errors import ThreadFailed, UsageError
+from summarizer.evaluation.labels import Label, LabelLine, labelled_twice, read_labels, refuse
+from summarizer.thread import digest
+
+LABELS = "labels.jsonl"
+DUMPS = "dumps"
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    topic: Topic  # Without marks, so that no stage can see one.
+    label: Label
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Suite:
+    name: str
+    cases: tuple[Case, ...]  # By topic id.
+    unmatched: tuple[LabelLine, ...] = ()  # Labels whose thread is not in the dumps.
+    notices: tuple[Notice, ...] = ()  # About the dumps.
+    warnings: tuple[str, ...] = ()  # About the labels, the unmatched ones included.
+
+    def sample(self, limit: int | None) -> "Suite":
+        """The same threads every time, and a larger sample holds every smaller one."""
+        drawn = sorted(self.cases, key=lambda case: digest(case.label.topic_id))[:limit]
+        return replace(self, cases=_in_order(drawn))
+
+
+def load_suite(path: Path, *, accepted: bool) -> Suite:
+    """With `accepted`, the labels are the dumps' own marks, and `path` may be a bare dump."""
+    if path.name == LABELS and path.is_file():
+        path = path.parent
+    if not path.exists() and path != Path("-"):
+        raise UsageError(f"{path} does not exist. A suite is a folder with {DUMPS}/ and {LABELS}.")
+    return _from_marks(path) if accepted else _from_labels(path)
+
+
+def _from_labels(folder: Path) -> Suite:
+    if not (folder / LABELS).is_file():
+        raise UsageError(
+            f"{folder} has no {LABELS}. A suite is a folder with {DUMPS}/ and {LABELS};\n"
+            "add --accepted to use the forum's accepted answers as labels."
+        )
+    if not (folder / DUMPS).exists():
+        raise UsageError(f"{folder} has no {DUMPS}/ folder. Put the labelled threads there.")
+    labels, warnings = read_labels(folder / LABELS)
+    wanted = {item.label.topic_id for item in labels}
+    topics: defaultdict[int, list[Topic]] = defaultdict(list)
+    with scan([folder / DUMPS]) as dump:
+        for topic in dump:
+            if topic.identity.topic_id in wanted:
+                topics[topic.identity.topic_id].append(topic)
+        notices = tuple(dump.notices)
+    cases, unmatched = _pair(labels, topics)
+    if not cases:
+        raise UsageError(
+            f"No label in {folder / LABELS} has a thread in {folder / DUMPS}. "
+            'Check "topic_id" and "forum".'
+        )
+    warnings += [
+        f"{item.place}: topic {item.label.topic_id}"
+        f"{f' of {item.label.forum}' if item.label.forum else ''} is not in the dumps."
+        for item in unmatched
+    ]
+    return Suite(
+        name=_name_of(folder),
+        cases=_in_order(cases),
+        unmatched=tuple(unmatched),
+        notices=notices,
+        warnings=tuple(warnings),
+    )
+
+
+def _pair(
+    labels: list[LabelLine], topics: defaultdict[int, list[Topic]]
+) -> tuple[list[Case], list[LabelLine]]:
+    cases, unmatched, problems = [], [], []
+    taken: dict[int, LabelLine] = {}
+    for item in labels:
+        found = _topics_for(item.label, topics[item.label.topic_id])
+        if not found:
+            unmatched.append(item)
+        elif len(found) > 1:
+            problems.append(
+                f"{item.place}: {len(found)} forums have a topic {item.label.topic_id}. "
+                'Say which with "forum".'
+            )
+        elif (first := taken.setdefault(id(found[0]), item)) is not item:
+            problems.append(labelled_twice(item, first))
+        elif _lacks_every_fix_post(found[0], item.label):
+            problems.append(
+                f'{item.place}: "fix_posts" is {list(item.label.fix_posts)}, but topic '
+                f"{item.label.topic_id} has no such public post. Use post numbers, not post ids."
+            )
+        else:
+            cases.append(Case(found[0].without_marks(), item.label))
+    refuse(problems)
+    return cases, unmatched
+
+
+def _topics_for(label: Label, same_id: list[Topic]) -> list[Topic]:
+    exact = [topic for topic in same_id if topic.identity.forum == label.forum]
+    if label.forum is None:
+        return exact or same_id
+    return exact or [topic for topic in same_id if topic.identity.forum is None]
+
+
+def _lacks_every_fix_post(topic: Topic, label: Label) -> bool:
+    if not label.fix_posts:
+        return False
+    try:
+        thread = topic.to_thread()
+    except ThreadFailed:
+        return False  # The thread's fault, not the label's: the run reports it.
+    return not any(thread.post(number) for number in label.fix_posts)
+
+
+def _from_marks(path: Path) -> Suite:
+    is_suite = (path / LABELS).is_file() and (path / DUMPS).exists()
+    with scan([path / DUMPS if is_suite else path]) as dump:
+        # An unmarked thread is unknown, not unresolved, so it is left out.
+        cases = [
+            Case(topic.without_marks(), _label_from_marks(topic))
+            for topic in dump
+            if topic.accepted_posts
+        ]
+        if not cases:
+            raise UsageError(
+                f"None of the {len(dump)} threads in {path} has an accepted answer. "
+                f"Label some in {LABELS} and leave out --accepted."
+            )
+        return Suite(name=_name_of(path), cases=_in_order(cases), notices=tuple(dump.notices))
+
+
+def _label_from_marks(topic: Topic) -> Label:
+    return Label(
+        topic_id=topic.identity.topic_id,
+        forum=topic.identity.forum,
+        labelled_by="people",
+        fix_posts=topic.accepted_posts,
+    )
+
+
+def _name_of(path: Path) -> str:
+    if path == Path("-"):
+        return "stdin"
+    path = path.resolve()
+    return path.parent.name if path.name == DUMPS else path.name
+
+
+def _in_order(cases: list[Case]) -> tuple[Case, ...]:
+    return tuple(sorted(cases, key=lambda case: (case.label.topic_id, case.label.forum or "")))
