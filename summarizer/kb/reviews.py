@@ -1,0 +1,209 @@
+"""People's decisions on entries: an append-only history, kept apart from generated text."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from summarizer.entry import Entry, Review, ReviewState
+from summarizer.errors import SummarizeError, UsageError
+from summarizer.kb import current
+from summarizer.kb.current import same_wording
+from summarizer.kb.database import Database
+from summarizer.kb.documents import dump_entry, dump_thread, load_entry, load_thread
+from summarizer.kb.edits import Edit, check, edited, labelled_blind
+from summarizer.thread import Thread
+
+BULK_SIZE = 200  # Entries a transaction, so that a run never waits long for its turn.
+
+
+class Conflict(SummarizeError):
+    """The entry is no longer what the person was looking at."""
+
+
+class UnknownEntry(UsageError):
+    pass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Case:
+    """All that a reviewer sees of one entry. A decision on it must name its `revision`."""
+
+    key: int
+    revision: int
+    step: int | None  # The review in force.
+    entry: Entry
+    generated: Entry
+    regenerated: bool
+    thread: Thread
+    thread_reviewed: Thread | None  # Only where the review is stale.
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    action: str  # A review state, or "undone".
+    method: str | None
+    note: str | None
+    made_at: str
+
+
+class Reviews:
+    """Each decision returns the entry's new revision, with which it can be undone."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def case(self, entry_id: str) -> Case:
+        rows = self._database.rows(
+            "SELECT key, revision, review, regenerated, generated, reviewed, thread,"
+            " (SELECT thread FROM reviews WHERE step = entries.review AND entries.stale)"
+            " FROM entries JOIN documents USING (key) JOIN threads USING (key) WHERE id = ?",
+            [entry_id],
+        )
+        if not rows:
+            raise UnknownEntry(f"There is no entry {entry_id} in this knowledge base.")
+        key, revision, step, regenerated, generated, reviewed, thread, thread_reviewed = rows[0]
+        return Case(
+            key=key,
+            revision=revision,
+            step=step,
+            entry=load_entry(reviewed or generated),
+            generated=load_entry(generated),
+            regenerated=bool(regenerated),
+            thread=load_thread(thread),
+            thread_reviewed=load_thread(thread_reviewed) if thread_reviewed else None,
+        )
+
+    def history(self, entry_id: str) -> list[Step]:
+        rows = self._database.rows(
+            "SELECT action, method, note, made_at FROM reviews"
+            " WHERE key = (SELECT key FROM entries WHERE id = ?) ORDER BY step",
+            [entry_id],
+        )
+        return [Step(*row) for row in rows]
+
+    def approve(self, entry_id: str, revision: int) -> int:
+        """Approves the current entry. One that a person has worded stays `edited`."""
+        with self._deciding(entry_id, revision) as case:
+            entry, review = case.entry, case.entry.review
+            if review.stale:
+                reading = Edit(status=entry.status, fix=entry.fix, fix_posts=entry.fix_posts)
+                check(reading, case.thread)
+            state: ReviewState = "edited" if self._worded_by_person(case) else "approved"
+            note = None if review.state == "rejected" else review.note
+            return self._record(case, entry, state, note=note)
+
+    def approve_generated(self, entry_id: str, revision: int) -> int:
+        """Gives up the reviewed text for what the latest run wrote."""
+        with self._deciding(entry_id, revision) as case:
+            return self._record(case, case.generated, "approved")
+
+    def reject(self, entry_id: str, revision: int, note: str | None = None) -> int:
+        with self._deciding(entry_id, revision) as case:
+            return self._record(case, case.entry, "rejected", note=note)
+
+    def edit(self, entry_id: str, revision: int, edit: Edit, note: str | None = None) -> int:
+        """Saving without a change is an approval."""
+        with self._deciding(entry_id, revision) as case:
+            entry = edited(case.entry, edit, case.thread)
+            changed = not same_wording(entry, case.entry) or self._worded_by_person(case)
+            return self._record(case, entry, "edited" if changed else "approved", note=note)
+
+    def label_blind(self, entry_id: str, revision: int, edit: Edit, note: str | None = None) -> int:
+        with self._deciding(entry_id, revision) as case:
+            entry = labelled_blind(case.generated, edit, case.thread)
+            return self._record(case, entry, "edited", method="blind", note=note)
+
+    def undo(self, entry_id: str, revision: int) -> int:
+        """Brings back the review before the one in force, if there was one."""
+        with self._deciding(entry_id, revision) as case:
+            if case.step is None:
+                raise Conflict("This entry has no review to undo.")
+            return self._undo(case)
+
+    def approve_in_bulk(self, seen: Sequence[tuple[str, int]]) -> tuple[str, int]:
+        """Approves each (id, revision) that is still pending and unchanged. Returns a name for
+        `undo_bulk`, and the count."""
+        batch, approved = secrets.token_hex(8), 0
+        for start in range(0, len(seen), BULK_SIZE):
+            with self._database.writing(durable=True):
+                for entry_id, revision in seen[start : start + BULK_SIZE]:
+                    case = self.case(entry_id)
+                    if case.revision == revision and case.step is None:
+                        self._record(case, case.entry, "approved", method="bulk", batch=batch)
+                        approved += 1
+        return batch, approved
+
+    def undo_bulk(self, batch: str) -> int:
+        """Leaves alone the entries that have been reviewed again since."""
+        undone = 0
+        while True:
+            with self._database.writing(durable=True):
+                rows = self._database.rows(
+                    "SELECT id FROM reviews JOIN entries USING (key)"
+                    " WHERE batch = ? AND review = step LIMIT ?",
+                    [batch, BULK_SIZE],
+                )
+                for (entry_id,) in rows:
+                    self._undo(self.case(entry_id))
+            undone += len(rows)
+            if len(rows) < BULK_SIZE:
+                return undone
+
+    @contextmanager
+    def _deciding(self, entry_id: str, revision: int) -> Iterator[Case]:
+        with self._database.writing(durable=True):
+            case = self.case(entry_id)
+            if case.revision != revision:
+                raise Conflict("Another tab or a run changed this entry, so nothing was saved.")
+            yield case
+
+    def _worded_by_person(self, case: Case) -> bool:
+        step = case.step
+        while step is not None:
+            ((action, step),) = self._database.rows(
+                "SELECT action, replaces FROM reviews WHERE step = ?", [step]
+            )
+            if action != "rejected":
+                return bool(action == "edited")
+        return False
+
+    def _record(
+        self,
+        case: Case,
+        entry: Entry,
+        state: ReviewState,
+        *,
+        method: str = "single",
+        note: str | None = None,
+        batch: str | None = None,
+    ) -> int:
+        snapshots = [
+            dump_entry(entry.model_copy(update={"review": Review()})),
+            dump_entry(case.generated),
+            dump_thread(case.thread),
+        ]
+        self._database.rows(
+            "INSERT INTO reviews (key, action, method, note, made_at, batch, replaces, entry,"
+            " generated, thread) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [case.key, state, method, note or None, _now(), batch, case.step, *snapshots],
+        )
+        return self._put_in_force(case, self._database.value("SELECT last_insert_rowid()"))
+
+    def _undo(self, case: Case) -> int:
+        self._database.rows(
+            "INSERT INTO reviews (key, action, made_at, replaces) VALUES (?, 'undone', ?, ?)",
+            [case.key, _now(), case.step],
+        )
+        before = self._database.value("SELECT replaces FROM reviews WHERE step = ?", [case.step])
+        return self._put_in_force(case, before)
+
+    def _put_in_force(self, case: Case, step: int | None) -> int:
+        current.refresh(self._database, case.key, step, case.generated, case.thread)
+        self._database.rows("UPDATE entries SET revision = revision + 1 WHERE key = ?", [case.key])
+        return case.revision + 1
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
