@@ -1,0 +1,123 @@
+"""Downloads and converts a built-in model, so that it can be stopped at any moment."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from summarizer.errors import RunStopped, StorageError
+from summarizer.llm.embedded.catalogue import Model
+from summarizer.llm.embedded.convert import FILES, WEIGHTS, convert
+
+OTHER_FOLDER = "set SUMMARIZE_MODELS to another folder"
+
+
+def install(model: Model, path: Path, *, notify: Callable[[str], None]) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with _only_installer(path, notify):
+            if not path.is_file():
+                _install(model, path, notify)
+    except OSError as error:
+        raise StorageError(
+            f"Cannot store the model in {path.parent}: {error.strerror or error}. "
+            f"Mend that, or {OTHER_FOLDER}."
+        ) from error
+
+
+@contextmanager
+def _only_installer(path: Path, notify: Callable[[str], None]) -> Iterator[None]:
+    lock = FileLock(path.with_suffix(".lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        notify("Waiting for another process that is fetching the model.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _install(model: Model, path: Path, notify: Callable[[str], None]) -> None:
+    work = path.with_suffix(".partial")
+    work.mkdir(exist_ok=True)
+    converted = work / "converted"
+    # The hub never resumes a part of a file, so whatever a killed run left only takes up room.
+    for leftover in (converted, *work.rglob("*.incomplete")):
+        leftover.unlink(missing_ok=True)
+
+    _switch_telemetry_off()
+    found = {name: _on_disk(model, name, work) for name in FILES}
+    _check_room(work, model.converted_bytes + (0 if found[WEIGHTS] else model.download_bytes))
+    if not found[WEIGHTS]:
+        notify(
+            f"Downloading {model.repository} from Hugging Face, once: "
+            f"{_size(model.download_bytes)}, of which {_size(model.converted_bytes)} stays in "
+            f"{path.parent}. It is safe to interrupt."
+        )
+    files = {name: file or _download(model, name, work) for name, file in found.items()}
+
+    notify(f"Converting the model to {model.quantisation}, once.")
+    try:
+        convert(files, converted, name=model.name, quantisation=model.quantisation)
+    except ValueError as error:
+        shutil.rmtree(work)
+        raise RunStopped(
+            f"The files of {model.repository} are damaged ({error}). Run again to download them, "
+            "after removing any copy from your Hugging Face cache."
+        ) from error
+    with converted.open("r+b") as file:
+        os.fsync(file.fileno())
+    converted.replace(path)
+    shutil.rmtree(work, ignore_errors=True)
+
+
+def _switch_telemetry_off() -> None:
+    # The constant, not the variable: the hub reads its environment only when first imported.
+    from huggingface_hub import constants
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+
+
+def _on_disk(model: Model, name: str, work: Path) -> Path | None:
+    """A whole file from an interrupted run, or from the user's own cache, which is only read."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if (work / name).is_file():
+        return work / name
+    cached = try_to_load_from_cache(model.repository, name, revision=model.revision)
+    return Path(cached) if isinstance(cached, str) else None
+
+
+def _check_room(folder: Path, needed: int) -> None:
+    free = shutil.disk_usage(folder).free
+    if free < needed:
+        raise StorageError(
+            f"Setting up the model needs {_size(needed)} in {folder.parent}, which has "
+            f"{_size(free)} free. Make room, or {OTHER_FOLDER}."
+        )
+
+
+def _download(model: Model, name: str, work: Path) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        # The models are public, so the user's token has no reason to leave the machine.
+        hf_hub_download(
+            model.repository, name, revision=model.revision, local_dir=work, token=False
+        )
+    except Exception as error:  # The hub lets through the errors of several transports.
+        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+        raise RunStopped(
+            f"Cannot download {model.repository}: {cause or type(error).__name__}.\n"
+            "Check the connection and run again, or use --model FILE.gguf or --model none."
+        ) from error
+    return work / name
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
