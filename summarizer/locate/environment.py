@@ -31,7 +31,7 @@ _NAMES = {
 }
 _VERSION = r"\d{1,4}(?:\.(?:\d{1,9}|x\b)){0,3}(?:\.?(?:a|b|rc|dev|post)\d{1,9})?(?:\+\w{1,20})?"
 _SOFTWARE = "|".join(sorted(_NAMES, key=len, reverse=True))
-_SYSTEMS = "ubuntu|debian|centos|fedora|rhel|windows|win|mac ?os(?: ?x)?|os ?x|android|ios"
+_SYSTEMS = "ubuntu|debian|centos|fedora|rhel|windows|win|mac[ ]?os(?:[ ]?x)?|os[ ]?x|android|ios"
 _CARDS = "[gr]tx|titan|tesla|quadro|radeon"
 # Run on lower-cased text: much quicker than a case-blind pattern.
 _HINT = re.compile(
