@@ -124,7 +124,7 @@ _BYTE_CLASSES = _byte_classes()
 # models, which never merge them.
 _CHARGES = {
     b"a": 0.2, b"A": 0.6, b"0": 1.0, b".": 0.9, b"\n": 1.0, b" a": 0.3, b" 0": 1.0, b"0a": 1.0,
-    b".a": 0.5, b"aA": 0.6, b"    ": 0.4, b"2": 0.8, b"3": 1.5, b"4": 3.0,
+    b".a": 0.5, b"aA": 1.0, b"a" * 10: 1.0, b"    ": 0.4, b"2": 1.0, b"3": 1.8, b"4": 3.0,
 }  # fmt: skip
 
 

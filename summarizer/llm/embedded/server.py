@@ -18,6 +18,7 @@ CHILD = Path(__file__).with_name("child.py")
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 LOG_TAIL_BYTES = 16_384
 CAUSE_CHARACTERS = 200
+DYING_SECONDS = 0.5  # A process loses its port a moment before it can be seen to have ended.
 
 # Fields of xllamacpp.CommonParams.
 PARAMETERS: Mapping[str, object] = {
@@ -49,6 +50,7 @@ def serve(
     parameters = {
         **PARAMETERS,
         "model.path": str(path),
+        "model_alias": [path.name],
         "n_parallel": slots,
         "n_ctx": slots * context,
         "cpuparams.n_threads": cores,
@@ -79,7 +81,9 @@ def serve(
             try:
                 yield f"{address}/v1"
             except RunStopped as error:
-                if (code := child.poll()) is None:
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(DYING_SECONDS)
+                if (code := child.returncode) is None:
                     raise
                 raise RunStopped(
                     f"The embedded model stopped: {_cause(log, code)}. Run again to continue."
