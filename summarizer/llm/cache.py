@@ -1,0 +1,126 @@
+"""Valid replies on disk, keyed on the exact request. Nothing is unpickled and nothing evicted."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import diskcache
+
+from summarizer.errors import StorageError
+from summarizer.llm.request import Reply, Request, T
+from summarizer.llm.schema import schema_text
+from summarizer.outcome import Usage
+
+FORMAT_VERSION = 1
+DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+R = TypeVar("R")
+
+
+def cache_key(model: str, request: Request[Any]) -> str:
+    """Where and how the request is sent is left out: it does not change the question."""
+    messages = [(message.role, message.content) for message in request.messages]
+    parts = [model, messages, schema_text(request.answer_type), request.max_tokens]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+class TextOnly(diskcache.Disk):  # type: ignore[misc]
+    """Keeps strings in the database itself, and follows no row to a pickle or to a file."""
+
+    def store(self, value: str, read: bool, key: Any = None) -> tuple[int, int, None, str]:
+        return 0, diskcache.core.MODE_RAW, None, value
+
+    def fetch(self, mode: int, filename: Any, value: Any, read: bool) -> str | None:
+        return value if mode == diskcache.core.MODE_RAW and isinstance(value, str) else None
+
+    def get(self, key: Any, raw: bool) -> Any:
+        return key if raw else None
+
+    def remove(self, file_path: str) -> None:
+        return
+
+
+class ReplyCache:
+    """Opens on first use, and reading creates nothing."""
+
+    def __init__(self, folder: Path, *, notify: Callable[[str], None]) -> None:
+        self._folder = folder.expanduser()
+        self._file: Path = self._folder / diskcache.core.DBNAME
+        self._notify = notify
+        self._store: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._store is not None:
+            self._store.close()
+            self._store = None
+
+    def get(self, key: str, answer_type: type[T]) -> Reply[T] | None:
+        if self._store is None and not self._file.exists():
+            return None
+        text = self._use(lambda store: store.get(key))
+        try:
+            row = json.loads(text)
+            if row["version"] > FORMAT_VERSION:
+                raise StorageError(
+                    f"The cache in {self._folder} was written by a newer version of summarize.\n"
+                    "Upgrade, or choose another folder with --cache."
+                )
+            return Reply(
+                answer=answer_type.model_validate_json(row["answer"]),
+                usage=Usage(cache_hits=1),
+                shrunk_to=int(row["shrunk_to"] or 0) or None,
+            )
+        except (ValueError, TypeError, KeyError):
+            return None  # Absent or damaged: the next reply takes its place.
+
+    def put(self, key: str, reply: Reply[Any]) -> None:
+        answer = reply.answer.model_dump_json(by_alias=True)
+        row = {"version": FORMAT_VERSION, "answer": answer, "shrunk_to": reply.shrunk_to}
+        self._use(lambda store: store.set(key, json.dumps(row)))
+
+    def check_writable(self) -> None:
+        """Call before paying for a reply that could then not be kept."""
+        self._use(lambda store: store.set("version", str(FORMAT_VERSION)))
+
+    def _use(self, action: Callable[[Any], R], *, mend: bool = True) -> R:
+        try:
+            if self._store is None:
+                self._open()
+            return action(self._store)
+        except Exception as error:  # diskcache passes on whatever its database raises.
+            self.close()
+            if mend and getattr(error, "sqlite_errorname", "").startswith(DAMAGE):
+                self._set_aside()
+                return self._use(action, mend=False)
+            raise self._unusable(error) from error
+
+    def _open(self) -> None:
+        # Made in two steps so that a failed start leaves a connection that can be closed.
+        store = diskcache.Cache.__new__(diskcache.Cache)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._store = store
+        store.__init__(self._folder, disk=TextOnly, eviction_policy="none", cull_limit=0)
+
+    def _set_aside(self) -> None:
+        try:
+            for suffix in ("", "-wal", "-shm"):
+                file = Path(f"{self._file}{suffix}")
+                if file.exists():
+                    file.replace(f"{self._file}.damaged{suffix}")
+        except OSError as error:
+            raise self._unusable(error) from error
+        self._notify(f"The cache was corrupt. It is now {self._file}.damaged; starting a new one.")
+
+    def _unusable(self, error: Exception) -> StorageError:
+        cause = getattr(error, "strerror", None) or str(error) or "it is locked"
+        return StorageError(
+            f"Cannot use the cache in {self._folder}: {cause}.\n"
+            "Check its permissions and free space, delete it, or choose another with --cache."
+        )

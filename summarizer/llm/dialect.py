@@ -1,0 +1,126 @@
+"""Turns a request into the body that a given server takes, and learns from its complaints."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from summarizer.llm.endpoint import Service
+from summarizer.llm.request import Request
+from summarizer.llm.schema import schema_text, strict_schema
+
+Body = dict[str, Any]
+
+REASONING_TOKENS = 4000
+ALWAYS_REASONS = re.compile(r"o[1-9]\b|gpt-5(?![.\d])")
+REASONS_ON_REQUEST = re.compile(r"gpt-(5\.\d|[6-9])")
+BILLS_CACHE_WRITES = re.compile(r"gpt-(5\.[6-9]|[6-9])")
+ABOUT_SCHEMA = re.compile(r"response.format|json.(schema|object|mode)|structured.output|grammar")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Dialect:
+    limit_name: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    limit_renamed: bool = False
+    output: Literal["json_schema", "json_object", "text"] = "json_schema"
+    temperature: bool = True
+    effort: Literal["none", "low"] | None = None
+    reasons: bool = False  # Reasoning counts against the token limit.
+    system_role: bool = True
+    explicit_cache: bool = False
+    routed: bool = False
+
+
+def dialect_for(model: str, service: Service) -> Dialect:
+    """The first guess. `max_tokens` is the default because Ollama ignores the newer name."""
+    if service == "embedded":
+        return Dialect()
+    if service == "openrouter":
+        return Dialect(routed=True)
+    name = model.lower()
+    if ALWAYS_REASONS.match(name):
+        return Dialect(
+            limit_name="max_completion_tokens", temperature=False, effort="low", reasons=True
+        )
+    if REASONS_ON_REQUEST.match(name):
+        return Dialect(
+            limit_name="max_completion_tokens",
+            effort="none",
+            explicit_cache=BILLS_CACHE_WRITES.match(name) is not None,
+        )
+    return Dialect() if service == "other" else Dialect(limit_name="max_completion_tokens")
+
+
+def allowance(request: Request[Any], dialect: Dialect) -> int:
+    return request.max_tokens + (REASONING_TOKENS if dialect.reasons else 0)
+
+
+def schema_instruction(request: Request[Any]) -> str:
+    schema = schema_text(request.answer_type)
+    return f"Reply with one JSON object, and nothing else, that fits this schema: {schema}"
+
+
+def build_body(
+    request: Request[Any], model: str, dialect: Dialect, *, max_tokens: int | None = None
+) -> Body:
+    body: Body = {
+        "model": model,
+        "messages": _messages(request, dialect),
+        dialect.limit_name: max_tokens or allowance(request, dialect),
+    }
+    if dialect.output == "json_schema":
+        schema = {"name": "answer", "strict": True, "schema": strict_schema(request.answer_type)}
+        body["response_format"] = {"type": "json_schema", "json_schema": schema}
+    elif dialect.output == "json_object":
+        body["response_format"] = {"type": "json_object"}
+    if dialect.temperature:
+        body["temperature"] = 0
+    if dialect.effort:
+        body["reasoning_effort"] = dialect.effort
+    if dialect.explicit_cache:
+        # Each thread is sent once, so paying extra to cache it would be waste.
+        body["prompt_cache_options"] = {"mode": "explicit"}
+    if dialect.routed:
+        # Otherwise a provider may ignore the schema, and the prompt may lose its middle.
+        body["provider"] = {"require_parameters": True}
+        body["transforms"] = []
+    return body
+
+
+def _messages(request: Request[Any], dialect: Dialect) -> list[dict[str, str]]:
+    messages = [
+        # A lone surrogate cannot be sent as UTF-8.
+        {"role": message.role, "content": message.content.encode(errors="replace").decode()}
+        for message in request.messages
+    ]
+    instruction = "" if dialect.output == "json_schema" else schema_instruction(request)
+    if instruction not in messages[-1]["content"]:
+        messages[-1]["content"] += f"\n\n{instruction}"
+    if not dialect.system_role and len(messages) > 1 and messages[0]["role"] == "system":
+        system = messages.pop(0)["content"]
+        messages[0]["content"] = f"{system}\n\n{messages[0]['content']}"
+    return messages
+
+
+def adapt(dialect: Dialect, complaint: str) -> Dialect | None:
+    """The dialect without what the server complains of. No change is ever undone, so this ends."""
+    text = complaint.lower()
+    if dialect.explicit_cache and "prompt_cache" in text:
+        return replace(dialect, explicit_cache=False)
+    if dialect.temperature and "temperature" in text:
+        return replace(dialect, temperature=False)
+    if dialect.effort and re.search(r"reasoning.effort", text):
+        effort: Literal["low"] | None = "low" if dialect.effort == "none" else None
+        return replace(dialect, effort=effort, reasons=True)
+    if dialect.limit_name in text and not dialect.limit_renamed:
+        if dialect.limit_name == "max_tokens":
+            return replace(dialect, limit_name="max_completion_tokens", limit_renamed=True)
+        return replace(dialect, limit_name="max_tokens", limit_renamed=True)
+    if dialect.system_role and re.search(r"system.{0,20}(role|not supported)|role.*system", text):
+        return replace(dialect, system_role=False)
+    # OpenRouter does not say which parameter its providers lack.
+    unrouted = dialect.routed and "requested parameters" in text
+    if unrouted and dialect.temperature:
+        return replace(dialect, temperature=False)
+    if dialect.output != "text" and (unrouted or ABOUT_SCHEMA.search(text)):
+        return replace(dialect, output="json_object" if dialect.output == "json_schema" else "text")
+    return None

@@ -1,0 +1,61 @@
+"""The ways in which a request fails, each named for what can be done about it."""
+
+from summarizer.errors import ThreadFailed
+from summarizer.outcome import Usage
+
+
+class AskFailed(ThreadFailed):
+    """A request got no valid answer. `usage` is what trying cost."""
+
+    usage = Usage()
+
+
+class NotCached(AskFailed):
+    """The reply is not in the cache, and nothing may be sent."""
+
+
+class Refused(AskFailed):
+    """The model declined, or a content filter stepped in."""
+
+
+class CutOff(AskFailed):
+    """The reply ended at the token limit."""
+
+    reasoned = False
+
+
+class InvalidAnswer(AskFailed):
+    """The reply does not fit the schema."""
+
+    content = ""
+    problem = ""
+    garbled = False  # Empty or broken JSON, where others are well-formed but wrong.
+
+
+class Overflow(AskFailed):
+    """The prompt does not fit the model's context."""
+
+    context: int | None = None
+    prompt_tokens: int | None = None
+
+
+class Rejected(AskFailed):
+    """The server found fault with the request, and would again."""
+
+
+class Transient(AskFailed):
+    """The same request may well succeed later."""
+
+    retry_after: float | None = None
+
+
+class RateLimited(Transient):
+    """The server asks for fewer requests."""
+
+
+class TimedOut(Transient):
+    """No reply came in time."""
+
+
+class Unreachable(Transient):
+    """No connection could be made, so nothing was sent."""

@@ -1,0 +1,126 @@
+"""Reads the error replies of the various servers."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from summarizer.errors import RunStopped, SummarizeError
+from summarizer.llm import faults
+from summarizer.llm.raw import RawReply, dig, dig_count
+
+QUOTED_CHARACTERS = 240
+NO_CREDIT = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|(usage|spend)_limit_exceeded|billing_hard_limit"
+    r"|credit balance is too low"
+)
+BAD_KEY = re.compile(r"invalid_api_key|(invalid|incorrect) api key|api key not valid")
+NO_MODEL = re.compile(
+    r"model_not_found|deploymentnotfound|not a valid model|(unknown|invalid) model"
+    r"|model\b.{0,120}(not found|does not exist)"
+)
+FILTERED = re.compile(r"content.filter|content.(management.)?policy|moderation|flagged")
+OVERFLOW = re.compile(
+    r"context.(length|size|window)|(prompt|input) is too long|request too large|max_model_len"
+)
+CONTEXT_SIZE = re.compile(r"context (?:length|size|window)(?: is| of)?(?: only)? \(?(\d+)")
+PROMPT_SIZE = re.compile(
+    r"(\d+) (?:in the messages|input tokens|of text input)|resulted in (\d+) tokens"
+)
+SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+
+
+def find_fault(raw: RawReply) -> SummarizeError | None:
+    """None when the server sent a completion, good or bad."""
+    if raw.failure == "timeout":
+        return faults.TimedOut("No reply came in time; a slow server needs a longer --timeout.")
+    if raw.failure == "unreachable":
+        return faults.Unreachable(f"Cannot connect ({_quote(raw.payload)}).")
+    if raw.failure == "dropped":
+        return faults.Transient("The server dropped the connection.")
+    error = dig(raw.payload, "error") or dig(raw.payload, "choices", 0, "error")
+    if not 200 <= raw.status < 300:
+        return _name(raw.status, error or raw.payload, raw.headers)
+    if error:
+        code = str(dig(error, "code"))
+        return _name(int(code) if re.fullmatch(r"[45]\d\d", code) else 200, error, raw.headers)
+    if not isinstance(dig(raw.payload, "choices", 0, "message"), dict):
+        return faults.Transient(f"The reply is not a chat completion: {_quote(raw.payload)}")
+    return None
+
+
+def _name(status: int, error: Any, headers: Mapping[str, str]) -> SummarizeError:
+    said = f"HTTP {status}: {_quote(dig(error, 'message') or error)}"
+    text = str(error)[:4000].lower()
+    if status == 402 or NO_CREDIT.search(text):
+        return RunStopped(f"The account's quota or credit is used up ({said}).\nAdd credit.")
+    if status != 401 and status < 500 and FILTERED.search(text):
+        return faults.Refused(f"A content filter refused the thread ({said}).")
+    if status in (401, 403) or BAD_KEY.search(text):
+        return RunStopped(f"The server refused the API key ({said}).\nCheck OPENAI_API_KEY.")
+    if status == 413 or OVERFLOW.search(text):
+        overflow = faults.Overflow(f"The prompt does not fit the model's context ({said}).")
+        overflow.context = dig_count(error, "n_ctx") or _number(CONTEXT_SIZE, text)
+        overflow.prompt_tokens = dig_count(error, "n_prompt_tokens") or _number(PROMPT_SIZE, text)
+        return overflow
+    if "requested parameters" in text:
+        return faults.Rejected(f"The server rejected the request ({said}).")
+    if NO_MODEL.search(text):
+        return RunStopped(f"The server does not know the model ({said}).\nCheck --model.")
+    if status in (404, 405, 407, 410) or 300 <= status < 400:
+        return RunStopped(
+            f"The server has no such model or path ({said}).\n"
+            "Check --model and --base-url, which usually ends in /v1."
+        )
+    if 400 <= status < 500 and status not in (408, 409, 425, 429):
+        parameter = dig(error, "param")
+        about = f" for {_quote(parameter)}" if parameter else ""
+        return faults.Rejected(f"The server rejected the request{about} ({said}).")
+    limited = status == 429 or (status == 200 and re.search(r"rate.limit", text))
+    fault = (
+        faults.RateLimited(f"The server is limiting requests ({said}).")
+        if limited
+        else faults.Transient(f"The server failed ({said}).")
+    )
+    fault.retry_after = retry_after(headers)
+    return fault
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """Seconds that the server asks to be left alone."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        try:
+            seconds = float(headers.get(name, "")) * unit
+        except ValueError:
+            continue
+        if math.isfinite(seconds):
+            return max(seconds, 0)
+    try:
+        date = parsedate_to_datetime(headers.get("retry-after", ""))
+        return max(date.timestamp() - time.time(), 0)
+    except (ValueError, OverflowError):
+        resets = [
+            _duration(headers.get(f"x-ratelimit-reset-{kind}", ""))
+            for kind in ("requests", "tokens")
+            if headers.get(f"x-ratelimit-remaining-{kind}") == "0"
+        ]
+        return max(resets, default=0) or None
+
+
+def _duration(text: str) -> float:
+    parts = re.findall(r"(\d+(?:\.\d+)?)(ms|s|m|h)", text)
+    return sum(float(amount) * SECONDS[unit] for amount, unit in parts)
+
+
+def _number(pattern: re.Pattern[str], text: str) -> int | None:
+    found = pattern.search(text)
+    return (int(found[found.lastindex or 1]) or None) if found else None
+
+
+def _quote(value: Any) -> str:
+    """One short line with no terminal escapes."""
+    text = str(value or "no details")[: QUOTED_CHARACTERS * 4]
+    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return line if len(line) <= QUOTED_CHARACTERS else line[:QUOTED_CHARACTERS] + "…"

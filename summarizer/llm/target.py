@@ -1,0 +1,134 @@
+"""Chooses the model, and the server that runs it."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from summarizer.errors import UsageError
+from summarizer.llm import embedded, tokens
+from summarizer.llm.endpoint import OPENAI_URL, Endpoint, Service, api_key, parse_endpoint
+from summarizer.llm.prices import CLOSED_MODEL, FREE, Price, list_price
+from summarizer.llm.probe import list_models
+from summarizer.settings import HOSTED_DEFAULT, Settings
+
+EMBEDDED_CONTEXT = 4096
+# Prompts, and so cache keys, depend on the context, so these never come from the server. One
+# that turns out to have less gets a smaller prompt, stored under the original's key.
+CLOSED_MODEL_CONTEXT = 128_000
+DEFAULT_CONTEXT = 32_768
+EMBEDDED_CONCURRENCY = 2
+LOCAL_CONCURRENCY = 4
+REMOTE_CONCURRENCY = 16
+LISTED_MODELS = 12
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Target:
+    name: str  # For provenance and cache keys.
+    choice: str  # What --model would say; a worker finds its own embedded model by it.
+    endpoint: Endpoint | None  # None for the embedded model.
+    context: int
+    concurrency: int
+    vocabulary: tokens.Vocabulary
+    given_price: Price | None = None
+
+    @property
+    def embedded(self) -> bool:
+        return self.endpoint is None
+
+    @property
+    def service(self) -> Service:
+        return self.endpoint.service if self.endpoint else "embedded"
+
+    @property
+    def destination(self) -> str:
+        if self.endpoint is None:
+            return "the text stays on this machine"
+        return f"the text goes to {self.endpoint.url}"
+
+    @property
+    def price(self) -> Price | None:
+        """Looked up on first use, which may take a second."""
+        if self.endpoint is None:
+            return FREE
+        return self.given_price or list_price(self.name, self.endpoint)
+
+    def price_for_cap(self) -> Price:
+        if self.price is None:
+            raise UsageError(
+                f"--max-cost needs a price, and that of {self.name} is unknown.\n"
+                "Give it with --price IN,OUT, in USD a million tokens."
+            )
+        return self.price
+
+
+def resolve_target(
+    settings: Settings, *, notify: Callable[[str], None] = lambda _: None, download: bool = True
+) -> Target | None:
+    """None for the model "none". Contacts the server only when no model is named.
+
+    The embedded model is fetched now, because prompts are measured in its vocabulary. Without
+    `download`, or offline, a missing one stays missing and tokens are estimated.
+    """
+    model = (settings.model or "").strip()
+    url = settings.base_url or os.environ.get("OPENAI_BASE_URL", "").strip()
+    if model.lower() == "none":
+        return None
+    if not model and not url and api_key("openai") is None:
+        model = "local"
+    # A llama.cpp server lists its model by the name of the file.
+    served = url and model.lower().endswith(".gguf")
+    if served and not settings.base_url and Path(model).expanduser().is_file():
+        served = False  # The option outweighs a variable that may be set for other programs.
+    if embedded.is_embedded(model) and not served:
+        if download and not settings.offline:
+            embedded.locate_model(model, notify=notify)
+        return _embedded_target(model, settings)
+
+    endpoint = parse_endpoint(url or OPENAI_URL)
+    name = model or _default_model(endpoint, settings)
+    known_context = CLOSED_MODEL_CONTEXT if CLOSED_MODEL.match(name) else DEFAULT_CONTEXT
+    target = Target(
+        name=name,
+        choice=name,
+        endpoint=endpoint,
+        context=settings.context or known_context,
+        concurrency=LOCAL_CONCURRENCY if endpoint.loopback else REMOTE_CONCURRENCY,
+        vocabulary=tokens.for_openai(name) if endpoint.service == "openai" else tokens.estimate(),
+        given_price=Price(*settings.price) if settings.price else None,
+    )
+    if settings.max_cost is not None:
+        target.price_for_cap()
+    return target
+
+
+def _embedded_target(model: str, settings: Settings) -> Target:
+    trained = embedded.context_length(model) or EMBEDDED_CONTEXT
+    return Target(
+        name=embedded.model_name(model),
+        choice=model,
+        endpoint=None,
+        context=settings.context or min(trained, EMBEDDED_CONTEXT),
+        concurrency=EMBEDDED_CONCURRENCY,
+        vocabulary=tokens.from_gguf(embedded.model_path(model)),
+    )
+
+
+def _default_model(endpoint: Endpoint, settings: Settings) -> str:
+    if endpoint.service == "openai":
+        return HOSTED_DEFAULT
+    if endpoint.deployment:
+        return endpoint.deployment
+    if endpoint.service == "azure":
+        raise UsageError("Give the name of your Azure deployment with --model.")
+    if settings.offline:
+        raise UsageError("--offline cannot ask the server for its model. Name it with --model.")
+    names = list_models(endpoint)
+    if len(names) > 1:
+        more = f" and {len(names) - LISTED_MODELS} more" if len(names) > LISTED_MODELS else ""
+        raise UsageError(
+            f"{endpoint.url} serves several models. Choose one with --model:\n"
+            f"{', '.join(names[:LISTED_MODELS])}{more}"
+        )
+    return names[0]
