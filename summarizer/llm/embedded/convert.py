@@ -8,6 +8,7 @@ from typing import Any
 import gguf
 import ml_dtypes  # noqa: F401 - Importing it teaches numpy the bfloat16 of the checkpoints.
 import numpy as np
+from gguf import GGMLQuantizationType as Quantisation
 from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import track
@@ -18,8 +19,6 @@ FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", WEIGHTS)
 ROWS_AT_ONCE = 256
 # The embedding doubles as the output layer, where four bits cost the most quality.
 PRECISE_TENSORS = ("token_embd.weight", "output.weight")
-
-Quantisation = gguf.GGMLQuantizationType
 
 
 def convert(files: Mapping[str, Path], target: Path, *, name: str, quantisation: str) -> None:

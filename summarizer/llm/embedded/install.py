@@ -103,9 +103,12 @@ def _check_room(folder: Path, needed: int) -> None:
 
 
 def _download(model: Model, name: str, work: Path) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     try:
+        if name == FILES[0]:  # One plain try first, or having no network takes six to find out.
+            url = hf_hub_url(model.repository, name, revision=model.revision)
+            get_hf_file_metadata(url, token=False)
         # The models are public, so the user's token has no reason to leave the machine.
         hf_hub_download(
             model.repository, name, revision=model.revision, local_dir=work, token=False

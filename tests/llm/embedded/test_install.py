@@ -158,6 +158,13 @@ def test_a_refused_download_names_the_other_choices(hub):
     assert len(error.splitlines()) == 2
 
 
+def test_an_unreachable_hub_is_reported_without_retries(hub):
+    hub.shutdown()
+    hub.server_close()
+    _, error = start().communicate()
+    assert error.startswith("RunStopped: Cannot download") and len(error.splitlines()) == 2
+
+
 def test_damaged_weights_are_not_kept(hub, tmp_path):
     hub.files[WEIGHTS].write_bytes(b"<html>Sign in to this network</html>")
     assert "are damaged" in start().communicate()[1]
