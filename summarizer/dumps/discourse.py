@@ -1,0 +1,294 @@
+"""What Discourse's JSON means: topics, pages and posts, and the strays saved among them."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from summarizer.dumps import limits
+from summarizer.dumps.copies import EXPORT_KEY, EXPORT_VERSION, HTML, MARKDOWN, TEXT, Copy, RawPost
+from summarizer.dumps.masking import clean
+from summarizer.dumps.notices import Notice
+
+SMALL_ACTION, WHISPER = 3, 4
+LIKE = 2
+SYSTEM_USER = -1
+LARGEST_NUMBER = 2**63 - 1
+WRAPPER_DEPTH = 4
+FIELD_SIZE = 1000
+
+AVATAR_HOST = re.compile(r"/user_avatar/([^/]{1,253})/")
+HOST = re.compile(r"\w[\w.-]{0,252}(?::\d{1,5})?")
+SLUG = re.compile(r"[\w%-]+")
+AUTOMATIC = re.compile(r"(?:<p>)?This topic (?:was|will be|has been) automatically ")
+PLACEHOLDER = re.compile(
+    r"(?:<p>)?(?:\((?:post|topic) (?:withdrawn|deleted) by author[^)]{0,99}\)"
+    r"|This post was flagged by the community and is temporarily hidden\.)(?:</p>)?\s*+"
+)
+
+Json = dict[str, Any]
+
+
+def host_of(address: str) -> str:
+    """The host in a host name or URL; empty if there is none."""
+    address = address.strip()
+    try:
+        host = urlsplit(address if "//" in address else f"//{address}").netloc
+    except ValueError:
+        return ""
+    host = host.rpartition("@")[2].lower().removesuffix(":443")
+    return host if HOST.fullmatch(host) else ""
+
+
+def is_topic(value: Json) -> bool:
+    if "post_stream" in value:
+        return isinstance(value["post_stream"], dict)
+    posts = value.get("posts")
+    return "title" in value and isinstance(posts, list) and any(map(is_post, posts))
+
+
+def is_post(value: object) -> bool:
+    return (
+        isinstance(value, dict)
+        and ("cooked" in value or "raw" in value)
+        and ("topic_id" in value or "post_number" in value)
+    )
+
+
+def read_object(value: Json, source: str) -> Iterator[Copy | Notice]:
+    found = False
+    for item in _topics_and_posts(value, WRAPPER_DEPTH):
+        found = True
+        if is_topic(item):
+            yield from _topic(item, source)
+        else:
+            yield from _loose_post(item, source)
+    if not found:
+        yield _stray(value, source)
+
+
+def _topics_and_posts(value: object, depth: int) -> Iterator[Json]:
+    if isinstance(value, dict):
+        if is_topic(value) or is_post(value):
+            yield value
+            return
+        value = list(value.values())
+    if depth and isinstance(value, list):
+        for child in value:
+            if isinstance(child, dict | list):
+                yield from _topics_and_posts(child, depth - 1)
+
+
+def _stray(value: Json, source: str) -> Notice:
+    if value.get("error_type") == "rate_limit":
+        return Notice(source, "a saved rate-limit reply")
+    if "errors" in value or "error" in value:
+        return Notice(source, "a saved error reply", _text(value.get("error_type"))[:40])
+    if "topic_list" in value or "category_list" in value:
+        return Notice(source, "a listing of topics or categories")
+    if "post_stream" in value or ("posts_count" in value and "title" in value):
+        return Notice(source, "a topic record without its posts")
+    keys = ", ".join(_text(key)[:30] for key in list(value)[:4])
+    return Notice(source, "JSON that is not a topic", f"keys: {keys}" if keys else "empty")
+
+
+def _topic(value: Json, source: str) -> Iterator[Copy | Notice]:
+    stream = _object(value.get("post_stream")) or value
+    rows = _list(stream.get("posts"))
+    ids = (_number(_object(row).get("topic_id")) for row in rows)
+    topic_id = _number(value.get("id")) or _number(value.get("topic_id")) or next(ids, 0)
+    export = _object(value.get(EXPORT_KEY))
+    if not topic_id:
+        yield Notice(source, "a topic has no id", damage=bool(rows))
+        return
+    if _number(export.get("version")) > EXPORT_VERSION:
+        yield Notice(source, "exported by a newer version", "upgrade summarize", damage=True)
+        return
+    if len(rows) > limits.POSTS:
+        yield too_many_posts(topic_id, source)
+        return
+    copy, unread = _with_posts(Copy(topic_id, source), rows, TEXT if export else MARKDOWN)
+    if unread:
+        detail = f"{unread} in topic {topic_id}"
+        yield Notice(source, "posts without text were left out", detail, damage=True)
+    marks = [value.get("accepted_answer"), *_list(value.get("accepted_answers"))]
+    marked = {_number(_object(mark).get("post_number")) for mark in marks} - {0}
+    last_post = _text(value.get("last_posted_at"))
+    yield copy._replace(
+        forum=host_of(_text(export.get("forum"))) or copy.forum or _topic_host(value),
+        title=_text(value.get("title")) or html.unescape(_text(value.get("fancy_title"))),
+        slug=_slug(value.get("slug")) or copy.slug,
+        created_at=_text(value.get("created_at")),
+        accepted=tuple(sorted(marked.union(copy.accepted))),
+        stream=tuple(filter(None, map(_number, _list(stream.get("stream"))))),
+        posts_count=_number(value.get("posts_count")),
+        age=(
+            last_post or max((post.created_at for post in copy.posts), default=""),
+            _number(value.get("views")),
+        ),
+        barred=_barred(value.get("archetype"), value.get("deleted_at")),
+        partial=export.get("complete") is False,
+        warnings=tuple(map(_text, _list(export.get("warnings")))),
+    )
+
+
+def _loose_post(row: Json, source: str) -> Iterator[Copy | Notice]:
+    topic_id = _number(row.get("topic_id"))
+    if not topic_id or not _number(row.get("post_number")):
+        yield Notice(source, "a post has no topic_id or post_number", damage=True)
+        return
+    copy, unread = _with_posts(Copy(topic_id, source, loose=True), [row], MARKDOWN)
+    if unread:
+        yield Notice(source, "posts without text were left out", f"1 in topic {topic_id}", True)
+    title = _text(row.get("topic_title")) or _text(row.get("title"))
+    yield copy._replace(
+        title=title or html.unescape(_text(row.get("topic_html_title"))),
+        posts_count=_number(row.get("posts_count")) or _number(row.get("topic_posts_count")),
+        barred=_barred(row.get("topic_archetype") or row.get("archetype"), None),
+    )
+
+
+def too_many_posts(topic_id: int, source: str) -> Notice:
+    detail = f"topic {topic_id}; the limit is {limits.POSTS:,}"
+    return Notice(source, "topic has too many posts", detail, damage=True)
+
+
+def _barred(archetype: object, deleted_at: object) -> str:
+    if archetype == "private_message":
+        return "a private message"
+    return "a deleted topic" if deleted_at else ""
+
+
+def _with_posts(copy: Copy, rows: list[Any], raw_form: int) -> tuple[Copy, int]:
+    """Also returns the count of rows that could not be read."""
+    posts, withdrawn, automatic, accepted = [], [], [], []
+    forum, slug, number, unread = "", "", 0, 0
+    for row in rows:
+        if not isinstance(row, dict):
+            unread += 1
+            continue
+        number = _number(row.get("post_number")) or number + 1
+        key = _number(row.get("id")) or -number
+        forum = forum or _avatar_host(row) or _url_host(row.get("post_url"))
+        slug = slug or _slug(row.get("topic_slug"))
+        body, form = row.get("cooked"), HTML
+        if not (body and isinstance(body, str)) and isinstance(row.get("raw"), str):
+            body, form = row["raw"], raw_form
+        if _is_withdrawn(row) or (isinstance(body, str) and PLACEHOLDER.fullmatch(body)):
+            withdrawn.append((key, number))
+        elif _is_automatic(row, body):
+            automatic.append((key, number))
+        elif isinstance(body, str):
+            posts.append(_post(row, key, number, body, form))
+            if _flag(row.get("accepted_answer")):
+                accepted.append(number)
+        else:
+            unread += 1
+    filled = copy._replace(
+        forum=forum,
+        slug=slug,
+        posts=tuple(posts),
+        withdrawn=tuple(withdrawn),
+        automatic=tuple(automatic),
+        accepted=tuple(accepted),
+    )
+    return filled, unread
+
+
+def _is_withdrawn(row: Json) -> bool:
+    return (
+        _number(row.get("post_type")) == WHISPER
+        or _flag(row.get("hidden"))
+        or _flag(row.get("cooked_hidden"))
+        or _flag(row.get("user_deleted"))
+        or bool(row.get("deleted_at"))
+    )
+
+
+def _is_automatic(row: Json, body: object) -> bool:
+    if _number(row.get("post_type")) == SMALL_ACTION or row.get("action_code"):
+        return True
+    # Imports and deleted accounts leave real posts under the system user, so the text decides.
+    by_system = row.get("user_id") == SYSTEM_USER or row.get("username") == "system"
+    return by_system and isinstance(body, str) and bool(AUTOMATIC.match(body))
+
+
+def _post(row: Json, key: int, number: int, body: str, form: int) -> RawPost:
+    get = row.get
+    likes = _number(get("like_count"))
+    for action in _list(get("actions_summary")):
+        if _object(action).get("id") == LIKE:
+            likes = _number(action.get("count"))
+    author = _text(get("username"))
+    if not author and (user_id := _number(get("user_id"))):
+        author = f"user-{user_id}"
+    return RawPost(
+        key=key,
+        number=number,
+        updated_at=_text(get("updated_at")),
+        version=_number(get("version")),
+        form=form,
+        body=body,
+        author=author,
+        created_at=_text(get("created_at")),
+        reply_to=_number(get("reply_to_post_number")),
+        likes=likes,
+        staff=_flag(get("staff") or get("moderator") or get("admin")),
+        trust_level=_number(get("trust_level")),
+    )
+
+
+def _topic_host(value: Json) -> str:
+    details = _object(value.get("details"))
+    people = [details.get("created_by"), *_list(details.get("participants"))]
+    for topic in _list(value.get("suggested_topics")):
+        people += [_object(poster).get("user") for poster in _list(_object(topic).get("posters"))]
+    hosts = (_avatar_host(_object(person)) for person in people)
+    return next(filter(None, hosts), "") or _url_host(value.get("url"))
+
+
+def _avatar_host(person: Json) -> str:
+    found = AVATAR_HOST.search(_text(person.get("avatar_template")))
+    return host_of(found[1]) if found else ""
+
+
+def _url_host(value: object) -> str:
+    url = _text(value)
+    return host_of(url) if url.startswith(("http://", "https://")) else ""
+
+
+def _number(value: object) -> int:
+    """Zero unless it is a positive whole number. Spreadsheets turn 7 into "7" or 7.0."""
+    if type(value) is int:
+        return value if 0 < value <= LARGEST_NUMBER else 0
+    if isinstance(value, str) and len(value) < 20 and value.strip().isdecimal():
+        return _number(int(value.strip()))
+    return _number(int(value)) if isinstance(value, float) and value.is_integer() else 0
+
+
+def _flag(value: object) -> bool:
+    if isinstance(value, str):
+        return value.strip().lower() not in ("", "false", "f", "0", "no", "null", "none")
+    return bool(value) and value == value  # pandas writes NaN for a missing field.
+
+
+def _text(value: object) -> str:
+    """One clean line."""
+    if not isinstance(value, str):
+        return ""
+    line = value[:FIELD_SIZE]
+    return line.strip() if line.isprintable() else " ".join(clean(line).split())
+
+
+def _slug(value: object) -> str:
+    slug = _text(value)
+    return slug if SLUG.fullmatch(slug) else ""
+
+
+def _object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
