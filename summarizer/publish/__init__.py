@@ -1,0 +1,1 @@
+"""What leaves the knowledge base: exports, and the report on which errors get solved."""

@@ -1,0 +1,114 @@
+"""`summarize export`"""
+
+import io
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from summarizer.atomic import atomic_file
+from summarizer.cli.filters import filter_options
+from summarizer.cli.options import kb_option, option
+from summarizer.entry import Entry
+from summarizer.errors import UsageError
+from summarizer.kb import Filters, KnowledgeBase
+from summarizer.kb.database import FILE_NAME
+from summarizer.thread import Thread
+
+STDOUT = Path("-")
+
+
+@click.command("export")
+@kb_option
+@option(
+    "--format",
+    "kind",
+    type=click.Choice(["jsonl", "csv", "markdown", "suite"], case_sensitive=False),
+    help="Default: csv if --out ends in .csv, otherwise jsonl.",
+)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, readable=False),
+    help="A file for jsonl and csv (default: stdout), or a folder for markdown and suite "
+    "(default: kb-markdown, kb-suite).",
+)
+@filter_options
+def command(kb: Path, kind: str | None, out: Path | None, filters: Filters) -> None:
+    """Write entries as JSONL, CSV, Markdown pages for MkDocs, or an eval suite."""
+    kind = kind or ("csv" if out and out.suffix.lower() == ".csv" else "jsonl")
+    with KnowledgeBase.open(kb) as base:
+        if kind in ("jsonl", "csv"):
+            _export_rows(base, filters, kind, out or STDOUT, kb)
+            return
+        if out == STDOUT:
+            raise UsageError(f"--format {kind} writes a folder. Name one with --out.")
+        folder = out or Path(f"{kb.resolve().name}-{kind}")
+        (_export_site if kind == "markdown" else _export_suite)(base, filters, folder)
+
+
+@contextmanager
+def output(path: Path, kb: Path) -> Iterator[TextIO]:
+    """A file that is replaced atomically or, for "-", stdout in UTF-8 whatever the locale."""
+    if path == STDOUT:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+        try:
+            yield sys.stdout
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # The reader, such as `head`, has what it wants. Python flushes once more at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise click.exceptions.Exit(0) from None
+        return
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder. Name a file to write.")
+    if path.resolve().parent == kb.resolve() and path.resolve().name.startswith(FILE_NAME):
+        raise UsageError(f"{path} is the knowledge base itself. Name another file to write.")
+    with atomic_file(path) as file:
+        yield file
+
+
+def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb: Path) -> None:
+    from summarizer.publish.rows import write_csv, write_jsonl
+
+    with output(out, kb) as file:
+        count = (write_csv if kind == "csv" else write_jsonl)(base.entries(filters), file)
+    if out != STDOUT:
+        click.echo(f"Wrote {_entries(count)} to {out}.", err=True)
+    elif not count:
+        click.echo("No entry matches.", err=True)
+
+
+def _export_site(base: KnowledgeBase, filters: Filters, folder: Path) -> None:
+    from summarizer.cli.progress import progress_bar
+    from summarizer.publish.site import write_site
+
+    with progress_bar("Writing pages", base.count(filters)) as advance:
+
+        def with_threads() -> Iterator[tuple[Entry, Thread]]:
+            for entry in base.entries(filters):
+                yield entry, base.thread(entry.id)
+                advance()
+
+        count = write_site(with_threads(), folder)
+    serve = shlex.join(["mkdocs", "serve", "-f", str(folder / "mkdocs.yml")])
+    click.echo(f"Wrote {_entries(count)} to {folder / 'docs'}. To browse: {serve}", err=True)
+
+
+def _export_suite(base: KnowledgeBase, filters: Filters, folder: Path) -> None:
+    from summarizer.publish.suite import write_suite
+
+    count, blind = write_suite(base.labelled(filters), folder)
+    score = shlex.join(["summarize", "eval", str(folder)])
+    click.echo(
+        f"Wrote labels for {_entries(count)} ({blind:,} blind) to {folder}. Next: {score}", err=True
+    )
+
+
+def _entries(count: int) -> str:
+    return f"{count:,} {'entry' if count == 1 else 'entries'}"

@@ -1,0 +1,148 @@
+"""Families of errors: named sets of patterns, read from a data file."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+import yaml
+
+from summarizer.errors import UsageError
+
+FAMILIES_VERSION = 1
+SHIPPED = Path(__file__).with_name("families.yaml")
+PREFIX = "family:"
+EVERY_FAMILY = "all"
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    name: str
+    title: str
+    patterns: tuple[re.Pattern[str], ...]
+
+    def matches(self, text: str) -> bool:
+        return any(pattern.search(text) for pattern in self.patterns)
+
+
+def load_families(path: Path | None = None) -> tuple[Family, ...]:
+    """The shipped CUDA and PyTorch families, or those of a YAML or JSON file."""
+    path = path or SHIPPED
+    try:
+        # Nodes keep their line numbers, and leave `no` and `404` as the text that they are.
+        return _families(yaml.compose(_text_of(path), Loader=yaml.BaseLoader))
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        advice = "" if isinstance(error, _Fault) else " Put patterns in 'single quotes'."
+        raise UsageError(f"{path}{line}: {error.problem}.{advice}") from error
+    except (yaml.YAMLError, UnicodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not YAML text. Save it as UTF-8.") from error
+
+
+def named(families: tuple[Family, ...], names: list[str]) -> tuple[Family, ...]:
+    known = {family.name: family for family in families}
+    wanted = [_plain(name) for name in names]
+    for name in wanted:
+        if name not in (*known, EVERY_FAMILY):
+            raise UsageError(f"There is no family '{name}'. Choose from: {', '.join(known)}.")
+    return families if EVERY_FAMILY in wanted else tuple(known[name] for name in wanted)
+
+
+def match_pattern(text: str) -> re.Pattern[str]:
+    """What `--match` means: a regular expression, `family:NAME[,NAME]` or `family:all`."""
+    if text.lower().startswith(PREFIX):
+        families = named(load_families(), text[len(PREFIX) :].split(","))
+        text = "|".join(pattern.pattern for family in families for pattern in family.patterns)
+    try:
+        return re.compile(text, re.IGNORECASE)
+    except (re.error, OverflowError) as error:
+        raise UsageError(
+            f"--match is not a regular expression: {error}. "
+            "Put a backslash before any of ( ) [ ] * + ? that stands for itself."
+        ) from error
+
+
+class _Fault(yaml.MarkedYAMLError):
+    """Well-formed YAML that is no families file."""
+
+
+def _fail(node: yaml.Node | None, problem: str) -> NoReturn:
+    raise _Fault(problem=problem, problem_mark=node.start_mark if node else None)
+
+
+def _text_of(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    text = data.decode(json.detect_encoding(data))
+    # JSON may be indented with tabs, and YAML may not.
+    return text.replace("\t", " ") if text.lstrip().startswith("{") else text
+
+
+def _families(root: yaml.Node | None) -> tuple[Family, ...]:
+    if not isinstance(root, yaml.MappingNode):
+        _fail(root, f"expected 'version: {FAMILIES_VERSION}' and a list of 'families'")
+    for key, value in root.value:
+        if key.value == "version" and _scalar(value) != str(FAMILIES_VERSION):
+            newer = value.value.isdecimal() and int(value.value[:9]) > FAMILIES_VERSION
+            advice = "Upgrade summarize" if newer else f"Write 'version: {FAMILIES_VERSION}'"
+            _fail(value, f"version {value.value} is not one that this program reads. {advice}")
+    families: dict[str, Family] = {}
+    for node in _items(_fields(root, ("version", "families"))["families"]):
+        fields = _fields(node, ("name", "patterns"), optional=("title",))
+        name = _plain(_scalar(fields["name"]))
+        if name in (*families, EVERY_FAMILY):
+            _fail(fields["name"], f"the name '{name}' is taken. Choose another")
+        title = _scalar(fields.get("title", fields["name"])).strip()
+        families[name] = Family(name, title, tuple(map(_pattern, _items(fields["patterns"]))))
+    return tuple(families.values())
+
+
+def _fields(
+    node: yaml.Node, required: tuple[str, ...], optional: tuple[str, ...] = ()
+) -> dict[str, yaml.Node]:
+    expected = ", ".join((*required, *optional))
+    if not isinstance(node, yaml.MappingNode):
+        _fail(node, f"expected the fields {expected}")
+    fields = {}
+    for key, value in node.value:
+        if (name := _scalar(key)) in fields:
+            _fail(key, f"'{name}' is given twice")
+        if name not in (*required, *optional):
+            _fail(key, f"'{name}' is not a field here. The fields are {expected}")
+        fields[name] = value
+    for name in required:
+        if name not in fields:
+            _fail(node, f"'{name}' is missing")
+    return fields
+
+
+def _items(node: yaml.Node) -> list[yaml.Node]:
+    if not isinstance(node, yaml.SequenceNode) or not node.value:
+        _fail(node, "expected a list of one item or more, each on a line that starts with '- '")
+    return list(node.value)
+
+
+def _scalar(node: yaml.Node) -> str:
+    if not isinstance(node, yaml.ScalarNode) or not node.value.strip():
+        _fail(node, "expected text. Put it in 'single quotes' if it holds ': ' or brackets")
+    return str(node.value)
+
+
+def _pattern(node: yaml.Node) -> re.Pattern[str]:
+    text = _scalar(node).rstrip("\n")
+    if "\b" in text:
+        _fail(node, "\\b is a backspace in double quotes. Write \\\\b, or use 'single quotes'")
+    try:
+        pattern = re.compile(text, re.IGNORECASE)
+    except (re.error, OverflowError) as error:
+        _fail(node, f"not a regular expression ({error})")
+    if pattern.search(""):
+        _fail(node, "this pattern matches every error. Look for a stray | or *")
+    return pattern
+
+
+def _plain(name: str) -> str:
+    return "-".join(name.lower().replace("_", " ").split())

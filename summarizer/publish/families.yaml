@@ -1,0 +1,123 @@
+# Error families for CUDA and PyTorch. To make your own, copy this file and pass it to
+# `summarize report --families FILE`.
+#
+# A pattern is a regular expression, matched anywhere in an error line in any letter case.
+# A signature belongs to the first family that matches, so narrow families come first.
+version: 1
+families:
+  - name: out-of-memory
+    title: Out of memory
+    patterns:
+      - '\b(?:CUDA|HIP|MPS backend) out of memory'
+      - '\bcuda (?:runtime )?error\W{1,3}(?:2\W{1,4})?out of memory'
+      - 'torch\.(?:cuda\.)?OutOfMemoryError'
+      - 'CU(?:BLAS|DNN|SOLVER|SPARSE)_STATUS_ALLOC_FAILED'
+      - 'cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY'
+      - 'DefaultCPUAllocator: (?:not enough|can.{1,6}t allocate) memory'
+  - name: device-side-assert
+    title: Device-side assert
+    patterns:
+      - 'device-side assert'
+      - 'Assertion .{0,20}(?:srcIndex|cur_target|idx_dim|input_val|t (?:>|&gt;)= 0).{0,120} failed'
+      - 'Assertion .{0,160}index out of bounds.{0,12} failed'
+  - name: illegal-access
+    title: Illegal memory access
+    patterns:
+      - 'illegal memory access'
+      - 'CUDA error: (?:misaligned address|unspecified launch failure|an illegal instruction)'
+      - 'cudaErrorIllegalAddress|CUDA_ERROR_ILLEGAL_ADDRESS'
+  - name: device-mismatch
+    title: Device mismatch
+    patterns:
+      - 'Expected all tensors to be on the same device'
+      - 'Input type \(torch\.cuda\.\w+\) and weight type \(torch\.\w+\)'
+      - 'Input type \(torch\.\w+\) and weight type \(torch\.cuda\.\w+\)'
+      - 'Expected object of (?:device type|backend) \w+ but got'
+      - 'Expected object of type torch\.(?:cuda\.\w+ but found type torch\.\w+Tensor|\w+ but found type torch\.cuda)'
+      - 'expected (?:device|backend) (?:cpu|cuda)\S* .{0,30}but got'
+      - 'is on CPU, but expected (?:it|them) to be on GPU'
+      - 'arguments are located on different GPUs|tensors are on different GPUs'
+      - 'tensors are not at the same device|must be on the (?:same|current) device'
+      - 'must have its parameters and buffers on device'
+      - 'indices should be either on cpu or on the same device'
+      - 'can.{1,6}t convert cuda\S* (?:device type )?tensor to numpy'
+  - name: no-kernel-image
+    title: No kernel image
+    patterns:
+      - 'no kernel image is available'
+      - 'CUDA capability sm_\w+ is not compatible'
+      - 'invalid device function'
+      - 'Unsupported gpu architecture'
+  - name: driver-mismatch
+    title: Driver or toolkit mismatch
+    patterns:
+      - 'driver version is insufficient'
+      - 'NVIDIA driver on your system is too old|Found no NVIDIA driver'
+      - 'Driver/library version mismatch|unsupported display driver'
+      - 'forward compatibility was attempted'
+      - 'detected CUDA version .{0,20}(?:mismatches|has a minor version mismatch)'
+      - 'compiled with different CUDA (?:major )?versions'
+      - 'Torch not compiled with CUDA enabled'
+      - 'PTX was compiled with an unsupported toolchain'
+      - 'CUDA initialization: |CUDA driver initialization failed'
+      - 'lib(?:cudart|cuda|nvrtc|cusparse|curand)\.so[.\d]*: cannot open'
+  - name: cudnn
+    title: cuDNN
+    patterns:
+      - 'CUDNN_STATUS_(?!SUCCESS)|\bcuDNN error'
+      - 'cuDNN version (?:mismatch|incompatibility)'
+      - 'Unable to find a valid cuDNN algorithm|unable to find an engine to execute'
+      - 'libcudnn\w*\.so[.\d]*: (?:cannot open|undefined symbol)'
+  - name: cublas
+    title: cuBLAS
+    patterns:
+      - 'CUBLAS_STATUS_(?!SUCCESS)|\bcublas (?:runtime )?error'
+      - 'libcublas\w*\.so[.\d]*: (?:cannot open|undefined symbol)'
+  - name: nccl
+    title: NCCL
+    patterns:
+      - '\bNCCL (?:error|WARN|timeout|communicator was aborted|operations have failed)'
+      - '\bnccl(?:System|Internal|UnhandledCuda|Remote)Error|\bncclInvalid(?:Usage|Argument)'
+      - 'Watchdog caught collective operation timeout'
+      - 'have NCCL built in'
+  - name: autograd
+    title: Autograd
+    patterns:
+      - 'modified by an in-?place operation'
+      - 'backward through the graph a second time'
+      - 'does not require grad and does not have a grad_fn'
+      - 'grad can be implicitly created only'
+      - 'leaf variable (?:that requires grad|has been moved)'
+      - 'differentiated Tensors (?:appears|does not require)'
+      - 'Backward\w*\W{1,7} ?returned (?:nan values|an invalid gradient|an incorrect number)'
+      - 'call numpy\(\) on \w+ that requires grad'
+      - 'derivative for \S+ is not implemented'
+      - 'Expected to have finished reduction|Expected to mark a variable ready only once'
+      - 'is a view and is being modified inplace'
+  - name: shape
+    title: Shape mismatch
+    patterns:
+      - 'size mismatch(?:,| for| at|:)|: size mismatch'
+      - 'shapes cannot be multiplied|mat1 dim 1 must match'
+      - 'The (?:expanded )?size of (?:the )?tensor .{0,20}must match'
+      - 'Sizes of tensors must match|Tensors must have same number of dimensions'
+      - 'is invalid for input of size|match the broadcast shape'
+      - 'Expected input batch_size|Expected (?:target|hidden\S*) size'
+      - 'Expected \w+[- ]?(?:dimensional|D)\b.{0,40} (?:input|tensor)'
+      - 'expected input.{0,40} to have \d+ channels'
+      - 'Dimension out of range|too many indices for tensor'
+      - 'stack expects each tensor to be equal size'
+      - 'target size \(.{0,60}(?:must be the same as|different to the) input size'
+      - 'Kernel size can.{1,6}t be greater|Output size is too small'
+      - 'must be equal to input_size|input must have \d+ dimensions'
+      - 'multi-target not supported|only batches of spatial targets supported'
+  - name: dtype
+    title: Dtype mismatch
+    patterns:
+      - 'expected (?:object of )?scalar type \w+ but (?:found|got)'
+      - 'Found dtype \w+ but expected|expected dtype \w+ but got'
+      - 'must have the same dtype|to have (?:the same dtype|scalar type|one of the following scalar)'
+      - 'Input type \([\w.:]+\) and (?:weight|bias) type'
+      - 'Expected object of type torch\.[\w.]+ but found type'
+      - 'not implemented for \W{0,2}(?:#39;)?(?:Half|BFloat16|Long|Int|Byte|Bool|Float|Double)\b'
+      - 'result type \w+ can.{1,6}t be cast'

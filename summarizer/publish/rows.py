@@ -1,0 +1,80 @@
+"""Entries as JSON Lines and as CSV."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable
+from typing import TextIO
+
+from summarizer.entry import Entry
+
+CELL_LIMIT = 32_767  # Excel spills a longer cell into the rows below. It counts UTF-16 units.
+CUT_MARK = " [cut: the whole text is in the JSONL export]"
+
+_FORMULA = re.compile(r"[\t\r]|[\s\u200b\ufeff]*[-=+@＝＋－＠]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+# Valid inside a JSON string, but many line readers split on them.
+_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
+
+COLUMNS: dict[str, Callable[[Entry], str | float | None]] = {
+    "id": lambda entry: entry.id,
+    "topic_id": lambda entry: entry.topic_id,
+    "title": lambda entry: entry.title,
+    "status": lambda entry: entry.status,
+    "confidence": lambda entry: entry.confidence,
+    "problem": lambda entry: entry.problem,
+    "root_cause": lambda entry: entry.root_cause,
+    "fix": lambda entry: entry.fix,
+    # With a bare comma between them, a spreadsheet would read posts 2 and 5 as one number.
+    "fix_posts": lambda entry: " | ".join(map(str, entry.fix_posts)),
+    "fix_origin": lambda entry: entry.fix_origin,
+    "confirmed_by": lambda entry: entry.confirmed_by,
+    "failed_attempts": lambda entry: "\n".join(entry.failed_attempts),
+    "errors": lambda entry: "\n".join(error.text for error in entry.errors),
+    "signatures": lambda entry: "\n".join(error.signature for error in entry.errors),
+    "environment": lambda entry: ", ".join(f"{c.name} {c.version}" for c in entry.environment),
+    "url": lambda entry: entry.url,
+    "forum": lambda entry: entry.forum,
+    "created_at": lambda entry: entry.created_at,
+    "fixed_at": lambda entry: entry.fixed_at,
+    "thread_complete": lambda entry: str(entry.thread_complete).lower(),
+    "review_state": lambda entry: entry.review.state,
+    "review_stale": lambda entry: str(entry.review.stale).lower(),
+    "review_note": lambda entry: entry.review.note,
+    "warnings": lambda entry: "\n".join(entry.warnings),
+    "model": lambda entry: entry.provenance.model,
+    "schema_version": lambda entry: entry.schema_version,
+}
+
+
+def write_jsonl(entries: Iterable[Entry], file: TextIO) -> int:
+    count = 0
+    for entry in entries:
+        line = entry.model_dump_json()
+        if not line.isascii():
+            line = _LINE_BREAKS.sub(lambda match: f"\\u{ord(match.group()):04x}", line)
+        file.write(line + "\n")
+        count += 1
+    return count
+
+
+def write_csv(entries: Iterable[Entry], file: TextIO) -> int:
+    if not file.isatty():
+        file.write("\ufeff")  # Without the mark, Excel does not read the file as UTF-8.
+    writer = csv.writer(file)
+    writer.writerow(COLUMNS)
+    count = 0
+    for entry in entries:
+        writer.writerow([_cell(value_of(entry)) for value_of in COLUMNS.values()])
+        count += 1
+    return count
+
+
+def _cell(value: str | float | None) -> str | float | None:
+    if not isinstance(value, str):
+        return value
+    text = _CONTROL.sub("", value)
+    if _FORMULA.match(text):
+        text = "'" + text
+    if 2 * len(text) > CELL_LIMIT and len(units := text.encode("utf-16-le")) > 2 * CELL_LIMIT:
+        text = units[: 2 * (CELL_LIMIT - len(CUT_MARK))].decode("utf-16-le", "ignore") + CUT_MARK
+    return text
