@@ -1,6 +1,7 @@
 """People's decisions on entries: an append-only history, kept apart from generated text."""
 
 import secrets
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from summarizer.kb.edits import Edit, check, edited, labelled_blind
 from summarizer.thread import Thread
 
 BULK_SIZE = 200  # Entries a transaction, so that a run never waits long for its turn.
+BULK_PAUSE = 0.02  # Seconds. SQLite keeps no queue: a waiting writer needs a gap.
 
 
 class Conflict(SummarizeError):
@@ -48,8 +50,20 @@ class Step:
     made_at: str
 
 
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """A review that is in force, and so can be undone."""
+
+    step: int
+    entry_id: str
+    title: str
+    state: str
+    method: str
+    batch: str | None  # Shared by the approvals of one bulk.
+
+
 class Reviews:
-    """Each decision returns the entry's new revision, with which it can be undone."""
+    """Each decision returns its step in the history, by which it can be undone."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -83,6 +97,16 @@ class Reviews:
         )
         return [Step(*row) for row in rows]
 
+    def decision(self, step: int) -> Decision | None:
+        return self._decision("step = ?", step)
+
+    def latest(self, *, blind: bool = False) -> Decision | None:
+        return self._decision("(reviews.method = 'blind' OR NOT ?)", blind)
+
+    def batch_size(self, batch: str) -> int:
+        sql = "SELECT count(*) FROM reviews JOIN entries USING (key)"
+        return int(self._database.value(f"{sql} WHERE batch = ? AND review = step", [batch]))
+
     def approve(self, entry_id: str, revision: int) -> int:
         """Approves the current entry. One that a person has worded stays `edited`."""
         with self._deciding(entry_id, revision) as case:
@@ -115,41 +139,47 @@ class Reviews:
             entry = labelled_blind(case.generated, edit, case.thread)
             return self._record(case, entry, "edited", method="blind", note=note)
 
-    def undo(self, entry_id: str, revision: int) -> int:
-        """Brings back the review before the one in force, if there was one."""
-        with self._deciding(entry_id, revision) as case:
-            if case.step is None:
-                raise Conflict("This entry has no review to undo.")
-            return self._undo(case)
-
-    def approve_in_bulk(self, seen: Sequence[tuple[str, int]]) -> tuple[str, int]:
-        """Approves each (id, revision) that is still pending and unchanged. Returns a name for
-        `undo_bulk`, and the count."""
-        batch, approved = secrets.token_hex(8), 0
+    def approve_in_bulk(self, seen: Sequence[tuple[str, int]]) -> int | None:
+        """Approves each (id, revision) that is still pending and unchanged."""
+        batch, step = secrets.token_hex(8), None
         for start in range(0, len(seen), BULK_SIZE):
+            time.sleep(BULK_PAUSE if start else 0)
             with self._database.writing(durable=True):
                 for entry_id, revision in seen[start : start + BULK_SIZE]:
                     case = self.case(entry_id)
                     if case.revision == revision and case.step is None:
-                        self._record(case, case.entry, "approved", method="bulk", batch=batch)
-                        approved += 1
-        return batch, approved
+                        step = self._record(
+                            case, case.entry, "approved", method="bulk", batch=batch
+                        )
+        return step
 
-    def undo_bulk(self, batch: str) -> int:
-        """Leaves alone the entries that have been reviewed again since."""
-        undone = 0
-        while True:
+    def undo(self, step: int) -> Decision:
+        """Brings back the review before this one, if there was one. A bulk approval is undone
+        whole, but for the entries that have been reviewed again since."""
+        with self._database.writing(durable=True):
+            decision = self.decision(step)
+            if decision is None:
+                raise Conflict("That review has already been undone or replaced.")
+            self._undo(self.case(decision.entry_id))
+        rest = self._database.rows(
+            "SELECT step FROM reviews WHERE batch = ? AND step != ?", [decision.batch, step]
+        )
+        for start in range(0, len(rest), BULK_SIZE):
+            time.sleep(BULK_PAUSE if start else 0)
             with self._database.writing(durable=True):
-                rows = self._database.rows(
-                    "SELECT id FROM reviews JOIN entries USING (key)"
-                    " WHERE batch = ? AND review = step LIMIT ?",
-                    [batch, BULK_SIZE],
-                )
-                for (entry_id,) in rows:
-                    self._undo(self.case(entry_id))
-            undone += len(rows)
-            if len(rows) < BULK_SIZE:
-                return undone
+                for (other,) in rest[start : start + BULK_SIZE]:
+                    if in_force := self.decision(other):
+                        self._undo(self.case(in_force.entry_id))
+        return decision
+
+    def _decision(self, test: str, value: object) -> Decision | None:
+        rows = self._database.rows(
+            "SELECT step, id, title, action, reviews.method, batch"
+            " FROM reviews CROSS JOIN entries USING (key)"
+            f" WHERE review = step AND {test} ORDER BY step DESC LIMIT 1",
+            [value],
+        )
+        return Decision(*rows[0]) if rows else None
 
     @contextmanager
     def _deciding(self, entry_id: str, revision: int) -> Iterator[Case]:
@@ -189,20 +219,21 @@ class Reviews:
             " generated, thread) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [case.key, state, method, note or None, _now(), batch, case.step, *snapshots],
         )
-        return self._put_in_force(case, self._database.value("SELECT last_insert_rowid()"))
+        step: int = self._database.value("SELECT last_insert_rowid()")
+        self._put_in_force(case, step)
+        return step
 
-    def _undo(self, case: Case) -> int:
+    def _undo(self, case: Case) -> None:
         self._database.rows(
             "INSERT INTO reviews (key, action, made_at, replaces) VALUES (?, 'undone', ?, ?)",
             [case.key, _now(), case.step],
         )
         before = self._database.value("SELECT replaces FROM reviews WHERE step = ?", [case.step])
-        return self._put_in_force(case, before)
+        self._put_in_force(case, before)
 
-    def _put_in_force(self, case: Case, step: int | None) -> int:
+    def _put_in_force(self, case: Case, step: int | None) -> None:
         current.refresh(self._database, case.key, step, case.generated, case.thread)
         self._database.rows("UPDATE entries SET revision = revision + 1 WHERE key = ?", [case.key])
-        return case.revision + 1
 
 
 def _now() -> str:

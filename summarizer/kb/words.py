@@ -12,9 +12,11 @@ LONGEST_WORD = 40
 POST_EDGE = 3000  # Characters from each end of a post: a log's error is at its end.
 THREAD_WORDS = 300
 STOP_WORDS = frozenset(
-    "a about am an and any are as at be been but by can could did do does for from had has have"
-    " how i if in into is it its m me my of on or s so t that the their them then there these they"
-    " this to ve was we were what when which why will with would you your".split()
+    WORD.findall(
+        "a about am an and any are as at be been but by can could did do does for from had has"
+        " have how i if in into is it its m me my of on or s so t that the their them then there"
+        " these they this to ve was we were what when which why will with would you your"
+    )
 )
 
 

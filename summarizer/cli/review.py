@@ -1,0 +1,41 @@
+"""`summarize review`"""
+
+import contextlib
+import os
+import sys
+import threading
+import webbrowser
+from pathlib import Path
+
+import click
+
+from summarizer.cli.options import kb_option, option
+
+
+@click.command("review")
+@kb_option
+@option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="Port on 127.0.0.1. By default 8765, or a free one if that is taken.",
+)
+@option("--no-browser", is_flag=True, help="Only print the address.")
+def command(kb: Path, port: int | None, no_browser: bool) -> None:
+    """Review entries beside their threads, in the browser."""
+    from summarizer.review.app import serve
+
+    def ready(address: str) -> None:
+        click.echo(address)
+        click.echo(f"Reviewing {kb}. Each decision is saved at once. Ctrl-C stops.", err=True)
+        if not no_browser and sys.stdout.isatty() and _has_desktop():
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    with contextlib.suppress(KeyboardInterrupt):
+        serve(kb, port, ready)
+
+
+def _has_desktop() -> bool:
+    """Without one, Python would start a text browser in the user's terminal."""
+    named = any(os.environ.get(name) for name in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"))
+    return named or sys.platform in ("darwin", "win32")

@@ -1,0 +1,90 @@
+"""`summarize search`"""
+
+import json
+import re
+import sys
+import textwrap
+from pathlib import Path
+
+import click
+
+from summarizer.cli.filters import filter_options
+from summarizer.cli.options import COUNT, json_option, kb_option
+from summarizer.entry import Entry
+from summarizer.errors import UsageError
+from summarizer.kb import Filters, KnowledgeBase
+from summarizer.thread import lines_of
+
+COLOURS = {"confirmed": "green", "suggested": "blue", "unresolved": "yellow"}
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # Forum text must not steer the terminal.
+WIDTH = 100
+INDENT = 11
+MOST_LINES = 14
+
+
+@click.command("search")
+@click.argument("query", nargs=-1)
+@kb_option
+# Not from SUMMARIZE_LIMIT, which limits a run.
+@click.option("--limit", type=COUNT, default=10, show_default=True, metavar="N", help="Most shown.")
+@filter_options
+@json_option
+def command(query: tuple[str, ...], kb: Path, limit: int, filters: Filters, as_json: bool) -> None:
+    """Find entries by words or a pasted error, best first.
+
+    With no QUERY, or with -, it reads standard input:
+
+    python train.py 2>&1 | summarize search
+    """
+    with KnowledgeBase.open(kb) as base:
+        entries = base.search(_text(query), filters, limit)
+    if as_json:
+        click.echo(json.dumps([entry.model_dump(mode="json") for entry in entries], indent=2))
+    elif entries:
+        click.echo("\n\n".join(_described(*pair) for pair in enumerate(entries, 1)))
+    else:
+        advice = "other words" if filters == Filters() else "other words or fewer filters"
+        click.echo(f"No entry matches. Try {advice}.", err=True)
+
+
+def _text(query: tuple[str, ...]) -> str:
+    text = " ".join(query)
+    if query == ("-",) or not (query or sys.stdin.isatty()):
+        text = sys.stdin.buffer.read().decode(errors="replace")
+    if not text.strip():
+        raise UsageError('Give words or an error to look for: summarize search "out of memory"')
+    return text
+
+
+def _described(rank: int, entry: Entry) -> str:
+    facts = [click.style(entry.status.replace("_", " "), fg=COLOURS.get(entry.status))]
+    if entry.confidence is not None:
+        facts.append(f"confidence {entry.confidence:.2f}")
+    if entry.review.state != "pending":
+        facts.append(entry.review.state + (" (stale)" if entry.review.stale else ""))
+    link = entry.url and entry.url + (f"/{entry.fix_posts[0]}" if entry.fix_posts else "")
+    facts.append(CONTROL.sub("", link or f"topic {entry.topic_id}"))
+    fields = {
+        "Error": entry.errors[0].text if entry.errors else None,
+        "Problem": None if entry.errors or entry.problem == entry.title else entry.problem,
+        "Cause": entry.root_cause,
+        "Fix": entry.fix,
+    }
+    lines = [click.style(f"{rank}. {CONTROL.sub('', entry.title)}", bold=True)]
+    lines.append("   " + ", ".join(facts))
+    lines += [_field(name, text) for name, text in fields.items() if text]
+    return "\n".join(lines)
+
+
+def _field(name: str, text: str) -> str:
+    lines: list[str] = []
+    for line, in_code in lines_of(CONTROL.sub("", text)):
+        # Code is left whole, so that it can be copied.
+        lines += (
+            [line]
+            if in_code
+            else textwrap.wrap(line, WIDTH - INDENT, break_long_words=False, break_on_hyphens=False)
+        )
+    if len(lines) > MOST_LINES:
+        lines[MOST_LINES - 1 :] = ["... (--json gives the rest)"]
+    return click.style(f"   {name}".ljust(INDENT), dim=True) + ("\n" + " " * INDENT).join(lines)
