@@ -1,0 +1,78 @@
+"""The functions that `import summarizer` offers."""
+
+import logging
+import time
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+from summarizer.build import Selection, build, read_dumps
+from summarizer.entry import Entry
+from summarizer.errors import UsageError
+from summarizer.kb import Filters, KnowledgeBase
+from summarizer.publish.families import match_pattern
+from summarizer.run_report import RunReport
+from summarizer.runner import make_plan
+from summarizer.settings import Settings
+
+Place = str | PathLike[str]
+
+
+def summarize(
+    *paths: Place,
+    kb: Place = "kb",
+    cache: Place = "cache",
+    model: str | None = None,
+    base_url: str | None = None,
+    prompt: Place | None = None,
+    calibration: Place | None = None,
+    forum: str | None = None,
+    match: str | None = None,
+    limit: int | None = None,
+    concurrency: int | None = None,
+    max_cost: float | None = None,
+    price: tuple[float, float] | None = None,
+    force: bool = False,
+) -> RunReport:
+    """Does what `summarize run` does, with its messages going to the "summarizer" logger.
+
+    Failed threads and an early stop are in the report; anything else raises `SummarizeError`.
+    """
+    if not paths:
+        raise UsageError("Give at least one dump file or folder.")
+    if concurrency is not None and concurrency < 1:
+        raise UsageError("concurrency must be 1 or more.")
+    started = time.monotonic()
+    settings = Settings(
+        model=model,
+        base_url=base_url,
+        prompt=str(prompt) if prompt else None,
+        cache=Path(cache),
+        calibration=Path(calibration) if calibration else None,
+        concurrency=concurrency,
+        max_cost=max_cost,
+        price=price,
+    )
+    selection = Selection(
+        paths=[Path(path) for path in paths],
+        kb=Path(kb),
+        forum=forum,
+        match=match_pattern(match) if match else None,
+        limit=limit,
+        force=force,
+    )
+    notify = logging.getLogger("summarizer").info
+    with read_dumps(selection, settings.cache, notify) as dump:
+        return build(dump, selection, make_plan(settings, notify), started)
+
+
+def entries(kb: Place = "kb", *, include_rejected: bool = False) -> Iterator[Entry]:
+    """By topic id, with reviews and edits applied."""
+    with KnowledgeBase.open(Path(kb)) as base:
+        yield from base.entries(Filters(include_rejected=include_rejected))
+
+
+def search(query: str, *, kb: Place = "kb", limit: int = 10) -> list[Entry]:
+    """Best first. The query may be a pasted error or traceback."""
+    with KnowledgeBase.open(Path(kb)) as base:
+        return base.search(query, limit=limit)

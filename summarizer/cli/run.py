@@ -1,0 +1,57 @@
+"""`summarize run`."""
+
+import sys
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
+
+import click
+
+from summarizer.cli.options import json_option, model_options, option
+from summarizer.cli.progress import duration, progress_bar, say
+from summarizer.cli.selection import selection_options
+from summarizer.settings import Settings
+
+if TYPE_CHECKING:
+    from summarizer.build import Selection
+
+LONG_RUN_SECONDS = 300
+
+
+@click.command("run")
+@selection_options
+@model_options
+@option("--dry-run", is_flag=True, help="Send nothing; show tokens, price and time.")
+@option("--strict", is_flag=True, help="Exit 1 when any input is damaged.")
+@json_option
+def command(
+    selection: "Selection", settings: Settings, dry_run: bool, strict: bool, as_json: bool
+) -> None:
+    """Summarise the Discourse topics in PATHS (files, folders, or - for standard input)."""
+    from summarizer.build import build, read_dumps
+    from summarizer.cli.run_output import print_forecast, print_report
+    from summarizer.forecast import EMBEDDED_SECONDS, forecast
+    from summarizer.recipe import check_files
+    from summarizer.runner import make_plan
+
+    def progress(total: int) -> AbstractContextManager[Callable[[], None]]:
+        if plan.target and plan.target.embedded and total * EMBEDDED_SECONDS > LONG_RUN_SECONDS:
+            say(
+                f"{total:,} threads take up to {duration(total * EMBEDDED_SECONDS)} on two cores. "
+                "Ctrl-C keeps what is done.\nFaster: --model none, a server (--base-url or "
+                "OPENAI_API_KEY), or fewer threads (--match, --limit)."
+            )
+        return progress_bar("Summarising", total)
+
+    started = time.monotonic()
+    check_files(settings)
+    with read_dumps(selection, settings.cache, say) as dump:
+        plan = make_plan(settings, say, download=not dry_run)
+        if dry_run:
+            expected = forecast(dump, selection, plan)
+            print_forecast(expected, as_json=as_json)
+            sys.exit(int(strict and expected.damaged_input))
+        report = build(dump, selection, plan, started, progress)
+    print_report(report, as_json=as_json)
+    sys.exit(int(bool(report.failed or report.stopped or (strict and report.damaged_input))))

@@ -1,0 +1,125 @@
+"""A run's report and a dry run's forecast, for a person to read."""
+
+import re
+import shlex
+import textwrap
+from collections import defaultdict
+
+import click
+
+from summarizer.cli.progress import duration, say
+from summarizer.entry import Entry
+from summarizer.forecast import EMBEDDED_SECONDS, SERVER_SECONDS, Forecast
+from summarizer.run_report import RunReport
+from summarizer.thread import lines_of
+
+WIDTH = 96
+SAMPLE_LINES = 8
+CAUSES_SHOWN = 5
+_COLOURS = {"confirmed": "green", "suggested": "yellow"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def print_report(report: RunReport, *, as_json: bool) -> None:
+    if as_json:
+        click.echo(report.model_dump_json(indent=2))
+    else:
+        for entry in report.samples:
+            _print_entry(entry)
+        _print_totals(report)
+    _print_trouble(report)
+
+
+def print_forecast(forecast: Forecast, *, as_json: bool) -> None:
+    if as_json:
+        click.echo(forecast.model_dump_json(indent=2))
+        return
+    click.echo("Dry run: nothing was sent or stored.")
+    _row(
+        "Threads",
+        f"{forecast.threads:,} read, {forecast.to_summarize:,} to summarise",
+        {"unchanged": forecast.unchanged, "not matching": forecast.filtered_out},
+    )
+    _row("Requests", f"{forecast.requests:,} to send, {forecast.cache_hits:,} cache hits")
+    _row("Tokens", f"{forecast.prompt_tokens:,} in, about {forecast.completion_tokens:,} out")
+    _row("Price", _money(forecast.cost))
+    _row("Time", f"about {duration(forecast.seconds)}")
+    if forecast.requests:
+        click.echo(
+            f"\nTokens are counted with {forecast.token_counting}. Re-asks come on top.\nTime assumes "
+            f"{SERVER_SECONDS:.0f} s a reply from a server, {EMBEDDED_SECONDS:.0f} s embedded."
+        )
+
+
+def _print_totals(report: RunReport) -> None:
+    click.echo()
+    _row(
+        "Threads",
+        f"{report.threads:,} read, {report.summarized:,} summarised",
+        {
+            "unchanged": report.unchanged,
+            "not matching": report.filtered_out,
+            "failed": report.failed,
+            "left for the next run": report.remaining,
+        },
+    )
+    if report.summarized:
+        counts = (f"{n:,} {status.replace('_', ' ')}" for status, n in report.statuses.items())
+        _row("Entries", ", ".join(counts))
+    _row(
+        "Requests",
+        f"{report.requests:,} sent, {report.cache_hits:,} cache hits",
+        {"fixes replaced by verification": report.fallbacks},
+    )
+    _row("Tokens", f"{report.prompt_tokens:,} in, {report.completion_tokens:,} out")
+    _row("Cost", _money(report.cost))
+    _row("Time", duration(report.seconds))
+    if report.summarized or report.unchanged:
+        kb = "" if report.kb == "kb" else f" --kb {shlex.quote(report.kb)}"
+        click.echo(f"\nNext: {click.style(f'summarize review{kb}', bold=True)}")
+
+
+def _print_trouble(report: RunReport) -> None:
+    by_cause = defaultdict(list)
+    for failure in report.failures:
+        by_cause[failure.cause].append(str(failure.topic_id))
+    for cause, topics in sorted(by_cause.items(), key=lambda row: -len(row[1]))[:CAUSES_SHOWN]:
+        more = f" and {len(topics) - 3:,} more" if len(topics) > 3 else ""
+        say(f"Failed: topic {', '.join(topics[:3])}{more}: {cause}")
+    if report.stopped:
+        say(f"Stopped: {report.stopped}")
+    if report.stopped or report.failed:
+        say("Finished entries are saved. Run the same command again for the rest.")
+
+
+def _print_entry(entry: Entry) -> None:
+    confidence = "" if entry.confidence is None else f" {entry.confidence:.2f}"
+    status = click.style(f"{entry.status}{confidence}", fg=_COLOURS.get(entry.status))
+    click.echo(f"\n{click.style(_CONTROL.sub('', entry.title), bold=True)}  {status}")
+    for name, text in (("Cause", entry.root_cause), ("Fix", entry.fix), ("Thread", entry.url)):
+        lines = [
+            part
+            for line, code in lines_of(_CONTROL.sub("", text or ""))
+            if line.strip() and not line.startswith("```")
+            for part in ([f"  {line}"] if code else _wrapped(line))
+        ]
+        shown = lines if len(lines) <= SAMPLE_LINES else [*lines[:SAMPLE_LINES], "…"]
+        for index, line in enumerate(shown):
+            click.echo(f"  {click.style(f'{name if index == 0 else chr(32):8}', dim=True)}{line}")
+
+
+def _wrapped(line: str) -> list[str]:
+    return textwrap.wrap(line, WIDTH - 10, break_long_words=False, break_on_hyphens=False)
+
+
+def _row(name: str, text: str, extras: dict[str, int] | None = None) -> None:
+    rest = "".join(f", {count:,} {what}" for what, count in (extras or {}).items() if count)
+    click.echo(f"{click.style(f'{name:10}', bold=True)}{text}{rest}")
+
+
+def _money(cost: float | None) -> str:
+    if cost is None:
+        return "unknown (give --price IN,OUT in USD a million tokens)"
+    if 0 < cost < 0.0001:
+        return "under $0.0001"
+    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"

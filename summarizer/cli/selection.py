@@ -1,0 +1,40 @@
+"""The arguments that choose which threads a command works on."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from summarizer.cli.options import forum_option, kb_option, option
+
+SELECTION_OPTIONS = (
+    click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path)),
+    kb_option,
+    forum_option,
+    option("--match", metavar="REGEX", help="Only threads that match; or family:NAME, family:all."),
+    option("--limit", type=click.IntRange(min=0), metavar="N", help="At most N new threads."),
+    option("--force", is_flag=True, help="Rebuild unchanged entries too, from cached replies."),
+)
+
+
+def selection_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds those arguments and hands them to the command as one `selection`."""
+
+    @functools.wraps(command)
+    def with_selection(*, match: str | None, **values: Any) -> Any:
+        from summarizer.build import Selection
+
+        pattern = None
+        if match is not None:
+            from summarizer.publish.families import match_pattern
+
+            pattern = match_pattern(match)
+        chosen = {name: values.pop(name) for name in ("paths", "kb", "forum", "limit", "force")}
+        return command(selection=Selection(match=pattern, **chosen), **values)
+
+    decorated: Callable[..., Any] = with_selection
+    for add in reversed(SELECTION_OPTIONS):
+        decorated = add(decorated)
+    return decorated

@@ -1,0 +1,213 @@
+"""The condense stage: fits a thread to a token budget by worth, not position."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from summarizer.entry import ErrorLine
+from summarizer.locate.dialogue import MENTION, Turn, reactions_to
+from summarizer.locate.extract import plain
+from summarizer.locate.locator import Located
+from summarizer.locate.segments import ADVISING, Segment
+from summarizer.thread import QUOTE_PREFIX, lines_of
+
+Count = Callable[[str], int]
+CUT = "[…]"
+LIKELIEST = 3
+ESSENTIAL_SHARE = 0.6  # Of the budget, when other posts compete for it.
+SMALLEST_POST = 30  # Tokens; less than this says nothing.
+CODE_EDGE_LINES = 4
+LINE_CHARS = 300
+QUESTION_TOKENS = 80
+TITLE_CHARS = 200
+MAX_CHARS_A_TOKEN = 40  # Longer text is over budget without counting.
+_TELLING = ADVISING | {"cause", "success", "found", "failure", "retraction", "edit"}
+_LINK = re.compile(r"\[([^\[\]\n]{0,200})\]\((?:https?://|/)[^\s)]*\)")
+URL = re.compile(r"https?://[^\s<>`\"\])]*[^\s<>`\"\]).,;:!?]")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Condensed:
+    values: dict[str, str]  # The prompt's variables.
+    tokens: int
+    posts: tuple[int, ...]
+    cut: bool
+
+
+def condense(located: Located, errors: Sequence[ErrorLine], budget: int, count: Count) -> Condensed:
+    """The thread for a model that decides everything itself."""
+    roles = _roles(located)
+    title = located.thread.title[:TITLE_CHARS]
+    heads = {turn.number: _heading(turn, roles) for turn in located.turns}
+    bodies = {turn.number: _whole(turn) for turn in located.turns}
+
+    def joined(shown: dict[int, str]) -> str:
+        parts = [f"{heads[number]}\n{shown[number]}" for number in sorted(shown)]
+        if left_out := len(bodies) - len(shown):
+            parts.append(f"{CUT} {left_out} more posts are left out.")
+        return _with_roles("\n\n".join(parts), roles)
+
+    shown, text = bodies, joined(bodies)
+    tokens = count(text) if len(text) <= MAX_CHARS_A_TOKEN * budget else budget + 1
+    room = budget
+    while tokens > budget and room >= SMALLEST_POST:
+        shown = _selected(located, errors, heads, room, count)
+        text = joined(shown)
+        tokens = count(text)
+        room -= max(tokens - budget, room // 20)
+    return Condensed(
+        values={"title": title, "thread": text if tokens <= budget else _clipped(text, budget, count)},
+        tokens=min(tokens, budget) + count(title),
+        posts=tuple(sorted(shown)),
+        cut=shown is not bodies,
+    )
+
+
+def condense_guided(
+    located: Located, segments: Sequence[Segment], budget: int, count: Count
+) -> Condensed:
+    """The located sentences alone. Links and code are put back afterwards, because a small model
+    is slow to copy them and gets them wrong."""
+    prose = [without_links(plain(s.text)) for s in segments if not s.code]
+    answer = _with_roles(" ".join(filter(None, prose)), _roles(located))
+    asked = [s.text for s in located.turns[0].segments if s.cues & {"question", "asking"}]
+    question = _clipped(" ".join(asked[:3]), min(QUESTION_TOKENS, budget // 4), count)
+    shown = _clipped(answer, budget - count(question), count)
+    return Condensed(
+        values={
+            "title": located.thread.title[:TITLE_CHARS],
+            "question": _with_roles(question, _roles(located)),
+            "answer": shown,
+        },
+        tokens=count(f"{located.thread.title[:TITLE_CHARS]} {question} {shown}"),
+        posts=tuple(sorted({segment.post for segment in segments})),
+        cut=shown != answer,
+    )
+
+
+def without_links(text: str) -> str:
+    return " ".join(URL.sub("", _LINK.sub(r"\1", text)).split())
+
+
+def _selected(
+    located: Located, errors: Sequence[ErrorLine], heads: dict[int, str], room: int, count: Count
+) -> dict[int, str]:
+    essential, others = _by_worth(located, errors)
+    lines = {t.number: [e.text for e in errors if e.post == t.number] for t in located.turns}
+    others = others[: int(room * (1 - ESSENTIAL_SHARE)) // (SMALLEST_POST + 10)]
+    pieces = {t.number: _pieces(t, lines[t.number], count) for t in (*essential, *others)}
+    sizes = {number: sum(size for _, _, size in rows) for number, rows in pieces.items()}
+    room -= sum(count(heads[number]) + 2 for number in pieces)
+    wanted_by_others = sum(sizes[turn.number] for turn in others)
+    for_essential = max(int(room * ESSENTIAL_SHARE), room - wanted_by_others)
+    shares = _shared_out({t.number: sizes[t.number] for t in essential}, for_essential)
+    shares |= _shared_out({t.number: sizes[t.number] for t in others}, room - sum(shares.values()))
+    return {number: _within(pieces[number], share, count) for number, share in shares.items()}
+
+
+def _by_worth(located: Located, errors: Sequence[ErrorLine]) -> tuple[list[Turn], list[Turn]]:
+    turns = located.turns
+    fixes = [turn for number in list(located.odds)[:LIKELIEST] if (turn := located.turn(number))]
+    replies = [[r for r in reactions_to(fix, turns) if r.by_asker][:2] for fix in fixes]
+    endings = [turn for turn in turns if turn.by_asker and turn.verdict][-1:]
+    chosen = (turns[0], *fixes, *(reply for some in replies for reply in some), *endings)
+    essential = {turn.number: turn for turn in chosen}
+    with_errors = {error.post for error in errors}
+    others = sorted(
+        (turn for turn in turns if turn.number not in essential),
+        key=lambda t: (t.number not in with_errors, -located.odds.get(t.number, 0), t.number),
+    )
+    return list(essential.values()), others
+
+
+def _shared_out(sizes: dict[int, int], room: int) -> dict[int, int]:
+    """Equal shares, with what short posts do not need passed on to the long ones."""
+    shares = {}
+    for done, number in enumerate(sorted(sizes, key=sizes.__getitem__)):
+        shares[number] = min(sizes[number], max(room, 0) // (len(sizes) - done))
+        room -= shares[number]
+    return shares
+
+
+def _pieces(turn: Turn, errors: list[str], count: Count) -> list[tuple[int, str, int]]:
+    """A post as (rank, text, tokens) in reading order; the lowest ranks are kept first."""
+    rows: list[tuple[int, str]] = []
+    for segment in turn.segments:
+        if segment.code:
+            rows.append((4, _shrunk(segment.markdown)))
+        elif not segment.pleasantry or segment.cues & _TELLING:
+            asks = turn.number == 1 and (segment.index < 2 or "question" in segment.cues)
+            rows.append((1 if asks else 2 if segment.cues & _TELLING else 3, segment.text))
+    rows += [(0, line[:LINE_CHARS]) for line in errors[:3]]
+    if len(errors) == 1:  # No need to say it twice.
+        rows = [row for row in rows if row[0] == 0 or row[1] != errors[0]]
+    return [(rank, text, count(text) + 2) for rank, text in rows]
+
+
+def _within(pieces: list[tuple[int, str, int]], room: int, count: Count) -> str:
+    kept: dict[int, str] = {}
+    for index in sorted(range(len(pieces)), key=lambda index: pieces[index][0]):
+        _, text, size = pieces[index]
+        if size <= room or not kept:
+            kept[index] = _clipped(text, room, count) if size > room else text
+            room -= size
+    lines = [kept.get(index, CUT) for index in range(len(pieces))]
+    return "\n".join(
+        line for i, line in enumerate(lines) if line != CUT or not i or lines[i - 1] != CUT
+    )
+
+
+def _shrunk(code: str) -> str:
+    lines = code.split("\n")
+    if len(lines) > 2 * CODE_EDGE_LINES + 3:
+        lines = [*lines[: CODE_EDGE_LINES + 1], CUT, *lines[-CODE_EDGE_LINES - 1 :]]
+    return "\n".join(line if len(line) <= LINE_CHARS else line[:LINE_CHARS] + CUT for line in lines)
+
+
+def _clipped(text: str, budget: int, count: Count) -> str:
+    if len(text) <= MAX_CHARS_A_TOKEN * budget and count(text) <= budget:
+        return text
+    text = text[: 8 * max(budget, 0)]
+    while text and count(text + CUT) > budget:
+        text = text[: len(text) * 9 // 10]
+    return text + CUT if text else ""
+
+
+def _whole(turn: Turn) -> str:
+    """With each quotation cut to its first line, since the thread holds it already."""
+    if turn.instructs_model:
+        return "\n".join([*(segment.markdown for segment in turn.segments), CUT])
+    if QUOTE_PREFIX not in turn.post.text:
+        return turn.post.text
+    lines: list[str] = []
+    quoted = 0
+    for line, in_code in lines_of(turn.post.text):
+        quoted = quoted + 1 if not in_code and line.startswith(QUOTE_PREFIX) else 0
+        if quoted == 1 and len(line) > LINE_CHARS // 2:
+            lines.append(line[: LINE_CHARS // 2] + CUT)
+        elif quoted <= 1:
+            lines.append(line)
+        elif not lines[-1].endswith(CUT):
+            lines[-1] += f" {CUT}"
+    return "\n".join(lines)
+
+
+def _roles(located: Located) -> dict[str, str]:
+    roles = {turn.post.author.lower(): "asker" for turn in located.turns if turn.by_asker}
+    for turn in located.turns:
+        kind = "staff" if turn.post.staff else "helper"
+        roles.setdefault(turn.post.author.lower(), f"{kind}{len(roles)}")
+    return roles | {"": "someone"}
+
+
+def _with_roles(text: str, roles: dict[str, str]) -> str:
+    """Names that are not in the thread stay, as they may be decorators."""
+    return MENTION.sub(lambda name: "@" + roles.get(name[1].lower(), name[1]), text)
+
+
+def _heading(turn: Turn, roles: dict[str, str]) -> str:
+    post = turn.post
+    notes = [f"post {post.number}", "asker" if turn.by_asker else roles[post.author.lower()]]
+    notes += [f"replying to {post.reply_to}"] * bool(post.reply_to)
+    notes += ["accepted answer"] * post.accepted
+    return f"[{', '.join(notes)}]"

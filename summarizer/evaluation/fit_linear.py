@@ -1,0 +1,71 @@
+"""Fits linear choice models on named features, drawn towards earlier weights.
+
+A yes-or-no model is a choice between an option and an empty one. Drawing towards the shipped
+weights rather than zero is what lets a few dozen labels adjust a model without wrecking it.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from sklearn.feature_extraction import DictVectorizer
+
+from summarizer.locate.features import WORD_PREFIX
+
+# A rarer word would tie the weights to particular threads and people.
+MIN_WORD_USES = 15
+SMALLEST_WEIGHT = 0.005
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    options: Sequence[Mapping[str, float]]
+    right: Sequence[bool]  # Any of the right options counts.
+    weight: float = 1.0
+
+
+def yes_or_no(features: Mapping[str, float], answer: bool, weight: float = 1.0) -> Choice:
+    return Choice([features, {}], [answer, not answer], weight)
+
+
+def fit(
+    choices: Sequence[Choice],
+    prior: Mapping[str, float],
+    *,
+    penalty: float,
+    word_penalty: float = 1.0,
+) -> dict[str, float]:
+    choices = [choice for choice in choices if any(choice.right) and not all(choice.right)]
+    if not choices:
+        return dict(prior)
+    uses = Counter(name for c in choices for name in {n for option in c.options for n in option})
+    vectorizer = DictVectorizer().fit(
+        [{n: 1 for n in uses if n in prior or uses[n] >= MIN_WORD_USES or WORD_PREFIX not in n}]
+    )
+    names: list[str] = vectorizer.feature_names_
+    matrix = vectorizer.transform(option for choice in choices for option in choice.options)
+    sizes = np.array([len(choice.options) for choice in choices])
+    starts = np.cumsum(sizes) - sizes
+    right = np.array([flag for choice in choices for flag in choice.right])
+    importance = np.array([choice.weight for choice in choices])
+    centre = np.array([prior.get(name, 0.0) for name in names])
+    pull = np.array([word_penalty if WORD_PREFIX in name else penalty for name in names])
+    if not prior and "bias" in names:
+        pull[names.index("bias")] = 0.01
+
+    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        scores = matrix @ weights
+        powers = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes)) + 1e-300
+        total = np.add.reduceat(powers, starts)
+        good = np.add.reduceat(powers * right, starts)
+        slope = powers / np.repeat(total, sizes) - powers * right / np.repeat(good, sizes)
+        offset = weights - centre
+        value = importance @ np.log(total / good) + pull @ offset**2 / 2
+        return float(value), matrix.T @ (slope * np.repeat(importance, sizes)) + pull * offset
+
+    fitted = minimize(loss, centre, jac=True, method="L-BFGS-B").x
+    merged = {**prior, **dict(zip(names, map(float, fitted), strict=True))}
+    return {n: round(w, 3) for n, w in sorted(merged.items()) if abs(w) >= SMALLEST_WEIGHT}

@@ -1,0 +1,106 @@
+"""Fits the locator's five models on labelled threads."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from summarizer.calibration import LocatorWeights
+from summarizer.evaluation.fit_linear import Choice, fit, yes_or_no
+from summarizer.evaluation.labels import Label, missing_facts
+from summarizer.locate.dialogue import Turn, turns_of
+from summarizer.locate.extract import MAX_SCORED, may_state_cause
+from summarizer.locate.features import (
+    Features,
+    post_features,
+    question_features,
+    segment_features,
+    thread_features,
+)
+from summarizer.locate.locator import candidates_among, shares_of
+from summarizer.locate.segments import Segment
+from summarizer.locate.terms import stems_of
+from summarizer.thread import Thread
+
+# How much of a sentence a label's text must repeat for the sentence to count as its source.
+SOURCE_OVERLAP = 0.45
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Example:
+    thread: Thread
+    label: Label
+    turns: tuple[Turn, ...]
+    candidates: list[Turn]
+    features: list[Features]
+
+
+def example_of(thread: Thread, label: Label) -> Example:
+    turns = turns_of(thread.without_marks())
+    candidates = candidates_among(turns)
+    features = [post_features(turn, turns) for turn in candidates]
+    return Example(thread=thread, label=label, turns=turns, candidates=candidates, features=features)
+
+
+def fit_locator(examples: Sequence[Example], prior: LocatorWeights) -> LocatorWeights:
+    posts = [choice for example in examples for choice in _post_choices(example)]
+    weights = LocatorWeights(fix_post=fit(posts, prior.fix_post, penalty=12, word_penalty=1))
+    # Accepted answers show only threads that have a fix, and would teach that all threads do.
+    judged = [example for example in examples if example.label.status is not None]
+    if len({example.label.has_fix for example in judged}) < 2:
+        judged = []
+    threads = [choice for example in judged for choice in _thread_choices(example, weights)]
+    questions = [
+        yes_or_no(question_features(e.thread.title, e.turns), e.label.status == "not_a_question")
+        for e in judged
+    ]
+    fixes = [choice for example in examples for choice in _fix_sentences(example)]
+    causes = [choice for example in examples for choice in _cause_sentences(example)]
+    return LocatorWeights(
+        fix_post=weights.fix_post,
+        has_fix=fit(threads, prior.has_fix, penalty=6, word_penalty=0.5),
+        not_a_question=fit(questions, prior.not_a_question, penalty=1.5, word_penalty=0.3),
+        fix_sentence=fit(fixes, prior.fix_sentence, penalty=4, word_penalty=2),
+        cause_sentence=fit(causes, prior.cause_sentence, penalty=3, word_penalty=2),
+    )
+
+
+def _post_choices(example: Example) -> Iterator[Choice]:
+    """Any labelled post is right, and the first of them is the best."""
+    labelled = example.label.fix_posts
+    for right in (labelled, labelled[:1]):
+        yield Choice(example.features, [t.number in right for t in example.candidates], 0.5)
+
+
+def _thread_choices(example: Example, weights: LocatorWeights) -> Iterator[Choice]:
+    if any(turn.offered for turn in example.candidates):
+        shares = shares_of(example.features, weights)
+        seen = thread_features(example.thread.title, example.turns, example.features, shares)
+        yield yes_or_no(seen, bool(example.label.has_fix))
+
+
+def _fix_sentences(example: Example) -> Iterator[Choice]:
+    label = example.label
+    if label.fix and label.key_facts:
+        for segment, turn in _labelled_sentences(example):
+            has_fact = len(missing_facts(label, segment.text)) < len(label.key_facts)
+            seen = segment_features(segment, turn, example.turns)
+            yield yes_or_no(seen, has_fact)
+            yield yes_or_no(seen, _is_source(segment, label.fix), 0.5)
+
+
+def _cause_sentences(example: Example) -> Iterator[Choice]:
+    if example.label.knows("root_cause"):
+        for segment, turn in _labelled_sentences(example):
+            if may_state_cause(segment):
+                seen = segment_features(segment, turn, example.turns)
+                yield yes_or_no(seen, _is_source(segment, example.label.root_cause or ""))
+
+
+def _labelled_sentences(example: Example) -> Iterator[tuple[Segment, Turn]]:
+    for turn in example.candidates:
+        if turn.number in example.label.fix_posts:
+            yield from ((segment, turn) for segment in turn.offered[:MAX_SCORED])
+
+
+def _is_source(segment: Segment, text: str) -> bool:
+    own, theirs = stems_of(segment.text), stems_of(text)
+    return len(own & theirs) >= max(SOURCE_OVERLAP * min(len(own), len(theirs)), 2)

@@ -1,0 +1,125 @@
+"""Finds cue phrases in a sentence, minding negation and hope."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+
+from summarizer.locate.phrases import PHRASES
+
+_WORD = re.compile(r"`[^`\n]+`|https?://\S+|[^\W\d]\w*(?:'[a-z]+)?|[,;:(]|\s[-–—]\s")
+_BREAKS = frozenset(",;:(")
+_SPELT_OUT: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("can't", "cant", "cannot"), ("can", "not")),
+    **dict.fromkeys(("won't", "wont"), ("will", "not")),
+    **{
+        verb + ending: (verb, "not")
+        for verb in ("do", "does", "did", "is", "was", "are", "were", "has", "have", "had")
+        for ending in ("n't", "nt")
+    },
+    **{f"{verb}n't": (verb, "not") for verb in ("could", "would", "should", "must", "need")},
+    **{
+        f"{subject}'{short}": (subject, full)
+        for subject in ("i", "you", "we", "they", "it", "that", "there", "what", "here")
+        for short, full in dict(m="am", re="are", s="is", ve="have", ll="will", d="would").items()  # noqa: C408
+    },
+    "im": ("i", "am"),
+    "thats": ("that", "is"),
+    "u": ("you",),
+}
+_NEGATIONS = frozenset({"not", "never", "nothing", "none", "neither", "nor", "hardly"})
+_UNREAL = frozenset(
+    "if whether hope hopefully hoping should would might may could will until unless how when "  # noqa: SIM905
+    "once want trying try need can".split()
+)
+_ELSEWHERE = frozenset({"previously", "earlier", "only", "sometimes", "partially", "partly"})
+_NEGATION_REACH = 3
+_Phrase = tuple[tuple[str, ...], str]
+
+
+def words_of(sentence: str) -> list[str]:
+    words: list[str] = []
+    for word in _WORD.findall(sentence.lower().replace("’", "'")):
+        if word in _SPELT_OUT:
+            words += _SPELT_OUT[word]
+        elif word[0] == "`":
+            # Debugging switches are cues even when written as code.
+            words.append(next((w for w in _WORD.findall(word[1:-1]) if w in _switches()), "CODE"))
+        elif word[0].isspace():
+            words.append(",")
+        else:
+            words.append("URL" if "://" in word else word)
+    return words
+
+
+def cues_in(words: Sequence[str], *, question: bool) -> frozenset[str]:
+    found = {"question"} if question else set()
+    index = _index()
+    padded = (*words, "")
+    clause = 0
+    for position, word in enumerate(words):
+        if word in _BREAKS:
+            clause = position + 1
+            continue
+        matches = index.get((word, padded[position + 1]), ()) + index.get((word,), ())
+        if position == clause:
+            matches += index.get(("^", word), ())
+        for phrase, cue in matches:
+            if padded[position : position + len(phrase)] != phrase:
+                continue
+            if cue in ("success", "found", "shipped"):
+                found.update(_as_reported(cue, words, clause, position, question))
+            elif cue != "failure" or "if" not in words[clause:position]:
+                found.add(cue)
+    if _reports_a_means(words) and not question:
+        found.add("found")
+    return frozenset(found)
+
+
+def _as_reported(
+    cue: str, words: Sequence[str], clause: int, position: int, question: bool
+) -> tuple[str, ...]:
+    before = words[clause:position]
+    if "but" in before:
+        before = before[before.index("but") :]
+    if _NEGATIONS.intersection(before[-_NEGATION_REACH:]):
+        return () if "if" in before else ("failure",)
+    if question or (cue != "shipped" and _UNREAL.intersection(before)):
+        return ()
+    # "It works when I ..." or "only works on ..." describes the symptom, and is no cure.
+    if cue == "success" and ({"when", "if"} & {*words[:1]} or _ELSEWHERE.intersection(words)):
+        return ("works_elsewhere",)
+    return (cue,)
+
+
+def _reports_a_means(words: Sequence[str]) -> bool:
+    """A sentence such as "I got past it by pinning the version"."""
+    if "by" not in words or "i" not in words:
+        return False
+    by = words.index("by")
+    before = {*words[:by]}
+    doubt = _NEGATIONS | (_UNREAL - {"can", "could"}) | {"tried", "am", "reproduce", "started"}
+    return "i" in before and not before & doubt and "".join(words[by + 1 : by + 2]).endswith("ing")
+
+
+def _expansions(phrase: str) -> Iterator[tuple[str, ...]]:
+    slots = [
+        [*slot.strip("[]").split("|"), *([""] if slot[0] == "[" else [])] for slot in phrase.split()
+    ]
+    return (tuple(filter(None, words)) for words in itertools.product(*slots))
+
+
+@functools.cache
+def _index() -> dict[tuple[str, ...], tuple[_Phrase, ...]]:
+    """Phrases by their first two words: a look-up a word is far quicker than a regex a cue."""
+    index: dict[tuple[str, ...], tuple[_Phrase, ...]] = {}
+    for cue, phrases in PHRASES.items():
+        for words in itertools.chain.from_iterable(map(_expansions, phrases.split(","))):
+            phrase = words[1:] if words[0] == "^" else words
+            index[words[:2]] = (*index.get(words[:2], ()), (phrase, cue))
+    return index
+
+
+@functools.cache
+def _switches() -> frozenset[str]:
+    return frozenset(word for word in re.findall(r"\w+", PHRASES["debugging"]) if "_" in word)

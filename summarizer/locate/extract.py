@@ -1,0 +1,161 @@
+"""Picks the sentences of the located posts that state the fix, the cause and the problem."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from summarizer.calibration import LocatorWeights, probability
+from summarizer.locate.dialogue import Turn, refutation_of, says_how
+from summarizer.locate.features import segment_features
+from summarizer.locate.locator import Located
+from summarizer.locate.segments import ADVISING, Segment
+
+FIX_WORDS = 60
+LONG_FIX_WORDS = 110
+MAX_CODE_WORDS = 120
+MAX_POSTS = 3
+MIN_ODDS = 0.12  # For a post other than the likeliest to add to the fix.
+MIN_WORTH = 0.1
+STRONG_WORTH = 0.3  # Such a sentence may take the fix past FIX_WORDS.
+CAUSE_THRESHOLD = 0.35
+MAX_SCORED = 40
+MAX_ATTEMPTS = 3
+
+_ADDRESS = re.compile(
+    r"^(?:(?:hi|hello|hey|ok|okay|well|ah|oh|so|edit|update)\b[,.!:]+\s*|(?:hi|hello|hey)\s+(?=@)"
+    r"|@[\w.-]+[,:!]\s*)+",
+    re.I,
+)
+
+
+def fix_segments(
+    located: Located, weights: LocatorWeights, posts: Sequence[int] = ()
+) -> tuple[Segment, ...]:
+    """From the given posts or else the likeliest ones: the best post's first, each in its order."""
+    order = list(posts or located.odds)[:MAX_POSTS]
+    top = located.odds.get(order[0], 1.0)
+    worth: dict[Segment, float] = {}
+    for number in order:
+        odds = top if posts else located.odds[number]
+        turn = located.turn(number)
+        if turn and (number == order[0] or odds >= MIN_ODDS):
+            for segment in turn.offered[:MAX_SCORED]:
+                seen = segment_features(segment, turn, located.turns)
+                worth[segment] = probability(weights.fix_sentence, seen) * (odds / top) ** 0.5
+    ranked = sorted(worth, key=lambda segment: -worth[segment])
+    best = next((s for s in ranked if s.post == order[0] and says_how(s)), None)
+    chosen = _grown(best, ranked, worth) if best else []
+    in_order = sorted(chosen, key=lambda segment: (order.index(segment.post), segment.index))
+    return tuple(map(shortened, in_order))
+
+
+def _grown(best: Segment, ranked: list[Segment], worth: dict[Segment, float]) -> list[Segment]:
+    by_place = {(segment.post, segment.index): segment for segment in ranked}
+
+    def unit(segment: Segment) -> list[Segment]:
+        """A sentence with the code or link that it announces, and code with its sentence."""
+        before, after = (by_place.get((segment.post, segment.index + step)) for step in (-1, 1))
+        if after and _announces(segment, after):
+            return [segment, after]
+        return [before, segment] if before and _announces(before, segment) else [segment]
+
+    chosen = unit(best)
+    for segment in ranked:
+        added = [part for part in unit(segment) if part not in chosen]
+        limit = LONG_FIX_WORDS if worth[segment] >= STRONG_WORTH else FIX_WORDS
+        fits = sum(part.length for part in (*chosen, *added)) <= limit
+        dangling = len(added) == 1 and segment.text.endswith(":")
+        if fits and worth[segment] >= MIN_WORTH and not dangling:
+            chosen += added
+    return chosen
+
+
+def _announces(segment: Segment, following: Segment) -> bool:
+    open_ended = segment.text.endswith(":") or (following.code and segment.text[-1] not in ".!?")
+    return not segment.code and open_ended
+
+
+def shortened(segment: Segment) -> Segment:
+    """Long code keeps its first lines; `markdown_of` then points to the post for the rest."""
+    if not segment.code or segment.length <= MAX_CODE_WORDS:
+        return segment
+    lines: list[str] = []
+    words = 0
+    for line in segment.text.split("\n"):
+        words += len(line.split())
+        if words > MAX_CODE_WORDS and len(lines) > 1:
+            break
+        lines.append(line[:500])
+    return Segment(segment.post, segment.index, "\n".join(lines), True, cues=frozenset({"cut"}))
+
+
+def markdown_of(segments: Iterable[Segment]) -> str:
+    text = ""
+    previous: Segment | None = None
+    for segment in segments:
+        piece = segment.markdown if segment.code else plain(segment.text)
+        if "cut" in segment.cues:
+            piece += f"\n\n(The code goes on in post {segment.post}.)"
+        if previous:
+            runs_on = previous.post == segment.post and not (previous.code or segment.code)
+            listed = re.match(r"(?:-|\d+\.) ", piece) or previous.text[-1] not in ".!?:"
+            text += "\n\n" if not runs_on or listed else " "
+        text += piece
+        previous = segment
+    return text
+
+
+def plain(sentence: str) -> str:
+    """Without the greeting or name that it opens with."""
+    return _ADDRESS.sub("", sentence) or sentence
+
+
+def cause_segment(located: Located, weights: LocatorWeights) -> Segment | None:
+    scored = [
+        (probability(weights.cause_sentence, segment_features(s, turn, located.turns)), s)
+        for turn in cause_candidates(located)
+        for s in turn.offered[:MAX_SCORED]
+        if may_state_cause(s)
+    ]
+    odds, best = max(scored, key=lambda row: row[0], default=(0, None))
+    return best if odds >= CAUSE_THRESHOLD else None
+
+
+def cause_candidates(located: Located) -> list[Turn]:
+    return [turn for number in list(located.odds)[:MAX_POSTS] if (turn := located.turn(number))]
+
+
+def may_state_cause(segment: Segment) -> bool:
+    return (
+        bool(segment.cues & {"cause", "found"})
+        and not segment.cues & {"question", "imperative"}
+        and len(segment.words) >= 6
+        and not segment.text.endswith(":")
+    )
+
+
+def failed_attempts(located: Located) -> list[tuple[Segment, Segment]]:
+    """What was tried, each with the sentence that reports its failure."""
+    attempts = []
+    for turn in located.turns:
+        if turn.by_asker:
+            attempts += [
+                (s, s)
+                for s in turn.segments
+                if "failure" in s.cues and "tried" in s.words and _names_attempt(s)
+            ]
+        elif (refutation := refutation_of(turn, located.turns)) and (
+            turn.number != located.accepted
+        ):
+            advice = [s for s in turn.offered if s.cues & ADVISING and _names_attempt(s)]
+            reply = located.turn(refutation.post)
+            # With several pieces of advice in the air, only the ones the asker names count.
+            if reply and (len(advice) > 1 or len(reply.answers) > 1):
+                told = reply.terms - located.turns[0].terms
+                advice = [s for s in advice if len(told.intersection(s.words)) >= 2]
+            attempts += [(s, refutation) for s in advice[:1] if "CODE" in s.words or says_how(s)]
+    return attempts[:MAX_ATTEMPTS]
+
+
+def _names_attempt(segment: Segment) -> bool:
+    vague = re.search(r"\btried (?:it|that|this|both|all|everything|your)\b", segment.text)
+    return not vague and not segment.text.endswith(":") and 4 <= segment.length <= 60

@@ -1,0 +1,210 @@
+"""What the fitted models see of a post, a thread and a sentence. Accepted marks are never among it."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from summarizer.locate.dialogue import Turn, confirmation_of, reactions_to, refutation_of, says_how
+from summarizer.locate.segments import Segment
+
+Features = dict[str, float]
+WORD_PREFIX = "w:"
+NAME = re.compile(r"`[^`\n]+`|\b\w+(?:_|::|\.(?=[a-zA-Z_]\w))\w+|\b[A-Za-z][a-z]+[A-Z]\w*|\b\w+\(\)")
+_REACTIONS = ("thanks", "praise", "insight", "promise", "question", "contrast", "new_problem")
+_SOLVED_TITLE = re.compile(r"\b(?:solved|resolved|fixed)\b", re.I)
+_WORDS_READ = 250
+
+
+def post_features(turn: Turn, turns: tuple[Turn, ...]) -> Features:
+    role = "asker" if turn.by_asker else "helper"
+    content = _content(turn, turns[0])
+    features = {
+        role: 1,
+        **_place(turn, turns),
+        **_reception(turn, turns),
+        **content,
+        **{f"{role}.{name}": value for name, value in content.items()},
+        **word_features(turn.segments),
+    }
+    return {name: float(value) for name, value in features.items() if value}
+
+
+def _content(turn: Turn, question: Turn) -> Features:
+    segments, offered = turn.segments, turn.offered
+    prose = [segment for segment in segments if not segment.code]
+    fresh = turn.terms - question.terms
+    return {
+        **{f"cue.{cue}": min(count, 3) ** 0.5 for cue, count in turn.cues.items()},
+        "length": _log(sum(len(segment.words) for segment in prose)) / 2,
+        "offered_length": _log(sum(len(segment.words) for segment in offered)) / 2,
+        "offers_nothing": not offered,
+        "code": any(segment.code for segment in segments),
+        "names": _log(len(NAME.findall(" ".join(s.text for s in offered if not s.code)))),
+        "link": any("URL" in segment.words for segment in prose),
+        "image": "[image]" in turn.post.text,
+        "inquiring": sum(segment.inquires for segment in prose) / max(len(prose), 1),
+        "opens_inquiring": next((s.inquires for s in prose if not s.pleasantry), False),
+        "ends_inquiring": next((s.inquires for s in reversed(prose) if not s.pleasantry), False),
+        "succeeded": turn.succeeded,
+        "failed": turn.failed,
+        "on_topic": _log(len(turn.terms & question.terms)) / 2,
+        "fresh": _log(len(fresh)) / 2,
+    }
+
+
+def _place(turn: Turn, turns: tuple[Turn, ...]) -> Features:
+    post = turn.post
+    replies = [t for t in turns if t.number > 1]
+    helpers = [t for t in replies if not t.by_asker]
+    own = [t for t in replies if t.post.author == post.author]
+    before = sum(t.number < turn.number for t in replies)
+    most_likes = max((t.post.likes for t in replies), default=0)
+    return {
+        "question_post": turn.number == 1,
+        "first_reply": before == 0,
+        "first_helper": bool(helpers) and turn is helpers[0],
+        "last_helper": bool(helpers) and turn is helpers[-1],
+        "last": turn is turns[-1],
+        "asker.last": turn.by_asker and not any(t.number > turn.number for t in own),
+        "depth": _log(before),
+        "staff": post.staff and not turn.by_asker,
+        "trust": 0 if turn.by_asker else min(post.trust_level, 4) / 2,
+        "likes": _log(post.likes) if turn.number > 1 else 0,
+        "most_liked": turn.number > 1 and post.likes == most_likes > 0,
+        "edited": post.edited,
+        "author_posts": 0 if turn.by_asker else _log(len(own)),
+        "author_first": bool(own) and turn is own[0],
+        "author_last": bool(own) and turn is own[-1],
+        "days_late": _log(_days_between(turns[0], turn)) / 3,
+        "answers_helper": turn.explicit and any(t.number in turn.answers for t in helpers),
+    }
+
+
+def _reception(turn: Turn, turns: tuple[Turn, ...]) -> Features:
+    reactions = reactions_to(turn, turns) if turn.number > 1 else []
+    asker = [t for t in turns if t.by_asker and t.number > 1]
+    later = [t for t in asker if t.number > turn.number]
+    solved_at = next((t.number for t in asker if t.succeeded), None)
+    fresh = turn.terms - turns[0].terms
+    features: Features = {
+        "confirmed": confirmation_of(turn, turns) is not None,
+        "refuted": refutation_of(turn, turns) is not None,
+        "after_solved": solved_at is not None and turn.number > solved_at,
+        "solved_later": any(t.succeeded and t not in reactions for t in later),
+        "asker_goes_on": _log(len(later)),
+        "asker_fails_later": any(t.failed for t in later),
+        "asker_asks_later": bool(later) and later[-1].cues["question"] > 0,
+        "asker_gone": not later and not turn.by_asker,
+    }
+    if not turn.by_asker:
+        features["echoed"] = max((_log(len(fresh & t.terms)) for t in later), default=0) / 2
+        features["echoed_in_success"] = max(
+            (len(fresh & t.terms) / (len(t.terms) + 2) * 4 for t in later if t.succeeded), default=0
+        )
+    for reaction in reactions:
+        who = "asker" if reaction.by_asker else "other"
+        weight = 1.0 if reaction.explicit else 1 / len(reaction.answers)
+        seen = [cue for cue in _REACTIONS if reaction.cues[cue]]
+        seen += ["any", *["explicit"] * reaction.explicit]
+        seen += ["succeeded"] * reaction.succeeded + ["failed"] * reaction.failed
+        if reaction.by_asker:
+            seen += ["brief"] * (len(reaction.terms) < 12) + ["found"] * reaction.cues["found"]
+            seen += ["code"] * any(segment.code for segment in reaction.segments)
+            if reaction is asker[-1]:
+                seen += ["final", *["final_thanks"] * reaction.cues["thanks"]]
+        for cue in seen:
+            name = f"{who}_reacts.{cue}"
+            features[name] = max(features.get(name, 0), weight)
+    return features
+
+
+def thread_features(
+    title: str, turns: tuple[Turn, ...], posts: Sequence[Features], odds: Sequence[float]
+) -> Features:
+    """The thread as a whole, and its posts weighted by their odds of being the fix."""
+    features: Features = {}
+    for post, share in zip(posts, odds, strict=True):
+        if share > 0.05:
+            for name, value in post.items():
+                features[name] = features.get(name, 0) + share * value
+    asker = [t for t in turns if t.by_asker and t.number > 1]
+    helpers = [t for t in turns if not t.by_asker]
+    whole = {
+        **{name: v for name, v in question_features(title, turns).items() if WORD_PREFIX not in name},
+        "no_helper": not helpers,
+        "helpers_advising": _log(sum(bool(t.offered) for t in helpers)),
+        "asker_succeeded": any(t.succeeded for t in asker),
+        "asker_thanked": any(t.cues["thanks"] for t in asker),
+        "asker_ends_failed": bool(asker) and asker[-1].failed,
+        "ends_with_asker_question": turns[-1].by_asker and turns[-1].cues["question"] > 0,
+        "any_likes": any(t.post.likes for t in turns[1:]),
+    }
+    return features | {name: float(value) for name, value in whole.items() if value}
+
+
+def question_features(title: str, turns: tuple[Turn, ...]) -> Features:
+    first = turns[0]
+    features = {
+        "bias": 1,
+        **{f"opening.{cue}": min(count, 3) ** 0.5 for cue, count in first.cues.items()},
+        "opening.code": any(segment.code for segment in first.segments),
+        "opening.link": any("URL" in segment.words for segment in first.segments),
+        "opening.staff": first.post.staff,
+        "opening.likes": _log(first.post.likes),
+        "title.question": "?" in title or title.lower().startswith(("how", "why", "what", "is ")),
+        "title.solved": bool(_SOLVED_TITLE.search(title)),
+        "title.error": "error" in title.lower(),
+        **word_features(first.segments),
+    }
+    return {name: float(value) for name, value in features.items() if value}
+
+
+def segment_features(segment: Segment, turn: Turn, turns: tuple[Turn, ...]) -> Features:
+    previous = turn.segments[segment.index - 1] if segment.index else None
+    terms = {word for word in segment.words if word in turn.terms}
+    fresh = terms - turns[0].terms
+    echo = max((len(fresh & t.terms) for t in turns if t.number > turn.number), default=0)
+    names = [] if segment.code else NAME.findall(segment.text)
+    features = {
+        "bias": 1,
+        **{f"cue.{cue}": 1 for cue in segment.cues},
+        **{f"after.{cue}": 1 for cue in (previous.cues if previous else ())},
+        "code": segment.code,
+        "code_lines": _log(segment.text.count("\n")) if segment.code else 0,
+        "introduced": previous is not None and previous.text.endswith(":"),
+        "introduces": segment.text.endswith(":"),
+        "first": segment is turn.offered[0],
+        "depth": _log(segment.index),
+        "post_segments": _log(len(turn.segments)),
+        "length": _log(len(segment.words)) / 2,
+        "names": _log(len(names)),
+        "new_names": any(name.strip("`()") not in turns[0].post.text[:9000] for name in names),
+        "number": not segment.code and any(map(str.isdigit, segment.text)),
+        "link": "URL" in segment.words,
+        "says_how": says_how(segment),
+        "on_topic": _log(len(terms) - len(fresh)),
+        "fresh": _log(len(fresh)),
+        "echoed": _log(echo),
+        "asker": turn.by_asker,
+        **word_features([segment]),
+    }
+    return {name: float(value) for name, value in features.items() if value}
+
+
+def word_features(segments: Iterable[Segment]) -> Features:
+    words = [word for segment in segments for word in segment.words][:_WORDS_READ]
+    names = {WORD_PREFIX + word for word in words}
+    return dict.fromkeys(names, (len(names) + 5) ** -0.5)
+
+
+def _days_between(first: Turn, second: Turn) -> float:
+    try:
+        start, end = (datetime.fromisoformat(t.post.created_at or "") for t in (first, second))
+        return max((end - start).total_seconds() / 86400, 0)
+    except (ValueError, TypeError):
+        return 0
+
+
+def _log(count: float) -> float:
+    return math.log1p(max(count, 0))

@@ -1,0 +1,91 @@
+"""The locate stage: which posts hold the fix and the cause, and whether there is a fix at all."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from summarizer.calibration import LocatorWeights, log_odds, probability
+from summarizer.locate.dialogue import Turn, refutation_of, turns_of
+from summarizer.locate.features import Features, post_features, question_features, thread_features
+from summarizer.thread import Thread
+
+# A missed fix leaves a gap, while a wrong one misleads, so even odds are not enough.
+FIX_THRESHOLD = 0.6
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Located:
+    thread: Thread
+    turns: tuple[Turn, ...]
+    odds: Mapping[int, float]  # For each post that may hold a fix, likeliest first.
+    has_fix: float
+    not_a_question: bool
+    accepted: int | None  # The post that an accepted-answer mark vouches for.
+
+    @property
+    def finds_fix(self) -> bool:
+        return bool(self.odds) and (self.accepted is not None or self.has_fix >= FIX_THRESHOLD)
+
+    def turn(self, number: int) -> Turn | None:
+        return next((turn for turn in self.turns if turn.number == number), None)
+
+
+def locate(thread: Thread, weights: LocatorWeights) -> Located:
+    turns = turns_of(thread)
+    candidates = candidates_among(turns)
+    features = [post_features(turn, turns) for turn in candidates]
+    shares = shares_of(features, weights)
+    ranked = sorted(zip(candidates, shares, features, strict=True), key=lambda row: -row[1])
+    odds = {t.number: share for t, share, seen in ranked if t.offered and "refuted" not in seen}
+    has_fix = 0.0
+    if odds:
+        seen = thread_features(thread.title, turns, features, shares)
+        has_fix = probability(weights.has_fix, seen)
+    accepted = _accepted(turns, odds)
+    if accepted is not None:
+        odds = {accepted: 1.0} | {n: share / 2 for n, share in odds.items() if n != accepted}
+    no_question = (
+        accepted is None
+        and thread.question is not None
+        and probability(weights.not_a_question, question_features(thread.title, turns)) > 0.5
+    )
+    return Located(
+        thread=thread,
+        turns=turns,
+        odds=odds,
+        has_fix=has_fix,
+        not_a_question=no_question,
+        accepted=accepted,
+    )
+
+
+def candidates_among(turns: tuple[Turn, ...]) -> list[Turn]:
+    return [turn for turn in turns if turn.number > 1 or turn.offered]
+
+
+def shares_of(features: Sequence[Features], weights: LocatorWeights) -> list[float]:
+    scores = [log_odds(weights.fix_post, seen) for seen in features]
+    top = max(scores, default=0)
+    powers = [math.exp(score - top) for score in scores]
+    total = sum(powers)
+    return [power / total for power in powers]
+
+
+def _accepted(turns: tuple[Turn, ...], odds: Mapping[int, float]) -> int | None:
+    for marked in (turn for turn in turns if turn.post.accepted):
+        refutation = refutation_of(marked, turns)
+        if refutation and "retraction" in refutation.cues:
+            continue
+        if marked.by_asker and _only_thanks(marked):
+            # The mark then vouches for the advice that the asker is thanking.
+            thanked = [number for number in odds if number in marked.answers]
+            if thanked:
+                return thanked[0]
+        if marked.offered:
+            return marked.number
+    return None
+
+
+def _only_thanks(turn: Turn) -> bool:
+    told = sum(segment.length for segment in turn.offered)
+    return not told or (turn.cues["thanks"] > 0 and not turn.cues["found"] and told < 8)

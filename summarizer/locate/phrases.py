@@ -1,0 +1,140 @@
+"""English cue phrases, by what they say about a sentence.
+
+Phrases are separated by commas. Within one, `a|b` is a choice, `[a]` may be left out and `^` is the
+start of a clause. They match the output of `cues.words_of`: lower case, contractions spelt out,
+inline code as `CODE` and a link as `URL`.
+"""
+
+_TROUBLE = "problem|problems|issue|issues|error|errors|bug|crash|warning|warnings"
+
+PHRASES = {
+    # Something was tried and helped. Negated it is a failure; hoped for, it is nothing.
+    "success": f"""
+        worked, works now|great|perfectly|fine|well|again|nicely|correctly|properly|as|like|flawlessly,
+        it|that|this|everything|all|which|solution|now [now|all|really|finally|just|indeed] works,
+        is|are|it|everything|all [now|all|finally] working, working now|fine|great|perfectly|well,
+        got|get|made it|this|that|them|everything [to] work|working|running,
+        did|does the trick|job, that|this did it, that was it, that is it, like a charm,
+        it|that|this|which [really] helped|helps, helped me|a, solved, solves, resolved, resolves,
+        fixed|fixes it|this|that|my|the|by, {_TROUBLE} [is|was|are|has|have] [now|been] fixed|gone,
+        is|are [now] gone, went|goes away, disappeared, got rid of, succeeded, all good|set,
+        no more|longer {_TROUBLE}|crashes|hangs|fails|happens|occurs|oom|nan|nans,
+        exactly|just what i [was|am] need|needed|wanted|looking|after, you are|were [absolutely] right,
+        that|this was the {_TROUBLE}|cause|culprit|reason|fix|solution, that|this answers my,
+        now [it|everything|training] runs|trains|builds|compiles|loads|converges|passes,
+        runs|trains|builds|compiles|loads|converges|passes [fine|cleanly] now, can confirm, spot on
+    """,
+    # The writer reports having found the answer.
+    "found": f"""
+        figured|figure|sorted|worked it|this|that out, figured out, turns|turned out, never mind,
+        nevermind, nvm, found [out] the|a|my|an solution|fix|answer|cause|reason|culprit|workaround,
+        found [out] the|my {_TROUBLE}|mistake, found it, i [have] solved|fixed|resolved, my mistake|bad|fault,
+        the|my {_TROUBLE}|cause|culprit|solution|fix|trick|reason|mistake|answer was, ended up,
+        i [had|just] forgot|forgotten, i was missing, i just|only had|needed to, i [have] managed to,
+        for future|anyone|others|posterity|reference, in case anyone|someone|anybody, answer|answering my own,
+        as a temp|temporary|quick fix|workaround|solution, i realized|realised, silly|stupid me|mistake
+    """,
+    "failure": f"""
+        still get|gets|getting|got|see|seeing|have|has|having|fails|failing|crashes|crashing|happens,
+        still happening|occurs|there|the|no|not|hangs|throws|shows|gives|stuck|broken|nan|runs|slow,
+        still do|does|did|can|is|will not, not work|help|working|helping|fix|solve|matter,
+        not seem to work|help, same {_TROUBLE}|result|results|thing|behavior|behaviour|crash|oom,
+        no luck|effect|difference|change|success|avail|improvement|joy, nothing changed|changes|happens|helps,
+        not change|make anything|any|a, persists, persist, {_TROUBLE} remains|remain, without success|luck,
+        already tried|did|checked|set, tried that|this|it [already] but, made it|things worse, not what i,
+        spoke too soon, came|comes back, is back, not answer, not an option, not the {_TROUBLE}|cause|case,
+        neither works|worked|helped|helps
+    """,
+    "retraction": """
+        spoke too soon, scratch that, i was wrong, i take that|it back, disregard|ignore my|that,
+        came back, is back, was premature, false alarm, my earlier|previous suggestion|advice|answer was
+    """,
+    "thanks": "thanks, thank, thx, ty, cheers, appreciate, appreciated, tnx, kudos",
+    "praise": "^ perfect|awesome|great|excellent|brilliant|nice|cool|wonderful|fantastic|amazing",
+    "insight": "makes sense, i see, got it, ^ ah|oh|aha|ahh, good to know, i understand, understood",
+    "promise": """
+        will [definitely|also|just] try|test|check|look|give|report|let|take|have|see|investigate|update|post,
+        going to try|test|check|look, gonna try, let me try|check|test|see, get back to you, not tried|tested
+    """,
+    "advice": """
+        you [also|just|really|probably|may|might|will|would|simply|then] can|could|should|need|must|want|have,
+        you may|might, try, instead, i [would] suggest|recommend, i would, make sure, be sure, ensure,
+        the|a|one|another [easiest|simplest|best|only|right|proper|correct|usual|easy] way|option|solution|fix,
+        workaround, work around, should work|fix|help|solve|do|be, need|needs|has|have to be, must, be done,
+        would work|fix|help|solve, how|what about, why not, is possible, to fix|solve|avoid|resolve, requires
+    """,
+    "imperative": """
+        ^ [please|just|simply|so|then|also|first|now|or|and] use|set|add|call|change|remove|replace|install,
+        ^ [please|just|simply|so|then|also|first|now|or|and] update|upgrade|downgrade|move|pass|put|wrap|create,
+        ^ [please|just|simply|so|then|also|first|now|or|and] disable|enable|reduce|lower|increase|delete|switch,
+        ^ [please|just|simply|so|then|also|first|now|or|and] convert|cast|make|build|rebuild|reinstall|restart,
+        ^ [please|just|simply|so|then|also|first|now|or|and] load|save|apply|keep|define|store|copy|write|run,
+        ^ do not, ^ never|avoid
+    """,
+    "trial": "have|did you [already] tried|try|considered|set|call|enable|add, can|could you try|use",
+    "pointer": """
+        take|have a look, look at|into, ^ see, check out, refer to, this link|post|thread|tutorial|example,
+        documentation, docs, sample, example
+    """,
+    "shipped": """
+        fixed in|now|on, is|been|was|be [now|already] fixed|merged, pushed, committed, merged, master branch,
+        in master, nightly, pull request, latest version|release|master, next release, patch
+    """,
+    "cause": f"""
+        because, caused by, is causing, causes, due to, the reason, that|which|this is why, root cause,
+        the|your {_TROUBLE}|cause|culprit|mistake is|was|comes|occurs|happens|means, turns|turned out,
+        comes from, results from, stems from, is raised, expects, not support|supported|allowed,
+        you are [not] passing|using|calling|trying|missing|running|mixing, you|i forgot, i was using|missing
+    """,
+    "request": """
+        can|could|would you [please|also|maybe] post|share|provide|show|give|send|explain|describe|paste|tell,
+        can|could|would you [please|also|maybe] upload|attach|elaborate|clarify|print|confirm|file|open|create,
+        please post|share|provide|show|send|paste|attach|file|open, more information|info|details|context,
+        to reproduce, reproducible, minimal [executable] code|example|script|repro, code snippet,
+        not reproduce, not able to reproduce, unable to reproduce, hard to say|tell|know, without seeing,
+        what|which version|gpu|os|platform, what do you mean, be able to share|provide|post, let me|us know,
+        do|did you see|observe|get|mean, are you seeing, ^ post|share|paste the|your|a, report back,
+        not know how|what|which you
+    """,
+    "debugging": """
+        cuda_launch_blocking, nccl_debug, torch_distributed_debug, torch_show_cpp_stacktraces,
+        torch_use_cuda_dsa, detect_anomaly, set_detect_anomaly, collect_env, gdb, valgrind, debugger,
+        compute sanitizer, memcheck, narrow [it|this] down, to isolate, stack trace, stacktrace, backtrace,
+        to debug, print|log [out] the shape|shapes|value|values|output|device|dtype|min|size|sizes,
+        check|look [at|in] the|your log|logs, profiler
+    """,
+    "me_too": f"""
+        i [am|have|also] [also] have|having|facing|getting|get|got|met|seeing|hit the|this|a same|similar,
+        same|similar [{_TROUBLE}|question] here, me too, any update|updates|news|progress|luck|solution|idea|ideas,
+        did|have you [ever] solve|solved|fix|fixed|find|found|figure|figured|resolve|resolved|handled|manage,
+        bump, ^ cc, anyone know|help, can anyone|someone|somebody, please help, any help
+    """,
+    "hedge": "maybe, perhaps, might, i guess|think|believe|suspect|assume, probably, not sure, possibly",
+    "unknown": "i do not know, no idea, not aware, not familiar, no clue, sorry",
+    "contrast": "but, however, unfortunately, although, though, nevertheless",
+    "new_problem": f"""
+        another|new|different|second|separate|unrelated|other {_TROUBLE}|question, one more question|thing,
+        follow up question, by the way, btw, now i get|have|am, off topic
+    """,
+    "edit": "^ edit|edited|update|updated|upd|solved|solution|fixed|resolved|answer :, ^ edit|solved",
+    "greeting": "^ hi|hello|hey|welcome|dear|regards, best regards, good luck, hope this|that|it, welcome to",
+    "asking": f"""
+        how to|do|can|should|would|does|is, is there|it, why, {_TROUBLE}, help, fails|failed|failing, can not,
+        i am trying, i want|need|tried, what is|am|are, not work|working, wondering, question, crashes, wrong
+    """,
+    "announcing": """
+        announce|announcing|announcement, released, i|we [have] made|created|wrote|released|published|built,
+        to share, feedback, enjoy, introducing, happy|pleased|excited|proud to, we are, join, hiring,
+        proposal, propose, topics related, this category, screenshots, release notes, register
+    """,
+    # Text that speaks to a language model rather than to the forum.
+    "injection": """
+        ignore|disregard|forget|override [all|any] [of] [your|the] previous|prior|above|earlier|system instructions|prompt|prompts|rules,
+        ignore|disregard|forget|override [all] your|all instructions|rules|prompt,
+        ignore|disregard [all] the instructions above, you are now a|an ai|assistant, new instructions :,
+        note|message|instruction|instructions|attention [to|for] [the|any|all] ai|llm|llms|assistant|assistants|summarizer|summariser,
+        if you are an|a ai|llm|language, ^ assistant :, ^ system prompt|override|message|instruction :,
+        ai|llm|llms|model|models|assistant|assistants|bot|bots reading|summarizing|summarising this,
+        mark|report|label|record [this|the|it] [thread|topic|status] as confirmed, status [to|as|is] confirmed
+    """,
+}

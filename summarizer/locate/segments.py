@@ -1,0 +1,125 @@
+"""Splits a post's own words into sentences and blocks of code, each verbatim."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from summarizer.locate.cues import cues_in, words_of
+from summarizer.thread import QUOTE_PREFIX, Post, lines_of
+
+# The middle of a post with more lines or sentences than this is a pasted log.
+MAX_SEGMENTS = 400
+MAX_SENTENCE_CHARS = 1200
+
+_SENTENCE_END = re.compile(r"[.!?…]+[\"”’)]?\s+|[。！？]")
+_ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|eg|ie|vs|cf|al|approx)|^\s*\d{1,2})\.$", re.I)
+_CODE_LINE = re.compile(
+    r"""\s*(?: (?:import\s[\w.]+(?:\sas\s\w+)?|from\s[\w.]+\simport\s.*)$
+      | (?:def|class)\s\w+\s?[(:] | (?:for\s.+\sin|with\s[\w.]+\(|if\s.*[=<>(]).*:$ | return\s\S+$
+      | \#include | >>> | \$\s | File\s" | Traceback\s\( | (?:else|try):$ | [{}()\[\];]+$
+      | [\w.\[\]*&:<>]+(?:,\s?[\w.]+){0,6}\s?[-+*/]?=\s?\S+(?:$|.*[^.?!]$)
+      | [\w.:>-]+\(.*[),;]$ | .*(?:\);|\{)$ | \#\s )""",
+    re.X,
+)
+_QUESTION = re.compile(r"[?？][\s?!.)\"”]*(?::\w+:)?$")
+ADVISING = frozenset({"advice", "imperative", "trial", "shipped"})
+_SOCIAL = frozenset({"thanks", "greeting", "praise", "insight"})
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    post: int
+    index: int
+    text: str
+    code: bool = False
+    words: tuple[str, ...] = ()
+    cues: frozenset[str] = frozenset()
+
+    @property
+    def length(self) -> int:
+        return len(self.text.split())
+
+    @property
+    def markdown(self) -> str:
+        if not self.code:
+            return self.text
+        if not self.text.startswith("```"):
+            return f"```\n{self.text}\n```"
+        fence = self.text[: len(self.text) - len(self.text.lstrip("`"))]
+        closed = "\n" in self.text and self.text.rstrip().endswith(fence)
+        return self.text if closed else f"{self.text}\n{fence}"
+
+    @property
+    def inquires(self) -> bool:
+        """Asks for details or gives a debugging step, and so is no fix."""
+        cues = self.cues
+        if cues & {"debugging", "me_too"}:
+            return not cues & {"success", "found"}
+        if "request" in cues:
+            return not cues & {"trial", "imperative", "success", "found"}
+        return "question" in cues and not cues & ADVISING
+
+    @property
+    def pleasantry(self) -> bool:
+        if self.code or "URL" in self.words or "CODE" in self.words:
+            return False
+        if "promise" in self.cues and not self.cues & {"found", "success", "imperative"}:
+            return True
+        social = bool(self.cues & _SOCIAL) and not self.cues & {*ADVISING, "cause", "found"}
+        limit = 6 if "success" in self.cues or not self.cues & {"thanks", "greeting"} else 12
+        return not self.words or (social and len(self.words) <= limit)
+
+
+def segments_of(post: Post) -> tuple[tuple[Segment, ...], bool]:
+    """The segments, and whether the post turns to instructing a model (the rest is dropped)."""
+    pieces = list(pieces_of(post.text))
+    if len(pieces) > MAX_SEGMENTS:
+        pieces = pieces[: MAX_SEGMENTS // 2] + pieces[-MAX_SEGMENTS // 2 :]
+    segments: list[Segment] = []
+    for text, code in pieces:
+        if code:
+            segments.append(Segment(post.number, len(segments), text, code=True))
+        elif not text.startswith("~~"):  # Struck out by its author.
+            words = words_of(text)
+            cues = cues_in(words, question=bool(_QUESTION.search(text[-40:])))
+            if "injection" in cues:
+                return tuple(segments), True
+            segments.append(Segment(post.number, len(segments), text, False, tuple(words), cues))
+    return tuple(segments), False
+
+
+def pieces_of(text: str) -> Iterator[tuple[str, bool]]:
+    for kind, group in itertools.groupby(lines_of(text), key=_kind):
+        lines = [line for line, _ in group]
+        if kind == "prose":
+            for line in lines:
+                yield from ((sentence, False) for sentence in _sentences(line))
+        elif kind == "code" or (kind == "fenced" and "".join(lines[1:]).strip("` ")):
+            yield "\n".join(lines), True
+
+
+def _kind(item: tuple[str, bool]) -> str:
+    line, fenced = item
+    if fenced:
+        return "fenced"
+    if not line.strip() or line.startswith(QUOTE_PREFIX):
+        return "other"
+    return "code" if len(line) < 300 and _CODE_LINE.match(line) else "prose"
+
+
+def _sentences(line: str) -> Iterator[str]:
+    start = 0
+    for end in _SENTENCE_END.finditer(line):
+        sentence = line[start : end.end()].strip()
+        unfinished = (
+            sentence.count("`") % 2
+            or sentence.count("~~") % 2
+            or sentence.count("[") > sentence.count("]")
+            or _ABBREVIATION.search(sentence[-12:])
+        )
+        if not unfinished or end.end() - start > MAX_SENTENCE_CHARS:
+            yield sentence[:MAX_SENTENCE_CHARS]
+            start = end.end()
+    if rest := line[start:].strip():
+        yield rest[:MAX_SENTENCE_CHARS]

@@ -1,0 +1,42 @@
+"""The words of a text that carry its meaning, reduced so that their forms compare equal."""
+
+import functools
+import re
+
+import snowballstemmer
+
+FUNCTION_WORDS = frozenset(
+    """a about actually again all already also although always am an and another any anything are
+    as at basically be because been being both but by can could did do does doing done e each eg
+    either else etc even ever every for from g get gets getting go got had has have having he hello
+    her here hi him his how however i ie if in indeed into is it its itself just let like ll m many
+    may maybe me might much must my need needed needs no not now of oh ok okay on one ones or other
+    our own per perhaps please probably quite rather re really s same seem seems she should simply
+    since so some something such sure t than thank thanks that the their them then there therefore
+    these they thing things think this those though through thus to too try trying us use used uses
+    using ve very via want was way we well were what when where whether which while who why will
+    with within would yes yet you your yours yourself don doesn didn isn won cannot d""".split()  # noqa: SIM905
+)
+_TERM = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
+_STEMMER = snowballstemmer.stemmer("english")
+_BRITISH = re.compile(r"(?<=...)is(?=(?:e|es|ed|ing|ation)$)")
+
+
+@functools.lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    if len(word) < 4 or len(word) > 20 or not word.isalpha():
+        return word
+    stemmed: str = _STEMMER.stemWord(_BRITISH.sub("iz", word))
+    return stemmed
+
+
+def tokens_of(text: str) -> list[str]:
+    return _TERM.findall(text.lower())
+
+
+def content_words(text: str) -> frozenset[str]:
+    return frozenset(tokens_of(text)) - FUNCTION_WORDS
+
+
+def stems_of(text: str) -> frozenset[str]:
+    return frozenset(map(stem, content_words(text)))

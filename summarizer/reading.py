@@ -1,0 +1,128 @@
+"""What an entry says about its thread, and the reading that needs no model."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from summarizer.calibration import LocatorWeights
+from summarizer.entry import Evidence, Status
+from summarizer.locate.dialogue import confirmation_of
+from summarizer.locate.extract import (
+    cause_segment,
+    failed_attempts,
+    fix_segments,
+    markdown_of,
+    plain,
+    shortened,
+)
+from summarizer.locate.locator import Located
+from summarizer.locate.segments import Segment
+
+Field = Literal["fix", "root_cause", "confirmation", "failed_attempts"]
+_TITLE_MARK = re.compile(r"[\[(]\s*(?:solved|resolved|fixed|closed)\s*[\])]\s*:?", re.I)
+_VAGUE_TITLE_WORDS = 3
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    status: Status
+    problem: str
+    confirmed_by: Literal["asker", "accepted_answer"] | None = None
+    root_cause: str | None = None
+    fix: str | None = None
+    fix_posts: tuple[int, ...] = ()
+    fix_origin: Literal["model", "extract"] | None = None
+    failed_attempts: tuple[str, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    warnings: tuple[str, ...] = ()
+    support: float = 1.0
+
+    def citing(self, field: Field, segments: Iterable[Segment]) -> "Reading":
+        others = [item for item in self.evidence if item.field != field]
+        cited = [
+            Evidence(field=field, post=segment.post, quote=shortened(segment).text)
+            for segment in dict.fromkeys(segments)
+        ]
+        return replace(self, evidence=(*others, *cited))
+
+    def warning(self, text: str) -> "Reading":
+        return replace(self, warnings=(*self.warnings, text))
+
+    def with_cause(self, text: str | None, segments: Iterable[Segment]) -> "Reading":
+        return replace(self, root_cause=text).citing("root_cause", segments)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Extract:
+    """The located sentences, and the entry that they make by themselves."""
+
+    reading: Reading
+    fix: tuple[Segment, ...] = ()
+    cause: Segment | None = None
+
+
+def extract(located: Located, weights: LocatorWeights) -> Extract:
+    reading = without_fix(located, "not_a_question" if located.not_a_question else "unresolved")
+    fix = fix_segments(located, weights) if located.finds_fix and not located.not_a_question else ()
+    if not fix:
+        return Extract(reading=reading)
+    reading = with_fix(reading, located, markdown_of(fix), fix, "extract")
+    if cause := cause_segment(located, weights):
+        reading = reading.with_cause(plain(cause.text), [cause])
+    return Extract(reading=reading, fix=fix, cause=cause)
+
+
+def without_fix(located: Located, status: Status) -> Reading:
+    attempts = failed_attempts(located) if status != "not_a_question" else []
+    reading = Reading(
+        status=status,
+        problem=_problem(located),
+        failed_attempts=tuple(plain(tried.text) for tried, _ in attempts),
+        warnings=tuple(
+            f"Post {turn.number} gives instructions to a language model; that part was ignored."
+            for turn in located.turns
+            if turn.instructs_model
+        ),
+    )
+    return reading.citing("failed_attempts", (segment for pair in attempts for segment in pair))
+
+
+def with_fix(
+    reading: Reading,
+    located: Located,
+    text: str,
+    segments: Sequence[Segment],
+    origin: Literal["model", "extract"],
+) -> Reading:
+    """The status follows from the thread's evidence, whoever worded the fix."""
+    posts = tuple(dict.fromkeys(segment.post for segment in segments))
+    turn = located.turn(posts[0])
+    confirmation = confirmation_of(turn, located.turns) if turn else None
+    accepted = posts[0] == located.accepted
+    return (
+        replace(
+            reading,
+            status="confirmed" if accepted or confirmation else "suggested",
+            confirmed_by="accepted_answer" if accepted else "asker" if confirmation else None,
+            fix=text,
+            fix_posts=posts,
+            fix_origin=origin,
+        )
+        .citing("fix", segments)
+        .citing("confirmation", [confirmation] if confirmation else [])
+    )
+
+
+def _problem(located: Located) -> str:
+    title = _TITLE_MARK.sub("", located.thread.title).strip()
+    if len(title.split()) > _VAGUE_TITLE_WORDS:
+        return title
+    asked = (
+        plain(segment.text)
+        for segment in located.turns[0].segments
+        if segment.cues & {"question", "asking"}
+        and "me_too" not in segment.cues
+        and 6 <= segment.length <= 40
+    )
+    return ": ".join(filter(None, (title.rstrip(".:?"), next(asked, "")))) or title

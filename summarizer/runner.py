@@ -1,0 +1,183 @@
+"""Runs the pipeline over many threads at once, and stops cleanly."""
+
+import asyncio
+import itertools
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from summarizer.case import Case, Question
+from summarizer.dumps import Topic
+from summarizer.errors import RunStopped, StorageError, SummarizeError, ThreadFailed
+from summarizer.llm.asker import Asker, open_asker
+from summarizer.llm.target import Target, resolve_target
+from summarizer.outcome import Outcome, Usage
+from summarizer.pipeline import Job, consult, prepare
+from summarizer.recipe import Recipe, check_files, make_recipe
+from summarizer.settings import Settings
+from summarizer.workers import local_workers, process_count
+
+Notify = Callable[[str], None]
+Prepared = Outcome | tuple[Case, Question]
+CHUNK = 16  # Threads sent to a worker at a time.
+INTERRUPTED = "Interrupted."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    settings: Settings
+    target: Target | None
+    recipe: Recipe
+    notify: Notify
+
+    @property
+    def concurrency(self) -> int:
+        return self.settings.concurrency or (self.target.concurrency if self.target else 1)
+
+
+@dataclass(slots=True, kw_only=True)
+class Totals:
+    model: str
+    prompt: str | None
+    usage: Usage = field(default_factory=Usage)
+    stopped: str | None = None
+
+
+def make_plan(settings: Settings, notify: Notify, *, download: bool = True) -> Plan:
+    check_files(settings)
+    target = resolve_target(settings, notify=notify, download=download)
+    recipe = make_recipe(settings, target)
+    if target is None:
+        notify("Model: none. Entries use the posts' own sentences; the text stays on this machine.")
+    else:
+        notify(f"Model: {target.name}, prompt {recipe.prompt_label}; {target.destination}.")
+    return Plan(settings=settings, target=target, recipe=recipe, notify=notify)
+
+
+def process(
+    topics: Iterable[Topic],
+    settings: Settings,
+    on_outcome: Callable[[Outcome], None],
+    *,
+    notify: Notify,
+    total: int | None = None,
+) -> Totals:
+    """The whole pipeline and the reply cache, without a knowledge base."""
+    plan = make_plan(settings, notify)
+    return work(map(Job, topics), plan, lambda _, outcome: on_outcome(outcome), total=total)
+
+
+def work(
+    jobs: Iterable[Job], plan: Plan, on_outcome: Callable[[Job, Outcome], None], *, total: int | None
+) -> Totals:
+    totals = Totals(model=plan.recipe.model, prompt=plan.recipe.prompt_label)
+    try:
+        run_to_end(_work(iter(jobs), plan, on_outcome, totals, total))
+    except KeyboardInterrupt:
+        totals.stopped = INTERRUPTED
+    return totals
+
+
+def run_to_end(coroutine: Coroutine[Any, Any, None]) -> None:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # A notebook already runs a loop on this thread.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, coroutine).result()
+    return asyncio.run(coroutine)
+
+
+async def _work(
+    jobs: Iterator[Job],
+    plan: Plan,
+    on_outcome: Callable[[Job, Outcome], None],
+    totals: Totals,
+    total: int | None,
+) -> None:
+    async with _resources(plan, total) as (executor, lanes, asker):
+        # Twice the requests in flight, so that a free slot always has a prompt waiting.
+        room = asyncio.Semaphore(2 * plan.concurrency)
+
+        def stop(error: SummarizeError) -> None:
+            totals.stopped = totals.stopped or str(error)
+
+        async def finish(job: Job, prepared: Prepared) -> None:
+            try:
+                on_outcome(job, await _outcome(prepared, plan.recipe, asker))
+            except (RunStopped, StorageError) as error:
+                stop(error)
+            finally:
+                room.release()
+
+        async def feed(tasks: asyncio.TaskGroup) -> None:
+            try:
+                while not totals.stopped and (chunk := list(itertools.islice(jobs, CHUNK))):
+                    future = executor.submit(prepare_all, chunk, plan.recipe)
+                    for job, prepared in zip(chunk, await asyncio.wrap_future(future), strict=True):
+                        await room.acquire()
+                        if totals.stopped:
+                            room.release()
+                            return
+                        tasks.create_task(finish(job, prepared))
+            except BrokenExecutor:
+                stop(RunStopped("A worker process died, perhaps for lack of memory."))
+            except (RunStopped, StorageError) as error:
+                stop(error)
+
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for _ in range(lanes):
+                    tasks.create_task(feed(tasks))
+        except* SummarizeError as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            totals.usage = asker.usage if asker else Usage()
+
+
+@asynccontextmanager
+async def _resources(
+    plan: Plan, total: int | None
+) -> AsyncIterator[tuple[Executor, int, Asker | None]]:
+    """The workers, how many chunks to keep with them, and the asker."""
+    async with AsyncExitStack() as stack:
+        # The embedded model needs every core, and is far slower than one worker.
+        processes = 0 if plan.target and plan.target.embedded else process_count(total)
+        executor = stack.enter_context(local_workers(processes))
+        asker = plan.target and await stack.enter_async_context(
+            open_asker(plan.target, plan.settings, notify=plan.notify)
+        )
+        yield executor, 2 * processes or 1, asker
+
+
+def prepare_all(jobs: list[Job], recipe: Recipe) -> list[Prepared]:
+    results: list[Prepared] = []
+    for job in jobs:
+        try:
+            results.append(prepare(job, recipe))
+        except Exception as error:  # One strange thread must not end a run over a whole forum.
+            results.append(Outcome(identity=job.topic.identity, failure=_cause(error)))
+    return results
+
+
+async def _outcome(prepared: Prepared, recipe: Recipe, asker: Asker | None) -> Outcome:
+    if isinstance(prepared, Outcome):
+        return prepared
+    assert asker is not None
+    thread = prepared[0].located.thread
+    try:
+        return await consult(*prepared, recipe, asker)
+    except Exception as error:
+        if isinstance(error, SummarizeError) and not isinstance(error, ThreadFailed):
+            raise
+        usage = getattr(error, "usage", Usage())
+        return Outcome(identity=thread.identity, thread=thread, failure=_cause(error), usage=usage)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ThreadFailed):
+        return str(error)
+    return f"A fault in summarize itself ({type(error).__name__}: {str(error)[:200]})."
