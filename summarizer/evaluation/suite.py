@@ -1,6 +1,7 @@
 """A suite: labelled threads, with every accepted-answer mark removed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,12 +12,26 @@ from summarizer.thread import digest
 
 LABELS = "labels.jsonl"
 DUMPS = "dumps"
+DIGEST_LENGTH = 10
+
+Key = tuple[int, str, str]
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
     topic: Topic  # Without marks, so that no stage can see one.
     label: Label
+
+    @property
+    def key(self) -> Key:
+        """The topic id and digests of thread and label, equal wherever scores can be compared."""
+        ignored = {"schema_version", "forum", "blind"}
+        known = self.label.model_dump(exclude_unset=True, exclude=ignored)
+        return (
+            self.label.topic_id,
+            digest(self.topic.fingerprint)[:DIGEST_LENGTH],
+            digest(known)[:DIGEST_LENGTH],
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,6 +46,18 @@ class Suite:
         """The same threads every time, and a larger sample holds every smaller one."""
         drawn = sorted(self.cases, key=lambda case: digest(case.label.topic_id))[:limit]
         return replace(self, cases=_in_order(drawn))
+
+
+def load_suites(paths: Sequence[Path], *, accepted: bool) -> list[Suite]:
+    """Each under a name of its own. A path that is given twice counts once."""
+    suites = []
+    names: Counter[str] = Counter()
+    for path in {path.resolve(): path for path in paths}.values():
+        suite = load_suite(path, accepted=accepted)
+        names[suite.name] += 1
+        suffix = f" ({names[suite.name]})" if names[suite.name] > 1 else ""
+        suites.append(replace(suite, name=suite.name + suffix))
+    return suites
 
 
 def load_suite(path: Path, *, accepted: bool) -> Suite:

@@ -1,0 +1,26 @@
+"""What copying a whole post achieves, which a model has to beat to be worth its cost."""
+
+from summarizer.outcome import Claim, Outcome
+from summarizer.thread import Post
+
+BASELINES = {"first_reply": "First reply", "most_liked": "Most liked", "copy_post": "Copy the post"}
+
+
+def baseline_claims(outcome: Outcome) -> dict[str, Claim | None]:
+    """None stands for a baseline that failed along with the thread."""
+    thread, entry = outcome.thread, outcome.entry
+    if thread is None:
+        return dict.fromkeys(BASELINES)
+    located = thread.post(entry.fix_posts[0]) if entry and entry.fix_posts else None
+    return {
+        "first_reply": _copy(next(iter(thread.replies), None)),
+        # Of equally liked replies, max() takes the earliest.
+        "most_liked": _copy(max(thread.replies, key=lambda post: post.likes, default=None)),
+        "copy_post": _copy(located) if entry else None,
+    }
+
+
+def _copy(post: Post | None) -> Claim:
+    if post is None:
+        return Claim(status="unresolved")
+    return Claim(status="suggested", fix=post.own_text or post.text, fix_posts=(post.number,))

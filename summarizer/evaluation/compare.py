@@ -1,0 +1,229 @@
+"""Compares a run with a saved one, thread by thread."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from summarizer.entry import Frozen
+from summarizer.errors import UsageError
+from summarizer.evaluation.labels import Labeller
+from summarizer.evaluation.measures import BY_NAME, MEASURES, STAGES, Stage
+from summarizer.evaluation.saved import SavedRun, SavedThread
+from summarizer.evaluation.statistics import paired_p_values
+from summarizer.evaluation.suite import Key, Suite
+
+SIGNIFICANCE = 0.05
+SMALLEST_REGRESSION = 0.01  # On a large suite the test also detects what nobody would notice.
+SMALLEST_LISTED = 0.05  # Any rewording moves ROUGE a little.
+IDS_SHOWN = 5
+
+
+class Change(Frozen):
+    measure: str
+    stage: Stage
+    was: float
+    now: float
+
+    @property
+    def loss(self) -> float:
+        return round((self.was - self.now) * BY_NAME[self.measure].gate, 6)
+
+
+class MeasureChange(Change):
+    suite: str | None  # None for all suites together.
+    labelled_by: Labeller
+    threads: int
+    better: int
+    worse: int
+    p: float
+    regressed: bool
+
+
+class ThreadChange(Frozen):
+    suite: str
+    topic_id: int
+    forum: str | None
+    title: str
+    changes: list[Change]
+
+
+class Comparison(Frozen):
+    model: str  # Of the saved run, as is `prompt`.
+    prompt: str | None
+    threads: int
+    regressed: bool
+    measures: list[MeasureChange]  # Those on which any thread changed.
+    worse: list[ThreadChange]
+    better: list[ThreadChange]  # A thread that gained here and lost there is in both lists.
+
+
+@dataclass(frozen=True, slots=True)
+class _Column:
+    suite: str | None
+    labelled_by: Labeller
+    measure: str
+    stage: Stage
+
+
+def check_comparable(saved: SavedRun, suites: Sequence[Suite], judge: str | None) -> list[str]:
+    """Says what a comparison would leave out, and refuses one that would leave out everything."""
+    now = {case.key: (suite.name, case) for suite in suites for case in suite.cases}
+    known = {old.key for old in saved.threads}
+    unpaired = [old for old in saved.threads if old.key not in now]
+    by_id = defaultdict(list)
+    for old in unpaired:
+        by_id[old.topic_id].append(old)
+    reasons: defaultdict[str, list[int]] = defaultdict(list)
+    replaced = set()
+    for (topic_id, thread, _), (name, case) in ((k, v) for k, v in now.items() if k not in known):
+        earlier = [
+            old
+            for old in by_id[topic_id]
+            if old.thread == thread or old.suite == name or old.forum == case.topic.identity.forum
+        ]
+        replaced |= {old.key for old in earlier}
+        if not earlier:
+            reasons["not in the saved run"].append(topic_id)
+        elif any(old.thread == thread for old in earlier):
+            reasons["labelled differently since the saved run"].append(topic_id)
+        else:
+            reasons["changed since the saved run"].append(topic_id)
+    reasons["only in the saved run"] = [o.topic_id for o in unpaired if o.key not in replaced]
+    left_out = [f"{_some(ids)} {reason}" for reason, ids in reasons.items() if ids]
+    if known.isdisjoint(now):
+        raise UsageError(
+            f"No thread can be compared: {'; '.join(left_out)}.\n"
+            "Give the suites and --accepted that it was saved with, or --save a new baseline."
+        )
+    notes = [f"Not compared: {reason}." for reason in left_out]
+    if saved.judge != judge:
+        notes.append(
+            f"Not compared: judged scores, for the judge was {saved.judge or 'absent'} "
+            f"and is now {judge or 'absent'}."
+        )
+    return notes
+
+
+def compare(saved: SavedRun, run: SavedRun, titles: Mapping[Key, str]) -> Comparison:
+    earlier = {old.key: old for old in saved.threads}
+    shared = [new for new in run.threads if new.key in earlier]
+    changes = {
+        new.key: list(_paired(earlier[new.key], new, same_judge=saved.judge == run.judge))
+        for new in shared
+    }
+    measures = _tested(_columns(shared, changes), list(changes))
+    once_each = {new.key: new for new in shared}.values()
+
+    def listed(side: int) -> list[ThreadChange]:
+        found = [
+            ThreadChange(
+                suite=new.suite,
+                topic_id=new.topic_id,
+                forum=new.forum,
+                title=titles[new.key],
+                changes=moved,
+            )
+            for new in once_each
+            if (moved := _notable(changes[new.key], side))
+        ]
+        return sorted(found, key=lambda item: -sum(abs(change.loss) for change in item.changes))
+
+    return Comparison(
+        model=saved.model,
+        prompt=saved.prompt,
+        threads=len(changes),
+        regressed=any(measure.regressed for measure in measures),
+        measures=measures,
+        worse=listed(1),
+        better=listed(-1),
+    )
+
+
+def _paired(old: SavedThread, new: SavedThread, *, same_judge: bool) -> Iterator[Change]:
+    for stage in STAGES:
+        was, now = old.scores(stage), new.scores(stage)
+        for name in (measure.name for measure in MEASURES if measure.gate):
+            if name in was and name in now and (same_judge or not name.startswith("judged_")):
+                yield Change(measure=name, stage=stage, was=was[name], now=now[name])
+
+
+def _columns(
+    threads: list[SavedThread], changes: dict[Key, list[Change]]
+) -> dict[_Column, dict[Key, Change]]:
+    """Each suite is tested alone, so that another cannot hide its loss, and all together, so that
+    small losses add up."""
+    groups: defaultdict[tuple[str | None, Labeller], list[Key]] = defaultdict(list)
+    for thread in threads:
+        groups[thread.suite, thread.labelled_by].append(thread.key)
+    labellers = [labeller for _, labeller in groups]
+    for thread in threads:
+        if labellers.count(thread.labelled_by) > 1:
+            groups[None, thread.labelled_by].append(thread.key)
+    columns: dict[_Column, dict[Key, Change]] = {
+        _Column(*group, measure.name, stage): {}
+        for group in groups
+        for stage in STAGES
+        for measure in MEASURES
+    }
+    for group, keys in groups.items():
+        for key in keys:
+            for change in changes[key]:
+                columns[_Column(*group, change.measure, change.stage)][key] = change
+    return {
+        column: cells
+        for column, cells in columns.items()
+        if any(change.loss for change in cells.values())
+        and not (column.stage == "before" and _same(cells, columns[_after(column)]))
+    }
+
+
+def _tested(columns: dict[_Column, dict[Key, Change]], keys: list[Key]) -> list[MeasureChange]:
+    losses = np.array(
+        [[cells[key].loss if key in cells else 0 for cells in columns.values()] for key in keys],
+        dtype=np.float64,
+    ).reshape(len(keys), len(columns))
+    return [
+        MeasureChange(
+            suite=column.suite,
+            labelled_by=column.labelled_by,
+            measure=column.measure,
+            stage=column.stage,
+            threads=len(cells),
+            was=round(fmean(change.was for change in cells.values()), 4),
+            now=round(fmean(change.now for change in cells.values()), 4),
+            better=sum(change.loss < 0 for change in cells.values()),
+            worse=sum(change.loss > 0 for change in cells.values()),
+            p=round(p, 5),
+            regressed=p < SIGNIFICANCE
+            and fmean(change.loss for change in cells.values()) >= SMALLEST_REGRESSION,
+        )
+        for (column, cells), p in zip(columns.items(), paired_p_values(losses), strict=True)
+    ]
+
+
+def _after(column: _Column) -> _Column:
+    return _Column(column.suite, column.labelled_by, column.measure, "after")
+
+
+def _same(first: dict[Key, Change], second: dict[Key, Change]) -> bool:
+    def values(cells: dict[Key, Change]) -> dict[Key, tuple[float, float]]:
+        return {key: (change.was, change.now) for key, change in cells.items()}
+
+    return values(first) == values(second)
+
+
+def _notable(changes: list[Change], side: int) -> list[Change]:
+    """Leaves out a change before verification that only repeats the one after it."""
+    first_seen: dict[tuple[str, float, float], Change] = {}
+    for change in changes:
+        if change.loss * side >= SMALLEST_LISTED:
+            first_seen.setdefault((change.measure, change.was, change.now), change)
+    return list(first_seen.values())
+
+
+def _some(ids: list[int]) -> str:
+    shown = ", ".join(map(str, ids[:IDS_SHOWN])) + (", ..." if len(ids) > IDS_SHOWN else "")
+    return f"{len(ids)} thread{'s' * (len(ids) != 1)} ({shown})"

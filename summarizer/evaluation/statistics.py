@@ -1,0 +1,119 @@
+"""Intervals, calibration and the paired test. Every random draw is seeded."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from summarizer.entry import Frozen
+
+Array = NDArray[np.float64]
+
+SEED = 0
+RESAMPLES = 1000
+BINS = 10
+MOST_ENUMERATED = 16  # Changed threads, up to which every way of swapping the runs is tried.
+RANDOM_SWAPS = 2**16
+CELLS_AT_ONCE = 2**20
+
+
+class Figure(Frozen):
+    """A value over `threads` threads, with its 95% interval. A rate also has its `count`."""
+
+    value: float
+    low: float | None
+    high: float | None
+    threads: int
+    count: int | None = None
+
+
+class Bin(Frozen):
+    """Fixes of like confidence: its mean, and the share of them that are right."""
+
+    confidence: float
+    right: Figure
+
+
+def rate(values: Sequence[float]) -> Figure:
+    from scipy.stats import binomtest
+
+    count, total = round(sum(values)), len(values)
+    low, high = binomtest(count, total).proportion_ci(method="wilson")
+    return _figure(count / total, low, high, total, count)
+
+
+def mean(values: Sequence[float]) -> Figure:
+    return _bootstrapped(np.array(values), np.mean)
+
+
+def median(values: Sequence[float]) -> Figure:
+    return _bootstrapped(np.array(values), np.median)
+
+
+def calibration_error(pairs: Sequence[tuple[float, float]]) -> Figure:
+    """Each pair is a confidence, and 1 if that fix was right or 0 if not."""
+
+    def error(rows: Array) -> float:
+        gaps = np.bincount(_bin_of(rows[:, 0]), weights=rows[:, 0] - rows[:, 1])
+        return float(np.abs(gaps).sum() / len(rows))
+
+    return _bootstrapped(np.array(pairs), error)
+
+
+def reliability(pairs: Sequence[tuple[float, float]]) -> list[Bin]:
+    rows = np.array(pairs).reshape(-1, 2)
+    bins = _bin_of(rows[:, 0])
+    groups = (rows[bins == index] for index in np.unique(bins))
+    return [
+        Bin(confidence=round(group[:, 0].mean(), 4), right=rate(group[:, 1].tolist()))
+        for group in groups
+    ]
+
+
+def paired_p_values(losses: Array) -> list[float]:
+    """For each column of `losses` (threads by measures; above 0 is worse), the chance that noise
+    alone would make any column look as bad.
+
+    If the runs are equally good, swapping them on a thread only flips the signs of its row. Whole
+    rows are flipped and the worst column kept (Westfall and Young's max-T), so measures that move
+    together cost no power, as they would under Bonferroni's or Holm's correction."""
+    changed = losses[np.any(losses != 0, axis=1)]
+    if not changed.size:
+        return [1.0] * losses.shape[1]
+    norms = np.linalg.norm(changed, axis=0)
+    scaled = changed / np.where(norms > 0, norms, 1)
+    worst = np.concatenate([(signs @ scaled).max(axis=1) for signs in _swaps(len(changed))])
+    return [float(np.mean(worst >= observed - 1e-9)) for observed in scaled.sum(axis=0)]
+
+
+def _swaps(threads: int) -> Iterator[Array]:
+    if threads <= MOST_ENUMERATED:
+        yield 1.0 - 2 * (np.arange(2**threads)[:, None] >> np.arange(threads) & 1)
+        return
+    yield np.ones((1, threads))  # Counting the real arrangement keeps a sampled test exact.
+    random = np.random.default_rng(SEED)
+    rows = max(1, CELLS_AT_ONCE // threads)
+    for start in range(0, RANDOM_SWAPS, rows):
+        shape = min(rows, RANDOM_SWAPS - start), threads
+        yield 1.0 - 2 * random.integers(2, size=shape, dtype=np.int8)
+
+
+def _bin_of(confidences: Array) -> NDArray[np.int64]:
+    return np.clip((confidences * BINS).astype(np.int64), 0, BINS - 1)
+
+
+def _bootstrapped(rows: Array, statistic: Callable[[Array], float]) -> Figure:
+    value, total = float(statistic(rows)), len(rows)
+    if total < 2:
+        return Figure(value=round(value, 4), low=None, high=None, threads=total)
+    random = np.random.default_rng(SEED)
+    draws = [statistic(rows[random.integers(total, size=total)]) for _ in range(RESAMPLES)]
+    low, high = np.percentile(draws, [2.5, 97.5])
+    # Resampling inflates the calibration error, so its percentiles can miss the value itself.
+    return _figure(value, min(low, value), max(high, value), total)
+
+
+def _figure(value: float, low: float, high: float, total: int, count: int | None = None) -> Figure:
+    return Figure(
+        value=round(value, 4), low=round(low, 4), high=round(high, 4), threads=total, count=count
+    )

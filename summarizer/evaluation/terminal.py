@@ -1,0 +1,94 @@
+"""A report as plain text, at most 100 columns wide, which reads as well in a CI log."""
+
+import textwrap
+from collections.abc import Iterator
+
+from summarizer.evaluation import tables
+from summarizer.evaluation.compare import Comparison, ThreadChange
+from summarizer.evaluation.report import Report, SuiteReport
+
+WIDTH = 80
+THREADS_SHOWN = 10
+GAP = "  "
+
+
+def render_text(report: Report) -> str:
+    return "\n\n".join(_paragraphs(report))
+
+
+def _paragraphs(report: Report) -> Iterator[str]:
+    yield _wrapped(tables.run_title(report))
+    for suite in report.suites:
+        yield from _sections(tables.sections(suite.name, suite.scores))
+        yield "\n".join([*map(_wrapped, tables.suite_notes(suite)), *_failures(suite)])
+    yield from _sections(tables.sections("All suites", report.pooled))
+    if report.comparison:
+        yield from _comparison(report.comparison)
+
+
+def _sections(sections: list[tables.Section]) -> Iterator[str]:
+    for section in sections:
+        yield _heading(section.title)
+        yield from map(_table, tables.block_tables(section.block))
+
+
+def _failures(suite: SuiteReport) -> Iterator[str]:
+    by_cause: dict[str, list[str]] = {}
+    for failure in suite.failures:
+        by_cause.setdefault(failure.cause, []).append(str(failure.topic_id))
+    for cause, ids in list(by_cause.items())[:THREADS_SHOWN]:
+        more = f" and {len(ids) - THREADS_SHOWN} more" if len(ids) > THREADS_SHOWN else ""
+        yield _wrapped(f"Failed: {', '.join(ids[:THREADS_SHOWN])}{more}: {cause}")
+    yield from _rest(len(by_cause))
+
+
+def _comparison(comparison: Comparison) -> Iterator[str]:
+    yield _heading(f"Against the saved run: {tables.counted(comparison.threads, 'thread')}")
+    prompt = f", prompt {comparison.prompt}" if comparison.prompt else ""
+    yield _wrapped(f"Saved with model {comparison.model}{prompt}")
+    yield from map(_table, tables.comparison_tables(comparison))
+    for side, threads in (("better", comparison.better), ("worse", comparison.worse)):
+        if threads:
+            yield "\n".join(_threads(side, threads))
+    yield _wrapped(tables.verdict(comparison))
+
+
+def _threads(side: str, threads: list[ThreadChange]) -> Iterator[str]:
+    yield f"{tables.counted(len(threads), 'thread')} got {side}:"
+    for thread in threads[:THREADS_SHOWN]:
+        line = _printable(f"  {thread.suite} {thread.topic_id}: {thread.title}")
+        yield line if len(line) <= WIDTH else f"{line[: WIDTH - 3]}..."
+        yield _wrapped(tables.describe_changes(thread), indent="    ")
+    yield from _rest(len(threads))
+
+
+def _rest(total: int) -> Iterator[str]:
+    if total > THREADS_SHOWN:
+        yield f"  ... and {total - THREADS_SHOWN} more, which --json and --html list."
+
+
+def _heading(title: str) -> str:
+    return f"{_wrapped(title)}\n{'-' * min(len(title), WIDTH)}"
+
+
+def _table(rows: tables.Table) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        GAP.join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
+        for first, *rest in rows
+    )
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        _printable(text),
+        WIDTH,
+        initial_indent=indent,
+        subsequent_indent=indent or GAP,
+        break_on_hyphens=False,
+    )
+
+
+def _printable(text: str) -> str:
+    """A title or a server's message must not be able to send the terminal a control sequence."""
+    return "".join(character if character.isprintable() else " " for character in text)
