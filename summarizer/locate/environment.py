@@ -12,6 +12,8 @@ from summarizer.thread import Thread, lines_of
 MAX_COMPONENTS = 12
 MAX_LINE = 1500
 MAX_VALUE = 60
+HAVE_REACH, USE_REACH = 3, 10  # Most words between a cue and the first component.
+OLDEST_DRIVER = 100  # Smaller numbers belong to other drivers than NVIDIA's.
 MAX_LINES = 2000  # Of one post, counting only those that name a component.
 
 # Spelling in a post (lower case, without spaces) -> name in an entry.
@@ -32,23 +34,33 @@ _NAMES = {
 _VERSION = r"\d{1,4}(?:\.(?:\d{1,9}|x\b)){0,3}(?:\.?(?:a|b|rc|dev|post)\d{1,9})?(?:\+\w{1,20})?"
 _SOFTWARE = "|".join(sorted(_NAMES, key=len, reverse=True))
 _SYSTEMS = "ubuntu|debian|centos|fedora|rhel|windows|win|mac[ ]?os(?:[ ]?x)?|os[ ]?x|android|ios"
-_CARDS = "[gr]tx|titan|tesla|quadro|radeon"
-# Run on lower-cased text: much quicker than a case-blind pattern.
-_HINT = re.compile(
-    r"torch|cud|driver|python|ubuntu|win|os[ :x]|[gr]tx|[avh]100|gpu|using|running|version"
-    r"|debian|centos|fedora|rhel|android|titan|tesla|quadro|radeon|linux|gcc|clang|cmake|xcode"
-    r"|mingw|java|docker|kubernetes|nccl|rocm|tensor[rf]|numpy|studio|vs ?20|msvc|jetpack|onnx"
+_MAKES = r"(?:NVIDIA|GeForce|Tesla|Quadro|TITAN|AMD|[A-Z]\d)"
+# A line is matched against the patterns below only if it has a digit and one of these words.
+_HINT_WORDS = frozenset(
+    (
+        *_NAMES,
+        *("ubuntu", "debian", "centos", "fedora", "rhel", "windows", "win", "android", "arch"),
+        *("os", "ios", "osx", "macos", "macosx", "operating", "studio", "vs", "msvc", "gpu", "ti"),
+        *("nvidia", "geforce", "gtx", "rtx", "titan", "tesla", "quadro", "radeon"),
+    )
 )
-_DIGIT = re.compile(r"\d|OS|[Ll]inux|[Tt]itan|TITAN")
+_USING_WORDS = frozenset(("using", "running", "use", "run"))
+_LETTERS_ONLY = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
+_DIGIT = re.compile(r"[0-9]")
+_DIGITLESS = ("OS", "Operating", "Arch ", "Titan", "TITAN")
+_DATA_CENTRE_CARDS = ("A100", "V100", "H100")
+_STATEMENT = re.compile(r" = |\w\(|[/\\]\w+[/\\]")
 _MENTION = re.compile(
     rf"""(?<![\w/\\.=-])(?:
       (?P<name>{_SOFTWARE}|cuda[ ]toolkit|nvidia[ ]driver)
         (?:[ ]version|\.__version__)?(?:[ ]is|[ ]?(?:==?|:))?[ \t]{{0,30}}[(`'"]?v?
         (?P<version>{_VERSION})
-    | (?P<OS>(?:{_SYSTEMS})[ ]?(?:server[ ])?\d{{1,4}}(?:\.\d{{1,2}}){{0,2}}(?:[ ]LTS)?|arch[ ]linux)
+    | (?P<OS>(?:{_SYSTEMS})[ ]?(?:server[ ])?\d{{1,4}}(?:\.\d{{1,2}}){{0,2}}(?:[ ]LTS)?
+        |arch[ ]linux)
     | (?:visual[ ]studio|vs|msvc)[ ]?(?P<studio>20[012]\d)
     | (?P<GPU>(?:geforce[ ])?(?:[gr]tx|radeon(?:[ ](?:rx|hd))?|quadro(?:[ ]rtx)?|tesla)[ -]?
-          [a-z]?\d{{1,4}}[mx]?(?:[ ]?(?:ti|super|xt))?|titan[ ](?:rtx|xp|x|v)|[avh]100|[1-5]0[5-9]0[ ]?ti)
+          [a-z]?\d{{1,4}}[mx]?(?:[ ]?(?:ti|super|xt))?
+        |titan[ ](?:rtx|xp|x|v)|[avh]100|[1-5]0[5-9]0[ ]?ti)
     )(?![\w/\\]|\.\w|-\w|[ ]?(?:bit|[GM]i?B\b))""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
@@ -68,12 +80,14 @@ _REPORTED = tuple(
             "OS",
             r"^\W{0,4}(?:OS|Operating [Ss]ystem)(?: \(e\.g\.[^)]{0,20}\))?\W{0,2}: *(\w[^(,;]*)",
         ),
+        ("Python", r"^Python version: (\d[\d.]*)"),
+        ("Clang", r"^Clang version: (\d[\d.]*)"),
         ("GCC", r"\bGCC version: (?:\([^)]{0,60}\) )?(\d[\d.]*)"),
         ("CMake", r"\bCMake version: version (\d[\d.]*)"),
-        ("GPU", r"\bGPU \d: ((?:NVIDIA|GeForce|Tesla|Quadro|TITAN|AMD|[A-Z]\d)[\w -]*)"),
+        ("GPU", rf"\bGPU \d: ({_MAKES}[\w -]*)"),
         (
             "GPU",
-            r"^\| +\d +((?:NVIDIA|GeForce|Tesla|Quadro|TITAN|[A-Z]\d).{2,30}?) +(?:On|Off|WDDM)",
+            rf"^\| +\d +({_MAKES}.{{2,30}}?) +(?:On|Off|WDDM)",
         ),
         ("driver", r"\b(?:Nvidia driver version|Driver Version): (\d[\d.]*)"),
         # This is the newest CUDA that the driver supports, which need not be installed.
@@ -81,6 +95,8 @@ _REPORTED = tuple(
         ("Python", r"^Python (\d[\d.]*) (?:\(default|\(main|\(tags|\|)"),
     )
 )
+# nvidia-smi cuts a long name short, often before the model.
+_NO_VALUE = re.compile(r"Could not|(?:NVIDIA ?)?(?:GeForce ?)?(?:[GR]T?X?)?$")
 _REPORT_HINT = re.compile(r": |^\| |^Python |release")
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|\s+(?=(?:but|because|whereas|however|although)\b)", re.I)
 _OWN = re.compile(
@@ -95,6 +111,7 @@ _NOT_OWN = re.compile(
     r"(?i)\b(?:if|should|would|could|will|want\w*|wish|plan\w*|need\w*|requir\w+|support\w*"
     r"|recommend\w*|suggest\w*|says?|said|tried|try|you|your|they|their|his|her|friend|colleague"
     r"|not|never|no|without|instead|than|previous\w*|before|used to|until|since|have to|maybe|or"
+    r"|read|seen?|heard|found|noticed|that|which|like|about"
     r"|downgrad\w+|from|compatible|(?:pip3?|conda|apt|apt-get) install|to install)\b"
     r"|n['’]t\b|\?\s*$"
 )
@@ -130,7 +147,7 @@ def _stated(text: str, *, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
         line = whole[:MAX_LINE].strip()
         if not in_code and line.endswith(":"):
             others = bool(_INTRODUCES_OTHERS.search(line)) and not _OWN.search(line)
-        if not (_DIGIT.search(line) and (_HINT.search(line.lower()) or line.startswith("| "))):
+        if not _may_state(line, in_code):
             continue
         if not (budget := budget - 1):
             return
@@ -147,13 +164,28 @@ def _stated(text: str, *, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
             yield from _in_prose(line, in_reply)
 
 
+def _may_state(line: str, in_code: bool) -> bool:
+    """A quick test that spares most lines the patterns."""
+    if not (_DIGIT.search(line) or any(map(line.__contains__, _DIGITLESS))):
+        return False
+    if in_code and _STATEMENT.search(line):
+        return False
+    words = line.lower().encode("ascii", "replace").translate(_LETTERS_ONLY).decode().split()
+    return (
+        not _HINT_WORDS.isdisjoint(words)
+        or any(map(line.__contains__, _DATA_CENTRE_CARDS))
+        or line.startswith("|   ")
+        or (not in_code and not _USING_WORDS.isdisjoint(words) and bool(_OTHER.search(line)))
+    )
+
+
 def _reported(line: str) -> Iterator[tuple[str, str]]:
     if _REPORT_HINT.search(line):
         for name, pattern in _REPORTED:
             match = pattern.search(line)
-            if match and len(value := match.group(1).strip(" .")) <= MAX_VALUE:
-                if not value.startswith("Could not"):
-                    yield name, value
+            value = match.group(1).strip(" .") if match else ""
+            if 0 < len(value) <= MAX_VALUE and not _NO_VALUE.match(value):
+                yield name, value
 
 
 def _is_list(line: str) -> bool:
@@ -175,7 +207,11 @@ def _in_prose(line: str, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
         said = clause[: doubt.start()] if doubt else clause
         if doubt and doubt.group().strip().lower() in ("?", "or"):
             continue
-        yield from ((False, *pair) for pair in _components(list(_MENTION.finditer(said))))
+        mentions = list(_MENTION.finditer(said))
+        # "I have CUDA 11" states a set-up; "I have a model saved by torch 1.5" does not.
+        reach = HAVE_REACH if own.group().endswith(("have", "got")) else USE_REACH
+        if mentions and len(said[own.end() : mentions[0].start()].split()) <= reach:
+            yield from ((False, *pair) for pair in _components(mentions))
         if (other := _OTHER.search(said)) and not _MENTION.match(said, other.start("name")):
             yield False, other["name"], other["version"]
 
@@ -184,6 +220,8 @@ def _components(mentions: list[re.Match[str]]) -> Iterator[tuple[str, str]]:
     for match in mentions:
         if match["name"]:
             name = _NAMES[match["name"].casefold().replace(" ", "")]
+            if name == "driver" and int(re.split(r"\D", match["version"])[0]) < OLDEST_DRIVER:
+                continue
             # "cuda:0" is a device, and "torch 3" no release.
             if "." in match["version"] or _is_bare_release(name, match.group()):
                 yield name, match["version"]

@@ -12,15 +12,26 @@ __all__ = ["find_errors", "signature"]
 MAX_ERRORS = 10
 MAX_PER_POST = 6
 MAX_LENGTH = 400
-MAX_CANDIDATES = 2000  # Of one post: the rest of a huge log repeats itself.
+MAX_CANDIDATES = 2000  # Of one post, not counting lines that differ only in their numbers.
+LONG_LOG = 10_000  # Characters, beyond which such repeats are skipped.
 LOOK_BACK = 160
 
-# Every quantifier in this file is bounded or runs on a bounded slice, so time stays linear.
-_HINT = re.compile(
-    "rror|RROR|arning|WARN|xception|atal|FATAL|CRITICAL|panic|_STATUS_|out of memory|ssertion"
-    "|egmentation|core dumped|ndefined |iolation|SIG[A-Z]|cannot find -l|No rule to|StopIteration"
-    r"|what\(\):"
+# A line without any of these is passed over; plain search is many times quicker than a pattern.
+_HINTS = (
+    *("rror", "RROR", "arning", "WARN", "xception", "atal", "FATAL", "CRITICAL", "panic:"),
+    *("_STATUS_", "out of memory", "ssertion", "egmentation f", "core dumped", "ndefined "),
+    *(
+        "iolation",
+        "[Errno",
+        "signal SIG",
+        "cannot find -l",
+        "No rule to",
+        "StopIteration",
+        "what():",
+    ),
 )
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
+# Every quantifier below is bounded or runs on a bounded slice, so time stays linear.
 _START = re.compile(
     r"""(?<![\w.])(?:
       (?P<exception>(?:[A-Za-z_]\w{0,40}\.){0,8}_?[A-Z]\w{0,60}(?:Error|error|Exception|Warning)
@@ -32,13 +43,15 @@ _START = re.compile(
         |[Uu]ndefined[ ](?:reference[ ]to[ ](?=[`'‘“"?])|symbol:|symbols[ ]for[ ]architecture)
         |error[ ]while[ ]loading[ ]shared|cannot[ ]find[ ]-l|No[ ]rule[ ]to[ ]make[ ]target
         |Assertion[ ](?:failed[:!]|[`'‘].{1,200}?[ ]failed)|what\(\):
+        |\[(?:WinError|Errno)[ ]\d+\][ ]
         |(?:Unhandled[ ]exception|Exception[ ]thrown)[ ]at[ ]0x|Access[ ]violation[ ]\w{4,9}[ ]loc
         |(?:Program|Thread[ ].{1,40}?)[ ]received[ ]signal[ ]SIG
         |(?:Segmentation[ ]fault|Bus[ ]error|Illegal[ ]instruction|Floating[ ]point[ ]exception)
          [ ]\(core[ ]dumped\))
     | (?P<status>CU(?:DNN|BLAS|SOLVER|SPARSE)_STATUS_(?!SUCCESS)[A-Z_]{4,40})
     | (?P<level>\[(?:ERROR|FATAL|CRITICAL|WARN(?:ING)?)[ ]?\]:?
-        |(?:FATAL[ ]ERROR|ERROR|FATAL|CRITICAL|WARN(?:ING)?)(?:[ ]?:|(?<=[\d\]][ ].....)[ ]))
+        |(?:FATAL[ ]ERROR|ERROR|FATAL|CRITICAL|WARN(?:ING)?)[ ]?:)
+    | (?P<logged>(?<=[\d\]|-][ ])(?:ERROR|FATAL|CRITICAL|WARN(?:ING)?)[ ])
     | (?P<word>(?:[Ff]atal[ ])?[Ee]rror[ ]?:(?!:)|[Ww]arning:|fatal:|panic:)
     | (?P<phrase>Segmentation[ ]fault|CUDA[ ]out[ ]of[ ]memory)
     )""",
@@ -46,14 +59,16 @@ _START = re.compile(
 )
 # What stands before an error's name in a program, rather than in a program's output.
 _SOURCE = re.compile(
-    r"""(?:^|[\s>:;{}])(?:except|raise|throws?|catch|class|case|def|import|extends)\b[\s\w.,()]*$
-    |(?:\w\s?\(|<<|[=+]|return|echo|print)\s*[fLr]?["'“‘`][^"'”’`]*$|(?:->|[=!]=|\#\s?define)\s*$""",
+    r"""(?:\bexcept|^[\s>+]*(?:class|case|def))\b[\s\w.,()]*$
+    |(?:\w\s?\(|<<|[=+]|return|echo|print)\s*[fLr]?["'“‘`][^"'”’`]*$
+    |(?:->|[=!]=|\#\s?define)\s*$""",
     re.VERBOSE,
 )
 _STATEMENT = re.compile(r"^\s*(?:if|return|case|assert)\b|[;{]\s*$")
 _DECLARATION = re.compile(r"[\w.<>\[\]|]+\s*(?:[,;{]|=.*)?$|[{(\[]|.*(?:%[sdv]\b|\{\w*\})")
+_MEASUREMENT = re.compile(r"-?\d+\.\d")
 _TOOL_PREFIX = re.compile(r"(?:(?:^|\s)\S*[\w)+] ?:|[\]|]|\d|\*\*\*|^\W*)\s*$")
-_LOCATION = re.compile(r"[^\s`\"“‘(]+(?::\d+|\(\d+(?:,\d+)?\) ?): ?$")
+_LOCATION = re.compile(r"(?<![^\s`\"“‘()])[^\s`\"“‘()]+(?::\d+|\(\d+(?:,\d+)?\) ?): ?$")
 _CLOSERS = {"`": "`", '"': '"', "“": "”", "‘": "’", "'": "'", "(": ")", "*": "**"}
 _WRITER_RESUMES = re.compile(
     r"[,;]?\s+(?:(?:and|but|so|when(?:ever)?|if|while|after|because|which|that|as|then|here)\s+)?"
@@ -68,9 +83,14 @@ _FAILURE = re.compile(
     r"(?i)\b(?:fail(?:ed|s|ure)|can(?:not|['’]t)|could ?n['’o]t|unable|invalid|expected|missing"
     r"|unexpected|unknown|unrecogni[sz]ed|unsupported|undefined|unresolved|unavailable|denied"
     r"|refused|not (?:found|supported|defined|declared|implemented|allowed|a valid|match)|no such"
-    r"|must (?:be|have|match)|mismatch|out of (?:memory|range|bounds)|timed out|has no|too many)\b"
+    r"|must (?:be|have|match)|mismatch|out of (?:memory|range|bounds)|timed out|has no|too many"
+    r"|not (?:enough|compatible)|error loading)\b"
 )
 _PERSONAL = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b(?!/)|\?\s*$")
+_RECEIVED = re.compile(
+    r"(?i)\b(?:(?:i|we)(?:['’]m| ?am| keep| always| still)? (?:get|getting|got|receiv\w+|hit)"
+    r"|fails with|throws|gives)(?: an?| the)? $"
+)
 _ANNOUNCES = re.compile(r"(?i)\b(?:error|exception)s?(?: message| msg)?(?: is)?\s*:+\s*$")
 _NOT_A_MESSAGE = re.compile(r"Traceback|File [\"“]|[-=~^*_\s]*$|```|!?\[.*\]\(|https?://")
 _EXCEPTION_NAME = re.compile(r"[A-Z]\w{1,60}(?:Error|Exception): ")
@@ -84,10 +104,11 @@ def find_errors(thread: Thread) -> tuple[ErrorLine, ...]:
     """One line for each signature, in order of posts; within a post, errors before warnings."""
     found: dict[str, ErrorLine] = {}
     for post in thread.posts:
-        if not _HINT.search(post.text):
+        hints = [hint for hint in _HINTS if hint in post.text]
+        if not hints:
             continue
         fresh: dict[str, str] = {}
-        for text in dict.fromkeys(_messages(post.own_text)):
+        for text in dict.fromkeys(_messages(post.own_text, hints)):
             if (key := signature(text)) and key not in found:
                 fresh.setdefault(key, text)
         for key, text in sorted(fresh.items(), key=lambda pair: _rank(pair[1]))[:MAX_PER_POST]:
@@ -103,13 +124,18 @@ def _rank(text: str) -> int:
     return 2 if _WARNING.match(text) else 1 if _FOLLOW_ON.search(text) else 0
 
 
-def _messages(text: str) -> Iterator[str]:
+def _messages(text: str, hints: list[str]) -> Iterator[str]:
     offset, budget, found = 0, MAX_CANDIDATES, False
     announced = None
+    seen = set()
     for line, in_code in lines_of(text):
         start, offset = offset, offset + len(line) + 1
-        if not _HINT.search(line):
+        if not any(map(line.__contains__, hints)):
             continue
+        if offset > LONG_LOG:
+            if (shape := line.translate(_WITHOUT_DIGITS)) in seen:
+                continue
+            seen.add(shape)
         position = 0
         while budget and (match := _START.search(line, position)):
             budget -= 1
@@ -149,17 +175,18 @@ def _span(match: re.Match[str], in_code: bool) -> tuple[int, int] | None:
         return match.span()
     elif kind == "phrase":
         if not (set_apart or not before.strip()):
-            return None
+            # In a sentence, only a message with a name of its own, and only if it was received.
+            return match.span() if "CUDA" in match.group() and _RECEIVED.search(before) else None
         return match.span() if _TOOL_PREFIX.search(before) or not in_code else None
-    elif kind in ("word", "level"):
-        if not after or _DECLARATION.match(after):
+    elif kind in ("word", "level", "logged"):
+        if not after or _DECLARATION.match(after) or _MEASUREMENT.match(after):
             return None
         if _EXCEPTION_NAME.search(after[:LOOK_BACK]):
             return None  # The exception itself is matched next.
-        printed = kind == "level" or (_TOOL_PREFIX.search(before) and (set_apart or before.strip()))
+        printed = kind != "word" or (_TOOL_PREFIX.search(before) and (set_apart or before.strip()))
         if not printed and opener not in _CLOSERS:
             return _reported(match, in_code, starts_line=not before.strip())
-        if kind == "level" and not set_apart and _PERSONAL.search(after[:30]):
+        if kind != "word" and not set_apart and _PERSONAL.search(after[:30]):
             return None
     end = _end(line, begin, match.end(), in_code)
     if kind in ("word", "tool") and (location := _LOCATION.search(before)):
@@ -191,9 +218,9 @@ def _end(line: str, begin: int, body: int, in_code: bool) -> int:
         return end
     before = line[max(0, begin - LOOK_BACK) : begin]
     opener = "`" if before.count("`") % 2 else before.rstrip()[-1:]
-    if closer := _CLOSERS.get(opener):
-        if (closed := _closing(line[body:end], opener, closer)) is not None:
-            return body + closed
+    closer = _CLOSERS.get(opener)
+    if closer and (closed := _closing(line[body:end], opener, closer)) is not None:
+        return body + closed
     resumed = _WRITER_RESUMES.search(line, body, end)
     return resumed.start() if resumed else end
 

@@ -38,6 +38,7 @@ families:
       - 'is on CPU, but expected (?:it|them) to be on GPU'
       - 'arguments are located on different GPUs|tensors are on different GPUs'
       - 'tensors are not at the same device|must be on the (?:same|current) device'
+      - 'to have the same device as tensor'
       - 'must have its parameters and buffers on device'
       - 'indices should be either on cpu or on the same device'
       - 'can.{1,6}t convert cuda\S* (?:device type )?tensor to numpy'
@@ -57,6 +58,7 @@ families:
       - 'forward compatibility was attempted'
       - 'detected CUDA version .{0,20}(?:mismatches|has a minor version mismatch)'
       - 'compiled with different CUDA (?:major )?versions'
+      - 'kernel version \S+ does not match DSO version'
       - 'Torch not compiled with CUDA enabled'
       - 'PTX was compiled with an unsupported toolchain'
       - 'CUDA initialization: |CUDA driver initialization failed'
@@ -93,6 +95,7 @@ families:
       - 'call numpy\(\) on \w+ that requires grad'
       - 'derivative for \S+ is not implemented'
       - 'Expected to have finished reduction|Expected to mark a variable ready only once'
+      - 'support automatic differentiation|dtype can require gradients'
       - 'is a view and is being modified inplace'
   - name: shape
     title: Shape mismatch
@@ -110,6 +113,7 @@ families:
       - 'target size \(.{0,60}(?:must be the same as|different to the) input size'
       - 'Kernel size can.{1,6}t be greater|Output size is too small'
       - 'must be equal to input_size|input must have \d+ dimensions'
+      - 'view size is not compatible|must have same dimensions as|matrices expected, got'
       - 'multi-target not supported|only batches of spatial targets supported'
   - name: dtype
     title: Dtype mismatch

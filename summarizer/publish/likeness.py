@@ -7,8 +7,10 @@ MIN_OVERLAP = 0.4  # Shared words over all words (Jaccard).
 
 _WORD = re.compile(r"\w{2,}")
 _NEGATION = re.compile(r"\b(?:not|never|without|cannot|disable|remove|false)\b|n['’]t\b")
-_COMMON = frozenset(
-    ["an", "and", "are", "as", "at", "be", "by", "can", "could", "do", "does", "for", "from", "has", "have", "if", "in", "is", "it", "its", "just", "may", "might", "need", "of", "on", "or", "should", "so", "that", "the", "then", "there", "this", "to", "try", "use", "using", "was", "were", "when", "which", "will", "with", "would", "you", "your"]
+_COMMON = re.compile(
+    r"\b(?:an|and|are|as|at|be|by|can|could|do|does|for|from|has|have|if|in|is|it|its|just|may"
+    r"|might|need|of|on|or|should|so|that|the|then|there|this|to|try|use|using|was|were|when"
+    r"|which|will|with|would|you|your)\b"
 )
 
 
@@ -17,7 +19,7 @@ def alike(texts: Sequence[str]) -> list[list[int]]:
     groups: list[tuple[frozenset[str], bool, list[int]]] = []
     for position, text in enumerate(texts):
         lower = text.lower()
-        words = frozenset(_WORD.findall(lower)) - _COMMON
+        words = frozenset(_WORD.findall(_COMMON.sub("", lower)))
         negated = bool(_NEGATION.search(lower))
         for known, known_negated, members in groups:
             shared = len(words & known)

@@ -1,0 +1,47 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from summarizer.cli.main import cli
+from summarizer.kb import KnowledgeBase
+from summarizer.locate.error_lines import find_errors
+from tests.builders import make_entry, make_thread
+
+
+@pytest.fixture
+def kb():
+    with KnowledgeBase.open(Path("kb"), create=True) as base:
+        yield base
+
+
+@pytest.fixture
+def add(kb):
+    """Stores a thread of a question and a reply, and returns its entry."""
+
+    def store(topic_id, question="It stalls.", *, title="Stalls", later=(), **fields):
+        posts = [("ann", question), ("bob", fields.get("fix") or "No idea."), *later]
+        thread = replace(
+            make_thread(*posts, title=title, topic_id=topic_id),
+            forum=fields.pop("forum", "forum.example"),
+            created_at="2025-01-01T00:00:00.000Z",
+        )
+        if fields.get("fix"):
+            with_fix = {"status": "confirmed", "fix_posts": (2,), "fix_origin": "extract"}
+            fields = with_fix | {"confidence": 0.8} | fields
+        entry = make_entry(thread, errors=find_errors(thread), **fields)
+        kb.store(entry, thread, fingerprint="f", recipe="r")
+        return entry
+
+    return store
+
+
+@pytest.fixture
+def run():
+    def invoke(*arguments):
+        result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    return invoke

@@ -1,0 +1,154 @@
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from bs4 import BeautifulSoup
+
+from summarizer.dumps import scan
+from summarizer.entry import Entry
+from summarizer.errors import UsageError
+from summarizer.evaluation.labels import read_labels
+from summarizer.kb.edits import Edit
+from summarizer.publish import site
+from summarizer.publish.rows import CELL_LIMIT
+
+TITLE = 'A <script id="live">x</script> | [b](c.md) {: id=live } {{ d }} \\ `e` "f" & g: #'
+CODE = "if (a < b) { print(\"<i id='live'>\"); }"
+FIX = (
+    f"Wrap it in <u id=live>this</u>, [see](javascript:x), [more](missing.md):\n\n```c\n{CODE}\n```"
+)
+
+
+def revision(kb, entry):
+    return kb.reviews.case(entry.id).revision
+
+
+def rows(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_jsonl_reads_back_one_entry_a_line(add, run):
+    entries = [add(1, title="Größe\u2028二"), add(2, fix="Restart.")]
+    assert [Entry.model_validate_json(line) for line in run("export").splitlines()] == entries
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "csv", "markdown", "suite"])
+def test_every_format_takes_the_filters_and_leaves_out_rejections(kb, add, run, kind):
+    for entry in (add(111, fix="Restart."), add(222, title="Unwanted")):
+        kb.reviews.approve(entry.id, revision(kb, entry))
+    rejected = add(333, title="Unwanted", fix="Pray.")
+    kb.reviews.reject(rejected.id, revision(kb, rejected))
+    run("export", "--format", kind, "--status", "confirmed", "--out", "out/x")
+    written = "".join(path.read_text() for path in Path("out").rglob("*") if path.is_file())
+    assert "Restart." in written
+    assert "Unwanted" not in written
+
+
+@pytest.mark.parametrize("cell", ["=1+1", "+1", "- a step", "@SUM(A1)", " \t=1", "\n=1", "＝1"])
+def test_no_csv_cell_is_a_formula(add, run, cell):
+    add(1, title=cell, fix=cell)
+    run("export", "--out", "a.csv")
+    (row,) = rows("a.csv")
+    assert row["title"] == row["fix"] == "'" + cell
+
+
+def test_csv_opens_in_a_spreadsheet(add, run):
+    add(1, title='Größe, "二"', fix="one\ntwo", root_cause="😀" * CELL_LIMIT)
+    run("export", "--format", "csv", "--out", "a")
+    (row,) = rows("a")
+    assert Path("a").read_bytes().startswith(b"\xef\xbb\xbfid,")
+    assert (row["title"], row["fix"], row["confidence"]) == ('Größe, "二"', "one\ntwo", "0.8")
+    assert len(row["root_cause"].encode("utf-16-le")) <= 2 * CELL_LIMIT
+    assert "[cut" in row["root_cause"]
+
+
+def test_a_closed_pipe_is_quiet(add):
+    add(1, fix="word " * 100_000)
+    command = [sys.executable, "-m", "summarizer", "export"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--out", "kb/kb.sqlite3"], "knowledge base itself"),
+        (["--out", "kb"], "is a folder"),
+        (["--format", "markdown", "--out", "kb/kb.sqlite3"], "is a file"),
+        (["--format", "markdown", "--out", "-"], "writes a folder"),
+        (["--format", "suite"], "summarize review"),
+    ],
+)
+def test_an_export_that_cannot_work_writes_nothing(add, run, tmp_path, arguments, message):
+    add(1)
+    with pytest.raises(UsageError, match=message):
+        run("export", *arguments)
+    assert [path.name for path in tmp_path.iterdir()] == ["kb"]
+
+
+def test_mkdocs_builds_the_markdown_and_markup_stays_text(add, run, monkeypatch):
+    monkeypatch.setattr(site, "LINKS_PER_PAGE", 2)
+    entry = add(1, f"ValueError: {CODE}", title=TITLE, fix=FIX, failed_attempts=(TITLE, FIX))
+    for topic_id in range(2, 7):
+        add(topic_id, title=TITLE, forum=None)
+    run("export", "--format", "markdown")
+    build = [sys.executable, "-m", "mkdocs", "build", "--strict"]
+    built = subprocess.run(build, cwd="kb-markdown", capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
+
+    root = Path("kb-markdown/site")
+    pages = {path: BeautifulSoup(path.read_text(), "html.parser") for path in root.rglob("*.html")}
+    for page in pages.values():
+        assert not page.select("#live, a[href^=javascript]")
+    listed = [a.text for page in pages.values() for a in page.select("li > a[href*='entries/']")]
+    assert listed == [TITLE] * 6
+    page = pages[root / "entries" / entry.id / "index.html"]
+    assert page.h1.text == TITLE
+    assert page.title.text.startswith(TITLE)
+    assert page.select_one("code.language-c").text == CODE + "\n"
+    credit = page.select_one("#source + p")
+    assert [a["href"] for a in credit.select("a")] == [entry.url, f"{entry.url}/2"]
+    assert "by ann" in credit.text and "by bob" in credit.text
+
+
+def test_pages_have_front_matter_and_go_when_their_entries_do(add, run):
+    kept, dropped = add(1, title="no: it's 1e3", fix="Restart."), add(2)
+    run("export", "--format", "markdown")
+    run("export", "--format", "markdown", "--status", "confirmed")
+    (page,) = Path("kb-markdown/docs/entries").iterdir()
+    front = yaml.safe_load(page.read_text().split("---\n")[1])
+    assert (front["title"], front["url"], front["confidence"]) == (kept.title, kept.url, 0.8)
+    assert dropped.id not in Path("kb-markdown/docs/index.md").read_text()
+
+
+def test_a_suite_holds_what_people_judged_and_no_more(kb, add, run):
+    approved, blind, bulk = (add(n, fix="Restart.", root_cause="A leak.") for n in (1, 2, 3))
+    add(4)
+    kb.reviews.approve(approved.id, revision(kb, approved))
+    kb.reviews.label_blind(blind.id, revision(kb, blind), Edit(status="unresolved"))
+    kb.reviews.approve_in_bulk([(bulk.id, revision(kb, bulk))])
+    add(1, "Rewritten after the review.", fix="Reboot.")
+    run("export", "--format", "suite")
+
+    file = Path("kb-suite/labels.jsonl")
+    shared = {"schema_version": 1, "forum": "forum.example", "labelled_by": "people"}
+    assert [json.loads(line) for line in file.read_text().splitlines()] == [
+        shared
+        | {"topic_id": 1, "blind": False, "status": "confirmed", "fix_posts": [2]}
+        | {"fix": "Restart.", "root_cause": "A leak."},
+        shared
+        | {"topic_id": 2, "blind": True, "status": "unresolved", "fix_posts": [], "fix": None},
+    ]
+    assert [line.label.labeller for line in read_labels(file)[0]] == ["people", "blind"]
+    with scan([Path("kb-suite/dumps")]) as dump:
+        threads = [topic.to_thread() for topic in dump]
+    assert [(t.topic_id, t.forum, t.posts[0].text) for t in threads] == [
+        (1, "forum.example", "It stalls."),
+        (2, "forum.example", "It stalls."),
+    ]
