@@ -16,35 +16,45 @@ TAG = re.compile(
 URL = re.compile(r"\[url=([^\[\]\s]{1,2000}+)\]([^\[\]\n]{0,500}+)\[/url\]", re.IGNORECASE)
 IMAGE = re.compile(r"\[img[^\[\]]{0,40}+\][^\[\]\s]{0,2000}+\[/img\]", re.IGNORECASE)
 CLOSERS_AT_END = re.compile(r"(?:\[/(?:code|quote|spoiler)\]\s*+){1,3}\Z", re.IGNORECASE)
+OPENER = re.compile(r"\[(?:code|quote)[=\]]", re.IGNORECASE)
+STRAY_CLOSER = re.compile(r"^\[/code\]$", re.IGNORECASE | re.MULTILINE)
 BLANK_LINES = re.compile(r"\n{3,}")
 REPLACEMENTS = {"quote": (QUOTE, UNQUOTE), "s": ("~~", "~~"), "li": ("\n- ", "")}
 # The forum took the code for prose and prettified it.
 TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "–": "--", "…": "..."})
 
 
-def split_closers(code: str) -> tuple[str, str]:
-    """An indented last line drags the closing tag into the code block that the forum made."""
+def code_block(code: str, language: str, draft: Draft) -> str:
+    """The forum misses a closing tag that shares a line with code, so that its block may hold
+    that tag, and then prose and further blocks as well."""
+    first = CODE_TAG.search(code) if "[/" in code else None
+    if first and first[1] and CODE_TAG.search(code, first.end()):
+        *_, last = CODE_TAG.finditer(code)
+        return f"\n[code={language}]{code}{'' if last[1] else '[/code]'}\n"
     closers = CLOSERS_AT_END.search(code, max(0, len(code) - 60))
-    if not closers or re.search(r"\[(?:code|quote)[=\]]", code, re.IGNORECASE):
-        return code, ""
-    return code[: closers.start()], closers[0]
+    if not closers or OPENER.search(code):
+        return draft.block(code, language)
+    return draft.block(code[: closers.start()], language) + closers[0]
 
 
 def convert(text: str, draft: Draft) -> str:
     if "[/" not in text:
         return text
     text = _code_blocks(text, draft)
+    text = STRAY_CLOSER.sub("", text)
     text = IMAGE.sub("[image]", text)
     text = URL.sub(lambda tag: link(tag[2], tag[1].strip("\"'“”")), text)
     return _other_pairs(text)
 
 
 def _code_blocks(text: str, draft: Draft) -> str:
-    pieces, done, opener = [], 0, None
+    pieces, done = [], 0
+    opener: re.Match[str] | None = None
     for tag in CODE_TAG.finditer(text):
-        is_index = text[tag.start() - 1 : tag.start()].isalnum()
         if not tag[1]:
-            if opener is None or not is_index:
+            # `names[code]` in the prose before a block must not open it.
+            follows_word = opener and text[opener.start() - 1 : opener.start()].isalnum()
+            if not opener or (follows_word and not text[tag.start() - 1].isalnum()):
                 opener = tag
         elif opener:
             inside = text[opener.end() : tag.start()]

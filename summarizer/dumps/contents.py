@@ -24,11 +24,10 @@ def read_file(file: File) -> Iterator[Copy | Notice]:
     bad_bytes: set[str] = set()
     chunks = decode(file.blocks, bad_bytes.add)
     head = next(chunks)
-    json_like = bool(JSON_LIKE.match(head))
-    if not json_like and not JSON_NAME.search(file.name):
-        if "\0" in head[:SNIFFED] or PROSE_NAME.search(file.name):
-            yield Notice(file.name, NOT_JSON)
-            return
+    claims_json = JSON_LIKE.match(head) or JSON_NAME.search(file.name)
+    if not claims_json and ("\0" in head[:SNIFFED] or PROSE_NAME.search(file.name)):
+        yield Notice(file.name, NOT_JSON)
+        return
     reading = Reading(file, Values(json_text(head, chunks)))
     said_something = False
     for found in reading:

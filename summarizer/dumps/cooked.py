@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable
 from urllib.parse import unquote
 
-from bs4 import BeautifulSoup, NavigableString, Tag
+from bs4 import BeautifulSoup
+from bs4.element import NavigableString, Tag
 
-from summarizer.dumps.bbcode import split_closers
+from summarizer.dumps.bbcode import code_block
 from summarizer.dumps.draft import BLOCK, INDENT, QUOTE, Draft, link, paragraph, quoted
 from summarizer.dumps.masking import clean
 
@@ -16,103 +17,27 @@ DEEPEST = 80
 MOST_TAGS = 50_000
 PREVIEW_SIZE = 240
 
-BLOCKS = frozenset(
-    [
-        "p",
-        "div",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "aside",
-        "article",
-        "header",
-        "footer",
-        "section",
-        "details",
-        "summary",
-        "figure",
-        "figcaption",
-        "dl",
-        "dt",
-        "dd",
-        "center",
-        "hr",
-        "li",
-    ]
+_BLOCK_TAGS = (
+    "p|div|h1|h2|h3|h4|h5|h6|aside|article|header|footer|section|details|summary|figure|"
+    "figcaption|dl|dt|dd|center|hr|li"
 )
-SILENT = frozenset(["script", "style", "svg", "button", "noscript", "template", "head"])
-KNOWN = "|".join(
-    [
-        *sorted(BLOCKS | SILENT),
-        "a",
-        "code",
-        "br",
-        "pre",
-        "img",
-        "blockquote",
-        "span",
-        "strong",
-        "em",
-        "ul",
-        "ol",
-        "b",
-        "i",
-        "u",
-        "s",
-        "del",
-        "strike",
-        "ins",
-        "kbd",
-        "tt",
-        "samp",
-        "var",
-        "mark",
-        "small",
-        "big",
-        "sub",
-        "sup",
-        "abbr",
-        "cite",
-        "q",
-        "font",
-        "table",
-        "thead",
-        "tbody",
-        "tfoot",
-        "tr",
-        "th",
-        "td",
-        "caption",
-        "iframe",
-        "video",
-        "audio",
-        "source",
-        "track",
-        "picture",
-        "use",
-        "path",
-        "g",
-        "circle",
-        "rect",
-        "ruby",
-        "rt",
-        "rp",
-        "time",
-        "wbr",
-        "html",
-        "body",
-    ]
+_SILENT_TAGS = "script|style|svg|button|noscript|template|head"
+_OTHER_TAGS = (
+    "a|code|br|pre|img|blockquote|span|strong|em|ul|ol|b|i|u|s|del|strike|ins|kbd|tt|samp|var|"
+    "mark|small|big|sub|sup|abbr|cite|q|font|table|thead|tbody|tfoot|tr|th|td|caption|iframe|"
+    "video|audio|source|track|picture|use|path|g|circle|rect|ruby|rt|rp|time|wbr|html|body"
 )
+BLOCKS = frozenset(_BLOCK_TAGS.split("|"))
+SILENT = frozenset(_SILENT_TAGS.split("|"))
 _ATTRIBUTES = r"""(?:\s++[\w:.-]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++))?+){0,50}+\s*+"""
-_TAG = rf"/?(?:{KNOWN})(?![\w-]){_ATTRIBUTES}/?>"
+_TAG = rf"/?(?:{_BLOCK_TAGS}|{_OTHER_TAGS}|{_SILENT_TAGS})(?![\w-]){_ATTRIBUTES}/?>"
 TAG = re.compile(f"<{_TAG}", re.IGNORECASE)
 # `<module>` and `vector<int>` are text, and unfinished tags make Python's parser quadratic.
 NOT_A_TAG = re.compile(f"<(?!{_TAG})", re.IGNORECASE)
 COMMENT = re.compile(r"<!--[^<>]*+>")
 LINE_BREAK = re.compile(r"<br ?/?>\n?", re.IGNORECASE)
+# Paragraphs and line breaks are most of the tags, and most posts then need no tree at all.
+PARAGRAPH_EDGE = re.compile(r"<(?:p>\s*+|/p>)")
 # beautifulsoup4 searches a list of the unclosed ones at every end tag.
 VOID_TAG = re.compile(rf"<((?:img|hr|br|source|track|wbr){_ATTRIBUTES})>", re.IGNORECASE)
 OVERLONG_ENTITY = re.compile(r"&(?=#(?![0-9]{1,7};|[xX][0-9a-fA-F]{1,6};))")
@@ -121,13 +46,15 @@ NO_LANGUAGE = ("auto", "nohighlight", "plaintext", "text", "txt")
 NOISE = frozenset(["meta", "quote-controls", "poll-info", "poll-buttons", "onebox-metadata"])
 SWALLOWED_CLOSER = re.compile(r"(?:\[|%5B)/(\w{1,10})(?:\]|%5D)?\Z")
 # Markdown turns `def __init__(` outside a code block into a bold "init".
-SPECIAL_NAME = re.compile(r"(?:(?<=\w\.)|(?<=\)\.)|(?<=def ))<strong>([a-z]{2,12})</strong>")
+SPECIAL_NAME = re.compile(
+    r"<strong>(?:(?<=[\w)]\.<strong>)|(?<=def <strong>))([a-z]{2,12})</strong>"
+)
 ITEM_BREAK = re.compile(r"\n\s*+")
 
 
 def render(cooked: str, forum: str, draft: Draft, repeats: Callable[[str], bool]) -> str:
     """`repeats` says whether a text comes from an earlier post."""
-    markup = COMMENT.sub("", LINE_BREAK.sub("\n", clean(cooked)))
+    markup = PARAGRAPH_EDGE.sub("\n\n", LINE_BREAK.sub("\n", COMMENT.sub("", clean(cooked))))
     markup = SPECIAL_NAME.sub(r"__\1__", OVERLONG_ENTITY.sub("&amp;", markup))
     if markup.count("<") > MOST_TAGS:
         return clean(html.unescape(TAG.sub("", markup)))
@@ -190,8 +117,7 @@ class Renderer:
         language = named[1] if named else _attribute(tag, "data-code-wrap")
         if language in NO_LANGUAGE or not re.fullmatch(r"[\w+#-]{1,20}", language):
             language = ""
-        text, closers = split_closers(_text(tag))
-        return self._draft.block(text, language) + closers
+        return code_block(_text(tag), language, self._draft)
 
     def _link(self, tag: Tag, classes: list[str], depth: int) -> str:
         inner = self.children(tag, depth)

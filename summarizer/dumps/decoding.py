@@ -67,7 +67,7 @@ def json_text(head: str, rest: Iterator[str]) -> Iterator[str]:
     if not start or NOT_A_TITLE.search(head, 0, start.start()):
         return chain([head], rest)
     blank_lines = "\n" * head.count("\n", 0, start.start())
-    chunks = chain([head[start.start() :]], rest)
+    chunks: Iterator[str] = chain([head[start.start() :]], rest)
     if numbered:
         chunks = _without_margin(chunks) if numbered["newline"] else _unglued(chunks)
     return chain([blank_lines], chunks)

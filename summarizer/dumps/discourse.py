@@ -64,7 +64,12 @@ def read_object(value: Json, source: str) -> Iterator[Copy | Notice]:
             yield from _topic(item, source)
         else:
             yield from _loose_post(item, source)
-    if not found:
+    if found:
+        return
+    # A topic saved apart from its posts still gives them their title, or makes them private.
+    if {"id", "title"} <= value.keys() and ("posts_count" in value or "archetype" in value):
+        yield from _topic(value, source)
+    else:
         yield _stray(value, source)
 
 
@@ -87,8 +92,6 @@ def _stray(value: Json, source: str) -> Notice:
         return Notice(source, "a saved error reply", _text(value.get("error_type"))[:40])
     if "topic_list" in value or "category_list" in value:
         return Notice(source, "a listing of topics or categories")
-    if "post_stream" in value or ("posts_count" in value and "title" in value):
-        return Notice(source, "a topic record without its posts")
     keys = ", ".join(_text(key)[:30] for key in list(value)[:4])
     return Notice(source, "JSON that is not a topic", f"keys: {keys}" if keys else "empty")
 
@@ -157,7 +160,7 @@ def too_many_posts(topic_id: int, source: str) -> Notice:
 def _barred(archetype: object, deleted_at: object) -> str:
     if archetype == "private_message":
         return "a private message"
-    return "a deleted topic" if deleted_at else ""
+    return "a deleted topic" if _flag(deleted_at) else ""
 
 
 def _with_posts(copy: Copy, rows: list[Any], raw_form: int) -> tuple[Copy, int]:
@@ -202,12 +205,12 @@ def _is_withdrawn(row: Json) -> bool:
         or _flag(row.get("hidden"))
         or _flag(row.get("cooked_hidden"))
         or _flag(row.get("user_deleted"))
-        or bool(row.get("deleted_at"))
+        or _flag(row.get("deleted_at"))
     )
 
 
 def _is_automatic(row: Json, body: object) -> bool:
-    if _number(row.get("post_type")) == SMALL_ACTION or row.get("action_code"):
+    if _number(row.get("post_type")) == SMALL_ACTION or _flag(row.get("action_code")):
         return True
     # Imports and deleted accounts leave real posts under the system user, so the text decides.
     by_system = row.get("user_id") == SYSTEM_USER or row.get("username") == "system"
@@ -242,7 +245,7 @@ def _post(row: Json, key: int, number: int, body: str, form: int) -> RawPost:
 def _topic_host(value: Json) -> str:
     details = _object(value.get("details"))
     people = [details.get("created_by"), *_list(details.get("participants"))]
-    for topic in _list(value.get("suggested_topics")):
+    for topic in _list(value.get("suggested_topics")) + _list(value.get("related_topics")):
         people += [_object(poster).get("user") for poster in _list(_object(topic).get("posters"))]
     hosts = (_avatar_host(_object(person)) for person in people)
     return next(filter(None, hosts), "") or _url_host(value.get("url"))

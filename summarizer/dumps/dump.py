@@ -149,7 +149,7 @@ def _settle(offset: int, spool: Spool, log: NoticeLog) -> Iterator[Copy]:
     for group in sorted(groups, key=lambda group: min(order[copy] for copy in group)):
         topic = merge(group)
         if topic.barred or not topic.posts:
-            cause = topic.barred or "a topic with no public post"
+            cause = topic.barred or "a topic with no public post in the dump"
             log.add(Notice(topic.source, cause, f"topic {topic.topic_id}"))
         elif len(topic.posts) > limits.POSTS:
             log.add(too_many_posts(topic.topic_id, topic.source))

@@ -119,10 +119,10 @@ def _walk(root: Path, skipped: set[str], seen: set[str], report: Report) -> Iter
             mode = path.stat().st_mode
             if stat.S_ISDIR(mode):
                 real = os.path.realpath(path)
-                if real not in seen and (path is root or real not in skipped):
+                unwanted = real in skipped or _hidden(path.name)
+                if real not in seen and (path is root or not unwanted):
                     seen.add(real)
-                    inside = (child for child in path.iterdir() if not _hidden(child.name))
-                    pending.extend(sorted(inside, key=str, reverse=True))
+                    pending.extend(sorted(path.iterdir(), key=str, reverse=True))
             elif stat.S_ISREG(mode) or path is root:
                 yield path
             else:
@@ -131,8 +131,12 @@ def _walk(root: Path, skipped: set[str], seen: set[str], report: Report) -> Iter
             report(Notice(printable(path), "cannot be read", _reason(error), damage=True))
 
 
-def _hidden(name: str) -> bool:
-    return (name.startswith(".") and name not in (".", "..")) or name == "__MACOSX"
+def _hidden(folder: str) -> bool:
+    return (folder.startswith(".") and folder not in (".", "..")) or folder == "__MACOSX"
+
+
+def _in_hidden_folder(member: str) -> bool:
+    return any(map(_hidden, member.split("/")[:-1]))
 
 
 def _from_disk(path: Path, report: Report) -> Iterator[File]:
@@ -199,7 +203,7 @@ def _tar_members(
 ) -> Iterator[File]:
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         for member in archive:
-            if member.isfile() and not any(map(_hidden, member.name.split("/"))):
+            if member.isfile() and not _in_hidden_folder(member.name):
                 inner = f"{name}/{printable(member.name)}"
                 yield from _unpack(
                     inner, archive.extractfile(member), allowance, report, depth=depth
@@ -211,7 +215,7 @@ def _zip_members(
 ) -> Iterator[File]:
     with zipfile.ZipFile(stream) as archive:
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
-            if member.filename.endswith("/") or any(map(_hidden, member.filename.split("/"))):
+            if member.filename.endswith("/") or _in_hidden_folder(member.filename):
                 continue
             inner = f"{name}/{printable(member.filename)}"
             if member.file_size > limits.expanded_size(member.compress_size):

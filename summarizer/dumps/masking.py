@@ -23,12 +23,12 @@ GENERIC_ENDINGS = (
 DOMAIN = re.compile(
     r"@(?!(?:self|torch|np|tf|nn)\.)(?:[^\W_][\w-]{0,62}+\.){1,8}"
     rf"(?:{GENERIC_ENDINGS}|(?!py|so|js|gz|pc|rb|ts)[a-z]{{2}}|рф|中国)"
-    r"(?![a-z0-9_(-]|\.[a-z0-9]|:[~/]|:[\w.-]{1,99}+/|[$#] | ~)",
+    r"(?![a-z0-9_(-]|\.[a-z0-9]|:[~/0-9]|:[\w.-]{1,99}+/|[$#] | ~)",
     re.IGNORECASE,
 )
 MAILBOX = re.compile(r"\w[\w.%+'-]*+\Z")
 MAILBOX_SIZE = 64
-LOGIN = re.compile(r"(?:://|\b(?:ssh|sftp|mosh)(?: -\w(?: [^\s@]++)?)* )\Z")
+LOGIN = re.compile(r"(?:://[^\s/?]*+|\b(?:ssh|sftp|mosh)(?: -\w(?: [^\s@-][^\s@]*+)?)* )\Z")
 VERSION_CONTROL_USERS = ("git", "hg", "svn")
 
 
@@ -76,8 +76,8 @@ RULES = (
     Rule(
         ("sk-", "k_", "hf_", "glpat-", "xox", "xapp-", "xai-", "pypi-", "npm_", "pplx-", "r8_"),
         re.compile(
-            rf"{_START}(?:sk-|[sr]k_(?:live|test)_|gsk_|hf_|glpat-|xox[a-z]-|xapp-|xai-|pypi-|"
-            r"npm_|pplx-|r8_)(?P<secret>[A-Za-z0-9_-]{16,}+)"
+            rf"{_START}(?P<secret>(?:sk-|[sr]k_(?:live|test)_|gsk_|hf_|glpat-|xox[a-z]-|xapp-|xai-|"
+            r"pypi-|npm_|pplx-|r8_)[A-Za-z0-9_-]{16,}+)"
         ),
         _looks_random,
     ),
@@ -93,7 +93,7 @@ RULES = (
         ("hooks.slack.com", "/api/webhooks/"),
         re.compile(r"(?:hooks\.slack\.com/services|/api/webhooks)/(?P<secret>[\w/-]{20,}+)"),
     ),
-    Rule(("@",), re.compile(r"://[^\s/:@]{0,99}+:(?P<secret>[^\s/@]{1,200}+)@"), _is_literal),
+    Rule(("@",), re.compile(r"://[^\s/:@]{0,99}+:(?P<secret>[^\s/@\]]{1,200}+)@"), _is_literal),
     Rule(
         ("bearer ", "basic ", "wandb login "),
         re.compile(r"(?i:bearer|: basic|wandb login) (?P<secret>[A-Za-z0-9._~+/-]{16,}+=*+)"),
@@ -146,11 +146,8 @@ def _apply(rule: Rule, text: str) -> str:
     def masked(match: re.Match[str]) -> str:
         if not rule.applies(match["secret"]):
             return match[0]
-        return (
-            text[match.start() : match.start("secret")]
-            + SECRET
-            + text[match.end("secret") : match.end()]
-        )
+        start, end = match.span("secret")
+        return text[match.start() : start] + SECRET + text[end : match.end()]
 
     return rule.pattern.sub(masked, text)
 

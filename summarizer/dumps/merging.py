@@ -58,6 +58,8 @@ def split_by_forum(copies: list[Copy]) -> list[list[Copy]]:
 
 
 def merge(copies: list[Copy]) -> Copy:
+    if len(copies) == 1 and _is_tidy(copies[0]):
+        return copies[0]
     newest_first = sorted(copies, key=_how_new, reverse=True)
     newest = newest_first[0]
     withdrawn = {pair for copy in copies for pair in copy.withdrawn} | _deleted(newest, copies)
@@ -79,6 +81,13 @@ def merge(copies: list[Copy]) -> Copy:
         partial=all(copy.partial for copy in copies),
         warnings=newest.warnings if len(copies) == 1 else (),
     )
+
+
+def _is_tidy(copy: Copy) -> bool:
+    """Nearly every topic comes once and in order, and needs no merging."""
+    numbers = [post.number for post in copy.posts]
+    keys = {post.key for post in copy.posts}
+    return not copy.withdrawn and numbers == sorted(set(numbers)) and len(keys) == len(numbers)
 
 
 def _newest_posts(copies: list[Copy], withdrawn: set[tuple[int, int]]) -> tuple[RawPost, ...]:

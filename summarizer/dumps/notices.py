@@ -51,8 +51,8 @@ def describe_notices(notices: Iterable[Notice]) -> list[str]:
 
 
 def _one(notice: Notice) -> str:
-    notes = [notice.detail, f"and {notice.count - 1:,} more" if notice.count > 1 else ""]
-    detail = ", ".join(filter(None, notes))
+    notes = [f"{notice.count:,} times" if notice.count > 1 else "", notice.detail]
+    detail = "; ".join(filter(None, notes))
     what = notice.cause if notice.damage else f"skipped {notice.cause}"
     return f"{notice.file}: {what}" + (f" ({detail})" if detail else "")
 

@@ -18,6 +18,7 @@ UNCOPIED = re.compile(
 OMISSION = re.compile(r"\n|…|\.\.\.")
 TYPED_QUOTE = re.compile(r"(?:^>.*+\n?)++", re.MULTILINE)
 TYPED_PREFIX = re.compile(r"^[> ]++", re.MULTILINE)
+SHORTEST_REPEAT = 8  # An output such as "False" recurs by chance.
 SEARCH_BUDGET = 500_000_000  # Characters for one thread; keeps a hostile one from being quadratic.
 
 
@@ -36,11 +37,13 @@ class EarlierPosts:
             self._essence += "".join(map(_essence, self.texts[self._included :]))
             self._included = len(self.texts)
         lines = [line for line in map(_essence, OMISSION.split(mask_secrets(text))) if line]
+        if sum(map(len, lines)) < SHORTEST_REPEAT:
+            return False
         for line in lines:
             self._budget -= len(self._essence)
             if self._budget < 0 or line not in self._essence:
                 return False
-        return bool(lines)
+        return True
 
 
 def texts_of(posts: Sequence[RawPost], forum: str) -> list[str]:

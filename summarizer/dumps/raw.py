@@ -28,7 +28,8 @@ def _parser() -> MarkdownIt:
 
 def _with_block_tags(raw: str) -> str:
     """Discourse takes [code] and [quote] on a line of their own for the edges of a block."""
-    lines, opener = [], None
+    lines: list[str] = []
+    opener: tuple[int, str] | None = None
     for line, in_code in lines_of(raw):
         tag = None if in_code else CODE_TAG.fullmatch(line)
         if tag and not tag[1] and opener is None:

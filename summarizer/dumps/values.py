@@ -178,13 +178,17 @@ class Values:
 
     def _step_inside(self, error: Unreadable, broken: Break) -> None:
         """Whole topics may lie inside a broken object, but nested failures must not pile up."""
-        self._failures += 1
         if error.cause == TOO_DEEP and (run := BRACKETS.match(self._text, self._at)):
             self._pass_over(run.end(), broken)
-        elif self._failures > NESTED_RETRIES and error.position > self._at + SMALL_WINDOW:
-            self._pass_over(error.position, broken)
-        else:
-            self._at += 1
+            return
+        self._failures += 1
+        end = self._at
+        if self._failures > NESTED_RETRIES:
+            end = error.position
+            topic = TOPIC_KEY.search(self._text, self._at, end)
+            if topic and self._failures <= 2 * NESTED_RETRIES:
+                end = self._text.rfind("{", self._at, topic.start())
+        self._pass_over(end if end > self._at + SMALL_WINDOW else self._at + 1, broken)
 
     def _find_object(self, broken: Break) -> bool:
         start = OBJECT_START.search(self._text, self._at)
