@@ -82,7 +82,7 @@ def _confidences(threads: Iterable[Scores]) -> list[tuple[float, float]]:
 
 
 def _confusion(threads: list[Scored]) -> dict[str, dict[str, int]]:
-    counts = Counter(
+    counts: Counter[tuple[str | None, str]] = Counter(
         (item.case.label.status, item.outcome.entry.status if item.outcome.entry else "failed")
         for item in threads
     )

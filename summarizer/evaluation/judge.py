@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from summarizer.errors import RunStopped, ThreadFailed, UsageError
+from summarizer.errors import RunStopped, StorageError, ThreadFailed, UsageError
 from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.suite import Suite
 from summarizer.llm.asker import Asker, open_asker
@@ -17,6 +17,7 @@ from summarizer.llm.prices import Price
 from summarizer.llm.request import Message, Request
 from summarizer.llm.target import Target, resolve_target
 from summarizer.outcome import Usage
+from summarizer.runner import INTERRUPTED
 from summarizer.settings import Settings
 
 POINTS = {"right": 1.0, "partly": 0.5, "wrong": 0.0}
@@ -69,7 +70,7 @@ def choose_judge(
         target = replace(target, given_price=Price(*settings.price))
     if settings.max_cost is not None:
         target.price_for_cap()  # Refuses an unknown price before the run has spent anything.
-    notify(f"Judge {target.name}: {target.destination}.")
+    notify(f"Judge: {target.name}; {target.destination}.")
     return Judge(target, own)
 
 
@@ -100,11 +101,13 @@ def judge_threads(
         settings = replace(judge.settings, max_cost=max_cost)
         async with open_asker(judge.target, settings, notify=notify) as asker:
             workers = settings.concurrency or judge.target.concurrency
-            # Every worker is awaited, so that replies already paid for reach the cache.
-            endings = await asyncio.gather(
-                *(work(asker, queue) for _ in range(workers)), return_exceptions=True
-            )
-            result.usage = asker.usage
+            try:
+                # Every worker is awaited, so that replies already paid for reach the cache.
+                endings = await asyncio.gather(
+                    *(work(asker, queue) for _ in range(workers)), return_exceptions=True
+                )
+            finally:
+                result.usage = asker.usage
         for ending in endings:
             if ending is not None:
                 raise ending
@@ -112,8 +115,10 @@ def judge_threads(
     try:
         if questions := list(_questions(threads)):
             asyncio.run(judge_all(iter(questions)))
-    except RunStopped as error:
+    except (RunStopped, StorageError) as error:
         result.stopped = f"The judge stopped: {error}"
+    except KeyboardInterrupt:
+        result.stopped = INTERRUPTED
     return result
 
 

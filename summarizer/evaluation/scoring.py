@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from summarizer.entry import WITH_FIX
+from summarizer.entry import WITH_FIX, Entry
 from summarizer.evaluation.baselines import baseline_claims
 from summarizer.evaluation.labels import Label, facts_kept, is_right
 from summarizer.evaluation.measures import BY_NAME, Scores
@@ -35,14 +35,7 @@ def score_thread(case: Case, outcome: Outcome, *, choice_of_posts: bool = True) 
         }
         return {name: round(float(value), DIGITS) for name, value in scores.items()}
 
-    verified = entry and Claim(
-        status=entry.status,
-        root_cause=entry.root_cause,
-        fix=entry.fix,
-        fix_posts=entry.fix_posts,
-        confidence=entry.confidence,
-    )
-    after = score(verified, problem)
+    after = score(_claim_of(entry) if entry else None, problem)
     return Scored(
         case=case,
         outcome=outcome,
@@ -52,6 +45,16 @@ def score_thread(case: Case, outcome: Outcome, *, choice_of_posts: bool = True) 
             name: _for_baselines(score(claim, outcome.identity.title))
             for name, claim in baseline_claims(outcome).items()
         },
+    )
+
+
+def _claim_of(entry: Entry) -> Claim:
+    return Claim(
+        status=entry.status,
+        root_cause=entry.root_cause,
+        fix=entry.fix,
+        fix_posts=entry.fix_posts,
+        confidence=entry.confidence,
     )
 
 

@@ -43,19 +43,20 @@ def rate(values: Sequence[float]) -> Figure:
 
 
 def mean(values: Sequence[float]) -> Figure:
-    return _bootstrapped(np.array(values), np.mean)
+    return _bootstrapped(np.array(values), lambda samples: samples.mean(axis=1))
 
 
 def median(values: Sequence[float]) -> Figure:
-    return _bootstrapped(np.array(values), np.median)
+    return _bootstrapped(np.array(values), lambda samples: np.median(samples, axis=1))
 
 
 def calibration_error(pairs: Sequence[tuple[float, float]]) -> Figure:
     """Each pair is a confidence, and 1 if that fix was right or 0 if not."""
 
-    def error(rows: Array) -> float:
-        gaps = np.bincount(_bin_of(rows[:, 0]), weights=rows[:, 0] - rows[:, 1])
-        return float(np.abs(gaps).sum() / len(rows))
+    def error(samples: Array) -> Array:
+        bins, gaps = _bin_of(samples[..., 0]), samples[..., 0] - samples[..., 1]
+        by_bin = [np.mean(gaps * (bins == index), axis=1) for index in range(BINS)]
+        return np.asarray(np.abs(by_bin).sum(axis=0))
 
     return _bootstrapped(np.array(pairs), error)
 
@@ -92,23 +93,29 @@ def _swaps(threads: int) -> Iterator[Array]:
         return
     yield np.ones((1, threads))  # Counting the real arrangement keeps a sampled test exact.
     random = np.random.default_rng(SEED)
+    for shape in _batches(RANDOM_SWAPS, threads):
+        yield np.where(random.integers(2, size=shape, dtype=np.bool_), 1.0, -1.0)
+
+
+def _batches(draws: int, threads: int) -> Iterator[tuple[int, int]]:
+    """Shapes that add up to `draws` rows, each small enough to hold at once."""
     rows = max(1, CELLS_AT_ONCE // threads)
-    for start in range(0, RANDOM_SWAPS, rows):
-        shape = min(rows, RANDOM_SWAPS - start), threads
-        yield 1.0 - 2 * random.integers(2, size=shape, dtype=np.int8)
+    for start in range(0, draws, rows):
+        yield min(rows, draws - start), threads
 
 
 def _bin_of(confidences: Array) -> NDArray[np.int64]:
     return np.clip((confidences * BINS).astype(np.int64), 0, BINS - 1)
 
 
-def _bootstrapped(rows: Array, statistic: Callable[[Array], float]) -> Figure:
-    value, total = float(statistic(rows)), len(rows)
+def _bootstrapped(rows: Array, statistic: Callable[[Array], Array]) -> Figure:
+    """`statistic` takes a stack of samples and gives a value for each."""
+    value, total = float(statistic(rows[None])[0]), len(rows)
     if total < 2:
         return Figure(value=round(value, 4), low=None, high=None, threads=total)
     random = np.random.default_rng(SEED)
-    draws = [statistic(rows[random.integers(total, size=total)]) for _ in range(RESAMPLES)]
-    low, high = np.percentile(draws, [2.5, 97.5])
+    draws = [statistic(rows[random.integers(total, size=s)]) for s in _batches(RESAMPLES, total)]
+    low, high = np.percentile(np.concatenate(draws), [2.5, 97.5])
     # Resampling inflates the calibration error, so its percentiles can miss the value itself.
     return _figure(value, min(low, value), max(high, value), total)
 
