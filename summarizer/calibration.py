@@ -37,6 +37,10 @@ class Calibration(Frozen):
     locator: LocatorWeights
     confidence: tuple[ConfidenceFit, ...]  # One a model and prompt; the first is the general one.
 
+    def fit_for(self, model: str, prompt: str | None) -> ConfidenceFit | None:
+        fits = ((fit, fit.fitted_on) for fit in self.confidence)
+        return next((fit for fit, on in fits if (on.model, on.prompt) == (model, prompt)), None)
+
 
 @functools.cache
 def shipped_calibration() -> Calibration:

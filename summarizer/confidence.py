@@ -11,6 +11,7 @@ from summarizer.reading import Reading
 # An eval hides accepted marks, so no fit can say what they are worth. A mark names the right post
 # by definition; the margin is for marks put on the wrong one.
 ACCEPTED_POST = 0.97
+USUAL_CLAIM = 0.8  # A model's own confidence is measured from here, so that having none is neutral.
 UNFITTED_MODEL_SHARE = 0.25  # The say that a model's own confidence has until it is fitted.
 
 
@@ -34,7 +35,7 @@ def signals_of(
         "share_kept": min(words / max(told, 1), 1.0),
         "unsupported": 1 - reading.support,
         "fell_back": float(fell_back),
-        "model_confidence": 0.0 if model_confidence is None or fell_back else model_confidence - 0.8,
+        "model_confidence": 0.0 if model_confidence is None or fell_back else model_confidence - USUAL_CLAIM,
     }
 
 
@@ -43,11 +44,10 @@ def score(
 ) -> tuple[float | None, FittedOn | None]:
     if not signals:
         return None, None
-    for fit in calibration.confidence:
-        if (fit.fitted_on.model, fit.fitted_on.prompt) == (model, prompt):
-            return round(chance(fit, signals), 3), fit.fitted_on
+    if fit := calibration.fit_for(model, prompt):
+        return round(chance(fit, signals), 3), fit.fitted_on
     general = chance(calibration.confidence[0], signals)
-    own = general if signals["fell_back"] else signals["model_confidence"] + 0.8
+    own = general if signals["fell_back"] else signals["model_confidence"] + USUAL_CLAIM
     return round(general + UNFITTED_MODEL_SHARE * (own - general), 3), None
 
 

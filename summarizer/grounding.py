@@ -11,9 +11,8 @@ from dataclasses import dataclass
 from summarizer.clauses import Clause, clauses_of, contradicts
 from summarizer.condense import URL, without_links
 from summarizer.locate.dialogue import MENTION
-from summarizer.locate.features import NAME
 from summarizer.locate.segments import Segment, pieces_of
-from summarizer.locate.terms import stem, stems_of, tokens_of
+from summarizer.locate.terms import NAME, stem, stems_of, tokens_of
 
 MIN_SOURCE_SHARE = 0.6  # Of a sentence's words; the question may supply the rest.
 MAX_NOVEL_SHARE = 0.2  # Of a clause's words, found in neither.

@@ -10,10 +10,9 @@ from summarizer.grounding import ground, quotes
 from summarizer.llm.answers import Answer, FullAnswer, GuidedAnswer
 from summarizer.locate.dialogue import refutation_of
 from summarizer.locate.extract import markdown_of
-from summarizer.locate.features import NAME
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import Segment
-from summarizer.locate.terms import stems_of
+from summarizer.locate.terms import NAME, stems_of
 from summarizer.reading import Extract, Reading, with_fix, without_fix
 
 QUESTION_CHARS = 6000

@@ -32,6 +32,7 @@ _UNREAL = frozenset(
     "if whether hope hopefully hoping should would might may could will until unless how when "  # noqa: SIM905
     "once want trying try need can".split()
 )
+_HYPOTHETICAL = frozenset({"if", "why", "whether", "unless"})
 _ELSEWHERE = frozenset({"previously", "earlier", "only", "sometimes", "partially", "partly"})
 _NEGATION_REACH = 3
 _Phrase = tuple[tuple[str, ...], str]
@@ -69,7 +70,7 @@ def cues_in(words: Sequence[str], *, question: bool) -> frozenset[str]:
                 continue
             if cue in ("success", "found", "shipped"):
                 found.update(_as_reported(cue, words, clause, position, question))
-            elif cue != "failure" or "if" not in words[clause:position]:
+            elif cue != "failure" or not _HYPOTHETICAL.intersection(words[clause:position]):
                 found.add(cue)
     if _reports_a_means(words) and not question:
         found.add("found")
@@ -83,8 +84,8 @@ def _as_reported(
     if "but" in before:
         before = before[before.index("but") :]
     if _NEGATIONS.intersection(before[-_NEGATION_REACH:]):
-        return () if "if" in before else ("failure",)
-    if question or (cue != "shipped" and _UNREAL.intersection(before)):
+        return () if "if" in before else ("failure" if cue == "success" else "trouble",)
+    if (question and words[0] != "thanks") or (cue != "shipped" and _UNREAL.intersection(before)):
         return ()
     # "It works when I ..." or "only works on ..." describes the symptom, and is no cure.
     if cue == "success" and ({"when", "if"} & {*words[:1]} or _ELSEWHERE.intersection(words)):

@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from summarizer.locate.segments import ADVISING, Segment, segments_of
-from summarizer.locate.terms import content_words
+from summarizer.locate.terms import NAME, content_words, stem, stems_of
 from summarizer.thread import QUOTE_PREFIX, Post, Thread
 
 MENTION = re.compile(r"(?<![\w.])@([\w.-]*\w)")
 _WORDS_FROM_CHARS = 6000
 SOLVED = frozenset({"success", "found"})
-_VERDICTS = SOLVED | {"failure", "retraction"}
+_SETBACKS = frozenset({"failure", "retraction"})
+_VERDICTS = SOLVED | _SETBACKS
+# An asker's post without any of these only adds to the question.
+_ANSWERING = SOLVED | ADVISING | {"cause", "thanks", "insight", "praise", "edit"}
 # Words with which people say that something worked without saying what.
 _VERDICT_WORDS = content_words(
     """work works worked working fine great good perfect perfectly solved solve solves fixed fix
@@ -20,8 +23,9 @@ _VERDICT_WORDS = content_words(
     never mind nevermind nvm edit update everyone guys help helped helps lot trick charm finally
     myself sorry mistake bad fault close closing closed thread topic mark marked anyway everything
     gone right exactly suggestion advice reply quick awesome cheers managed sorted end somehow
-    turns turned longer anymore expected smile slight_smile smiley image tip today bug noise"""
+    silly stupid side turns turned longer anymore expected smile slight_smile smiley image tip today bug noise"""
 )
+_VERDICT_STEMS = frozenset(map(stem, _VERDICT_WORDS))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,8 +47,7 @@ class Turn:
 
     @property
     def succeeded(self) -> bool:
-        verdict = self.verdict
-        return verdict is not None and not verdict.cues & {"failure", "retraction"}
+        return self.verdict is not None and not self.verdict.cues & _SETBACKS
 
     @property
     def failed(self) -> bool:
@@ -78,11 +81,13 @@ def _offered(
             if wanted:
                 kept.append(segment)
             continue
-        hint = vouched_for and not segment.cues & {"request", "debugging", "me_too"}
+        hint = vouched_for and not by_asker and not segment.cues & {"request", "debugging", "me_too"}
         complaint = by_asker and "failure" in segment.cues and not segment.cues & SOLVED
         wanted = not (complaint or (segment.inquires and not hint))
         if wanted and not segment.pleasantry:
             kept.append(segment)
+    if by_asker and not (vouched_for or any(s.cues & _ANSWERING for s in segments)):
+        return ()
     return tuple(kept) if any(map(says_how, kept)) else ()
 
 
@@ -90,7 +95,7 @@ def says_how(segment: Segment) -> bool:
     if segment.code or "URL" in segment.words or "CODE" in segment.words:
         return True
     substance = content_words(MENTION.sub("", segment.text)) - _VERDICT_WORDS
-    return len(substance) >= (1 if segment.cues & ADVISING else 2)
+    return len(substance) >= (1 if segment.cues & ADVISING or NAME.search(segment.text) else 2)
 
 
 def turns_of(thread: Thread) -> tuple[Turn, ...]:
@@ -112,11 +117,10 @@ def turns_of(thread: Thread) -> tuple[Turn, ...]:
                 explicit=bool(named),
             )
         )
-    vouched_for = {post.number for post in thread.posts if post.accepted}
-    vouched_for.update(*(t.answers[:1] for t in turns if t.by_asker and t.succeeded))
+    vouched_for = {t.answers[0] for t in turns if t.by_asker and t.succeeded and t.answers}
     return tuple(
-        replace(turn, offered=_offered(turn.segments, by_asker=False, vouched_for=True))
-        if turn.number in vouched_for and not turn.by_asker
+        replace(turn, offered=_offered(turn.segments, by_asker=turn.by_asker, vouched_for=True))
+        if turn.post.accepted or (turn.number in vouched_for and not turn.by_asker)
         else turn
         for turn in turns
     )
@@ -152,29 +156,35 @@ def reactions_to(turn: Turn, turns: tuple[Turn, ...]) -> list[Turn]:
 def refutation_of(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
     """The sentence in which the asker last says that this post's advice failed, or in which its
     author takes it back."""
-    refutation = turn.verdict if turn.by_asker and turn.failed and turn.number > 1 else None
-    standing = turn.by_asker and turn.succeeded
+    solved_here = turn.by_asker and any(s.cues & SOLVED for s in turn.segments)
+    refutation = turn.verdict if turn.by_asker and turn.failed and not solved_here else None
+    standing = solved_here  # Reported to work: a later complaint is then about something else.
     for later in turns:
         if later.number <= turn.number:
             continue
-        addressed = turn.number in later.answers
-        taken_back = next((s for s in later.segments if "retraction" in s.cues), None)
+        taken_back = later.cues["retraction"] and next(
+            segment for segment in later.segments if "retraction" in segment.cues
+        )
         own = "" != later.post.author == turn.post.author
         if taken_back and ((own and not turn.by_asker) or (later.by_asker and standing)):
             refutation, standing = taken_back, False
-        elif later.by_asker and addressed and later.verdict:
-            if later.failed and not (standing and later.cues["new_problem"]):
-                refutation, standing = later.verdict, False
-            elif later.succeeded and (setback := _setback_before_own_fix(later)):
-                refutation = setback
-            elif later.succeeded and (later.explicit or not refutation):
+        elif later.by_asker and later.verdict and _is_about(later, turn):
+            setback = next((s for s in later.segments if s.cues & _SETBACKS), None)
+            if later.failed and not any(s.cues & SOLVED for s in later.segments):
+                if not (standing and later.cues["new_problem"]):
+                    refutation, standing = later.verdict, False
+            elif setback and later.succeeded and not _echoes(later, turn):
+                refutation = setback  # "That did not help. In the end I fixed it by ..."
+            elif later.explicit or not refutation:
                 refutation, standing = None, True
     return refutation
 
 
-def _setback_before_own_fix(turn: Turn) -> Segment | None:
-    """As in "That did not help. In the end I fixed it by ..."."""
-    return next((s for s in turn.segments if "failure" in s.cues and not s.cues & SOLVED), None)
+def _is_about(later: Turn, turn: Turn) -> bool:
+    """A post that names nobody is about the one before it, and those whose words it takes up."""
+    if turn.number not in later.answers:
+        return False
+    return later.explicit or later.answers[0] == turn.number or later.failed or _echoes(later, turn)
 
 
 def confirmation_of(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
@@ -192,15 +202,22 @@ def confirmation_of(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
         if any(len(fresh & rival.terms) > shared for rival in rivals):
             continue
         # An asker who describes a fix of their own confirms only a post that proposed it.
-        own_fix = later.cues["found"] or (later.verdict and says_how(later.verdict))
-        if own_fix and not (later.verdict and _echoes(later, turn)):
+        if later.offered and _tells_own_fix(later) and not _echoes(later, turn):
             continue
         if turn.number in later.answers or shared >= 3:
             return later.verdict
     return None
 
 
+def _tells_own_fix(turn: Turn) -> bool:
+    verdict = turn.verdict
+    if verdict is None or {"it", "that", "this", "you", "your"} & {*verdict.words[:4]}:
+        return turn.cues["found"] > 0 and not turn.cues["thanks"]
+    return turn.cues["found"] > 0 or says_how(verdict)
+
+
 def _echoes(later: Turn, turn: Turn) -> bool:
-    told = content_words(" ".join(s.text for s in later.segments if s.cues & SOLVED))
-    told = (told - _VERDICT_WORDS) or (later.terms - _VERDICT_WORDS)
-    return 4 * len(told & turn.terms) >= len(told) > 0
+    told = stems_of(" ".join(s.text for s in later.segments if s.cues & SOLVED))
+    told = (told - _VERDICT_STEMS) or {*map(stem, later.terms - _VERDICT_WORDS)}
+    shared = len(told.intersection(map(stem, turn.terms)))
+    return shared >= 3 or 4 * shared >= len(told) > 0

@@ -7,11 +7,11 @@ from datetime import datetime
 
 from summarizer.locate.dialogue import Turn, confirmation_of, reactions_to, refutation_of, says_how
 from summarizer.locate.segments import Segment
+from summarizer.locate.terms import NAME
 
 Features = dict[str, float]
 WORD_PREFIX = "w:"
-NAME = re.compile(r"`[^`\n]+`|\b\w+(?:_|::|\.(?=[a-zA-Z_]\w))\w+|\b[A-Za-z][a-z]+[A-Z]\w*|\b\w+\(\)")
-_REACTIONS = ("thanks", "praise", "insight", "promise", "question", "contrast", "new_problem")
+_REACTIONS = ("thanks", "praise", "insight", "promise", "question", "contrast", "new_problem", "trouble")
 _SOLVED_TITLE = re.compile(r"\b(?:solved|resolved|fixed)\b", re.I)
 _WORDS_READ = 250
 

@@ -10,50 +10,59 @@ _TROUBLE = "problem|problems|issue|issues|error|errors|bug|crash|warning|warning
 PHRASES = {
     # Something was tried and helped. Negated it is a failure; hoped for, it is nothing.
     "success": f"""
-        worked, works now|great|perfectly|fine|well|again|nicely|correctly|properly|as|like|flawlessly,
-        it|that|this|everything|all|which|solution|now [now|all|really|finally|just|indeed] works,
-        is|are|it|everything|all [now|all|finally] working, working now|fine|great|perfectly|well,
-        got|get|made it|this|that|them|everything [to] work|working|running,
-        did|does the trick|job, that|this did it, that was it, that is it, like a charm,
-        it|that|this|which [really] helped|helps, helped me|a, solved, solves, resolved, resolves,
-        fixed|fixes it|this|that|my|the|by, {_TROUBLE} [is|was|are|has|have] [now|been] fixed|gone,
-        is|are [now] gone, went|goes away, disappeared, got rid of, succeeded, all good|set,
-        no more|longer {_TROUBLE}|crashes|hangs|fails|happens|occurs|oom|nan|nans,
-        exactly|just what i [was|am] need|needed|wanted|looking|after, you are|were [absolutely] right,
-        that|this was the {_TROUBLE}|cause|culprit|reason|fix|solution, that|this answers my,
+        worked, works now|great|perfectly|fine|well|again|nicely|correctly|properly|as|like|flawlessly|ok,
+        it|that|this|everything|all|which|solution|now [now|all|really|finally|just|indeed|is] works,
+        ^ works, is|are|it|everything|all [now|all|finally] working, working now|fine|great|perfectly|well,
+        got|get|made it|this|that|them|everything [to] work|working|running, up and running,
+        did|does the trick|job, that|this did it, that was it, that will do it, like a charm,
+        it|that|this|which|you [really] helped|helps, helped me|a, solved, solves, resolved, resolves,
+        fixed|fixes it|this|that|my|the|by, it [really] is|was fixed, got it fixed,
+        {_TROUBLE} [is|was|are|has|have] [now|been] fixed|gone, everything|all is ok|okay|fine|good,
+        is|are [now|completely] gone, went|goes away, disappear|disappears|disappeared, got rid of,
+        succeeded, all good|set, no more|longer {_TROUBLE}|crashes|hangs|fails|happens|occurs|oom|nan|nans,
+        exactly|just|is|was what i [was|am] need|needed|wanted|looking|after, does what i,
+        you are|were [absolutely] right, that|this was the {_TROUBLE}|cause|culprit|reason|fix|solution,
+        that|this is the fix|solution|answer, answers|answered my, exactly the answer,
         now [it|everything|training] runs|trains|builds|compiles|loads|converges|passes,
-        runs|trains|builds|compiles|loads|converges|passes [fine|cleanly] now, can confirm, spot on
+        run|runs|start|starts|trains|builds|compiles|loads|converges|passes|goes [fine|cleanly|through] now,
+        i [have] successfully, built|compiled|ran|runs|installed successfully, can confirm, spot on
     """,
     # The writer reports having found the answer.
     "found": f"""
         figured|figure|sorted|worked it|this|that out, figured out, turns|turned out, never mind,
-        nevermind, nvm, found [out] the|a|my|an solution|fix|answer|cause|reason|culprit|workaround,
+        nevermind, nvm, found|find [out] the|a|my|an solution|fix|answer|cause|reason|culprit|workaround,
         found [out] the|my {_TROUBLE}|mistake, found it, i [have] solved|fixed|resolved, my mistake|bad|fault,
-        the|my {_TROUBLE}|cause|culprit|solution|fix|trick|reason|mistake|answer was, ended up,
-        i [had|just] forgot|forgotten, i was missing, i just|only had|needed to, i [have] managed to,
-        for future|anyone|others|posterity|reference, in case anyone|someone|anybody, answer|answering my own,
-        as a temp|temporary|quick fix|workaround|solution, i realized|realised, silly|stupid me|mistake
+        {_TROUBLE}|cause|culprit|solution|fix|trick|reason|mistake|answer [i] [had|made] was, ended up|using,
+        i [had|just] forgot|forgotten, i was missing, i [just|only] had|needed to, i [have] managed to,
+        for future|anyone|others|posterity|reference|whoever|those, in case anyone|someone|anybody,
+        answer|answering my own, as a temp|temporary|quick fix|workaround|solution, i realized|realised,
+        silly|stupid me|mistake, it was my error, it was because|caused|due, all i did, worked for me was
     """,
+    # Advice was followed, or the problem is still there.
     "failure": f"""
-        still get|gets|getting|got|see|seeing|have|has|having|fails|failing|crashes|crashing|happens,
-        still happening|occurs|there|the|no|not|hangs|throws|shows|gives|stuck|broken|nan|runs|slow,
-        still do|does|did|can|is|will not, not work|help|working|helping|fix|solve|matter,
-        not seem to work|help, same {_TROUBLE}|result|results|thing|behavior|behaviour|crash|oom,
-        no luck|effect|difference|change|success|avail|improvement|joy, nothing changed|changes|happens|helps,
-        not change|make anything|any|a, persists, persist, {_TROUBLE} remains|remain, without success|luck,
-        already tried|did|checked|set, tried that|this|it [already] but, made it|things worse, not what i,
-        spoke too soon, came|comes back, is back, not answer, not an option, not the {_TROUBLE}|cause|case,
-        neither works|worked|helped|helps
+        still get|gets|getting|got|see|seeing|fails|failing|crashes|crashing|happens|happening|occurs,
+        still there|no|hangs|freezes|throws|shows|gives|stuck|broken|nan|slow|diverge|diverges|differ|differs,
+        still have|has|having|facing the|this|that|an, still [do|does|did|can|is|will] not work|working|run,
+        still out of, still the same, not help|helping|fix|solve, not seem to help,
+        it|that|this|these|those|neither|both|but|unfortunately [also] do|does|did|is|will not [seem] [to] work|working,
+        same {_TROUBLE}|crash|oom, get|got|getting the same, {_TROUBLE}|result is [exactly] the same,
+        no luck|effect|difference|change|success|avail|improvement|joy, nothing changed|changes|helps,
+        not change anything, not make any|a difference, persists, persist, {_TROUBLE} remains|remain,
+        without success|luck, already tried, tried that|this|it [already] but, made it|things worse,
+        not answer, not an option, not the {_TROUBLE}|cause, neither works|worked|helped|helps
     """,
-    "retraction": """
-        spoke too soon, scratch that, i was wrong, i take that|it back, disregard|ignore my|that,
-        came back, is back, was premature, false alarm, my earlier|previous suggestion|advice|answer was
+    # Something is wrong, which need not be the advice.
+    "trouble": "not work|working, still, not what i, same thing|result|results|behavior|behaviour",
+    "retraction": f"""
+        spoke too soon, scratch that, i was wrong, take that|it|this back, disregard|ignore my earlier|previous|last,
+        it|{_TROUBLE} came|is back, was premature, my earlier|previous suggestion|advice|answer was
     """,
     "thanks": "thanks, thank, thx, ty, cheers, appreciate, appreciated, tnx, kudos",
     "praise": "^ perfect|awesome|great|excellent|brilliant|nice|cool|wonderful|fantastic|amazing",
     "insight": "makes sense, i see, got it, ^ ah|oh|aha|ahh, good to know, i understand, understood",
     "promise": """
-        will [definitely|also|just] try|test|check|look|give|report|let|take|have|see|investigate|update|post,
+        i|we will [definitely|also|just] try|test|check|look|give|report|let|take|have|see|investigate|post|ask,
+        ^ will [definitely] try|test|check|look|give|report|let|do,
         going to try|test|check|look, gonna try, let me try|check|test|see, get back to you, not tried|tested
     """,
     "advice": """
@@ -71,7 +80,10 @@ PHRASES = {
         ^ [please|just|simply|so|then|also|first|now|or|and] load|save|apply|keep|define|store|copy|write|run,
         ^ do not, ^ never|avoid
     """,
-    "trial": "have|did you [already] tried|try|considered|set|call|enable|add, can|could you try|use",
+    "trial": """
+        have|did you [already] tried|try|considered|set|call|enable|add, can|could you try|use,
+        would it work|help, what [happens] if, meet|suit|fit your, work for you
+    """,
     "pointer": """
         take|have a look, look at|into, ^ see, check out, refer to, this link|post|thread|tutorial|example,
         documentation, docs, sample, example
@@ -94,23 +106,29 @@ PHRASES = {
         not reproduce, not able to reproduce, unable to reproduce, hard to say|tell|know, without seeing,
         what|which version|gpu|os|platform, what do you mean, be able to share|provide|post, let me|us know,
         do|did you see|observe|get|mean, are you seeing, ^ post|share|paste the|your|a, report back,
-        not know how|what|which you
+        not know how|what|which you, post the output|result|results|log|logs|error
     """,
     "debugging": """
         cuda_launch_blocking, nccl_debug, torch_distributed_debug, torch_show_cpp_stacktraces,
         torch_use_cuda_dsa, detect_anomaly, set_detect_anomaly, collect_env, gdb, valgrind, debugger,
         compute sanitizer, memcheck, narrow [it|this] down, to isolate, stack trace, stacktrace, backtrace,
         to debug, print|log [out] the shape|shapes|value|values|output|device|dtype|min|size|sizes,
-        check|look [at|in] the|your log|logs, profiler
+        check|checked|look [at|in] the|your log|logs, profiler, dmesg, try debugging,
+        tell|show you which|where
     """,
     "me_too": f"""
         i [am|have|also] [also] have|having|facing|getting|get|got|met|seeing|hit the|this|a same|similar,
         same|similar [{_TROUBLE}|question] here, me too, any update|updates|news|progress|luck|solution|idea|ideas,
         did|have you [ever] solve|solved|fix|fixed|find|found|figure|figured|resolve|resolved|handled|manage,
-        bump, ^ cc, anyone know|help, can anyone|someone|somebody, please help, any help
+        bump, ^ cc, same on|with|for, has|have anyone|anybody|someone, running into the same, does anyone,
+        anyone know|help, can anyone|someone|somebody, please help, any help
     """,
     "hedge": "maybe, perhaps, might, i guess|think|believe|suspect|assume, probably, not sure, possibly",
     "unknown": "i do not know, no idea, not aware, not familiar, no clue, sorry",
+    "redirect": """
+        open|opened|file|filed|create|created|post a|an [github|new] issue|ticket|bug, feature request,
+        thanks for reporting, moving to|this, better place, ask on|in|there, look into it|this
+    """,
     "contrast": "but, however, unfortunately, although, though, nevertheless",
     "new_problem": f"""
         another|new|different|second|separate|unrelated|other {_TROUBLE}|question, one more question|thing,

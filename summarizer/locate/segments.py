@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from summarizer.locate.cues import cues_in, words_of
+from summarizer.locate.terms import NAME
 from summarizer.thread import QUOTE_PREFIX, Post, lines_of
 
 # The middle of a post with more lines or sentences than this is a pasted log.
@@ -24,6 +25,7 @@ _CODE_LINE = re.compile(
 )
 _QUESTION = re.compile(r"[?？][\s?!.)\"”]*(?::\w+:)?$")
 ADVISING = frozenset({"advice", "imperative", "trial", "shipped"})
+_SUBSTANTIAL = ADVISING | {"cause", "found"}
 _SOCIAL = frozenset({"thanks", "greeting", "praise", "insight"})
 
 
@@ -64,11 +66,12 @@ class Segment:
     def pleasantry(self) -> bool:
         if self.code or "URL" in self.words or "CODE" in self.words:
             return False
-        if "promise" in self.cues and not self.cues & {"found", "success", "imperative"}:
+        if "promise" in self.cues and not self.cues & {"found", "success", "imperative", "advice"}:
             return True
-        social = bool(self.cues & _SOCIAL) and not self.cues & {*ADVISING, "cause", "found"}
+        if not self.cues & _SOCIAL or self.cues & _SUBSTANTIAL:
+            return not self.words
         limit = 6 if "success" in self.cues or not self.cues & {"thanks", "greeting"} else 12
-        return not self.words or (social and len(self.words) <= limit)
+        return len(self.words) <= limit and not NAME.search(self.text)
 
 
 def segments_of(post: Post) -> tuple[tuple[Segment, ...], bool]:

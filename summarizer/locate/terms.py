@@ -17,6 +17,8 @@ FUNCTION_WORDS = frozenset(
     using ve very via want was way we well were what when where whether which while who why will
     with within would yes yet you your yours yourself don doesn didn isn won cannot d""".split()  # noqa: SIM905
 )
+# Inline code, or a word that looks like an identifier.
+NAME = re.compile(r"`[^`\n]+`|\b\w+(?:_|::|\.(?=[a-zA-Z_]\w))\w+|\b[A-Za-z][a-z]+[A-Z]\w*|\b\w+\(\)")
 _TERM = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
 _STEMMER = snowballstemmer.stemmer("english")
 _BRITISH = re.compile(r"(?<=...)is(?=(?:e|es|ed|ing|ation)$)")
