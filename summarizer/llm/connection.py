@@ -13,7 +13,7 @@ from summarizer.errors import UsageError
 from summarizer.llm.endpoint import Endpoint, api_key
 from summarizer.llm.raw import RawReply, decode
 
-CONNECT_SECONDS = 5.0
+CONNECT_SECONDS = 6.0
 KEPT_HEADERS = ("retry-after", "x-ratelimit-")
 KEY_LIKE = re.compile(r"\bsk-[\w*.-]{6,}")
 # A dummy key such as "test" is also a word, and an answer may rightly hold it.
@@ -55,7 +55,7 @@ class Connection:
         self._key = api_key(endpoint.service)
         bearer = self._key is not None and endpoint.service != "azure"
         self._headers: dict[str, Any] = {} if bearer else {"Authorization": openai.omit}
-        self._base = endpoint.url
+        self._under_v1: set[str] = set()
 
     async def send(self, body: dict[str, Any]) -> RawReply:
         content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
@@ -64,20 +64,21 @@ class Connection:
     async def get(self, path: str, *, timeout: float, root: bool = False) -> RawReply:
         """`root` is for a server's own routes, which lie beside its /v1."""
         if root:
-            return await self._call(self._base.removesuffix("/v1") + path, None, timeout)
+            return await self._call(self._endpoint.url.removesuffix("/v1") + path, None, timeout)
         return await self._call_api(path, None, timeout)
 
     async def aclose(self) -> None:
         await self._client.close()
 
     async def _call_api(self, path: str, content: bytes | None, timeout: float) -> RawReply:
-        base = self._base
-        reply = await self._call(base + path, content, timeout)
-        if reply.status == 404 and base == self._endpoint.origin:  # The /v1 was left off.
-            second = await self._call(f"{base}/v1{path}", content, timeout)
-            if second.status == 200:
-                self._base = f"{base}/v1"
-            return second
+        """A base URL that is only a host may have had its /v1 left off."""
+        if path not in self._under_v1:
+            reply = await self._call(self._endpoint.url + path, content, timeout)
+            if reply.status != 404 or self._endpoint.path:
+                return reply
+        reply = await self._call(f"{self._endpoint.url}/v1{path}", content, timeout)
+        if reply.status == 200:
+            self._under_v1.add(path)
         return reply
 
     async def _call(self, url: str, content: bytes | None, timeout: float) -> RawReply:
@@ -98,19 +99,20 @@ class Connection:
         except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
             return self._failure(error)
         text = response.content.decode("utf-8-sig", errors="replace")
-        failed = response.status_code != 200 or '"choices"' not in text
+        failed = response.status_code != 200 or '"error"' in text
         return RawReply(
             status=response.status_code,
             headers={k: v for k, v in response.headers.items() if k.startswith(KEPT_HEADERS)},
-            payload=decode(self._redact(text, failed=failed and content is not None)),
+            payload=decode(self._redact(text, failed=failed)),
         )
 
     def _failure(self, error: BaseException) -> RawReply:
+        """Goes by the root cause: on the way up, a dropped connection becomes a ConnectTimeout."""
         cause: BaseException | None = error
         while cause is not None:
             if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ClientHttpProxyError):
                 return RawReply(failure="unreachable", payload=self._redact(_reason(cause)))
-            if isinstance(cause, aiohttp.ConnectionTimeoutError | httpx2.ConnectTimeout):
+            if isinstance(cause, aiohttp.ConnectionTimeoutError):
                 return RawReply(failure="unreachable", payload="connecting timed out")
             cause = cause.__cause__ or cause.__context__
         return RawReply(failure="dropped")

@@ -14,6 +14,7 @@ REASONING_TOKENS = 4000
 ALWAYS_REASONS = re.compile(r"o[1-9]\b|gpt-5(?![.\d])")
 REASONS_ON_REQUEST = re.compile(r"gpt-(5\.\d|[6-9])")
 BILLS_CACHE_WRITES = re.compile(r"gpt-(5\.[6-9]|[6-9])")
+ABOUT_SIZE = re.compile(r"too large|at most|less than|exceed")
 ABOUT_SCHEMA = re.compile(r"response.format|json.(schema|object|mode)|structured.output|grammar")
 
 
@@ -111,7 +112,7 @@ def adapt(dialect: Dialect, complaint: str) -> Dialect | None:
     if dialect.effort and re.search(r"reasoning.effort", text):
         effort: Literal["low"] | None = "low" if dialect.effort == "none" else None
         return replace(dialect, effort=effort, reasons=True)
-    if dialect.limit_name in text and not dialect.limit_renamed:
+    if dialect.limit_name in text and not dialect.limit_renamed and not ABOUT_SIZE.search(text):
         if dialect.limit_name == "max_tokens":
             return replace(dialect, limit_name="max_completion_tokens", limit_renamed=True)
         return replace(dialect, limit_name="max_tokens", limit_renamed=True)

@@ -9,12 +9,13 @@ from summarizer.errors import RunStopped, SummarizeError
 from summarizer.llm import faults
 from summarizer.llm.spending import CostCap
 
-FIRST_PAUSE = 0.25
+FIRST_PAUSE = 0.1
 LONGEST_PAUSE = 20.0
-LONGEST_RATE_LIMIT = 300.0  # Seconds, whether asked for at once or waited in vain.
+LONGEST_RETRY_AFTER = 600.0
+RATE_LIMIT_SECONDS = 120.0  # With nothing getting through. Most limits are by the minute.
 OUTAGE_REQUESTS = 5  # Fewer may be threads that the server chokes on, rather than an outage.
 OUTAGE_TRIES = 3
-OUTAGE_SECONDS = 7.0
+OUTAGE_SECONDS = 6.0
 REJECTIONS = 10
 
 
@@ -86,9 +87,11 @@ class Gate:
     def report(self, ticket: Ticket, fault: SummarizeError | None) -> None:
         if isinstance(fault, RunStopped):
             self.stop(fault)
-        elif isinstance(fault, faults.Transient) and (fault.retry_after or 0) > LONGEST_RATE_LIMIT:
+        elif isinstance(fault, faults.Transient) and (fault.retry_after or 0) > LONGEST_RETRY_AFTER:
             minutes = (fault.retry_after or 0) / 60
-            self.stop(RunStopped(f"{fault}\nIt asks for a wait of {minutes:.0f} minutes."))
+            self.stop(
+                RunStopped(f"{fault}\nIt asks for a wait of {minutes:.0f} minutes: try later.")
+            )
         elif isinstance(fault, faults.RateLimited):
             self._slow_down(ticket, fault)
         elif isinstance(fault, faults.Transient):
@@ -105,7 +108,7 @@ class Gate:
     def _slow_down(self, ticket: Ticket, fault: faults.RateLimited) -> None:
         now = time.monotonic()
         self._limited_since = self._limited_since or now
-        if now - self._limited_since > LONGEST_RATE_LIMIT:
+        if now - self._limited_since > RATE_LIMIT_SECONDS:
             self.stop(RunStopped(f"{fault}\nNothing has got through for minutes: try later."))
         if fault.retry_after:
             self._next_start = max(self._next_start, now + fault.retry_after)
@@ -113,8 +116,7 @@ class Gate:
         if ticket.slowdowns == self._slowdowns:
             self._slowdowns += 1
             self._width = max(self._width // 2, 1)
-            if not fault.retry_after:
-                self._back_off(now)
+            self._back_off(now)
 
     def _watch_outage(self, ticket: Ticket, fault: faults.Transient) -> None:
         now = time.monotonic()
@@ -125,10 +127,10 @@ class Gate:
                 self._down_since = now
         elif ticket.alone:
             self._lone_failures += 1
+            tried = self._lone_failures >= OUTAGE_TRIES
+            waited = now - self._down_since >= OUTAGE_SECONDS
             never_there = unreachable and not self._answered
-            if self._lone_failures >= OUTAGE_TRIES and (
-                never_there or now - self._down_since >= OUTAGE_SECONDS
-            ):
+            if (tried and waited) or (never_there and (tried or waited)):
                 advice = "Check that the server is running and that --base-url is right."
                 self.stop(RunStopped(f"No answer from {self._url}. {fault}\n{advice}"))
             self._back_off(now)

@@ -61,7 +61,7 @@ class Negotiation(Generic[T]):
         if not self._window.looks_cut(self._outgoing(), seen):
             return raw
         before = self._request, self._shrunk_to
-        if not self._shrink_to(self._window.limit_for(self._outgoing()) or seen):
+        if not self._shrink_to(self._window.limit_for(self._outgoing()) or int(seen * MARGIN)):
             if not self._window.usage_varies:
                 return raw
             raise faults.Overflow(

@@ -60,11 +60,12 @@ FREE = Price(0.0, 0.0)
 
 @functools.cache
 def list_price(model: str, endpoint: Endpoint) -> Price | None:
-    """Loading the price table takes about a second, so call this only when a price is needed."""
+    """The price table is large, so it is loaded only for a model that may be in it."""
     closed = CLOSED_MODEL.match(model) is not None
     if not closed and not endpoint.origin.startswith("https://"):
         return None
     provider = endpoint.service if endpoint.service != "other" else None
+    hints: list[dict[str, Any]]
     hints = [{"provider_id": provider} if provider else {"provider_api_url": endpoint.url}]
     if closed:
         hints.append({})
@@ -73,7 +74,7 @@ def list_price(model: str, endpoint: Endpoint) -> Price | None:
 
     for hint in hints:
         try:
-            found = genai_prices.calc_price(genai_prices.Usage(), model, **hint)  # type: ignore[call-overload]
+            found = genai_prices.calc_price(genai_prices.Usage(), model, **hint)
         except LookupError:
             continue
         return _flatten(found.model_price)

@@ -10,15 +10,19 @@ from pydantic import BaseModel
 KEPT = frozenset({"type", "enum", "description", "$ref"})
 
 
-@functools.cache
 def strict_schema(answer_type: type[BaseModel]) -> dict[str, Any]:
     """The result is shared: do not change it."""
-    return _strict(answer_type.model_json_schema())
+    return _both_forms(answer_type)[0]
 
 
-@functools.cache
 def schema_text(answer_type: type[BaseModel]) -> str:
-    return json.dumps(strict_schema(answer_type), separators=(",", ":"))
+    return _both_forms(answer_type)[1]
+
+
+@functools.lru_cache(maxsize=256)
+def _both_forms(answer_type: type[BaseModel]) -> tuple[dict[str, Any], str]:
+    schema = _strict(answer_type.model_json_schema())
+    return schema, json.dumps(schema, separators=(",", ":"))
 
 
 def _strict(node: dict[str, Any]) -> dict[str, Any]:

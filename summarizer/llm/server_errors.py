@@ -25,6 +25,8 @@ FILTERED = re.compile(r"content.filter|content.(management.)?policy|moderation|f
 OVERFLOW = re.compile(
     r"context.(length|size|window)|(prompt|input) is too long|request too large|max_model_len"
 )
+# Some servers report a parameter that they lack as their own failure, or as a missing route.
+UNSUPPORTED = re.compile(r"requested parameters|response_format|json_schema")
 CONTEXT_SIZE = re.compile(r"context (?:length|size|window)(?: is| of)?(?: only)? \(?(\d+)")
 PROMPT_SIZE = re.compile(
     r"(\d+) (?:in the messages|input tokens|of text input)|resulted in (\d+) tokens"
@@ -55,17 +57,22 @@ def _name(status: int, error: Any, headers: Mapping[str, str]) -> SummarizeError
     said = f"HTTP {status}: {_quote(dig(error, 'message') or error)}"
     text = str(error)[:4000].lower()
     if status == 402 or NO_CREDIT.search(text):
-        return RunStopped(f"The account's quota or credit is used up ({said}).\nAdd credit.")
+        return RunStopped(
+            f"The account's quota or credit is used up ({said}).\nAdd some, then rerun."
+        )
     if status != 401 and status < 500 and FILTERED.search(text):
         return faults.Refused(f"A content filter refused the thread ({said}).")
     if status in (401, 403) or BAD_KEY.search(text):
-        return RunStopped(f"The server refused the API key ({said}).\nCheck OPENAI_API_KEY.")
+        return RunStopped(
+            f"The server refused the API key ({said}).\n"
+            "Check OPENAI_API_KEY, or AZURE_OPENAI_API_KEY for Azure."
+        )
     if status == 413 or OVERFLOW.search(text):
         overflow = faults.Overflow(f"The prompt does not fit the model's context ({said}).")
         overflow.context = dig_count(error, "n_ctx") or _number(CONTEXT_SIZE, text)
         overflow.prompt_tokens = dig_count(error, "n_prompt_tokens") or _number(PROMPT_SIZE, text)
         return overflow
-    if "requested parameters" in text:
+    if UNSUPPORTED.search(text) and status in (200, 404, 500, 501):
         return faults.Rejected(f"The server rejected the request ({said}).")
     if NO_MODEL.search(text):
         return RunStopped(f"The server does not know the model ({said}).\nCheck --model.")

@@ -49,7 +49,7 @@ class Target:
 
     @property
     def price(self) -> Price | None:
-        """Looked up on first use, which may take a second."""
+        """Looked up on first use: a run that sends nothing needs no price."""
         if self.endpoint is None:
             return FREE
         return self.given_price or list_price(self.name, self.endpoint)

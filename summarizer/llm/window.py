@@ -1,6 +1,7 @@
 """What a run learns about how much the server can read, and about prompts that it cuts silently."""
 
 import re
+import string
 from typing import Any
 
 from summarizer.llm.faults import Overflow
@@ -11,8 +12,9 @@ BLIND_SHRINK = 0.6
 SMALLEST_CUT = 512  # No real window is this small, and made-up usage figures usually are.
 SUSPICIOUS_SHARE = 0.6  # Of our estimate, which is cautious.
 CONVINCING_GAIN = 1.2
-# Every tokenizer spends at least one token on each of these, in any language.
-SURE_TOKEN = re.compile(r"[^\W\d_]+|\d{1,3}")
+# Tokenizers spend at least a token on nearly every word and short number, in any language.
+WORD = re.compile(rf"[^\s\d{re.escape(string.punctuation)}]+|\d{{1,3}}")
+LEAST_TOKENS_A_WORD = 0.9
 
 
 class Window:
@@ -60,7 +62,8 @@ class Window:
             return False
         if not SMALLEST_CUT <= seen < request.prompt_tokens * SUSPICIOUS_SHARE:
             return False
-        return seen < sum(len(SURE_TOKEN.findall(each.content)) for each in request.messages)
+        words = sum(len(WORD.findall(message.content)) for message in request.messages)
+        return seen < words * LEAST_TOKENS_A_WORD
 
     def confirm_cut(self, size: int, seen: int, smaller_size: int, smaller_seen: int) -> bool:
         """A server that cuts reads a greater share of a smaller prompt. One whose figures are

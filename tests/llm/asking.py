@@ -1,0 +1,98 @@
+"""Drives an asker with small requests, for the tests of the client."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from pydantic import BaseModel, Field
+
+from summarizer.errors import SummarizeError, ThreadFailed
+from summarizer.llm.asker import open_asker
+from summarizer.llm.request import Message, Reply, Request
+from summarizer.llm.target import resolve_target
+from summarizer.outcome import Usage
+from summarizer.settings import Settings
+from tests.fake_server import prompt_of
+
+
+class Answer(BaseModel):
+    fix: str | None
+    confidence: float = Field(default=0.5, ge=0, le=1)
+
+
+GOOD = {"fix": "Reboot.", "confidence": 0.9}
+
+
+def question(number=0, *, words=5, max_tokens=50):
+    """A word is a token, and the estimate is a cautious quarter more."""
+    text = f"q{number}" + " word" * (words - 2)
+    return Request(
+        messages=(Message("system", "Summarise."), Message("user", text)),
+        answer_type=Answer,
+        max_tokens=max_tokens,
+        prompt_tokens=words * 5 // 4,
+    )
+
+
+def questions(count, **options):
+    return [question(number, **options) for number in range(count)]
+
+
+def words_in(body):
+    return len(prompt_of(body).split())
+
+
+def shrinker(request, least):
+    def shrink(size):
+        if size < least:
+            raise ThreadFailed("The question alone is larger.")
+        words = size * 4 // 5
+        text = " ".join(request.messages[1].content.split()[: words - 1])
+        messages = (request.messages[0], Message("user", text))
+        return replace(request, messages=messages, prompt_tokens=words * 5 // 4)
+
+    return shrink
+
+
+@dataclass
+class Asked:
+    results: list
+    usage: Usage
+    notices: list
+
+    @property
+    def replies(self):
+        return [result for result in self.results if isinstance(result, Reply)]
+
+    @property
+    def only(self):
+        (result,) = self.results
+        return result
+
+
+def ask(server, *requests, service=None, transport=None, least=20, **options):
+    """Asks all at once. A result is a reply or the error that took its place."""
+    settings = Settings(**{"base_url": server and server.url, "model": "fake-model"} | options)
+    target = resolve_target(settings)
+    if service:  # Hosted services are told by their host, which a test cannot have.
+        target = replace(target, endpoint=replace(target.endpoint, service=service))
+    notices = []
+
+    async def one(asker, request):
+        try:
+            return await asker.ask(request, shrink=shrinker(request, least))
+        except SummarizeError as error:
+            return error
+
+    async def run():
+        opened = open_asker(target, settings, notify=notices.append, transport=transport)
+        async with asyncio.timeout(60), opened as asker:
+            results = await asyncio.gather(*(one(asker, each) for each in requests or [question()]))
+            return Asked(results, asker.usage, notices)
+
+    return asyncio.run(run())
+
+
+def in_turn(*results):
+    """A script that gives these results, and then the last for ever."""
+    left = list(results)
+    return lambda body: left.pop(0) if len(left) > 1 else left[0]
