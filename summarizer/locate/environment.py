@@ -45,10 +45,11 @@ _HINT_WORDS = frozenset(
     )
 )
 _USING_WORDS = frozenset(("using", "running", "use", "run"))
+_USING_A_NAME = re.compile(r" [A-Z][\w+]{2,21} (?:version )?v?\d{1,4}\.\d")
 _LETTERS_ONLY = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
 _DIGIT = re.compile(r"[0-9]")
 _DIGITLESS = ("OS", "Operating", "Arch ", "Titan", "TITAN")
-_DATA_CENTRE_CARDS = ("A100", "V100", "H100")
+_DATA_CENTRE_CARDS = ("a100", "v100", "h100")
 _STATEMENT = re.compile(r" = |\w\(|[/\\]\w+[/\\]")
 _MENTION = re.compile(
     rf"""(?<![\w/\\.=-])(?:
@@ -100,7 +101,8 @@ _NO_VALUE = re.compile(r"Could not|(?:NVIDIA ?)?(?:GeForce ?)?(?:[GR]T?X?)?$")
 _REPORT_HINT = re.compile(r": |^\| |^Python |release")
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|\s+(?=(?:but|because|whereas|however|although)\b)", re.I)
 _OWN = re.compile(
-    r"(?i)\b(?:i|we)(?:['’]?m|['’]re|['’]ve| am| are| have)?(?: \w+ly| now| also| just| still| been)?"
+    r"(?i)\b(?:i|we)(?:['’]?m|['’]re|['’]ve| am| are| have)?"
+    r"(?: \w+ly| now| also| just| still| been)?"
     r" (?:using|use|running|run|on|have|got|working (?:on|with)|installed|built|building|compiled"
     r"|compiling|training|(?:upgraded|updated|switched|moved)(?! from))\b"
     r"|\b(?:my|our) (?:\w+ ){0,2}(?:set-?up|env\w*|system|machine|server|laptop|pc|gpus?|card|os"
@@ -131,15 +133,15 @@ def find_environment(thread: Thread) -> tuple[Component, ...]:
     """One version for each name: the first that the asker gives, a tool's output before prose."""
     found: dict[str, str] = {}
     for post in thread.posts:
-        if thread.by_asker(post):
-            stated = _stated(post.own_text, in_reply=post.number != 1)
+        if thread.by_asker(post) and (hints := _hints(post.text)):
+            stated = _stated(post.own_text, hints, in_reply=post.number != 1)
             for _, name, version in sorted(stated, key=lambda item: not item[0]):
                 found.setdefault(name, version)
     pairs = list(found.items())[:MAX_COMPONENTS]
     return tuple(Component(name=name, version=version) for name, version in pairs)
 
 
-def _stated(text: str, *, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
+def _stated(text: str, hints: list[str], *, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
     """(Printed by a tool, name, version)."""
     budget = MAX_LINES
     others = False  # Within a list that a line such as "It requires:" has introduced.
@@ -147,7 +149,7 @@ def _stated(text: str, *, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
         line = whole[:MAX_LINE].strip()
         if not in_code and line.endswith(":"):
             others = bool(_INTRODUCES_OTHERS.search(line)) and not _OWN.search(line)
-        if not _may_state(line, in_code):
+        if not _may_state(line, hints, in_code):
             continue
         if not (budget := budget - 1):
             return
@@ -164,19 +166,23 @@ def _stated(text: str, *, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
             yield from _in_prose(line, in_reply)
 
 
-def _may_state(line: str, in_code: bool) -> bool:
+def _hints(text: str) -> list[str]:
+    """Words of this post, one of which is in any line that names a component."""
+    lower = text.lower()
+    words = set(lower.encode("ascii", "replace").translate(_LETTERS_ONLY).decode().split())
+    hints = [*(words & _HINT_WORDS), *(card for card in _DATA_CENTRE_CARDS if card in lower)]
+    if not words.isdisjoint(_USING_WORDS) and _USING_A_NAME.search(text):
+        hints += _USING_WORDS
+    return hints
+
+
+def _may_state(line: str, hints: list[str], in_code: bool) -> bool:
     """A quick test that spares most lines the patterns."""
+    if not (any(map(line.lower().__contains__, hints)) or line.startswith("|   ")):
+        return False
     if not (_DIGIT.search(line) or any(map(line.__contains__, _DIGITLESS))):
         return False
-    if in_code and _STATEMENT.search(line):
-        return False
-    words = line.lower().encode("ascii", "replace").translate(_LETTERS_ONLY).decode().split()
-    return (
-        not _HINT_WORDS.isdisjoint(words)
-        or any(map(line.__contains__, _DATA_CENTRE_CARDS))
-        or line.startswith("|   ")
-        or (not in_code and not _USING_WORDS.isdisjoint(words) and bool(_OTHER.search(line)))
-    )
+    return not (in_code and _STATEMENT.search(line))
 
 
 def _reported(line: str) -> Iterator[tuple[str, str]]:

@@ -17,7 +17,7 @@ _HEAD = re.compile(
 # These name a fault in full. What carries them changes between releases and tools.
 _WHOLE_FAULT = re.compile(
     r"\bCUDA out of memory|\bCU(?:DNN|BLAS|SOLVER|SPARSE)_STATUS_[A-Z_]+|^Segmentation fault"
-    r"|\bundefined reference to ?'[^']+'"
+    r"|\bDefaultCPUAllocator: [\w' ]+ memory|\bundefined reference to ?'[^']+'"
 )
 _GPU_FAULT = re.compile(r"\b(?:CUDA error|cuda runtime error ?\(\d+\)) ?: ?")
 _AFTER_GPU_FAULT = re.compile(

@@ -115,19 +115,27 @@ def _update(folder: Path, draft: Draft, listed: dict[str, str], kind: str) -> No
             target.parent.mkdir(parents=True, exist_ok=True)
             if target.exists():
                 undo.append((old := draft.root / f"{number}.old", target))
-                target.rename(old)
+                _set_aside(target, old, in_use=name in draft.hashes)
             if name in draft.hashes:
                 undo.append((target, new))
-                new.rename(target)
+                new.replace(target)
     except BaseException:
         for source, destination in reversed(undo):
             with suppress(OSError):
-                source.rename(destination)
+                source.replace(destination)
         raise
     _save_manifest(folder, kind, draft.hashes)
     for parent in {(folder / name).parent for name in gone}:
         with suppress(OSError):
             parent.rmdir()
+
+
+def _set_aside(target: Path, old: Path, *, in_use: bool) -> None:
+    if in_use:
+        with suppress(OSError):  # Where links work, the name never stands empty.
+            old.hardlink_to(target)
+            return
+    target.replace(old)
 
 
 def _plan(folder: Path, draft: Draft, listed: dict[str, str]) -> tuple[list[str], list[str]]:

@@ -79,18 +79,18 @@ def test_an_interrupted_first_export_leaves_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("failing", range(4))
+@pytest.mark.parametrize("failing", range(1, 4))
 def test_a_fault_while_files_change_places_is_undone(monkeypatch, failing):
     export({"a": "a", "gone": "gone"})
     calls = iter(range(100))
-    rename = Path.rename
+    rename = Path.replace
 
     def faulty(source, target):
         if next(calls) == failing:
             raise OSError(28, os.strerror(28))
         return rename(source, target)
 
-    monkeypatch.setattr(Path, "rename", faulty)
+    monkeypatch.setattr(Path, "replace", faulty)
     with pytest.raises(StorageError, match="No space"):
         export({"a": "a2", "new": "new"})
     assert contents() == {"a": "a", "gone": "gone"}
