@@ -61,6 +61,11 @@ class Label(BaseModel):
     def _null_is_empty(cls, value: object) -> object:
         return () if value is None else value
 
+    @field_validator("labelled_by", "status", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object) -> object:
+        return "_".join(value.lower().split()) if isinstance(value, str) else value
+
     @field_validator("forum")
     @classmethod
     def _host_only(cls, value: str | None) -> str | None:
@@ -149,8 +154,11 @@ def read_labels(file: Path) -> tuple[list[LabelLine], list[str]]:
     labels: list[LabelLine] = []
     problems: list[str] = []
     warnings: dict[str, str] = {}
+    text = _decode(file)
+    if text.lstrip().startswith("["):
+        raise UsageError(f"{file}:1: a JSON array. Write one label a line, as `jq -c '.[]'` does.")
     # Not splitlines(): a label's text may hold a Unicode line separator.
-    lines = _decode(file).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     for number, line in enumerate(lines, 1):
         line = line.lstrip("\ufeff").strip()  # Joined files have a mark at each join.
         if not line:
@@ -207,7 +215,7 @@ def _fields_of(line: str) -> dict[str, Any]:
     except RecursionError as error:
         raise ValueError("nested too deeply to be a label.") from error
     if not isinstance(fields, dict):
-        raise ValueError("not a JSON object. Write one object a line, with no array round them.")
+        raise ValueError("not a JSON object. Write one object a line.")
     version = fields.get("schema_version")
     if isinstance(version, int) and version > LABEL_VERSION:
         raise ValueError(f"label format {version} is newer than this program. Upgrade summarize.")
@@ -247,7 +255,7 @@ def _cause_of(error: ValidationError, fields: dict[str, Any]) -> str:
         return f'"{name}" holds an empty text. Write null for "there is none", or leave it out.'
     if first["type"] == "tuple_type":
         message = "should be a list"
-    return f'"{name}" {message} (got {json.dumps(first["input"])[:60]}).'
+    return f'"{name}" {message} (got {repr(first["input"])[:60]}).'
 
 
 def _duplicates(labels: list[LabelLine]) -> list[str]:

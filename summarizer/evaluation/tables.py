@@ -45,6 +45,11 @@ def suite_notes(suite: SuiteReport) -> list[str]:
         f"{counted(usage.cache_hits, 'cache hit')}, {usage.prompt_tokens:,} tokens in, "
         f"{usage.completion_tokens:,} out, {cost}, {suite.seconds:,.1f} s"
     ]
+    if any("ece" in b.after and "false_fix" not in b.after for b in suite.scores):
+        notes.append(
+            "No thread is labelled as having no fix, so invented fixes go unseen "
+            "and the confidence will look too low."
+        )
     if suite.unmatched_labels:
         notes.append(f"Not scored: {counted(len(suite.unmatched_labels), 'label')} with no thread.")
     if suite.not_reached:

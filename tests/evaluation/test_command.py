@@ -141,6 +141,10 @@ def test_the_fix_post_is_not_scored_on_a_two_post_suite(run_eval):
     assert "fix_post" not in result.block["after"]
 
 
+def test_a_suite_of_solved_threads_says_what_it_cannot_show(run_eval, suite):
+    assert "invented fixes go unseen" in " ".join(run_eval(suite).out.split())
+
+
 def test_a_label_with_no_thread_is_in_the_warnings_and_the_report(run_eval):
     suite = write_suite("s", [make_topic(*POSTS)], [{"topic_id": 1}, {"topic_id": 9}])
     result = run_eval(suite, "--json")

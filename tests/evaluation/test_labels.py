@@ -93,6 +93,17 @@ def test_another_encoding_is_refused_not_guessed():
         read_labels(FILE)
 
 
+def test_an_array_gets_one_error_not_one_a_line():
+    with pytest.raises(UsageError, match=r"^labels\.jsonl:1: a JSON array[^\n]*$"):
+        read("[", f"{GOOD},", second(), "]")
+
+
+def test_typed_values_may_differ_in_case_and_spacing():
+    [item], _ = read(second(labelled_by=" People", status="Not a question", topic_id="2"))
+    assert (item.label.labelled_by, item.label.status) == ("people", "not_a_question")
+    assert item.label.topic_id == 2
+
+
 def test_an_empty_file_is_refused():
     with pytest.raises(UsageError, match="holds no label"):
         read("")
