@@ -13,16 +13,27 @@ from summarizer.cli.options import COUNT, json_option, kb_option
 from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.kb import Filters, KnowledgeBase
+from summarizer.kb.words import words_of
 from summarizer.thread import lines_of
 
 COLOURS = {"confirmed": "green", "suggested": "blue", "unresolved": "yellow"}
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # Forum text must not steer the terminal.
+OPTION = re.compile(r"--?|--?[a-z][\w-]*(?:=.*)?", re.DOTALL)
 WIDTH = 100
 INDENT = 11
 MOST_LINES = 14
 
 
-@click.command("search")
+class TakesPastedText(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A notebook's traceback starts with dashes, which would pass for an option."""
+        pasted = [arg.startswith("-") and not OPTION.fullmatch(arg) for arg in args]
+        return super().parse_args(
+            ctx, [" " * pad + arg for pad, arg in zip(pasted, args, strict=True)]
+        )
+
+
+@click.command("search", cls=TakesPastedText)
 @click.argument("query", nargs=-1)
 @kb_option
 # Not from SUMMARIZE_LIMIT, which limits a run.
@@ -34,14 +45,17 @@ def command(query: tuple[str, ...], kb: Path, limit: int, filters: Filters, as_j
 
     With no QUERY, or with -, it reads standard input:
 
+    \b
     python train.py 2>&1 | summarize search
     """
     with KnowledgeBase.open(kb) as base:
-        entries = base.search(_text(query), filters, limit)
+        text = _text(query)
+        entries = base.search(text, filters, limit)
     if as_json:
         click.echo(json.dumps([entry.model_dump(mode="json") for entry in entries], indent=2))
     elif entries:
-        click.echo("\n\n".join(_described(*pair) for pair in enumerate(entries, 1)))
+        asked = set(words_of(text))
+        click.echo("\n\n".join(_described(*pair, asked) for pair in enumerate(entries, 1)))
     else:
         advice = "other words" if filters == Filters() else "other words or fewer filters"
         click.echo(f"No entry matches. Try {advice}.", err=True)
@@ -56,7 +70,7 @@ def _text(query: tuple[str, ...]) -> str:
     return text
 
 
-def _described(rank: int, entry: Entry) -> str:
+def _described(rank: int, entry: Entry, asked: set[str]) -> str:
     facts = [click.style(entry.status.replace("_", " "), fg=COLOURS.get(entry.status))]
     if entry.confidence is not None:
         facts.append(f"confidence {entry.confidence:.2f}")
@@ -64,8 +78,9 @@ def _described(rank: int, entry: Entry) -> str:
         facts.append(entry.review.state + (" (stale)" if entry.review.stale else ""))
     link = entry.url and entry.url + (f"/{entry.fix_posts[0]}" if entry.fix_posts else "")
     facts.append(CONTROL.sub("", link or f"topic {entry.topic_id}"))
+    errors = (error.text for error in entry.errors)
     fields = {
-        "Error": entry.errors[0].text if entry.errors else None,
+        "Error": max(errors, key=lambda line: len(asked & set(words_of(line))), default=None),
         "Problem": None if entry.errors or entry.problem == entry.title else entry.problem,
         "Cause": entry.root_cause,
         "Fix": entry.fix,

@@ -44,7 +44,7 @@ class Case:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    action: str  # A review state, or "undone".
+    action: str  # A review state, "undone" or "redone".
     method: str | None
     note: str | None
     made_at: str
@@ -172,6 +172,29 @@ class Reviews:
                         self._undo(self.case(in_force.entry_id))
         return decision
 
+    def redo(self, entry_id: str, revision: int) -> int:
+        """Takes back an undo, so that a slip of one key cannot cost an edit."""
+        with self._deciding(entry_id, revision) as case:
+            step = self._just_undone(case)
+            if step is None:
+                raise Conflict("This entry has no undo to take back.")
+            self._note(case, "redone")
+            self._put_in_force(case, step)
+            return step
+
+    def undone_blind_label(self, case: Case) -> Entry | None:
+        sql = "SELECT entry FROM reviews WHERE step = ? AND method = 'blind'"
+        document = self._database.value(sql, [self._just_undone(case)])
+        return load_entry(document) if document else None
+
+    def _just_undone(self, case: Case) -> int | None:
+        step: int | None = self._database.value(
+            "SELECT CASE action WHEN 'undone' THEN replaces END FROM reviews WHERE key = ?"
+            " ORDER BY step DESC LIMIT 1",
+            [case.key],
+        )
+        return step
+
     def _decision(self, test: str, value: object) -> Decision | None:
         rows = self._database.rows(
             "SELECT step, id, title, action, reviews.method, batch"
@@ -223,11 +246,14 @@ class Reviews:
         self._put_in_force(case, step)
         return step
 
-    def _undo(self, case: Case) -> None:
+    def _note(self, case: Case, action: str) -> None:
         self._database.rows(
-            "INSERT INTO reviews (key, action, made_at, replaces) VALUES (?, 'undone', ?, ?)",
-            [case.key, _now(), case.step],
+            "INSERT INTO reviews (key, action, made_at, replaces) VALUES (?, ?, ?, ?)",
+            [case.key, action, _now(), case.step],
         )
+
+    def _undo(self, case: Case) -> None:
+        self._note(case, "undone")
         before = self._database.value("SELECT replaces FROM reviews WHERE step = ?", [case.step])
         self._put_in_force(case, before)
 

@@ -22,12 +22,12 @@ MOST_CANDIDATES = 5000
 COMMON_WORDS = 5  # The most that are required together.
 
 # What a word is worth by where it occurs: title, errors, summary, thread.
-COLUMN_WORTH = (1.0, 0.95, 0.8, 0.6)
+COLUMN_WORTH = (1.0, 1.0, 0.8, 0.6)
 OTHER_FORM = 0.85  # "freezing" for "freezes".
-DETAILS = 0.5
+DETAILS = 0.7  # Times the square of the share in common: nearly all of them means the very thread.
 SAME_ERROR = 0.6
-TITLE_FOCUS = 0.12
-STATUS_WORTH = {"confirmed": 1.0, "suggested": 0.94, "unresolved": 0.86, "not_a_question": 0.82}
+TITLE_FOCUS = 0.2  # Not for the same error, where a fix matters more than an apt title.
+STATUS_WORTH = {"confirmed": 1.0, "suggested": 0.93, "unresolved": 0.83, "not_a_question": 0.8}
 CONFIDENCE_WORTH = 0.03
 LEAST_COVERAGE = 0.2
 LEAST_SHARE_OF_BEST = 0.35
@@ -90,11 +90,18 @@ def _candidates(
 
     def best_fixes(source: str, value: str) -> list[int]:
         rows = database.rows(
-            f"SELECT key FROM (SELECT entries.key, status, certainty FROM {source} LIMIT ?)"
+            "SELECT key, status FROM"
+            f" (SELECT entries.key, status, certainty FROM {source} LIMIT ?)"
             f" ORDER BY {BEST_FIXES_FIRST} LIMIT ?",
             [value, *values, SCAN_BUDGET, each],
         )
-        return [key for (key,) in rows]
+        if len(rows) == each and rows[-1][1] != "confirmed":
+            # Confirmed fixes are scarce here, so those beyond the budget are worth fetching.
+            rows += database.rows(
+                f"SELECT entries.key, status FROM {source} AND status = 'confirmed' LIMIT ?",
+                [value, *values, each],
+            )
+        return [key for key, _ in rows]
 
     for signature in query.signatures:
         source = f"signatures CROSS JOIN entries USING (key) WHERE signature = ? AND {where}"
@@ -116,7 +123,7 @@ def _candidates(
         for required in (*fewer, *([common] if rare else [])):
             found = best_fixes(matching, match_all(required))
             yield from found
-            if len(found) == each:
+            if len(found) >= each:
                 break
 
 
@@ -156,11 +163,11 @@ def _scores(
             continue
         title = columns[0].split()
         shared = sum(term.rarity * _worth(term, padded, exact=True) for term in details)
+        focus = sum(word.startswith(stems) for word in title) / max(len(title), 1)
         score = (
             coverage
-            + SAME_ERROR * likeness.get(key, 0)
-            + DETAILS * shared / details_worth
-            + TITLE_FOCUS * sum(word.startswith(stems) for word in title) / max(len(title), 1)
+            + max(SAME_ERROR * likeness.get(key, 0), TITLE_FOCUS * focus)
+            + DETAILS * (shared / details_worth) ** 2
         )
         confidence = 0.5 if certainty == NO_CONFIDENCE else certainty
         yield score * (STATUS_WORTH[status] + CONFIDENCE_WORTH * confidence), -key

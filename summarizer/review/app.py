@@ -6,10 +6,10 @@ import socket
 from collections.abc import Callable
 from pathlib import Path
 
-import waitress
 from flask import Flask, render_template
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
+from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from summarizer.entry import STATUSES
@@ -21,7 +21,7 @@ from summarizer.review import context, entry_pages, list_pages, markup, security
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8765
 LARGEST_FORM = 16 * 2**20
-HTTP_STATUS = {UnknownEntry: 404, Conflict: 409, UsageError: 400}
+HTTP_STATUS: dict[type, int] = {UnknownEntry: 404, Conflict: 409, UsageError: 400}
 
 
 def create_app(folder: Path) -> Flask:
@@ -53,7 +53,7 @@ def serve(folder: Path, port: int | None, ready: Callable[[str], None]) -> None:
     # Held open so that the log is not checkpointed and removed after every request.
     with KnowledgeBase.open(folder), _listen(port) as listener:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        server = waitress.create_server(create_app(folder), sockets=[listener])
+        server = create_server(create_app(folder), sockets=[listener])
         try:
             ready(f"http://{HOST}:{listener.getsockname()[1]}/")
             server.run()

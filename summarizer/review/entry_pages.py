@@ -73,6 +73,8 @@ def _apply(action: str, entry_id: str, draft: Draft) -> int:
             return reviews.approve(entry_id, revision)
         case "approve_generated", False:
             return reviews.approve_generated(entry_id, revision)
+        case "redo", False:
+            return reviews.redo(entry_id, revision)
         case "reject", False:
             return reviews.reject(entry_id, revision, note)
     raise UsageError("That is not something that can be done to an entry.")
@@ -102,8 +104,9 @@ def _entry_page(
         "left": view().queue(kb()).count(),
     }
     if view().blind:
-        # This template is never handed the entry, so it cannot leak it.
-        return page("blind.html", draft=typed or Draft(), **shared)
+        # This template is never handed the generated entry, so it cannot leak it.
+        own = kb().reviews.undone_blind_label(case)
+        return page("blind.html", draft=typed or (Draft.of(own) if own else Draft()), **shared)
     return page(
         "entry.html",
         own_review=case.step,

@@ -40,6 +40,8 @@ def entries() -> ResponseReturnValue:
 @pages.route("/bulk", methods=["GET", "POST"])
 def bulk() -> ResponseReturnValue:
     """Approves exactly the entries that the question was about, or asks again."""
+    if view().blind:
+        return redirect(link("entry.following"))
     threshold = probability(request.values.get("from", "").strip())
     threshold = BULK_DEFAULT if threshold is None else threshold
     among_first = number("among_first") or progress(kb().database).total

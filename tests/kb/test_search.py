@@ -1,0 +1,135 @@
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from summarizer.dumps import scan
+from summarizer.kb import Filters, search
+from summarizer.locate.error_lines import find_errors
+from tests.builders import make_entry, make_thread, summarize
+from tests.kb.samples import seen, store
+
+MEMORY = "RuntimeError: CUDA out of memory. Tried to allocate {} MiB (GPU 0; {} GiB total capacity)"
+SHAPES = "RuntimeError: mat1 and mat2 shapes cannot be multiplied ({}x10 and 20x{})"
+FRAMES = """Traceback (most recent call last):
+  File "/home/me/vision/loader.py", line 88, in <module>
+    batch = next(iter(loader))
+  File "/opt/env/site-packages/torch/utils/data/dataloader.py", line 1102, in __next__
+    data = self._next_data()
+"""
+
+
+def add(kb, topic_id, title, text="Help.", status="unresolved", fix=None):
+    thread = make_thread(("ada", text), ("bo", fix or "Odd."), title=title, topic_id=topic_id)
+    entry = make_entry(thread, status=status, fix=fix, errors=find_errors(thread))
+    return store(kb, entry, thread)
+
+
+def topics(kb, query, *more):
+    return [entry.topic_id for entry in kb.search(query, *more)]
+
+
+@pytest.fixture
+def forum(kb):
+    add(kb, 1, "CUDA out of memory", f"```\n{MEMORY.format('734.00', '23.69')}\n```")
+    add(kb, 2, "Validation dies", MEMORY.format(20, 8), "confirmed", "Use `no_grad`.\x1b[2J")
+    add(kb, 3, "Linear layer", SHAPES.format(64, 5), "suggested", "Flatten first.")
+    add(kb, 4, "Slow loader", FRAMES + "KeyError: 'image'")
+    add(kb, 5, "Freezing layers in a café", "训练时显存不足怎么办")
+    return kb
+
+
+@pytest.mark.parametrize(
+    ("query", "best"),
+    [
+        pytest.param(MEMORY.format(512, 40), 2, id="other sizes: the confirmed fix"),
+        pytest.param(MEMORY.format("734.00", "23.69"), 1, id="the very line: its thread"),
+        pytest.param(FRAMES + SHAPES.format(3, 999), 3, id="the error outweighs the frames"),
+        pytest.param(FRAMES * 2000 + SHAPES.format(3, 9), 3, id="a huge log"),
+        pytest.param("freeze layer", 5, id="other forms of words"),
+        pytest.param("cafe", 5, id="accents"),
+        pytest.param("显存不足", 5, id="Chinese"),
+        pytest.param("no_grad", 2, id="words of the fix"),
+    ],
+)
+def test_best_entry_comes_first(forum, query, best):
+    assert topics(forum, query)[0] == best
+
+
+@pytest.mark.parametrize(
+    "query", ["", '"', "*", "NEAR(", "title: ^x OR", "'; DROP TABLE words", "\x00\ud800", "zebra"]
+)
+def test_query_syntax_is_only_text(forum, query):
+    assert topics(forum, query) == []
+
+
+def test_search_heeds_filters_and_rejections(forum):
+    assert topics(forum, "out of memory", Filters(statuses=("unresolved",))) == [1]
+    forum.reviews.reject(*seen(forum, forum.search("no_grad")[0].id))
+    assert topics(forum, "out of memory") == [1]
+    assert topics(forum, "no_grad", Filters(include_rejected=True)) == [2]
+
+
+@pytest.mark.parametrize("query", ["cuda memory", "memory", MEMORY.format(7, 7)])
+def test_confirmed_fix_is_found_among_more_matches_than_are_ranked(kb, monkeypatch, query):
+    for name, value in {
+        "SAMPLE": 5,
+        "RANKED_BUDGET": 10,
+        "CANDIDATES": 3,
+        "SCAN_BUDGET": 9,
+    }.items():
+        monkeypatch.setattr(search, name, value)
+    for topic_id in range(1, 41):
+        status = "confirmed" if topic_id == 30 else "unresolved"
+        add(kb, topic_id, "Crash", MEMORY.format(100, 16), status)
+    assert topics(kb, query, Filters(), 1) == [30]
+
+
+def test_command_prints_the_fix_without_terminal_codes(forum):
+    result = summarize("search", "-----------\n" + MEMORY.format(1, 2), "--limit", 1, "--kb=kb")
+    assert result.stdout.startswith("1. Validation dies\n   confirmed, topic 2")
+    assert "Use `no_grad`." in result.stdout
+    assert "\x1b" not in result.stdout
+
+
+def test_command_reads_standard_input_and_prints_json(forum):
+    result = summarize("search", "--json", "--status", "suggested", input=SHAPES.format(1, 2))
+    assert [entry["topic_id"] for entry in json.loads(result.stdout)] == [3]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([" "], "Give words"),
+        (["x", "--kb", "absent"], "no knowledge base"),
+        (["x", "--min-confidence", "nan"], "from 0 to 1"),
+        (["x", "--min-confidence", "0.9", "--max-confidence", "0.1"], "is above"),
+    ],
+)
+def test_command_explains_bad_usage(forum, arguments, message):
+    result = summarize("search", *arguments)
+    assert (result.returncode, message in result.stderr) == (2, True)
+    assert not Path("absent").exists()
+
+
+def test_real_error_lines_find_their_threads(kb, real_suites):
+    chance, lines = random.Random(0), {}
+    with scan([real_suites / "pytorch-pairs" / "dumps"]) as dump:
+        for topic in dump:
+            thread = topic.to_thread()
+            status = "confirmed" if topic.accepted_posts else "unresolved"
+            store(kb, make_entry(thread, status=status, errors=find_errors(thread)), thread)
+            # Drawn without the product's own finder, so that its misses count.
+            if found := re.findall(r"\w*(?:Error|Exception): .{15,250}", thread.posts[0].text):
+                lines[thread.topic_id] = chance.choice(found)
+
+    def elsewhere(line):
+        line = re.sub(r"(?:/[\w.-]+)+(?=/)", "/srv/other", line)
+        return re.sub(r"\b\d+", lambda _: str(chance.randrange(2, 999)), line)
+
+    for paste in (str, elsewhere, lambda line: FRAMES + elsewhere(line)):
+        hits = sum(topic in topics(kb, paste(line))[:3] for topic, line in lines.items())
+        print(f"{hits} of {len(lines)} in the top three")
+        assert hits >= 0.9 * len(lines)
