@@ -55,8 +55,12 @@ class Negotiation(Generic[T]):
 
     async def _complete(self) -> RawReply:
         """A completion of a prompt that the server has read whole."""
+        blind = self._sender.cuts_silently and self._window.context is None
         raw = await self._send_fitting()
-        await self._sender.probe_again()
+        if blind:
+            await self._sender.probe_again()
+            if self._shrink_to_known_limit():
+                raw = await self._send_fitting()
         seen, size = read_tokens(raw.payload).prompt, self._outgoing().prompt_tokens
         if not self._window.looks_cut(self._outgoing(), seen):
             return raw
@@ -77,8 +81,7 @@ class Negotiation(Generic[T]):
 
     async def _send_fitting(self) -> RawReply:
         # Our estimate is cautious, so a prompt that cannot shrink so far still gets its chance.
-        if (limit := self._window.limit_for(self._outgoing())) is not None:
-            self._shrink_to(limit)
+        self._shrink_to_known_limit()
         while True:
             try:
                 return await self._sender.send(self._outgoing(), self.tally, stretch=self._stretch)
@@ -97,6 +100,10 @@ class Negotiation(Generic[T]):
 
     def _correction_tokens(self) -> int:
         return sum(len(message.content) for message in self._correction) // CHARACTERS_A_TOKEN
+
+    def _shrink_to_known_limit(self) -> bool:
+        limit = self._window.limit_for(self._outgoing())
+        return limit is not None and self._shrink_to(limit)
 
     def _shrink_to(self, size: int) -> bool:
         size -= self._correction_tokens()

@@ -64,7 +64,8 @@ class Sender:
         if settings.max_cost is not None:
             self._cap = CostCap(settings.max_cost, target.price_for_cap())
         self._probing = asyncio.Lock()
-        self._ollama = False
+        self._probed_again = False
+        self.cuts_silently = False
 
     async def probe(self) -> None:
         if not isinstance(self._transport, DirectTransport):
@@ -74,14 +75,14 @@ class Sender:
             self.window.context = min(facts.context, self.window.context or facts.context)
         if facts.ollama:
             self.dialect = replace(self.dialect, limit_name="max_tokens")
-        self._ollama = facts.ollama
+            self.cuts_silently = True
 
     async def probe_again(self) -> None:
         """Ollama tells a model's context only once a request has loaded the model."""
         async with self._probing:
-            if self._ollama and self.window.context is None:
+            if not self._probed_again:
                 await self.probe()
-            self._ollama = False
+                self._probed_again = True
 
     async def send(self, request: Request[Any], tally: Tally, *, stretch: int = 1) -> RawReply:
         """`stretch` multiplies the tokens allowed for the answer."""

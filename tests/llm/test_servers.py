@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from summarizer.errors import RunStopped, UsageError
 from summarizer.llm import faults
+from summarizer.llm.endpoint import Endpoint
 from summarizer.llm.request import Message
 from summarizer.llm.schema import strict_schema
 from tests.fake_server import FakeServer, Response, completion, error, prompt_of
@@ -236,14 +237,18 @@ def test_a_lone_surrogate_can_be_sent():
     assert prompt_of(server.requests[0]) == "a?b é"
 
 
-def test_a_proxy_does_not_divert_loopback(monkeypatch):
+@pytest.mark.parametrize("loopback", [True, False])
+def test_a_proxy_is_used_for_every_host_but_loopback(monkeypatch, loopback):
+    if not loopback:
+        monkeypatch.setattr(Endpoint, "loopback", False)
     with FakeServer(in_turn(GOOD)) as proxy, FakeServer(in_turn(GOOD)) as server:
         for name in ("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"):
             monkeypatch.setenv(name, proxy.origin)
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.delenv(name, raising=False)
+        proxy.chat_path = f"{server.url}/chat/completions"
         assert ask(server).replies
-    assert proxy.calls == []
+    assert (bool(server.calls), bool(proxy.calls)) == (loopback, not loopback)
 
 
 def test_a_redirect_is_not_followed():

@@ -98,10 +98,10 @@ def test_a_silent_cut_is_noticed_and_its_answer_dropped():
 def test_ollama_is_asked_for_its_context_once_the_model_is_loaded():
     def script(body):
         server.routes["/api/ps"] = {"models": [{"name": "fake-model", "context_length": 2048}]}
-        return cutting(body)
+        return reading(body, 2048)
 
     with FakeServer(script, routes={"/api/ps": {"models": []}}) as server:
-        assert ask(server, question(words=3000)).only.shrunk_to == 2048 - 50
+        assert ask(server, question(words=2100)).only.shrunk_to == 2048 - 50
 
 
 def test_a_cut_thread_that_cannot_shrink_fails():
