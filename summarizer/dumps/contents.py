@@ -17,6 +17,7 @@ JSON_NAME = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.\w+)?\Z", re.IGNORECASE)
 PROSE_NAME = re.compile(r"\.(?:md|rst|py|js|rb|sh|html?|ipynb)\Z", re.IGNORECASE)
 JSON_LIKE = re.compile(r'[\s\ufeff]*+(?:\{\s*+["}]|\[\s*+(?:[{\["\]]|null|\d++\s*+[,\]])|null\b)')
 SNIFFED = 1024
+FOOTER_SIZE = 300  # Anything longer after the JSON may have been a topic.
 NOT_JSON = "a file that is not JSON"
 
 
@@ -93,7 +94,7 @@ class Reading:
         held_data = broken.had_topic or broken.had_post
         if not (held_data or self.gave_data or (broken.in_json and JSON_NAME.search(name))):
             return Notice(name, NOT_JSON)
-        if at_end and not (held_data or broken.in_json):
+        if at_end and not (held_data or broken.in_json) and broken.size <= FOOTER_SIZE:
             return Notice(name, "text after the JSON", line)
         if broken.cause == CUT and broken.had_topic:
             return Notice(name, "cut off in mid-topic", f"{line}; that topic is left out", True)

@@ -150,7 +150,8 @@ def _settle(offset: int, spool: Spool, log: NoticeLog) -> Iterator[Copy]:
         topic = merge(group)
         if topic.barred or not topic.posts:
             cause = topic.barred or "a topic with no public post in the dump"
-            log.add(Notice(topic.source, cause, f"topic {topic.topic_id}"))
+            lost = bool(topic.stream) and not (topic.barred or topic.numbers())
+            log.add(Notice(topic.source, cause, f"topic {topic.topic_id}", damage=lost))
         elif len(topic.posts) > limits.POSTS:
             log.add(too_many_posts(topic.topic_id, topic.source))
         else:

@@ -45,6 +45,7 @@ class Break:
     cause: str
     line: int
     in_json: bool  # False for loose text between items.
+    size: int = 0
     had_topic: bool = False
     had_post: bool = False
 
@@ -158,6 +159,7 @@ class Values:
             except json.JSONDecodeError as error:
                 if error.pos < len(text) - LONGEST_TOKEN and "Unterminated" not in error.msg:
                     raise Unreadable(BROKEN, error.pos + shift) from None
+                ending = BROKEN if text.startswith(("}", "]"), error.pos) else CUT
             except ValueError:
                 number = LONG_NUMBER.search(text, start)
                 raise Unreadable(BROKEN, (number.end() if number else start) + shift) from None
@@ -166,7 +168,7 @@ class Values:
                 return dict(value)
             held = len(text) - start
             if self._ended and len(text) + shift == len(self._text):
-                raise Unreadable(CUT, len(self._text))
+                raise Unreadable(ending, len(self._text))
             if not self.broken and _wraps_topics(text, start):
                 self._at, self._open, self._wrapped = self._at + 1, self._open + 1, True
                 return None
@@ -201,6 +203,7 @@ class Values:
         return False
 
     def _pass_over(self, end: int, broken: Break) -> None:
+        broken.size += end - self._at
         broken.had_topic = broken.had_topic or bool(TOPIC_KEY.search(self._text, self._at, end))
         broken.had_post = broken.had_post or bool(POST_KEY.search(self._text, self._at, end))
         self._at = end

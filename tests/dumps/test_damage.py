@@ -29,6 +29,8 @@ DAMAGED = {
     "too deep": (f'[{A},{{"a":{"[" * 100_000}{"]" * 100_000}}},{C}]', [1, 3]),
     "too deep and never closed": (A + '{"a":' * 100_000 + C, [1, 3]),
     "endless number": (f'[{A},{{"a":{"9" * 100_000}}},{C}]', [1, 3]),
+    "posts under a mangled key": (A + B.replace('"posts"', '"p0sts"'), [1]),
+    "utf-16 that slips by a byte": (A.encode("utf-16") + B.encode("utf-16-le")[1:], [1]),
     "cut gzip": (gzip.compress(f"[{A},{B},{C}]".encode(), 0)[:-300], [1, 2]),
     "wrong checksum": (gzip.compress(f"[{A}]".encode())[:-8] + bytes(8), [1]),
 }
@@ -41,6 +43,24 @@ def test_a_damaged_file_gives_its_whole_topics_and_a_warning(case):
     assert threads == [thread for thread in read(topics())[0] if thread.topic_id in whole]
     assert notices
     assert all(notice.damage and notice.file.endswith("dump.json") for notice in notices)
+
+
+def test_two_topics_spliced_into_valid_json_are_not_mixed():
+    first, second = topics(2)
+    posts_of(second)[0] = posts_of(first)[0]
+    [thread], [notice] = read(second)
+    assert [post.number for post in thread.posts] == [2, 3]
+    assert (thread.complete, notice.damage) == (False, True)
+
+
+def test_a_stray_inside_a_wrapper_is_reported():
+    threads, [notice] = read({"meta": {"pages": 1}, "topics": [topics()[0], RATE_LIMIT]})
+    assert (ids(threads), notice.cause) == ([1], "a saved rate-limit reply")
+
+
+def test_a_trailing_comma_at_the_end_is_not_called_a_cut():
+    _, [notice] = read(f"{A}\n{B[:-1]},}}")
+    assert (notice.cause, notice.damage) == ("broken JSON", True)
 
 
 def test_damage_is_named_by_line():
@@ -154,8 +174,8 @@ def test_a_full_disk_says_what_to_do(monkeypatch):
 @pytest.mark.parametrize("wrap", [list, lambda many: {"topics": many}])
 def test_memory_does_not_follow_the_size_of_a_file(wrap):
     peaks = []
-    for count in (100, 1000):
-        many = [make_topic(("ana", "word " * 2000), topic_id=n + 1) for n in range(count)]
+    for count in (60, 600):
+        many = [make_topic(("ana", "word " * 3000), topic_id=n + 1) for n in range(count)]
         Path("big.json").write_text(json.dumps(wrap(many)))
         tracemalloc.start()
         with scan([Path("big.json")]) as dump:

@@ -134,6 +134,23 @@ def test_gaps_null_names_and_spreadsheet_values_are_ordinary():
     assert (thread.complete, notices) == (True, [])
 
 
+@pytest.mark.parametrize(
+    "time",
+    [
+        "2025-01-01 00:01:00Z",
+        "2025-01-01 00:01:00 UTC",
+        "2025-01-01T05:31:00+05:30",
+        "2025-01-01T01:01:00+0100",
+        1735689660,
+        1735689660000,
+    ],
+)
+def test_a_time_spelled_another_way_is_the_same_time(time):
+    [topic] = topics(1)
+    topic["created_at"] = posts_of(topic)[0]["created_at"] = time
+    assert read(topic) == read(topics(1))
+
+
 def test_a_post_without_text_is_reported():
     [topic] = topics(1)
     del posts_of(topic)[1]["cooked"]

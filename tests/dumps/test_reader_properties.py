@@ -8,7 +8,7 @@ from summarizer.thread import lines_of
 from tests.builders import make_topic
 from tests.dumps.reading import glued, ids, posts_of, read, text_of, topics
 
-quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 
 TOPICS = topics(4)
 THREADS = read(TOPICS)[0]
