@@ -78,9 +78,9 @@ class CostCap:
         if self._holds:
             return False
         raise RunStopped(
-            f"Stopped at the cost cap: ${self._spent:.4g} of ${self._limit:g} is used, and the "
+            f"The cost cap is reached: ${self._spent:.4g} of ${self._limit:g} is used, and the "
             f"next request could cost ${bound + self._excess:.2g}.\n"
-            "Run the command again to go on from here, or raise --max-cost."
+            "Each run may spend --max-cost anew; raise it to get further in one."
         )
 
     def settle(self, bound: float, raw: RawReply | None) -> None:
