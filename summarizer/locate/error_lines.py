@@ -112,7 +112,7 @@ def find_errors(thread: Thread) -> tuple[ErrorLine, ...]:
         for text in dict.fromkeys(_messages(post.own_text, hints)):
             if (key := signature(text)) and key not in found:
                 fresh.setdefault(key, text)
-        for key, text in sorted(fresh.items(), key=lambda pair: _rank(pair[1]))[:MAX_PER_POST]:
+        for key, text in _most_telling(fresh):
             # People repeat the start of an error when they discuss it.
             if not any(key in known for known in found):
                 found[key] = ErrorLine(text=text, signature=key, post=post.number)
@@ -121,8 +121,12 @@ def find_errors(thread: Thread) -> tuple[ErrorLine, ...]:
     return tuple(found.values())[:MAX_ERRORS]
 
 
-def _rank(text: str) -> int:
-    return 2 if _WARNING.match(text) else 1 if _FOLLOW_ON.search(text) else 0
+def _most_telling(lines: dict[str, str]) -> list[tuple[str, str]]:
+    warnings = [pair for pair in lines.items() if _WARNING.match(pair[1])]
+    errors = [pair for pair in lines.items() if not _WARNING.match(pair[1])]
+    # "ld returned 1" only says that something above failed, and would lump unlike faults together.
+    causes = [pair for pair in errors if not _FOLLOW_ON.search(pair[1])]
+    return [*(causes or errors), *warnings][:MAX_PER_POST]
 
 
 def _messages(text: str, hints: list[str]) -> Iterator[str]:

@@ -34,7 +34,11 @@ def load_families(path: Path | None = None) -> tuple[Family, ...]:
         return _families(yaml.compose(_text_of(path), Loader=yaml.BaseLoader))
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        advice = "" if isinstance(error, _Fault) else " Put patterns in 'single quotes'."
+        advice = (
+            ""
+            if isinstance(error, _Fault)
+            else " Indent with spaces, and put patterns in 'single quotes'."
+        )
         raise UsageError(f"{path}{line}: {error.problem}.{advice}") from error
     except (yaml.YAMLError, UnicodeError, RecursionError) as error:
         raise UsageError(f"{path} is not YAML text. Save it as UTF-8.") from error
@@ -76,7 +80,8 @@ def _text_of(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
-    text = data.decode(json.detect_encoding(data))
+    # A no-break space pasted from a web page would make a pattern that silently never matches.
+    text = data.decode(json.detect_encoding(data)).replace("\xa0", " ")
     # JSON may be indented with tabs, and YAML may not.
     return text.replace("\t", " ") if text.lstrip().startswith("{") else text
 

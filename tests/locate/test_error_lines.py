@@ -96,6 +96,12 @@ def test_repeats_are_dropped_and_the_question_comes_first():
     ]
 
 
+def test_a_closing_line_counts_only_when_the_fault_itself_is_not_shown():
+    closing = "error: ld returned 1 exit status"
+    assert texts(fenced(f"ld: cannot find -lgrid\ncollect2: {closing}")) == ["cannot find -lgrid"]
+    assert texts(fenced(f"collect2: {closing}")) == [closing]
+
+
 def test_count_and_length_are_capped():
     posts = [("ann", f"KeyError: {letter * 3} " + "and on " * 500) for letter in "abcdefghijklmnop"]
     errors = find_errors(make_thread(*posts))

@@ -55,6 +55,7 @@ def test_a_bad_match_is_refused(text, message):
     ("text", "encoding"),
     [
         (GOOD, "utf-8-sig"),
+        (GOOD.replace(" ", "\xa0"), "utf-8"),
         (GOOD.replace("\n", "\r\n"), "utf-16"),
         (
             '{\n\t"version": 1, "families": [{"name": "Disk full", "patterns": ["no space"]}]}',
