@@ -19,8 +19,8 @@ def same_wording(one: Entry, other: Entry) -> bool:
 
 def refresh(
     database: Database, key: int, step: int | None, generated: Entry, thread: Thread
-) -> None:
-    """Puts review `step` in force (None: no review) and rewrites all that follows from it."""
+) -> Entry:
+    """Puts review `step` in force (None: no review) and returns the entry that results."""
     entry, regenerated = generated, False
     if step is not None:
         entry, regenerated = _reviewed(database, step, generated, thread)
@@ -33,8 +33,7 @@ def refresh(
         "UPDATE documents SET reviewed = ? WHERE key = ?",
         [None if step is None else dump_entry(entry), key],
     )
-    database.rows("DELETE FROM signatures WHERE key = ?", [key])
-    index(database, key, entry, thread)
+    return entry
 
 
 def filter_values(entry: Entry) -> tuple[object, ...]:
@@ -44,6 +43,7 @@ def filter_values(entry: Entry) -> tuple[object, ...]:
 
 
 def index(database: Database, key: int, entry: Entry, thread: Thread) -> None:
+    database.rows("DELETE FROM signatures WHERE key = ?", [key])
     for signature in {error.signature for error in entry.errors}:
         database.rows("INSERT OR IGNORE INTO signatures VALUES (?, ?)", [signature, key])
     words = indexed_words(entry, thread)

@@ -197,7 +197,8 @@ class KnowledgeBase:
         )
         run("UPDATE documents SET generated = ? WHERE key = ?", [dump_entry(entry), key])
         run("UPDATE threads SET thread = ? WHERE key = ?", [dump_thread(thread), key])
-        current.refresh(self.database, key, review, entry, thread)
+        shown = current.refresh(self.database, key, review, entry, thread)
+        current.index(self.database, key, shown, thread)
 
     def _clear_failure(self, identity: Identity) -> None:
         for _, (rowid,) in self._known("failures", "rowid", identity):

@@ -8,7 +8,7 @@ from summarizer.thread import Post, Thread
 EDGE = 10_000  # Characters read from each end of a pasted log.
 MAX_ERRORS = 3
 MAX_MAIN = 32
-MAX_DETAILS = 32
+MAX_DETAILS = 24
 LONGEST_TYPED = 12  # Words. A longer query was pasted, and its numbers and paths are incidental.
 
 
@@ -17,6 +17,7 @@ class Query:
     signatures: tuple[str, ...]
     main: tuple[str, ...]
     details: tuple[str, ...]  # Sizes, paths and stack frames: they tell like errors apart.
+    numbers: frozenset[str]  # Those in the first error line.
 
 
 def parse(text: str) -> Query:
@@ -45,4 +46,5 @@ def parse(text: str) -> Query:
     # The error line's own details come first, then the frames nearest to it.
     nearest = [*telling_words(" ".join(error.text for error in errors)), *reversed(everything)]
     details = [word for word in dict.fromkeys(nearest) if word not in main]
-    return Query(signatures, tuple(main), tuple(details[:MAX_DETAILS]))
+    numbers = frozenset(filter(str.isdigit, words_of(errors[0].text if errors else "")))
+    return Query(signatures, tuple(main), tuple(details[:MAX_DETAILS]), numbers)

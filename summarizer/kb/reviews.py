@@ -258,7 +258,9 @@ class Reviews:
         self._put_in_force(case, before)
 
     def _put_in_force(self, case: Case, step: int | None) -> None:
-        current.refresh(self._database, case.key, step, case.generated, case.thread)
+        entry = current.refresh(self._database, case.key, step, case.generated, case.thread)
+        if not same_wording(entry, case.entry):
+            current.index(self._database, case.key, entry, case.thread)
         self._database.rows("UPDATE entries SET revision = revision + 1 WHERE key = ?", [case.key])
 
 

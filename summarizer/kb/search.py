@@ -14,10 +14,10 @@ from summarizer.kb.filters import NO_CONFIDENCE, Filters, condition, marks
 from summarizer.kb.query import Query, parse
 from summarizer.kb.words import match_all, match_any, telling_words
 
-SAMPLE = 400  # Occurrences of a word from which its frequency is estimated.
-RANKED_BUDGET = 6000  # Occurrences that FTS5 is asked to rank.
-SCAN_BUDGET = 5000  # Matches of common words among which the best fixes are picked.
-CANDIDATES = 60  # From each source.
+SAMPLE = 200  # Occurrences of a word from which its frequency is estimated.
+RANKED_BUDGET = 3000  # Occurrences that FTS5 is asked to rank.
+SCAN_BUDGET = 3000  # Matches of common words among which the best fixes are picked.
+CANDIDATES = 50  # From each source.
 MOST_CANDIDATES = 5000
 COMMON_WORDS = 5  # The most that are required together.
 
@@ -103,18 +103,28 @@ def _candidates(
             )
         return [key for key, _ in rows]
 
+    same_error = []
     for signature in query.signatures:
         source = f"signatures CROSS JOIN entries USING (key) WHERE signature = ? AND {where}"
-        yield from best_fixes(source, signature)
+        same_error += best_fixes(source, signature)
+    yield from same_error
 
     known = sorted((term for term in main if term.entries), key=lambda term: term.entries)
+    # Sizes are common one by one, but together they single out the thread that a line came from.
+    numbers = sorted(
+        (term for term in details if term.word in query.numbers), key=lambda term: term.entries
+    )
+    if len(numbers) > 1:
+        words = [term.word for term in numbers[:COMMON_WORDS]]
+        yield from best_fixes(matching, f"errors: ({match_all(words)})")
+
     rare = _within(known, RANKED_BUDGET)
-    for words in (rare, _within(details, RANKED_BUDGET // 2)):
+    for words in (rare, _within(details, RANKED_BUDGET // 3)):
         if words:
             sql = f"SELECT key FROM {matching} ORDER BY bm25(words, 3, 3, 2, 1) LIMIT ?"
             yield from (key for (key,) in database.rows(sql, [match_any(words), *values, each]))
 
-    if len(rare) < len(known):
+    if len(rare) < len(known) and len(same_error) < each:
         # Common words narrow only together. Ask for fewer of them until enough entries answer.
         words = [term.word for term in known[:COMMON_WORDS]]
         yield from best_fixes(matching, f"title: ({match_all(words)})")

@@ -87,6 +87,14 @@ def test_confirmed_fix_is_found_among_more_matches_than_are_ranked(kb, monkeypat
     assert topics(kb, query, Filters(), 1) == [30]
 
 
+def test_very_line_finds_its_thread_among_more_matches_than_are_ranked(kb, monkeypatch):
+    for name, value in {"RANKED_BUDGET": 3, "CANDIDATES": 3, "SCAN_BUDGET": 9}.items():
+        monkeypatch.setattr(search, name, value)
+    for topic_id in range(36):
+        add(kb, topic_id, "Crash", MEMORY.format(100 + topic_id // 6, 10 + topic_id % 6))
+    assert topics(kb, MEMORY.format(104, 13), Filters(), 1) == [27]
+
+
 def test_command_prints_the_fix_without_terminal_codes(forum):
     result = summarize("search", "-----------\n" + MEMORY.format(1, 2), "--limit", 1, "--kb=kb")
     assert result.stdout.startswith("1. Validation dies\n   confirmed, topic 2")

@@ -66,13 +66,12 @@ function press(key) {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const modified = event.ctrlKey || event.metaKey || event.altKey;
-  if (event.isComposing) return;
+  if (event.isComposing || (document.querySelector(":popover-open") && key !== "?")) return;
   if (key === "Enter" && modified && edit && visible(edit)) {
     edit.requestSubmit();
   } else if (key === "Enter" && target.name === "q" && !event.shiftKey) {
     target.form.requestSubmit();
   } else if (key === "Escape") {
-    if (document.querySelector(":popover-open")) return;
     if (!press(key)) target.blur();
   } else {
     // A held key must not approve entries that nobody has looked at.
