@@ -2,16 +2,17 @@
 
 import asyncio
 import itertools
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from summarizer.case import Case, Question
 from summarizer.dumps import Topic
 from summarizer.errors import RunStopped, StorageError, SummarizeError, ThreadFailed
 from summarizer.llm.asker import Asker, open_asker
+from summarizer.llm.batch_vocabulary import without_download
 from summarizer.llm.target import Target, resolve_target
 from summarizer.outcome import Outcome, Usage
 from summarizer.pipeline import Job, consult, prepare
@@ -45,15 +46,38 @@ class Totals:
     stopped: str | None = None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Resources:
+    prepare: Callable[[list[Job]], Awaitable[list[Prepared]]]
+    lanes: int  # How many chunks to keep with the workers.
+    concurrency: int
+    asker: Asker | None
+
+
 def make_plan(settings: Settings, notify: Notify, *, download: bool = True) -> Plan:
     check_files(settings)
+    if settings.scheduler and download:
+        from summarizer.cluster import check_cluster
+
+        run_to_end(check_cluster(settings.scheduler))
     target = resolve_target(settings, notify=notify, download=download)
+    if target and settings.offline:
+        target = without_download(target)
     recipe = make_recipe(settings, target)
+    where = _destination(settings, target)
     if target is None:
-        notify("Model: none. Entries use the posts' own sentences; the text stays on this machine.")
+        notify(f"Model: none. Entries use the posts' own sentences; {where}.")
     else:
-        notify(f"Model: {target.name}, prompt {recipe.prompt_label}; {target.destination}.")
+        notify(f"Model: {target.name}, prompt {recipe.prompt_label}; {where}.")
     return Plan(settings=settings, target=target, recipe=recipe, notify=notify)
+
+
+def _destination(settings: Settings, target: Target | None) -> str:
+    served = target.destination if target and target.endpoint and not settings.offline else None
+    if not settings.scheduler:
+        return served or "the text stays on this machine"
+    workers = f"the workers of {settings.scheduler}"
+    return f"{served}, through {workers}" if served else f"the text goes to {workers}"
 
 
 def process(
@@ -70,11 +94,17 @@ def process(
 
 
 def work(
-    jobs: Iterable[Job], plan: Plan, on_outcome: Callable[[Job, Outcome], None], *, total: int | None
+    jobs: Iterable[Job],
+    plan: Plan,
+    on_outcome: Callable[[Job, Outcome], None],
+    *,
+    total: int | None,
+    asker: Asker | None = None,
 ) -> Totals:
+    """A given `asker`, such as a batch's, takes the place of the one that sends at once."""
     totals = Totals(model=plan.recipe.model, prompt=plan.recipe.prompt_label)
     try:
-        run_to_end(_work(iter(jobs), plan, on_outcome, totals, total))
+        run_to_end(_work(iter(jobs), plan, on_outcome, totals, total, asker))
     except KeyboardInterrupt:
         totals.stopped = INTERRUPTED
     return totals
@@ -97,10 +127,12 @@ async def _work(
     on_outcome: Callable[[Job, Outcome], None],
     totals: Totals,
     total: int | None,
+    given: Asker | None,
 ) -> None:
-    async with _resources(plan, total) as (executor, lanes, asker):
+    async with _resources(plan, total, given) as resources:
+        asker = resources.asker
         # Twice the requests in flight, so that a free slot always has a prompt waiting.
-        room = asyncio.Semaphore(2 * plan.concurrency)
+        room = asyncio.Semaphore(2 * resources.concurrency)
 
         def stop(error: SummarizeError) -> None:
             totals.stopped = totals.stopped or str(error)
@@ -116,8 +148,7 @@ async def _work(
         async def feed(tasks: asyncio.TaskGroup) -> None:
             try:
                 while not totals.stopped and (chunk := list(itertools.islice(jobs, CHUNK))):
-                    future = executor.submit(prepare_all, chunk, plan.recipe)
-                    for job, prepared in zip(chunk, await asyncio.wrap_future(future), strict=True):
+                    for job, prepared in zip(chunk, await resources.prepare(chunk), strict=True):
                         await room.acquire()
                         if totals.stopped:
                             room.release()
@@ -130,7 +161,7 @@ async def _work(
 
         try:
             async with asyncio.TaskGroup() as tasks:
-                for _ in range(lanes):
+                for _ in range(resources.lanes):
                     tasks.create_task(feed(tasks))
         except* SummarizeError as errors:
             raise errors.exceptions[0] from None
@@ -140,17 +171,35 @@ async def _work(
 
 @asynccontextmanager
 async def _resources(
-    plan: Plan, total: int | None
-) -> AsyncIterator[tuple[Executor, int, Asker | None]]:
-    """The workers, how many chunks to keep with them, and the asker."""
+    plan: Plan, total: int | None, asker: Asker | None
+) -> AsyncIterator[Resources]:
+    settings, target, recipe = plan.settings, plan.target, plan.recipe
+    concurrency, transport = plan.concurrency, None
     async with AsyncExitStack() as stack:
-        # The embedded model needs every core, and is far slower than one worker.
-        processes = 0 if plan.target and plan.target.embedded else process_count(total)
-        executor = stack.enter_context(local_workers(processes))
-        asker = plan.target and await stack.enter_async_context(
-            open_asker(plan.target, plan.settings, notify=plan.notify)
-        )
-        yield executor, 2 * processes or 1, asker
+        if settings.scheduler:
+            from summarizer.cluster import ClusterTransport, open_cluster
+
+            cluster = await stack.enter_async_context(open_cluster(settings, target, plan.notify))
+            concurrency = settings.concurrency or concurrency * cluster.size
+            lanes, transport = cluster.lanes, ClusterTransport(cluster)
+
+            async def prepare_chunk(chunk: list[Job]) -> list[Prepared]:
+                return await cluster.prepare(prepare_all, chunk, recipe)
+        else:
+            # The embedded model needs every core, and is far slower than one worker.
+            processes = 0 if target and target.embedded else process_count(total)
+            executor = stack.enter_context(local_workers(processes))
+            lanes = 2 * processes or 1
+
+            async def prepare_chunk(chunk: list[Job]) -> list[Prepared]:
+                return await asyncio.wrap_future(executor.submit(prepare_all, chunk, recipe))
+
+        if target and asker is None:
+            settings = replace(settings, concurrency=concurrency)
+            asker = await stack.enter_async_context(
+                open_asker(target, settings, notify=plan.notify, transport=transport)
+            )
+        yield Resources(prepare=prepare_chunk, lanes=lanes, concurrency=concurrency, asker=asker)
 
 
 def prepare_all(jobs: list[Job], recipe: Recipe) -> list[Prepared]:

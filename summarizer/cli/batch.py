@@ -1,0 +1,170 @@
+"""`summarize batch`."""
+
+import functools
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from summarizer.cli.options import json_option, model_options, option
+from summarizer.cli.progress import progress_bar, say
+from summarizer.cli.selection import selection_options
+from summarizer.errors import UsageError
+from summarizer.settings import Settings
+
+if TYPE_CHECKING:
+    from summarizer.batch.jobs import SuiteReport
+    from summarizer.batch.rounds import Standing
+    from summarizer.build import Selection
+    from summarizer.dumps import Topic
+    from summarizer.forecast import Forecast
+
+FAILURES_SHOWN = 5
+
+
+@click.command("batch")
+@selection_options
+@option("--no-wait", is_flag=True, help="Collect what has ended, submit what is due, and exit.")
+@option(
+    "--requests",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Send nothing; write the requests to this JSONL file.",
+)
+@option(
+    "--results",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    multiple=True,
+    help="Send nothing; import this result JSONL. May be repeated.",
+)
+@option("--suite", is_flag=True, help="PATHS are suites: get the replies that an eval needs.")
+@option("--accepted", is_flag=True, help="With --suite: as for `summarize eval --accepted`.")
+@model_options
+@option("--dry-run", is_flag=True, help="Send nothing; show tokens and price.")
+@option("--strict", is_flag=True, help="Exit 1 when any input or result line is damaged.")
+@json_option
+def command(
+    *,
+    selection: "Selection",
+    settings: Settings,
+    no_wait: bool,
+    requests: Path | None,
+    results: tuple[Path, ...],
+    suite: bool,
+    accepted: bool,
+    dry_run: bool,
+    strict: bool,
+    as_json: bool,
+) -> None:
+    """Summarise PATHS through a Batch API, at half price.
+
+    Submits, waits and collects. Stop it at any time: the same command resumes. With --requests
+    and --results it works through files instead, with no key and no network.
+    """
+    from summarizer.batch import jobs
+    from summarizer.batch.rounds import Exchange
+    from summarizer.build import read_dumps
+    from summarizer.cli.run_output import print_report
+
+    if accepted and not suite:
+        raise UsageError("--accepted goes with --suite.")
+    if suite and (dry_run or selection.match or selection.forum):
+        raise UsageError("--suite reads threads as an eval does: no --dry-run, --match or --forum.")
+    started = time.monotonic()
+    exchange = Exchange(wait=not no_wait, requests=requests, results=results)
+    plan = jobs.batch_plan(settings, exchange, say)
+    progress = functools.partial(progress_bar, "Working")
+    report: jobs.BatchReport | jobs.SuiteReport
+    if suite:
+        topics, damaged = _suite_topics(selection, accepted=accepted)
+        report = jobs.answer_by_batch(topics, plan, exchange, progress)
+        _print_suite(report, as_json=as_json)
+    else:
+        with read_dumps(selection, settings.cache, say) as dump:
+            if dry_run:
+                expected = jobs.forecast_batch(dump, selection, plan)
+                _print_forecast(expected, as_json=as_json)
+                sys.exit(int(strict and expected.damaged_input))
+            report = jobs.build_by_batch(dump, selection, plan, exchange, started, progress)
+        damaged = report.damaged_input
+        print_report(report, as_json=as_json)
+    _say_what_is_left(report.batch, offline=plan.settings.offline)
+    damaged = damaged or bool(report.batch.skipped_lines)
+    sys.exit(int(bool(report.failed or report.stopped or (strict and damaged))))
+
+
+def _suite_topics(selection: "Selection", *, accepted: bool) -> tuple[list["Topic"], bool]:
+    """Also whether any dump is damaged."""
+    from summarizer.dumps import describe_notices
+    from summarizer.evaluation.suite import load_suites
+
+    suites = load_suites(selection.paths, accepted=accepted)
+    notices = [notice for suite in suites for notice in suite.notices]
+    for line in describe_notices(notices):
+        say(f"Warning: {line}")
+    topics = [case.topic for suite in suites for case in suite.sample(selection.limit).cases]
+    return topics, any(notice.damage for notice in notices)
+
+
+def _print_forecast(forecast: "Forecast", *, as_json: bool) -> None:
+    if as_json:
+        click.echo(forecast.model_dump_json(indent=2))
+        return
+    click.echo("Dry run: nothing was sent or stored.")
+    _rows(
+        Threads=f"{forecast.threads:,} read, {forecast.to_summarize:,} to summarise",
+        Requests=f"{forecast.requests:,} to send, {forecast.cache_hits:,} cache hits",
+        Tokens=f"{forecast.prompt_tokens:,} in, about {forecast.completion_tokens:,} out",
+        Price=_money(forecast.cost),
+        Time="up to 24 hours a round; re-asks come on top, in further rounds",
+    )
+
+
+def _print_suite(report: "SuiteReport", *, as_json: bool) -> None:
+    if as_json:
+        click.echo(report.model_dump_json(indent=2))
+    else:
+        _rows(
+            Threads=f"{report.threads:,} read, {report.ready:,} ready, {report.failed:,} failed",
+            Requests=f"{report.requests:,} answered, {report.cache_hits:,} cache hits",
+            Tokens=f"{report.prompt_tokens:,} in, {report.completion_tokens:,} out",
+            Cost=_money(report.cost),
+        )
+    for failure in report.failures[:FAILURES_SHOWN]:
+        say(f"Failed: topic {failure.topic_id}: {failure.cause}")
+    if report.stopped:
+        say(f"Stopped: {report.stopped}")
+    elif not report.batch.waiting:
+        say("Next: `summarize eval` with the same suites and model options, and --offline.")
+
+
+def _say_what_is_left(standing: "Standing", *, offline: bool) -> None:
+    for warning in standing.warnings:
+        say(f"Warning: {warning}")
+    files = ", ".join(standing.request_files)
+    if standing.requests_written:
+        say(
+            f"Wrote {standing.requests_written:,} requests to {files}. Run them, then repeat "
+            "this command with --results FILE."
+        )
+    elif files:
+        say(f"No request was written: {files} is empty.")
+    if standing.waiting and standing.open_batches:
+        say(
+            f"{standing.waiting:,} threads are waiting for {', '.join(standing.open_batches)}. "
+            f"Run the command again{', online,' if offline else ''} to collect."
+        )
+    elif standing.waiting and offline and not files:
+        say(f"{standing.waiting:,} threads need another round. Write it with --requests FILE.")
+
+
+def _rows(**rows: str) -> None:
+    for name, text in rows.items():
+        click.echo(f"{click.style(f'{name:10}', bold=True)}{text}")
+
+
+def _money(cost: float | None) -> str:
+    if cost is None:
+        return "unknown (give --price IN,OUT in USD a million tokens)"
+    return f"{'under $0.0001' if 0 < cost < 0.0001 else f'${cost:,.4f}'} at half price"

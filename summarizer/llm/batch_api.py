@@ -1,0 +1,211 @@
+"""OpenAI's Files and Batches routes."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+
+import aiohttp
+import httpx2
+import openai
+import tenacity
+
+from summarizer.errors import RunStopped
+from summarizer.llm import faults
+from summarizer.llm.batch_lines import chat_route
+from summarizer.llm.connection import KEY_LIKE, SHORTEST_SECRET, open_client
+from summarizer.llm.endpoint import Endpoint, api_key
+from summarizer.llm.raw import RawReply, decode, dig, dig_count
+from summarizer.llm.server_errors import find_fault
+
+CALL_SECONDS = 60.0
+TRANSFER_SECONDS = 3600.0
+FIRST_CONTACT_SECONDS = 3.0  # How long to keep trying a server that has never answered,
+OUTAGE_SECONDS = 600.0  # and one that has.
+CLOCK_SKEW_SECONDS = 86_400
+PAGE = 100
+ENDED = ("completed", "failed", "expired", "cancelled")
+QUEUE_FULL = "token_limit_exceeded"
+R = TypeVar("R")
+
+
+class Missing(RunStopped):
+    """The server has no such route, batch or file."""
+
+
+class Declined(RunStopped):
+    """The server said no, so it has certainly done nothing."""
+
+
+class QueueFull(Declined):
+    """The account has too many tokens waiting in batches."""
+
+
+class NoAnswer(RunStopped):
+    """The server may or may not have acted."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Batch:
+    id: str
+    status: str
+    files: tuple[str, ...]  # Of results and of errors.
+    done: int
+    error: str
+    queue_full: bool
+
+    @property
+    def ended(self) -> bool:
+        return self.status in ENDED
+
+
+def stated_limit(complaint: str) -> int | None:
+    found = re.search(r"Limit: (\d[\d,]*)", complaint)
+    return int(found[1].replace(",", "")) if found else None
+
+
+class BatchApi:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._client = open_client(endpoint, timeout=CALL_SECONDS)
+        self._key = api_key(endpoint.service)
+        bearer = self._key is not None and endpoint.service != "azure"
+        self._headers: dict[str, Any] = {} if bearer else {"Authorization": openai.omit}
+        self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self._patience = FIRST_CONTACT_SECONDS
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with self._loop:
+            self._loop.run(self._client.close())
+
+    def upload(self, path: Path) -> str:
+        async def post() -> Any:
+            with path.open("rb") as file:
+                response = await self._client.files.with_raw_response.create(
+                    file=(path.name, file), purpose="batch", extra_headers=self._headers
+                )
+            return decode(response.text)
+
+        try:
+            return self._id_of(self._retried(post, TRANSFER_SECONDS))
+        except Missing:
+            raise self._no_batches() from None
+
+    def create(self, file_id: str) -> str:
+        """Tries once: after NoAnswer, only `find` can tell whether the batch exists."""
+        body = {
+            "input_file_id": file_id,
+            "endpoint": chat_route(self._endpoint.service),
+            "completion_window": "24h",
+        }
+
+        async def post() -> Any:
+            response = await self._client.post(
+                "/batches", cast_to=httpx2.Response, body=body, options={"headers": self._headers}
+            )
+            return decode(response.text)
+
+        try:
+            return self._id_of(self._once(post, CALL_SECONDS))
+        except Missing:
+            raise self._no_batches() from None
+
+    def find(self, file_id: str, *, since: float) -> str | None:
+        """The batch that was made from an uploaded file."""
+        query: dict[str, Any] = {"limit": PAGE}
+        while True:
+            page = self._get("/batches", query)
+            rows = dig(page, "data")
+            if not isinstance(rows, list):
+                raise self._no_batches()
+            for row in rows:
+                if dig(row, "input_file_id") == file_id:
+                    return self._id_of(row)
+            if not rows or not dig(page, "has_more") or dig(rows[-1], "id") == query.get("after"):
+                return None
+            if 0 < dig_count(rows[-1], "created_at") < since - CLOCK_SKEW_SECONDS:
+                return None
+            query["after"] = self._id_of(rows[-1])
+
+    def retrieve(self, batch_id: str) -> Batch:
+        row = self._get(f"/batches/{quote(batch_id, safe='')}", {})
+        error = dig(row, "errors", "data", 0)
+        message = "".join(filter(str.isprintable, str(dig(error, "message") or "no cause given")))
+        return Batch(
+            id=self._id_of(row),
+            status=str(dig(row, "status")),
+            files=tuple(str(row[k]) for k in ("output_file_id", "error_file_id") if row.get(k)),
+            done=sum(dig_count(row, "request_counts", key) for key in ("completed", "failed")),
+            error=self._redact(message)[:400],
+            queue_full=dig(error, "code") == QUEUE_FULL,
+        )
+
+    def download(self, file_id: str, path: Path) -> None:
+        async def get() -> None:
+            content = self._client.files.with_streaming_response.content
+            async with content(file_id, extra_headers=self._headers) as response:
+                with path.open("wb") as file:
+                    async for part in response.iter_bytes():
+                        file.write(part)
+
+        self._retried(get, TRANSFER_SECONDS)
+
+    def _get(self, route: str, query: dict[str, Any]) -> Any:
+        async def get() -> Any:
+            options: openai.RequestOptions = {"headers": self._headers, "params": query}
+            response = await self._client.get(route, cast_to=httpx2.Response, options=options)
+            return decode(response.text)
+
+        return self._retried(get, CALL_SECONDS)
+
+    def _retried(self, call: Callable[[], Awaitable[R]], seconds: float) -> R:
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(NoAnswer),
+            stop=tenacity.stop_before_delay(self._patience),
+            wait=tenacity.wait_exponential(multiplier=0.2, max=60),
+            reraise=True,
+        )
+        return retrying(self._once, call, seconds)
+
+    def _once(self, call: Callable[[], Awaitable[R]], seconds: float) -> R:
+        try:
+            result = self._loop.run(asyncio.wait_for(call(), seconds))
+        except openai.APIStatusError as error:
+            raise self._refusal(error.status_code, self._redact(error.response.text)) from None
+        except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, TimeoutError):
+            raise NoAnswer(
+                f"No answer from {self._endpoint.url}. Check the network and --base-url."
+            ) from None
+        self._patience = OUTAGE_SECONDS
+        return result
+
+    def _refusal(self, status: int, text: str) -> RunStopped:
+        if QUEUE_FULL in text:
+            return QueueFull(text)
+        fault = find_fault(RawReply(status=status, payload=decode(text)))
+        if status in (404, 405, 501):
+            return Missing(str(fault))
+        return (NoAnswer if isinstance(fault, faults.Transient) else Declined)(str(fault))
+
+    def _id_of(self, row: Any) -> str:
+        found = dig(row, "id")
+        if not isinstance(found, str) or not found or not found.isprintable():
+            raise NoAnswer(f"{self._endpoint.url} does not answer as a Batch API does.")
+        return found
+
+    def _no_batches(self) -> Declined:
+        return Declined(
+            f"{self._endpoint.url} has no Batch API. Check --base-url, which usually ends in /v1.\n"
+            "`summarize run` works with any server, and --requests FILE with any batch runner."
+        )
+
+    def _redact(self, text: str) -> str:
+        if self._key and len(self._key) >= SHORTEST_SECRET:
+            text = text.replace(self._key, "[key]")
+        return KEY_LIKE.sub("[key]", text)
