@@ -35,6 +35,8 @@ from summarizer.verify import verify
 if TYPE_CHECKING:
     from summarizer.llm.asker import Asker
 
+INCOMPLETE = "The dump lacks some of this thread's posts, which may change the story."
+
 
 @dataclass(frozen=True, slots=True)
 class Job:
@@ -153,7 +155,7 @@ def _scored(
         confidence=confidence,
         model_confidence=said,
         calibration=fitted_on,
-        warnings=(*thread.warnings, *reading.warnings),
+        warnings=(*thread.warnings, *[INCOMPLETE] * (not thread.complete), *reading.warnings),
         provenance=Provenance(
             model=recipe.model,
             prompt=recipe.prompt_label,

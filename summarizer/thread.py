@@ -125,10 +125,11 @@ class Thread:
                 posts[old.number] = replace(old, accepted=new.accepted)
         kept = tuple(posts[number] for number in sorted(posts.keys() - withdrawn))
         added = {post.number for post in self.posts} - {post.number for post in stored.posts}
+        titled_by_slug = self.title == (self.slug or "").replace("-", " ")
         return replace(
             self,
             posts=kept or self.posts,
-            title=self.title or stored.title,
+            title=(stored.title if titled_by_slug else self.title) or self.title or stored.title,
             forum=self.forum or stored.forum,
             slug=self.slug or stored.slug,
             created_at=self.created_at or stored.created_at,

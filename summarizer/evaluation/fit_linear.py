@@ -66,6 +66,6 @@ def fit(
         value = importance @ np.log(total / good) + pull @ offset**2 / 2
         return float(value), matrix.T @ (slope * np.repeat(importance, sizes)) + pull * offset
 
-    fitted = minimize(loss, centre, jac=True, method="L-BFGS-B").x
+    fitted = minimize(loss, centre, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
     merged = {**prior, **dict(zip(names, map(float, fitted), strict=True))}
     return {n: round(w, 3) for n, w in sorted(merged.items()) if abs(w) >= SMALLEST_WEIGHT}

@@ -22,6 +22,8 @@ from summarizer.thread import Thread
 
 # How much of a sentence a label's text must repeat for the sentence to count as its source.
 SOURCE_OVERLAP = 0.45
+MAX_MARKED_SHARE = 0.3
+PEOPLE_WEIGHT = 3  # A label by people counts as this many by a model.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,12 +44,16 @@ def example_of(thread: Thread, label: Label) -> Example:
 
 def fit_locator(examples: Sequence[Example], prior: LocatorWeights) -> LocatorWeights:
     posts = [choice for example in examples for choice in _post_choices(example)]
-    weights = LocatorWeights(fix_post=fit(posts, prior.fix_post, penalty=12, word_penalty=1))
-    # Accepted answers show only threads that have a fix, and would teach that all threads do.
+    weights = LocatorWeights(fix_post=fit(posts, prior.fix_post, penalty=25, word_penalty=1.5))
     judged = [example for example in examples if example.label.status is not None]
     if len({example.label.has_fix for example in judged}) < 2:
         judged = []
-    threads = [choice for example in judged for choice in _thread_choices(example, weights)]
+    threads = [choice for example in judged for choice in _thread_choices(example, weights, 1)]
+    # Accepted answers show only threads that have a fix. Unchecked, they would teach that all do.
+    marked = [e for e in examples if e.label.status is None and e.label.has_fix]
+    share = min(PEOPLE_WEIGHT, MAX_MARKED_SHARE * len(judged) / max(len(marked), 1))
+    if share:
+        threads += [choice for e in marked for choice in _thread_choices(e, weights, share)]
     questions = [
         yes_or_no(question_features(e.thread.title, e.turns), e.label.status == "not_a_question")
         for e in judged
@@ -66,15 +72,17 @@ def fit_locator(examples: Sequence[Example], prior: LocatorWeights) -> LocatorWe
 def _post_choices(example: Example) -> Iterator[Choice]:
     """Any labelled post is right, and the first of them is the best."""
     labelled = example.label.fix_posts
-    for right in (labelled, labelled[:1]):
-        yield Choice(example.features, [t.number in right for t in example.candidates], 0.5)
+    weight = PEOPLE_WEIGHT if example.label.labelled_by == "people" else 1
+    for right, share in ((labelled, 0.3), (labelled[:1], 0.7)):
+        chosen = [turn.number in right for turn in example.candidates]
+        yield Choice(example.features, chosen, weight * share)
 
 
-def _thread_choices(example: Example, weights: LocatorWeights) -> Iterator[Choice]:
+def _thread_choices(example: Example, weights: LocatorWeights, weight: float) -> Iterator[Choice]:
     if any(turn.offered for turn in example.candidates):
         shares = shares_of(example.features, weights)
         seen = thread_features(example.thread.title, example.turns, example.features, shares)
-        yield yes_or_no(seen, bool(example.label.has_fix))
+        yield yes_or_no(seen, bool(example.label.has_fix), weight)
 
 
 def _fix_sentences(example: Example) -> Iterator[Choice]:

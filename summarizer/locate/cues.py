@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from summarizer.locate.phrases import PHRASES
 
-_WORD = re.compile(r"`[^`\n]+`|https?://\S+|[^\W\d]\w*(?:'[a-z]+)?|[,;:(]|\s[-–—]\s")
+_WORD = re.compile(r"`[^`\n]+`|https?://[^\s)]+|[^\W\d]\w*(?:'[a-z]+)?|[,;:(]|\s[-–—]\s")
 _BREAKS = frozenset(",;:(")
 _SPELT_OUT: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("can't", "cant", "cannot"), ("can", "not")),
@@ -35,6 +35,7 @@ _UNREAL = frozenset(
 _HYPOTHETICAL = frozenset({"if", "why", "whether", "unless"})
 _ELSEWHERE = frozenset({"previously", "earlier", "only", "sometimes", "partially", "partly"})
 _NEGATION_REACH = 3
+_MEANS_REACH = 11
 _Phrase = tuple[tuple[str, ...], str]
 
 
@@ -99,7 +100,9 @@ def _reports_a_means(words: Sequence[str]) -> bool:
         return False
     by = words.index("by")
     before = {*words[:by]}
-    doubt = _NEGATIONS | (_UNREAL - {"can", "could"}) | {"tried", "am", "reproduce", "started"}
+    if by > _MEANS_REACH:
+        return False
+    doubt = _NEGATIONS | (_UNREAL - {"can", "could"}) | {"tried", "am", "reproduce", "started", "think"}
     return "i" in before and not before & doubt and "".join(words[by + 1 : by + 2]).endswith("ing")
 
 

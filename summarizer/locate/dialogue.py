@@ -6,16 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from summarizer.locate.segments import ADVISING, Segment, segments_of
-from summarizer.locate.terms import NAME, content_words, stem, stems_of
+from summarizer.locate.terms import NAME, content_words, stem
 from summarizer.thread import QUOTE_PREFIX, Post, Thread
 
 MENTION = re.compile(r"(?<![\w.])@([\w.-]*\w)")
 _WORDS_FROM_CHARS = 6000
+_TOP_EDIT_SEGMENTS = 3
+_QUOTABLE_POSTS = 8
 SOLVED = frozenset({"success", "found"})
 _SETBACKS = frozenset({"failure", "retraction"})
 _VERDICTS = SOLVED | _SETBACKS
+_BEYOND_DEBUGGING = SOLVED | {"cause", "shipped", "trial", "advice"}
 # An asker's post without any of these only adds to the question.
-_ANSWERING = SOLVED | ADVISING | {"cause", "thanks", "insight", "praise", "edit"}
+_ANSWERING = SOLVED | ADVISING | {"did", "cause", "thanks", "insight", "praise", "edit"}
 # Words with which people say that something worked without saying what.
 _VERDICT_WORDS = content_words(
     """work works worked working fine great good perfect perfectly solved solve solves fixed fix
@@ -23,9 +26,8 @@ _VERDICT_WORDS = content_words(
     never mind nevermind nvm edit update everyone guys help helped helps lot trick charm finally
     myself sorry mistake bad fault close closing closed thread topic mark marked anyway everything
     gone right exactly suggestion advice reply quick awesome cheers managed sorted end somehow
-    silly stupid side turns turned longer anymore expected smile slight_smile smiley image tip today bug noise"""
+    silly stupid side oops oups due delete turns turned longer anymore expected smile slight_smile smiley image tip today bug noise"""
 )
-_VERDICT_STEMS = frozenset(map(stem, _VERDICT_WORDS))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -70,9 +72,13 @@ def _offered(
     """A post that is vouched for may put its fix as a question: "Is the model in eval mode?"."""
     if segments and segments[0].post == 1:
         start = next((s.index for s in segments if "edit" in s.cues), len(segments))
-        segments = segments[start:]
+        # An edit at the top is followed by the original question.
+        segments = segments[start : _TOP_EDIT_SEGMENTS if start == 0 else None]
         if not any(s.cues & SOLVED or {"solution", "fixed"} & {*s.words[:1]} for s in segments):
             return ()
+    cues = frozenset().union(*(segment.cues for segment in segments))
+    if cues >= {"debugging", "request"} and not (cues & _BEYOND_DEBUGGING or vouched_for):
+        return ()  # "Run it like this, and post what it prints."
     kept: list[Segment] = []
     wanted = True
     for segment in segments:
@@ -81,18 +87,18 @@ def _offered(
             if wanted:
                 kept.append(segment)
             continue
-        hint = vouched_for and not by_asker and not segment.cues & {"request", "debugging", "me_too"}
+        hint = vouched_for and not (by_asker or segment.cues & {"request", "debugging", "me_too"})
         complaint = by_asker and "failure" in segment.cues and not segment.cues & SOLVED
         wanted = not (complaint or (segment.inquires and not hint))
         if wanted and not segment.pleasantry:
             kept.append(segment)
-    if by_asker and not (vouched_for or any(s.cues & _ANSWERING for s in segments)):
+    if by_asker and not (vouched_for or cues & _ANSWERING):
         return ()
     return tuple(kept) if any(map(says_how, kept)) else ()
 
 
 def says_how(segment: Segment) -> bool:
-    if segment.code or "URL" in segment.words or "CODE" in segment.words:
+    if segment.code or "://" in segment.text or "CODE" in segment.words:
         return True
     substance = content_words(MENTION.sub("", segment.text)) - _VERDICT_WORDS
     return len(substance) >= (1 if segment.cues & ADVISING or NAME.search(segment.text) else 2)
@@ -101,7 +107,7 @@ def says_how(segment: Segment) -> bool:
 def turns_of(thread: Thread) -> tuple[Turn, ...]:
     turns: list[Turn] = []
     for post in thread.posts:
-        segments, instructs_model = segments_of(post)
+        segments, instructs_model = segments_of(post, _said_by_others(post, turns))
         named = tuple(dict.fromkeys(_named_by(post, turns)))
         turns.append(
             Turn(
@@ -117,13 +123,23 @@ def turns_of(thread: Thread) -> tuple[Turn, ...]:
                 explicit=bool(named),
             )
         )
-    vouched_for = {t.answers[0] for t in turns if t.by_asker and t.succeeded and t.answers}
+    vouched_for = {t.answers[0] for t in turns if t.by_asker and t.answers and _is_pleased(t)}
     return tuple(
         replace(turn, offered=_offered(turn.segments, by_asker=turn.by_asker, vouched_for=True))
         if turn.post.accepted or (turn.number in vouched_for and not turn.by_asker)
         else turn
         for turn in turns
     )
+
+
+def _said_by_others(post: Post, turns: list[Turn]) -> str:
+    nearby = [*turns[:1], *turns[1:][-_QUOTABLE_POSTS:]]
+    return "\n".join(t.post.text[:_WORDS_FROM_CHARS] for t in nearby if t.post.author != post.author)
+
+
+def _is_pleased(turn: Turn) -> bool:
+    enlightened = turn.cues["thanks"] and turn.cues["insight"] and not turn.cues["question"]
+    return turn.succeeded or bool(enlightened and not turn.failed)
 
 
 def _named_by(post: Post, earlier: list[Turn]) -> Iterator[int]:
@@ -168,33 +184,34 @@ def refutation_of(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
         own = "" != later.post.author == turn.post.author
         if taken_back and ((own and not turn.by_asker) or (later.by_asker and standing)):
             refutation, standing = taken_back, False
-        elif later.by_asker and later.verdict and _is_about(later, turn):
+        elif later.by_asker and later.verdict and _is_about(later, turn, turns):
             setback = next((s for s in later.segments if s.cues & _SETBACKS), None)
             if later.failed and not any(s.cues & SOLVED for s in later.segments):
                 if not (standing and later.cues["new_problem"]):
                     refutation, standing = later.verdict, False
-            elif setback and later.succeeded and not _echoes(later, turn):
+            elif setback and later.succeeded and not _echoes(later, turn, turns):
                 refutation = setback  # "That did not help. In the end I fixed it by ..."
             elif later.explicit or not refutation:
                 refutation, standing = None, True
     return refutation
 
 
-def _is_about(later: Turn, turn: Turn) -> bool:
+def _is_about(later: Turn, turn: Turn, turns: tuple[Turn, ...]) -> bool:
     """A post that names nobody is about the one before it, and those whose words it takes up."""
     if turn.number not in later.answers:
         return False
-    return later.explicit or later.answers[0] == turn.number or later.failed or _echoes(later, turn)
+    next_to_it = later.explicit or later.answers[0] == turn.number
+    return next_to_it or later.failed or _echoes(later, turn, turns)
 
 
 def confirmation_of(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
     """The sentence in which the asker says that this post's advice worked, or reports own fix."""
     if refutation_of(turn, turns):
         return None
-    if turn.by_asker and turn.succeeded and (turn.number > 1 or turn.offered):
-        return turn.verdict
+    if turn.offered and (own := _assurance(turn, turns)):
+        return own
     for later in turns:
-        if not (later.by_asker and later.number > turn.number and later.succeeded):
+        if later.number <= turn.number or not (assurance := _assurance(later, turns)):
             continue
         fresh = later.terms - turns[0].terms - _VERDICT_WORDS
         rivals = [t for t in turns if t.number in later.answers and t is not turn and t.offered]
@@ -202,11 +219,26 @@ def confirmation_of(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
         if any(len(fresh & rival.terms) > shared for rival in rivals):
             continue
         # An asker who describes a fix of their own confirms only a post that proposed it.
-        if later.offered and _tells_own_fix(later) and not _echoes(later, turn):
+        if later.offered and _tells_own_fix(later) and not _echoes(later, turn, turns):
             continue
         if turn.number in later.answers or shared >= 3:
-            return later.verdict
+            return assurance
     return None
+
+
+def _assurance(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
+    """The asker's word that the problem is over. Being on to something is not enough, unless they
+    leave content."""
+    if not (turn.by_asker and turn.succeeded):
+        return None
+    ending = [t for t in turns if t.by_asker and t.number >= turn.number]
+    if ending[-1].failed and not any(t.cues["new_problem"] for t in ending):
+        return None
+    content = not any(t.cues["question"] or t.cues["trouble"] or t.cues["failure"] for t in ending)
+    told = [s for s in turn.segments if s.cues & SOLVED and not s.cues & _SETBACKS]
+    clear = [s for s in told if "success" in s.cues or not s.cues & {"lead", "hedge"}]
+    plain = [s for s in clear if content or not s.cues & {"contrast", "hedge", "trouble"}]
+    return next(iter(plain or (told if content else ())), None)
 
 
 def _tells_own_fix(turn: Turn) -> bool:
@@ -216,8 +248,21 @@ def _tells_own_fix(turn: Turn) -> bool:
     return turn.cues["found"] > 0 or says_how(verdict)
 
 
-def _echoes(later: Turn, turn: Turn) -> bool:
-    told = stems_of(" ".join(s.text for s in later.segments if s.cues & SOLVED))
-    told = (told - _VERDICT_STEMS) or {*map(stem, later.terms - _VERDICT_WORDS)}
-    shared = len(told.intersection(map(stem, turn.terms)))
-    return shared >= 3 or 4 * shared >= len(told) > 0
+def own_fix_of(turns: tuple[Turn, ...]) -> tuple[Turn, Segment] | None:
+    """The asker's last word on what they did and that it worked, when one sentence has both."""
+    for turn in reversed(turns):
+        assurance = confirmation_of(turn, turns) if turn.by_asker and turn.offered else None
+        if assurance and assurance in turn.offered and _tells_own_fix(turn):
+            news = content_words(assurance.text) - turns[0].terms - _VERDICT_WORDS
+            if len(news) >= 2:
+                return turn, assurance
+    return None
+
+
+def _echoes(later: Turn, turn: Turn, turns: tuple[Turn, ...]) -> bool:
+    """Whether the asker's report takes up words that this post brought to the thread."""
+    old = _VERDICT_WORDS | turns[0].terms
+    told = content_words(" ".join(s.text for s in later.segments if s.cues & SOLVED)) - old
+    stems = {*map(stem, told or later.terms - old)}
+    shared = len(stems.intersection(map(stem, turn.terms)))
+    return shared >= 3 or 4 * shared >= len(stems) > 0

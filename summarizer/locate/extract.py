@@ -1,22 +1,23 @@
 """Picks the sentences of the located posts that state the fix, the cause and the problem."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from summarizer.calibration import LocatorWeights, probability
-from summarizer.locate.dialogue import Turn, refutation_of, says_how
+from summarizer.locate.dialogue import Turn, own_fix_of, refutation_of, says_how
 from summarizer.locate.features import segment_features
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import ADVISING, Segment
 
-FIX_WORDS = 60
-LONG_FIX_WORDS = 110
+FIX_WORDS = 40
+LONG_FIX_WORDS = 130
 MAX_CODE_WORDS = 120
 MAX_POSTS = 3
-MIN_ODDS = 0.12  # For a post other than the likeliest to add to the fix.
+MIN_ODDS = 0.08  # For a post other than the likeliest to add to the fix.
 MIN_WORTH = 0.1
-STRONG_WORTH = 0.3  # Such a sentence may take the fix past FIX_WORDS.
-CAUSE_THRESHOLD = 0.35
+DENSITY = 0.5  # How far a short sentence is preferred to a long one of equal worth.
+STRONG_WORTH = 0.21  # Such a sentence may take the fix past FIX_WORDS.
+CAUSE_THRESHOLD = 0.28
 MAX_SCORED = 40
 MAX_ATTEMPTS = 3
 
@@ -28,19 +29,21 @@ _ADDRESS = re.compile(
 
 
 def fix_segments(
-    located: Located, weights: LocatorWeights, posts: Sequence[int] = ()
+    located: Located, weights: LocatorWeights
 ) -> tuple[Segment, ...]:
-    """From the given posts or else the likeliest ones: the best post's first, each in its order."""
-    order = list(posts or located.odds)[:MAX_POSTS]
-    top = located.odds.get(order[0], 1.0)
+    """From the likeliest posts: the best post's first, each in its order."""
+    order = list(located.odds)[:MAX_POSTS]
+    top = located.odds[order[0]]
     worth: dict[Segment, float] = {}
     for number in order:
-        odds = top if posts else located.odds[number]
+        odds = located.odds[number]
         turn = located.turn(number)
         if turn and (number == order[0] or odds >= MIN_ODDS):
             for segment in turn.offered[:MAX_SCORED]:
                 seen = segment_features(segment, turn, located.turns)
                 worth[segment] = probability(weights.fix_sentence, seen) * (odds / top) ** 0.5
+    if (own := own_fix_of(located.turns)) and own[1] in worth:
+        worth[own[1]] = 1.0
     ranked = sorted(worth, key=lambda segment: -worth[segment])
     best = next((s for s in ranked if s.post == order[0] and says_how(s)), None)
     chosen = _grown(best, ranked, worth) if best else []
@@ -58,13 +61,19 @@ def _grown(best: Segment, ranked: list[Segment], worth: dict[Segment, float]) ->
             return [segment, after]
         return [before, segment] if before and _announces(before, segment) else [segment]
 
+    own = [segment for segment in ranked if segment.post == best.post]
     chosen = unit(best)
-    for segment in ranked:
+    # An explanation often outranks the step that it leads up to, but is no fix without it.
+    step = next((segment for segment in own if segment.cues & ADVISING), best)
+    chosen += [part for part in unit(step) if part not in chosen]
+    brief = sum(segment.length for segment in own) <= FIX_WORDS
+    for segment in sorted(ranked, key=lambda s: -worth[s] / (s.length + 10) ** DENSITY):
         added = [part for part in unit(segment) if part not in chosen]
         limit = LONG_FIX_WORDS if worth[segment] >= STRONG_WORTH else FIX_WORDS
         fits = sum(part.length for part in (*chosen, *added)) <= limit
         dangling = len(added) == 1 and segment.text.endswith(":")
-        if fits and worth[segment] >= MIN_WORTH and not dangling:
+        wanted = worth[segment] >= (MIN_WORTH / 2 if brief and segment in own else MIN_WORTH)
+        if fits and wanted and not dangling:
             chosen += added
     return chosen
 
@@ -127,7 +136,7 @@ def cause_candidates(located: Located) -> list[Turn]:
 def may_state_cause(segment: Segment) -> bool:
     return (
         bool(segment.cues & {"cause", "found"})
-        and not segment.cues & {"question", "imperative"}
+        and not segment.cues & {"question", "imperative", "trial", "pointer", "unknown"}
         and len(segment.words) >= 6
         and not segment.text.endswith(":")
     )

@@ -1,19 +1,22 @@
 """What the fitted models see of a post, a thread and a sentence. Accepted marks are never among it."""
 
+import itertools
 import math
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from summarizer.locate.dialogue import Turn, confirmation_of, reactions_to, refutation_of, says_how
-from summarizer.locate.segments import Segment
+from summarizer.locate.segments import ADVISING, Segment
 from summarizer.locate.terms import NAME
 
 Features = dict[str, float]
 WORD_PREFIX = "w:"
 _REACTIONS = ("thanks", "praise", "insight", "promise", "question", "contrast", "new_problem", "trouble")
 _SOLVED_TITLE = re.compile(r"\b(?:solved|resolved|fixed)\b", re.I)
+_TROUBLE_WORDS = ("error", "errors", "problem", "issue", "crash", "fails", "bug", "warning")
 _WORDS_READ = 250
+_REACTION_WORDS = 60
 
 
 def post_features(turn: Turn, turns: tuple[Turn, ...]) -> Features:
@@ -26,6 +29,7 @@ def post_features(turn: Turn, turns: tuple[Turn, ...]) -> Features:
         **content,
         **{f"{role}.{name}": value for name, value in content.items()},
         **word_features(turn.segments),
+        **_reaction_words(turn, turns),
     }
     return {name: float(value) for name, value in features.items() if value}
 
@@ -50,6 +54,11 @@ def _content(turn: Turn, question: Turn) -> Features:
         "failed": turn.failed,
         "on_topic": _log(len(turn.terms & question.terms)) / 2,
         "fresh": _log(len(fresh)) / 2,
+        "advises": _log(sum(bool(s.cues & ADVISING) for s in offered)),
+        "states": _log(sum(not s.code and not {"i", "my", "we"} & {*s.words} for s in offered)),
+        "about_self": sum("i" in s.words or "my" in s.words for s in prose) / max(len(prose), 1),
+        "about_you": any("you" in s.words or "your" in s.words for s in offered),
+        "bare_link": all("URL" in s.words for s in offered) and len(turn.terms) < 25,
     }
 
 
@@ -72,6 +81,8 @@ def _place(turn: Turn, turns: tuple[Turn, ...]) -> Features:
         "trust": 0 if turn.by_asker else min(post.trust_level, 4) / 2,
         "likes": _log(post.likes) if turn.number > 1 else 0,
         "most_liked": turn.number > 1 and post.likes == most_likes > 0,
+        "share_of_likes": post.likes / (1 + sum(t.post.likes for t in replies)) * (turn.number > 1),
+        "longest": turn is max(helpers, key=lambda t: len(t.terms), default=None),
         "edited": post.edited,
         "author_posts": 0 if turn.by_asker else _log(len(own)),
         "author_first": bool(own) and turn is own[0],
@@ -119,6 +130,16 @@ def _reception(turn: Turn, turns: tuple[Turn, ...]) -> Features:
     return features
 
 
+def _reaction_words(turn: Turn, turns: tuple[Turn, ...]) -> Features:
+    reaction = next((later for later in reactions_to(turn, turns) if later.by_asker), None)
+    if reaction is None or turn.by_asker:
+        return {}
+    words = [word for segment in reaction.segments[:8] for word in segment.words][:_REACTION_WORDS]
+    names = {*words, *map(" ".join, itertools.pairwise(words))}
+    weight = ((len(names) + 5) * (1 if reaction.explicit else len(reaction.answers))) ** -0.5
+    return {f"{WORD_PREFIX}reaction:{name}": weight for name in names}
+
+
 def thread_features(
     title: str, turns: tuple[Turn, ...], posts: Sequence[Features], odds: Sequence[float]
 ) -> Features:
@@ -138,6 +159,12 @@ def thread_features(
         "asker_thanked": any(t.cues["thanks"] for t in asker),
         "asker_ends_failed": bool(asker) and asker[-1].failed,
         "ends_with_asker_question": turns[-1].by_asker and turns[-1].cues["question"] > 0,
+        "asker_ends_thankful": bool(asker) and asker[-1].cues["thanks"] > 0,
+        "asker_ends_troubled": bool(asker) and asker[-1].cues["trouble"] > 0,
+        "ends_with_me_too": turns[-1].cues["me_too"] > 0,
+        "advice": _log(sum(bool(s.cues & ADVISING) for t in helpers for s in t.offered)),
+        "any_refuted": any("refuted" in post for post in posts),
+        "any_confirmed": any("confirmed" in post for post in posts),
         "any_likes": any(t.post.likes for t in turns[1:]),
     }
     return features | {name: float(value) for name, value in whole.items() if value}
@@ -187,6 +214,8 @@ def segment_features(segment: Segment, turn: Turn, turns: tuple[Turn, ...]) -> F
         "fresh": _log(len(fresh)),
         "echoed": _log(echo),
         "asker": turn.by_asker,
+        "after_trouble": any(word in turns[0].terms for word in _TROUBLE_WORDS),
+        "names_trouble": any(word in terms for word in _TROUBLE_WORDS),
         **word_features([segment]),
     }
     return {name: float(value) for name, value in features.items() if value}

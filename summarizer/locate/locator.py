@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from summarizer.calibration import LocatorWeights, log_odds, probability
-from summarizer.locate.dialogue import Turn, refutation_of, turns_of
+from summarizer.locate.dialogue import Turn, confirmation_of, own_fix_of, refutation_of, turns_of
 from summarizer.locate.features import Features, post_features, question_features, thread_features
 from summarizer.thread import Thread
 
 # A missed fix leaves a gap, while a wrong one misleads, so even odds are not enough.
-FIX_THRESHOLD = 0.6
+FIX_THRESHOLD = 0.77
+OWN_FIX_ODDS = 0.1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,6 +42,7 @@ def locate(thread: Thread, weights: LocatorWeights) -> Located:
     if odds:
         seen = thread_features(thread.title, turns, features, shares)
         has_fix = probability(weights.has_fix, seen)
+        odds = _with_own_fix(odds, turns)
     accepted = _accepted(turns, odds)
     if accepted is not None:
         odds = {accepted: 1.0} | {n: share / 2 for n, share in odds.items() if n != accepted}
@@ -69,6 +71,21 @@ def shares_of(features: Sequence[Features], weights: LocatorWeights) -> list[flo
     powers = [math.exp(score - top) for score in scores]
     total = sum(powers)
     return [power / total for power in powers]
+
+
+def _with_own_fix(odds: dict[int, float], turns: tuple[Turn, ...]) -> dict[int, float]:
+    """What the asker says worked belongs in the entry, and outranks a post that only explains."""
+    best = next(turn for turn in turns if turn.number == next(iter(odds)))
+    own = own_fix_of(turns)
+    if own is None or own[0].number not in odds or confirmation_of(best, turns):
+        return odds
+    number = own[0].number
+    if any(s.code or "CODE" in s.words or s.cues & {"advice", "imperative", "trial"} for s in best.offered) or not best.cues["cause"]:
+        return {best.number: odds[best.number], number: max(odds[number], OWN_FIX_ODDS)} | {
+            n: share for n, share in odds.items() if n != number
+        }
+    mean = (odds[number] + odds[best.number]) / 2
+    return {number: mean} | {n: min(share, mean) for n, share in odds.items() if n != number}
 
 
 def _accepted(turns: tuple[Turn, ...], odds: Mapping[int, float]) -> int | None:

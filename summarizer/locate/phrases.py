@@ -14,8 +14,9 @@ PHRASES = {
         it|that|this|everything|all|which|solution|now [now|all|really|finally|just|indeed|is] works,
         ^ works, is|are|it|everything|all [now|all|finally] working, working now|fine|great|perfectly|well,
         got|get|made it|this|that|them|everything [to] work|working|running, up and running,
-        did|does the trick|job, that|this did it, that was it, that will do it, like a charm,
-        it|that|this|which|you [really] helped|helps, helped me|a, solved, solves, resolved, resolves,
+        did|does|done the trick|job, work now, ^ training|running|working now,
+        everything runs|trains|builds|compiles, not one crash|error, was an|the easy solution, that|this did it, that was it, that will do it, like a charm,
+        it|that|this|which [really] helps, helped, solved, solves, resolved, resolves,
         fixed|fixes it|this|that|my|the|by, it [really] is|was fixed, got it fixed,
         {_TROUBLE} [is|was|are|has|have] [now|been] fixed|gone, everything|all is ok|okay|fine|good,
         is|are [now|completely] gone, went|goes away, disappear|disappears|disappeared, got rid of,
@@ -37,6 +38,19 @@ PHRASES = {
         for future|anyone|others|posterity|reference|whoever|those, in case anyone|someone|anybody,
         answer|answering my own, as a temp|temporary|quick fix|workaround|solution, i realized|realised,
         silly|stupid me|mistake, it was my error, it was because|caused|due, all i did, worked for me was
+    """,
+    # Those of the above that may as well be a step on the way.
+    "lead": """
+        i realized|realised, turns|turned out, my mistake|bad|fault, silly|stupid me|mistake, i [have] managed to,
+        i [just|only] had|needed to, for future|anyone|others|reference|those, in case anyone|someone|anybody,
+        i [had|just] forgot|forgotten, as a temp|temporary|quick
+    """,
+    # The writer tells what they did, without saying how it went.
+    "did": """
+        i [have|just|also|finally|simply] installed|used|changed|added|removed|replaced|switched|moved|set,
+        i [have|just|also|finally|simply] upgraded|updated|downgraded|reinstalled|wrote|made|decided|found,
+        i [have|just|also|finally|simply] disabled|enabled|deleted|converted|reduced|increased|rebuilt|got,
+        i was|am able to, mistake, was missing, not notice, rather than, to work
     """,
     # Advice was followed, or the problem is still there.
     "failure": f"""
@@ -70,7 +84,7 @@ PHRASES = {
         you may|might, try, instead, i [would] suggest|recommend, i would, make sure, be sure, ensure,
         the|a|one|another [easiest|simplest|best|only|right|proper|correct|usual|easy] way|option|solution|fix,
         workaround, work around, should work|fix|help|solve|do|be, need|needs|has|have to be, must, be done,
-        would work|fix|help|solve, how|what about, why not, is possible, to fix|solve|avoid|resolve, requires
+        would work|fix|help|solve, how|what about, why not, is possible, to fix|solve|resolve, requires
     """,
     "imperative": """
         ^ [please|just|simply|so|then|also|first|now|or|and] use|set|add|call|change|remove|replace|install,
@@ -93,9 +107,9 @@ PHRASES = {
         in master, nightly, pull request, latest version|release|master, next release, patch
     """,
     "cause": f"""
-        because, caused by, is causing, causes, due to, the reason, that|which|this is why, root cause,
+        because|since, caused by, is causing, causes, due to, the reason, that|which|this is why, root cause,
         the|your {_TROUBLE}|cause|culprit|mistake is|was|comes|occurs|happens|means, turns|turned out,
-        comes from, results from, stems from, is raised, expects, not support|supported|allowed,
+        comes from, results from, stems from, is raised, to avoid|prevent this|that, expects, while you, not support|supported|allowed,
         you are [not] passing|using|calling|trying|missing|running|mixing, you|i forgot, i was using|missing
     """,
     "request": """
@@ -106,7 +120,7 @@ PHRASES = {
         not reproduce, not able to reproduce, unable to reproduce, hard to say|tell|know, without seeing,
         what|which version|gpu|os|platform, what do you mean, be able to share|provide|post, let me|us know,
         do|did you see|observe|get|mean, are you seeing, ^ post|share|paste the|your|a, report back,
-        not know how|what|which you, post the output|result|results|log|logs|error
+        not know how|what|which you, post the output|result|results|log|logs|error, please post
     """,
     "debugging": """
         cuda_launch_blocking, nccl_debug, torch_distributed_debug, torch_show_cpp_stacktraces,
@@ -114,7 +128,7 @@ PHRASES = {
         compute sanitizer, memcheck, narrow [it|this] down, to isolate, stack trace, stacktrace, backtrace,
         to debug, print|log [out] the shape|shapes|value|values|output|device|dtype|min|size|sizes,
         check|checked|look [at|in] the|your log|logs, profiler, dmesg, try debugging,
-        tell|show you which|where
+        tell|show you which|where, clearer|better|proper|real [error] message, second|full traceback
     """,
     "me_too": f"""
         i [am|have|also] [also] have|having|facing|getting|get|got|met|seeing|hit the|this|a same|similar,
@@ -124,7 +138,7 @@ PHRASES = {
         anyone know|help, can anyone|someone|somebody, please help, any help
     """,
     "hedge": "maybe, perhaps, might, i guess|think|believe|suspect|assume, probably, not sure, possibly",
-    "unknown": "i do not know, no idea, not aware, not familiar, no clue, sorry",
+    "unknown": "i do not know, i am afraid, no way around|round, no idea, not aware, not familiar, no clue, sorry",
     "redirect": """
         open|opened|file|filed|create|created|post a|an [github|new] issue|ticket|bug, feature request,
         thanks for reporting, moving to|this, better place, ask on|in|there, look into it|this

@@ -1,6 +1,7 @@
 """Splits a post's own words into sentences and blocks of code, each verbatim."""
 
 import itertools
+import operator
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from summarizer.thread import QUOTE_PREFIX, Post, lines_of
 # The middle of a post with more lines or sentences than this is a pasted log.
 MAX_SEGMENTS = 400
 MAX_SENTENCE_CHARS = 1200
+MIN_QUOTED_SPACES = 4
 
 _SENTENCE_END = re.compile(r"[.!?…]+[\"”’)]?\s+|[。！？]")
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|eg|ie|vs|cf|al|approx)|^\s*\d{1,2})\.$", re.I)
@@ -20,9 +22,11 @@ _CODE_LINE = re.compile(
       | (?:def|class)\s\w+\s?[(:] | (?:for\s.+\sin|with\s[\w.]+\(|if\s.*[=<>(]).*:$ | return\s\S+$
       | \#include | >>> | \$\s | File\s" | Traceback\s\( | (?:else|try):$ | [{}()\[\];]+$
       | [\w.\[\]*&:<>]+(?:,\s?[\w.]+){0,6}\s?[-+*/]?=\s?\S+(?:$|.*[^.?!]$)
-      | [\w.:>-]+\(.*[),;]$ | .*(?:\);|\{)$ | \#\s )""",
+      | [\w.:>-]+\((?:.*[),;])?$ | .*(?:\);|\{)$ | \#\s )""",
     re.X,
 )
+_RUNS_ON = re.compile(r"\s|$|#|(?!.*://)\S*[(=]\S*(?:\s\S+){0,3}$")
+_ATTRIBUTION = re.compile(r"[\w.-]+:")
 _QUESTION = re.compile(r"[?？][\s?!.)\"”]*(?::\w+:)?$")
 ADVISING = frozenset({"advice", "imperative", "trial", "shipped"})
 _SUBSTANTIAL = ADVISING | {"cause", "found"}
@@ -74,8 +78,11 @@ class Segment:
         return len(self.words) <= limit and not NAME.search(self.text)
 
 
-def segments_of(post: Post) -> tuple[tuple[Segment, ...], bool]:
-    """The segments, and whether the post turns to instructing a model (the rest is dropped)."""
+def segments_of(post: Post, earlier: str = "") -> tuple[tuple[Segment, ...], bool]:
+    """The segments, and whether the post turns to instructing a model (the rest is dropped).
+
+    A sentence that others wrote `earlier` is a quotation, even where nothing marks it as one.
+    """
     pieces = list(pieces_of(post.text))
     if len(pieces) > MAX_SEGMENTS:
         pieces = pieces[: MAX_SEGMENTS // 2] + pieces[-MAX_SEGMENTS // 2 :]
@@ -83,6 +90,9 @@ def segments_of(post: Post) -> tuple[tuple[Segment, ...], bool]:
     for text, code in pieces:
         if code:
             segments.append(Segment(post.number, len(segments), text, code=True))
+        elif text.count(" ") >= MIN_QUOTED_SPACES and text in earlier:
+            if segments and _ATTRIBUTION.fullmatch(segments[-1].text):
+                segments.pop()
         elif not text.startswith("~~"):  # Struck out by its author.
             words = words_of(text)
             cues = cues_in(words, question=bool(_QUESTION.search(text[-40:])))
@@ -93,13 +103,25 @@ def segments_of(post: Post) -> tuple[tuple[Segment, ...], bool]:
 
 
 def pieces_of(text: str) -> Iterator[tuple[str, bool]]:
-    for kind, group in itertools.groupby(lines_of(text), key=_kind):
-        lines = [line for line, _ in group]
+    """Each sentence or block of code, and whether it is code."""
+    for kind, group in itertools.groupby(_classified(text), key=operator.itemgetter(0)):
+        lines = [line for _, line in group]
         if kind == "prose":
             for line in lines:
                 yield from ((sentence, False) for sentence in _sentences(line))
         elif kind == "code" or (kind == "fenced" and "".join(lines[1:]).strip("` ")):
-            yield "\n".join(lines), True
+            yield "\n".join(lines).rstrip(), True
+
+
+def _classified(text: str) -> Iterator[tuple[str, str]]:
+    """Code pasted without a fence runs on over blank, indented and wordless lines."""
+    previous = "other"
+    for item in lines_of(text):
+        kind, line = _kind(item), item[0]
+        if previous == "code" and kind != "fenced" and not line.startswith(QUOTE_PREFIX):
+            kind = "code" if _RUNS_ON.match(line) else kind
+        yield kind, line
+        previous = kind
 
 
 def _kind(item: tuple[str, bool]) -> str:
@@ -108,7 +130,7 @@ def _kind(item: tuple[str, bool]) -> str:
         return "fenced"
     if not line.strip() or line.startswith(QUOTE_PREFIX):
         return "other"
-    return "code" if len(line) < 300 and _CODE_LINE.match(line) else "prose"
+    return "code" if len(line) < 300 and "](" not in line and _CODE_LINE.match(line) else "prose"
 
 
 def _sentences(line: str) -> Iterator[str]:
