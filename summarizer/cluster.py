@@ -35,6 +35,7 @@ NO_WORKER_SECONDS = 20.0  # In mid-run, when one may be restarting.
 WATCH_SECONDS = 0.25
 MISSED_CALLS = 2
 MOST_LANES = 64
+NO_SCHEDULER = "The Dask scheduler no longer answers. Start it again."
 R = TypeVar("R")
 
 
@@ -78,13 +79,18 @@ class Cluster:
         self, stage: Callable[[list[Job], Recipe], R], jobs: list[Job], recipe: Recipe
     ) -> R:
         call = pickle.dumps((cluster_worker.prepare, self._assignment, stage, jobs, recipe))
-        future = self._client.submit(self._task, call, key=f"summarize-{secrets.token_hex(12)}")
+
+        async def run() -> Any:
+            future = self._client.submit(self._task, call, key=f"summarize-{secrets.token_hex(12)}")
+            try:
+                return await future.result()
+            finally:
+                future.release()
+
         try:
-            return cast(R, await self._result(future.result(), "A worker"))
+            return cast(R, await self._result(run(), "A worker"))
         except WorkerLost:
             raise RunStopped("The cluster lost a task. Check its workers and run again.") from None
-        finally:
-            future.release()
 
     async def call_any(self, function: Callable[..., Awaitable[R]], *arguments: Any) -> R:
         """On the least busy worker, at most once."""
@@ -112,15 +118,8 @@ class Cluster:
 
     async def watch(self, notify: Callable[[str], None]) -> None:
         """Dask waits for ever for a lost worker or scheduler, so this ends what waits on them."""
-        missed, last_staffed = 0, time.monotonic()
-        while missed < MISSED_CALLS:
-            await asyncio.sleep(WATCH_SECONDS)
-            try:
-                workers = await asyncio.wait_for(self._client.nthreads(), CONNECT_SECONDS)
-            except Exception:  # A closed client fails in several ways.
-                missed += 1
-                continue
-            missed = 0
+        last_staffed = time.monotonic()
+        while (workers := await self._roll_call()) is not None:
             for worker in self._gone.keys() - workers.keys():
                 notify(f"The worker {worker} has left. Its work goes to the others.")
                 self._gone.pop(worker).set_result(None)
@@ -131,7 +130,15 @@ class Cluster:
             elif time.monotonic() - last_staffed > NO_WORKER_SECONDS:
                 self._ended.set_result("Every worker has left the cluster. Start some again.")
                 return
-        self._ended.set_result("The Dask scheduler no longer answers. Start it again.")
+            await asyncio.sleep(WATCH_SECONDS)
+        self._ended.set_result(NO_SCHEDULER)
+
+    async def _roll_call(self) -> dict[str, int] | None:
+        """None when the scheduler does not answer."""
+        for _ in range(MISSED_CALLS):
+            with suppress(Exception):  # A closed client fails in several ways.
+                return dict(await asyncio.wait_for(self._client.nthreads(), CONNECT_SECONDS))
+        return None
 
     async def _call(self, worker: str, function: Callable[..., Any], *arguments: Any) -> Any:
         gone = self._gone.get(worker)
@@ -153,13 +160,17 @@ class Cluster:
             unfinished = task.cancel()
         if unfinished and self._ended.done():
             raise RunStopped(self._ended.result())
-        if unfinished or task.cancelled() or isinstance(task.exception(), OSError):
+        if unfinished:
             raise WorkerLost
-        error = task.exception()
+        error = ConnectionError() if task.cancelled() else task.exception()
         if error is None:
             return pickle.loads(task.result())
         if isinstance(error, SummarizeError):
             raise RunStopped(f"{who} cannot go on. {error}")
+        if await self._roll_call() is None:
+            raise RunStopped(NO_SCHEDULER)
+        if isinstance(error, OSError):
+            raise WorkerLost
         raise RunStopped(
             f"{who} failed ({type(error).__name__}: {str(error)[:200]}).\n"
             "Check that every worker has this version of summarize, and enough memory."

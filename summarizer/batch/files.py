@@ -1,5 +1,6 @@
 """Request files for any batch runner, and the result files that come back."""
 
+import io
 import itertools
 import json
 import math
@@ -60,9 +61,10 @@ def write_requests(queue: Queue, path: Path, max_cost: float | None) -> list[str
 
 def results_in(path: Path, name: str, skipped: Skipped) -> Iterator[tuple[int, str, RawReply]]:
     """Each with its line number and the id of its request."""
-    with path.open("rb") as start:
-        encoding = json.detect_encoding(start.read(4))
-    with path.open(encoding=encoding, errors="replace") as file:
+    with (
+        path.open("rb") as data,  # Once, because it may be a pipe.
+        io.TextIOWrapper(data, json.detect_encoding(data.peek(4)[:4]), errors="replace") as file,
+    ):
         for number in itertools.count(1):
             text = file.readline(LONGEST_LINE)
             if not text:
