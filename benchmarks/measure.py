@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import click
-import psutil
+import psutil  # type: ignore[import-untyped]
 
 from benchmarks.corpus import CHECKOUT
 
