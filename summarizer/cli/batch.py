@@ -153,7 +153,7 @@ def _say_what_is_left(standing: "Standing", *, offline: bool) -> None:
     if standing.waiting and standing.open_batches:
         say(
             f"{standing.waiting:,} threads are waiting for {', '.join(standing.open_batches)}. "
-            f"Run the command again{', online,' if offline else ''} to collect them and see their cost."
+            f"Run the command again{', online,' if offline else ''} to collect and price them."
         )
     elif standing.waiting and offline and not files:
         say(f"{standing.waiting:,} threads need another round. Write it with --requests FILE.")
