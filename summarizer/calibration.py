@@ -4,6 +4,8 @@ import functools
 import json
 import math
 from collections.abc import Mapping
+from itertools import repeat
+from operator import mul
 from pathlib import Path
 from typing import Literal
 
@@ -70,7 +72,7 @@ def load_calibration(path: Path | None) -> Calibration:
 
 def log_odds(weights: Mapping[str, float], features: Mapping[str, float]) -> float:
     # fsum makes the result independent of the features' order, which follows string hashing.
-    return math.fsum(weights[name] * features[name] for name in features if name in weights)
+    return math.fsum(map(mul, map(weights.get, features, repeat(0.0)), features.values()))
 
 
 def probability(weights: Mapping[str, float], features: Mapping[str, float]) -> float:

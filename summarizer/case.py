@@ -18,7 +18,7 @@ FAULTS_NAMED = 4
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Case:
     located: Located
-    extract: Extract
+    extract: Extract | None  # None for a `full` prompt, which needs it only to fall back on.
     errors: tuple[ErrorLine, ...]
     environment: tuple[Component, ...]
 
@@ -32,16 +32,17 @@ class Question:
 
 def worth_asking(case: Case, asking: Asking) -> bool:
     if asking.prompt.mode == "guided":
-        return any(not s.code and {*s.words} - {"URL"} for s in case.extract.fix)
+        return bool(case.extract and case.extract.prose)
     return any(turn.number > 1 or turn.offered for turn in case.located.turns)
 
 
 def question_for(case: Case, asking: Asking, budget: int) -> Question:
     count = asking.vocabulary.count
     condensed: Condensed
-    if guided := asking.prompt.mode == "guided":
-        cause = [s for s in [case.extract.cause] if s and s not in case.extract.fix]
-        condensed = condense_guided(case.located, [*cause, *case.extract.fix], budget, count)
+    guided = asking.prompt.mode == "guided"
+    if guided and case.extract:
+        cause = [s for s in [case.extract.cause] if s and s not in case.extract.prose]
+        condensed = condense_guided(case.located, [*cause, *case.extract.prose], budget, count)
     else:
         condensed = condense(case.located, case.errors, budget, count)
     request: Request[Any] = Request(

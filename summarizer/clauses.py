@@ -50,13 +50,16 @@ def clauses_of(sentence: str) -> tuple[Clause, ...]:
 def _clause(tokens: list[str]) -> Clause:
     stems: list[str] = []
     negated: set[str] = set()
+    affirmed: set[str] = set()
     heads: set[str] = set()
     pivots: list[tuple[str, int]] = []
     reach = 0
-    for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
+    for previous, token, following in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
         if token in _PIVOTS:
             pivots.append((token, len(stems)))
-        if token in _NEGATORS and following not in ("only", "sure", "forget", "forgot"):
+        if previous == "to" and token in ("avoid", "prevent"):
+            reach = 0  # What follows is the problem, which the source states without a "not".
+        elif token in _NEGATORS and following not in ("only", "sure", "forget", "forgot"):
             reach = _NEGATION_REACH
         elif token in ("with", "by", "when", "unless") and reach < _NEGATION_REACH:
             reach = 0
@@ -65,7 +68,9 @@ def _clause(tokens: list[str]) -> Clause:
             if word in NEUTRAL:
                 continue
             stems.append(word)
-            if reach:
+            if not reach:
+                affirmed.add(word)
+            else:
                 negated.add(word)
                 heads.update([word] if reach > _NEGATION_REACH - 2 else [])
                 reach -= 1
@@ -77,7 +82,7 @@ def _clause(tokens: list[str]) -> Clause:
         )
         for pivot, at in pivots
     )
-    return Clause(frozenset(stems), frozenset(negated), frozenset(heads), sides)
+    return Clause(frozenset(stems), frozenset(negated), frozenset(heads - affirmed), sides)
 
 
 def contradicts(claim: Clause, source: Clause) -> bool:

@@ -22,6 +22,7 @@ QUESTION_TOKENS = 80
 TITLE_CHARS = 200
 MAX_CHARS_A_TOKEN = 40  # Longer text is over budget without counting.
 _TELLING = ADVISING | {"cause", "success", "found", "failure", "retraction", "edit"}
+_SINGLE_QUOTES = str.maketrans("\"“”", "'''")
 _LINK = re.compile(r"\[([^\[\]\n]{0,200})\]\((?:https?://|/)[^\s)]*\)")
 URL = re.compile(r"https?://[^\s<>`\"\])]*[^\s<>`\"\]).,;:!?]")
 
@@ -68,8 +69,9 @@ def condense_guided(
 ) -> Condensed:
     """The located sentences alone. Links and code are put back afterwards, because a small model
     is slow to copy them and gets them wrong."""
-    prose = [without_links(plain(s.text)) for s in segments if not s.code]
-    answer = _with_roles(" ".join(filter(None, prose)), _roles(located))
+    prose = " ".join(without_links(plain(segment.text)) for segment in segments)
+    # It also forgets to escape a double quote, which ends its JSON string.
+    answer = _with_roles(prose.translate(_SINGLE_QUOTES), _roles(located))
     asked = [s.text for s in located.turns[0].segments if s.cues & {"question", "asking"}]
     question = _clipped(" ".join(asked[:3]), min(QUESTION_TOKENS, budget // 4), count)
     shown = _clipped(answer, budget - count(question), count)

@@ -52,7 +52,7 @@ _STEPS = [
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*|\b[\w.]+=[\w.-]*\w|\b[A-Z]{2,}\w*|\b[a-z]+\d\w*")
 _NUMBER = re.compile(r"(?:(\w+)\W{1,3})?(?<![\w.])v?(\d+(?:\.\d+)*(?:e-?\d+)?)", re.I)
 _LIST_MARK = re.compile(r"^\s*\d{1,2}[.)]\s", re.M)
-_TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
+_TYPOGRAPHY = str.maketrans("‘’“”\"–—", "'''''--")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,12 +65,8 @@ class Grounding:
 def ground(statement: str, source: Sequence[Segment], question: str) -> Grounding:
     """`question` may lend words and names for context, but never the substance."""
     source_text = "\n".join(segment.text[:MAX_SOURCE_CHARS] for segment in source)
-    source_clauses = [
-        (clause, segment)
-        for segment in source
-        for clause in clauses_of(segment.text[:MAX_SOURCE_CHARS])
-    ]
-    said = frozenset().union(*(clause.stems for clause, _ in source_clauses))
+    stems_by_segment = {segment: stems_of(segment.text[:MAX_SOURCE_CHARS]) for segment in source}
+    said = frozenset().union(*stems_by_segment.values())
     faults = list(_unknown_literals(statement, source_text, question))
     rests_on: dict[Segment, int] = {}
     claimed: set[str] = set()
@@ -87,15 +83,15 @@ def ground(statement: str, source: Sequence[Segment], question: str) -> Groundin
         claimed |= stems
         if context is None and stems - said:
             context = stems_of(question)
-        faults += _unsupported(sentence, clauses, said, context or frozenset(), source_text)
+        faults += _unsupported(sentence, clauses, said, context or frozenset())
         for clause in clauses:
-            if closest := _closest(clause, source_clauses):
+            if closest := _closest(clause, stems_by_segment):
                 rests_on[closest[0][1]] = rests_on.get(closest[0][1], 0) + len(clause.stems)
                 if all(contradicts(clause, theirs) for theirs, _ in closest):
                     faults.append(f'"{_brief(sentence)}" changes the sense of the post')
     rests_on |= {s: 1 for url in URL.findall(statement) for s in source if url in s.text}
     if not rests_on:
-        faults.append("it says nothing that the post says")
+        faults.append("it names no step or fact from the post")
     best = sorted(rests_on, key=lambda segment: -rests_on[segment])[:MAX_EVIDENCE]
     return Grounding(
         faults=tuple(dict.fromkeys(faults)),
@@ -110,23 +106,28 @@ def quotes(text: str, quote: str) -> bool:
     def bare(words: str) -> str:
         return " ".join(tokens_of(MENTION.sub("", without_links(words))))
 
+    if quote.strip() and quote in text:
+        return True
     parts = [bare(part) for part in re.split(r"\[…\]|…|\.\.\.", quote)]
-    if not any(parts):
-        return bool(quote.strip()) and quote.strip() in text
     whole = bare(text)
-    return all(part in whole for part in parts)
+    return any(parts) and all(part in whole for part in parts)
 
 
-def _closest(
-    clause: Clause, source: list[tuple[Clause, Segment]]
-) -> list[tuple[Clause, Segment]]:
-    def likeness(other: Clause) -> float:
-        shared = len(clause.stems & other.stems)
-        return shared + shared / len(clause.stems | other.stems)
-
-    scores = [likeness(other) for other, _ in source]
-    best = max(scores, default=0)
-    return [row for row, score in zip(source, scores, strict=True) if score == best > 0]
+def _closest(clause: Clause, source: dict[Segment, frozenset[str]]) -> list[tuple[Clause, Segment]]:
+    """The source's clauses that are most like this one."""
+    closest: list[tuple[Clause, Segment]] = []
+    best = 0.0
+    for segment in sorted(source, key=lambda s: -len(clause.stems & source[s])):
+        if len(clause.stems & source[segment]) < max(int(best), 1):
+            break
+        for other in clauses_of(segment.text[:MAX_SOURCE_CHARS]):
+            shared = len(clause.stems & other.stems)
+            likeness = shared + shared / (len(clause.stems | other.stems) + 1)
+            if likeness > best:
+                best, closest = likeness, []
+            if likeness == best > 0:
+                closest.append((other, segment))
+    return closest
 
 
 def _unsupported(
@@ -134,15 +135,14 @@ def _unsupported(
     clauses: Sequence[Clause],
     said: frozenset[str],
     context: frozenset[str],
-    source_text: str,
-) -> Iterator[str]:
+    ) -> Iterator[str]:
     stems = frozenset().union(*(clause.stems for clause in clauses))
-    steps = [step for step in _STEPS if step & stems_of(sentence)]
-    told = stems_of(source_text) if steps else frozenset()
-    said = said.union(*(step for step in steps if step & told))
+    worded = stems_of(sentence)
+    steps = [step for step in _STEPS if not step.isdisjoint(worded)]
+    said = said.union(*(step for step in steps if step & said))
     if (
         len(stems & said) < MIN_SOURCE_SHARE * len(stems)
-        or any(not step & told for step in steps)
+        or any(not step & said for step in steps)
         or any(len(c.stems - said - context) > MAX_NOVEL_SHARE * len(c.stems) for c in clauses)
         or any(len(c.stems) > 1 and not c.stems & said for c in clauses)
     ):
@@ -152,7 +152,6 @@ def _unsupported(
 
 
 def _unknown_literals(statement: str, source: str, question: str) -> Iterator[str]:
-    known = f"{source}\n{question}".translate(_TYPOGRAPHY).lower()
     for url in URL.findall(statement):
         if url not in URL.findall(f"{source}\n{question}"):
             yield f"the link {url} is not in the post"
@@ -164,7 +163,8 @@ def _unknown_literals(statement: str, source: str, question: str) -> Iterator[st
             continue
         text = without_links(_LIST_MARK.sub("", text))
         for literal in (*NAME.findall(text), *_FLAG.findall(text)):
-            if not _occurs(literal.strip("`").removesuffix("()"), known):
+            name = literal.strip("`").removesuffix("()")
+            if not (_occurs(name, source) or _occurs(name, question)):
                 yield f"{literal} is not in the post"
         for before, number in _NUMBER.findall(text):
             if not _number_given(before.lower(), number.lower(), source, question):
@@ -173,6 +173,9 @@ def _unknown_literals(statement: str, source: str, question: str) -> Iterator[st
 
 def _occurs(literal: str, text: str) -> bool:
     parts = re.findall(r"\w+|\S", literal.translate(_TYPOGRAPHY).lower())
+    text = text.lower() if literal.isidentifier() else text.translate(_TYPOGRAPHY).lower()
+    if literal.isidentifier():
+        return bool({parts[0], parts[0] + "s"}.intersection(re.findall(r"\w+", text)))
     if not parts or not all(part in text for part in parts):
         return not parts
     start = r"(?<!\w)" if parts[0][0].isalnum() else ""

@@ -4,6 +4,7 @@
 machine. The last stage, store, belongs to the one process that writes (see `build.py`).
 """
 
+import functools
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +28,7 @@ from summarizer.locate.environment import find_environment
 from summarizer.locate.error_lines import find_errors
 from summarizer.locate.locator import locate
 from summarizer.outcome import Claim, Outcome
-from summarizer.reading import Reading, extract
+from summarizer.reading import Extract, Reading, extract
 from summarizer.recipe import PIPELINE_VERSION, Asking, Recipe
 from summarizer.thread import Thread
 from summarizer.verify import verify
@@ -50,14 +51,15 @@ def prepare(job: Job, recipe: Recipe) -> Outcome | tuple[Case, Question]:
     if job.stored:
         thread = thread.completed_from(job.stored)
     located = locate(thread, recipe.calibration.locator)  # locate
+    decides_alone = recipe.asking is not None and recipe.asking.prompt.mode == "full"
     case = Case(
         located=located,
-        extract=extract(located, recipe.calibration.locator),
+        extract=None if decides_alone else extract(located, recipe.calibration.locator),
         errors=find_errors(thread),
         environment=find_environment(thread),
     )
     if recipe.asking is None or not worth_asking(case, recipe.asking):
-        return _scored(case, case.extract.reading, recipe)
+        return _scored(case, _extract(case, recipe).reading, recipe)
     return case, question_for(case, recipe.asking, recipe.asking.budget)  # condense
 
 
@@ -69,12 +71,13 @@ async def consult(case: Case, question: Question, recipe: Recipe, asker: "Asker"
     )
     if reply.shrunk_to is not None:
         question = question_within(case, asking, reply.shrunk_to)
-    claim, usage = _claim(reply.answer, case), reply.usage
-    verified = verify(reply.answer, case.located, case.extract)  # verify
+    claim, usage = _claim(reply.answer, case, recipe), reply.usage
+    fallback = functools.cache(lambda: _extract(case, recipe))
+    verified = verify(reply.answer, case.located, fallback)  # verify
     if verified.faults:
         reply = await _ask_again(case, question, reply, verified.faults, asking, asker)
         usage += reply.usage
-        verified = verify(reply.answer, case.located, case.extract)
+        verified = verify(reply.answer, case.located, fallback)
     reading = verified.reading
     if question.cut:
         shown, total = len(question.shown_posts), len(case.located.turns)
@@ -108,8 +111,12 @@ async def _ask_again(
         return replace(first, usage=failure.usage)  # The first answer's fallback is still sound.
 
 
-def _claim(answer: Answer, case: Case) -> Claim:
-    given = answer if isinstance(answer, FullAnswer) else case.extract.reading
+def _extract(case: Case, recipe: Recipe) -> Extract:
+    return case.extract or extract(case.located, recipe.calibration.locator)
+
+
+def _claim(answer: Answer, case: Case, recipe: Recipe) -> Claim:
+    given = answer if isinstance(answer, FullAnswer) else _extract(case, recipe).reading
     return Claim(
         status=given.status if answer.fix or given is answer else "unresolved",
         root_cause=answer.root_cause,

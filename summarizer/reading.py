@@ -12,6 +12,7 @@ from summarizer.locate.extract import (
     cause_segment,
     failed_attempts,
     fix_segments,
+    for_rewording,
     markdown_of,
     plain,
     shortened,
@@ -59,6 +60,7 @@ class Extract:
 
     reading: Reading
     fix: tuple[Segment, ...] = ()
+    prose: tuple[Segment, ...] = ()  # The part of `fix` that a guided model rewords.
     cause: Segment | None = None
 
 
@@ -70,7 +72,7 @@ def extract(located: Located, weights: LocatorWeights) -> Extract:
     reading = with_fix(reading, located, markdown_of(fix), fix, "extract")
     if cause := cause_segment(located, weights):
         reading = reading.with_cause(plain(cause.text), [cause])
-    return Extract(reading=reading, fix=fix, cause=cause)
+    return Extract(reading=reading, fix=fix, prose=for_rewording(fix), cause=cause)
 
 
 def without_fix(located: Located, status: Status) -> Reading:

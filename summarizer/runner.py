@@ -23,6 +23,7 @@ from summarizer.workers import local_workers, process_count
 Notify = Callable[[str], None]
 Prepared = Outcome | tuple[Case, Question]
 CHUNK = 16  # Threads sent to a worker at a time.
+LANES_A_PROCESS = 8  # Chunks prepared ahead, which keeps workers busy while the driver is.
 INTERRUPTED = "Interrupted."
 
 
@@ -189,7 +190,7 @@ async def _resources(
             # The embedded model needs every core, and is far slower than one worker.
             processes = 0 if target and target.embedded else process_count(total)
             executor = stack.enter_context(local_workers(processes))
-            lanes = 2 * processes or 1
+            lanes = LANES_A_PROCESS * processes or 1
 
             async def prepare_chunk(chunk: list[Job]) -> list[Prepared]:
                 return await asyncio.wrap_future(executor.submit(prepare_all, chunk, recipe))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 QUOTE_PREFIX = "> "
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)  # Slots would make it several times slower to pickle.
 class Post:
     """`text` is Markdown. Outside code fences, a line that starts with "> " is not the author's
     own: it is a quotation of another post or the preview of a link."""

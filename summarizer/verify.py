@@ -1,22 +1,23 @@
 """The verify stage: lets into an entry only what the thread's own words support."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from summarizer.condense import URL, without_links
 from summarizer.entry import WITH_FIX
 from summarizer.grounding import ground, quotes
 from summarizer.llm.answers import Answer, FullAnswer, GuidedAnswer
-from summarizer.locate.dialogue import refutation_of
+from summarizer.locate.dialogue import SOLVED, refutation_of
 from summarizer.locate.extract import markdown_of
 from summarizer.locate.locator import Located
-from summarizer.locate.segments import Segment
+from summarizer.locate.segments import ADVISING, Segment
 from summarizer.locate.terms import NAME, stems_of
 from summarizer.reading import Extract, Reading, with_fix, without_fix
 
 QUESTION_CHARS = 6000
-MIN_COVERAGE = 0.5  # Of the located sentences' words, for a rewording to stand in for them.
+MIN_COVERAGE = 0.35  # Of a sentence's words, for a rewording to stand in for it.
+PROBLEM_SENTENCES = 15
 _DOUBT = re.compile(r"\b(?:may|might|maybe|perhaps|probabl|likely|possibl|could|seem|suspect)", re.I)
 _FIX_FELL_BACK = "The model's fix failed verification, so {}."
 
@@ -27,48 +28,47 @@ class Verified:
     faults: tuple[str, ...] = ()  # Why the model's fix is not in it: worth one more request.
 
 
-def verify(answer: Answer, located: Located, extract: Extract) -> Verified:
+def verify(answer: Answer, located: Located, extract: Callable[[], Extract]) -> Verified:
     if isinstance(answer, GuidedAnswer):
-        return _guided(answer, located, extract)
+        return _guided(answer, located, extract())
     return _full(answer, located, extract)
 
 
 def _guided(answer: GuidedAnswer, located: Located, extract: Extract) -> Verified:
-    source = list(dict.fromkeys([*extract.fix, *filter(None, [extract.cause])]))
+    source = list(dict.fromkeys([*extract.prose, *filter(None, [extract.cause])]))
     reading = extract.reading
     if answer.root_cause and extract.cause:
         reading = _with_cause(reading, answer.root_cause, [extract.cause], located)
     if answer.fix is None:
         return _fallen_back(reading, ["it is missing"])
     grounding = ground(answer.fix, source, _question(located))
-    faults = grounding.faults or tuple(_omissions(answer.fix, extract))
-    if faults:
-        return _fallen_back(reading, faults)
-    text = _with_code_and_links(answer.fix, extract.fix)
+    if grounding.faults:
+        return _fallen_back(reading, grounding.faults)
+    dropped = [segment for segment in extract.prose if _drops(answer.fix, segment)]
+    if 2 * sum(s.length for s in dropped) > sum(s.length for s in extract.prose):
+        return _fallen_back(reading, ["it leaves out most of the answer"])
+    rest = markdown_of(s for s in extract.fix if s in dropped or s not in extract.prose)
+    links = (url for segment in extract.prose for url in URL.findall(segment.text))
+    listed = "\n".join(f"- <{url}>" for url in dict.fromkeys(links) if url not in answer.fix + rest)
+    text = "\n\n".join(filter(None, (answer.fix, rest, listed)))
     return Verified(replace(reading, fix=text, fix_origin="model", support=grounding.support))
 
 
-def _omissions(fix: str, extract: Extract) -> Iterator[str]:
-    prose = [without_links(segment.text) for segment in extract.fix if not segment.code]
-    names = {name.strip("`()") for sentence in prose for name in NAME.findall(sentence)}
-    if missing := sorted(name for name in names if name.lower() not in fix.lower()):
-        yield f"it leaves out {', '.join(missing[:4])}"
-    told = stems_of(" ".join(prose))
-    if len(told & stems_of(fix)) < MIN_COVERAGE * len(told):
-        yield "it leaves out most of the answer"
+def _drops(fix: str, segment: Segment) -> bool:
+    """Whether the rewording lost a step or a name that the post's own sentence has to restore."""
+    sentence = without_links(segment.text)
+    told = stems_of(sentence)
+    covered = len(told & stems_of(fix)) >= MIN_COVERAGE * len(told)
+    named = [name.strip("`()").lower() in fix.lower() for name in NAME.findall(sentence)]
+    if covered:
+        return "CODE" in segment.words and not any(named)
+    return not all(named) or bool(segment.cues & {*ADVISING, *SOLVED} and not named)
 
 
-def _with_code_and_links(fix: str, segments: Sequence[Segment]) -> str:
-    code = markdown_of(s for s in segments if s.code and s.text not in fix)
-    links = [url for s in segments if not s.code for url in URL.findall(s.text) if url not in fix]
-    listed = "\n".join(f"- <{url}>" for url in dict.fromkeys(links))
-    return "\n\n".join(filter(None, (fix, code, listed)))
-
-
-def _full(answer: FullAnswer, located: Located, extract: Extract) -> Verified:
+def _full(answer: FullAnswer, located: Located, extract: Callable[[], Extract]) -> Verified:
     reading = without_fix(located, "unresolved" if answer.status in WITH_FIX else answer.status)
     if answer.status not in WITH_FIX:
-        if located.accepted is None or not extract.fix:
+        if located.accepted is None or not extract().fix:
             return Verified(_with_details(reading, answer, located))
         faults = [f"it is missing, though post {located.accepted} is the accepted answer"]
     elif not (faults := list(_citation_faults(answer, located))):
@@ -78,7 +78,7 @@ def _full(answer: FullAnswer, located: Located, extract: Extract) -> Verified:
             reading = with_fix(reading, located, answer.fix or "", grounding.evidence, "model")
             reading = _with_status(replace(reading, support=grounding.support), answer)
             return Verified(_with_details(reading, answer, located))
-    return _fallen_back(extract.reading, faults)
+    return _fallen_back(extract().reading, faults)
 
 
 def _citation_faults(answer: FullAnswer, located: Located) -> Iterator[str]:
@@ -108,9 +108,12 @@ def _with_status(reading: Reading, answer: FullAnswer) -> Reading:
 
 
 def _with_details(reading: Reading, answer: FullAnswer, located: Located) -> Reading:
-    opening = [Segment(0, 0, located.thread.title), *located.turns[0].segments]
-    if answer.problem.strip() and not ground(answer.problem, opening, "").faults:
-        reading = replace(reading, problem=" ".join(answer.problem.split()))
+    problem = " ".join(answer.problem.split())
+    if problem and problem != reading.problem:
+        asked = [s for s in located.turns[0].segments if not s.code][:PROBLEM_SENTENCES]
+        opening = [Segment(0, 0, located.thread.title), *asked]
+        if not ground(problem, opening, _question(located)).faults:
+            reading = replace(reading, problem=problem)
     if answer.root_cause:
         cited = [
             citation.post

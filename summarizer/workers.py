@@ -1,5 +1,6 @@
 """Where the processor's share of the work runs, so that it never holds up the requests."""
 
+import gc
 import os
 import signal
 import threading
@@ -37,9 +38,17 @@ def local_workers(processes: int) -> Iterator[Executor]:
         pool.shutdown()
 
 
+def collect_rarely() -> None:
+    """The stages make many small objects and few cycles, so the default pace is mostly waste."""
+    gc.set_threshold(50_000, 20, 100)
+
+
 def _follow(driver: int) -> None:
     """Leaves Ctrl-C to the driver, and ends with it even when it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_rarely()
+    if hasattr(os, "nice"):
+        os.nice(10)  # Sending and storing come first.
 
     def watch() -> None:
         while os.getppid() == driver:

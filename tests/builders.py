@@ -5,7 +5,10 @@ import json
 import subprocess
 import sys
 
+from summarizer.calibration import shipped_calibration
 from summarizer.entry import Entry, Provenance
+from summarizer.locate.locator import locate
+from summarizer.reading import extract
 from summarizer.thread import Post, Thread
 
 
@@ -75,3 +78,24 @@ def summarize(*arguments, **options):
     """Runs the command in a process of its own."""
     command = [sys.executable, "-m", "summarizer", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=180, **options)
+
+
+def read(thread):
+    """The located thread and its extract, by the shipped coefficients."""
+    weights = shipped_calibration().locator
+    located = locate(thread, weights)
+    return located, extract(located, weights)
+
+
+def full_answer(fix=None, posts=(), **fields):
+    """A reply to the `full` prompt, as a dict."""
+    return {
+        "problem": "Training crashes",
+        "evidence": [],
+        "failed_attempts": [],
+        "status": "suggested" if fix else "unresolved",
+        "root_cause": None,
+        "fix": fix,
+        "fix_posts": list(posts),
+        "confidence": 0.9,
+    } | fields

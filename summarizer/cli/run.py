@@ -34,6 +34,7 @@ def command(
     from summarizer.forecast import EMBEDDED_SECONDS, forecast
     from summarizer.recipe import check_files
     from summarizer.runner import make_plan
+    from summarizer.workers import collect_rarely
 
     def progress(total: int) -> AbstractContextManager[Callable[[], None]]:
         if plan.target and plan.target.embedded and total * EMBEDDED_SECONDS > LONG_RUN_SECONDS:
@@ -45,6 +46,7 @@ def command(
         return progress_bar("Summarising", total)
 
     started = time.monotonic()
+    collect_rarely()
     check_files(settings)
     with read_dumps(selection, settings.cache, say) as dump:
         plan = make_plan(settings, say, download=not dry_run)

@@ -19,9 +19,9 @@ class _Words:
     """The library's own tokenizer drops every letter outside a-z."""
 
     def __init__(self, ignored: frozenset[str] = frozenset()) -> None:
-        import snowballstemmer
+        import Stemmer
 
-        self.stem = functools.lru_cache(maxsize=50_000)(snowballstemmer.stemmer("porter").stemWord)
+        self.stem = Stemmer.Stemmer("porter").stemWord
         self.ignored = ignored
 
     def tokenize(self, text: str) -> list[str]:

@@ -36,7 +36,7 @@ _HYPOTHETICAL = frozenset({"if", "why", "whether", "unless"})
 _ELSEWHERE = frozenset({"previously", "earlier", "only", "sometimes", "partially", "partly"})
 _NEGATION_REACH = 3
 _MEANS_REACH = 11
-_Phrase = tuple[tuple[str, ...], str]
+_Phrase = tuple[tuple[str, ...], str, str]  # Its words, its cue, and its third word if any.
 
 
 def words_of(sentence: str) -> list[str]:
@@ -44,6 +44,8 @@ def words_of(sentence: str) -> list[str]:
     for word in _WORD.findall(sentence.lower().replace("’", "'")):
         if word in _SPELT_OUT:
             words += _SPELT_OUT[word]
+        elif word.isalpha():
+            words.append(word)
         elif word[0] == "`":
             # Debugging switches are cues even when written as code.
             words.append(next((w for w in _WORD.findall(word[1:-1]) if w in _switches()), "CODE"))
@@ -57,17 +59,19 @@ def words_of(sentence: str) -> list[str]:
 def cues_in(words: Sequence[str], *, question: bool) -> frozenset[str]:
     found = {"question"} if question else set()
     index = _index()
-    padded = (*words, "")
+    padded = (*words, "", "")
     clause = 0
     for position, word in enumerate(words):
         if word in _BREAKS:
             clause = position + 1
             continue
-        matches = index.get((word, padded[position + 1]), ()) + index.get((word,), ())
+        by_next = index.get(word)
+        matches = by_next.get(padded[position + 1]) or by_next.get("", ()) if by_next else ()
         if position == clause:
-            matches += index.get(("^", word), ())
-        for phrase, cue in matches:
-            if padded[position : position + len(phrase)] != phrase:
+            matches += index["^"].get(word, ())
+        third = padded[position + 2]
+        for phrase, cue, needed in matches:
+            if (needed and needed != third) or padded[position : position + len(phrase)] != phrase:
                 continue
             if cue in ("success", "found", "shipped"):
                 found.update(_as_reported(cue, words, clause, position, question))
@@ -75,7 +79,13 @@ def cues_in(words: Sequence[str], *, question: bool) -> frozenset[str]:
                 found.add(cue)
     if _reports_a_means(words) and not question:
         found.add("found")
-    return frozenset(found)
+    return _shared(frozenset(found))
+
+
+@functools.lru_cache(maxsize=4096)
+def _shared(cues: frozenset[str]) -> frozenset[str]:
+    """Equal sets become one object, which is pickled once."""
+    return cues
 
 
 def _as_reported(
@@ -114,13 +124,17 @@ def _expansions(phrase: str) -> Iterator[tuple[str, ...]]:
 
 
 @functools.cache
-def _index() -> dict[tuple[str, ...], tuple[_Phrase, ...]]:
+def _index() -> dict[str, dict[str, tuple[_Phrase, ...]]]:
     """Phrases by their first two words: a look-up a word is far quicker than a regex a cue."""
-    index: dict[tuple[str, ...], tuple[_Phrase, ...]] = {}
+    index: dict[str, dict[str, tuple[_Phrase, ...]]] = {}
     for cue, phrases in PHRASES.items():
         for words in itertools.chain.from_iterable(map(_expansions, phrases.split(","))):
+            by_next, second = index.setdefault(words[0], {}), "".join(words[1:2])
             phrase = words[1:] if words[0] == "^" else words
-            index[words[:2]] = (*index.get(words[:2], ()), (phrase, cue))
+            by_next[second] = (*by_next.get(second, ()), (phrase, cue, "".join(phrase[2:3])))
+    for by_next in index.values():
+        for second in by_next.keys() - {""}:
+            by_next[second] += by_next.get("", ())
     return index
 
 

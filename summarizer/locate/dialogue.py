@@ -9,12 +9,13 @@ from summarizer.locate.segments import ADVISING, Segment, segments_of
 from summarizer.locate.terms import NAME, content_words, stem
 from summarizer.thread import QUOTE_PREFIX, Post, Thread
 
-MENTION = re.compile(r"(?<![\w.])@([\w.-]*\w)")
+MENTION = re.compile(r"@(?<![\w.]@)([\w.-]*\w)")
 _WORDS_FROM_CHARS = 6000
 _TOP_EDIT_SEGMENTS = 3
 _QUOTABLE_POSTS = 8
 SOLVED = frozenset({"success", "found"})
 _SETBACKS = frozenset({"failure", "retraction"})
+_WITHDRAWN = ADVISING | SOLVED | {"retraction"}
 _VERDICTS = SOLVED | _SETBACKS
 _BEYOND_DEBUGGING = SOLVED | {"cause", "shipped", "trial", "advice"}
 # An asker's post without any of these only adds to the question.
@@ -30,7 +31,7 @@ _VERDICT_WORDS = content_words(
 )
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Turn:
     post: Post
     by_asker: bool
@@ -54,6 +55,17 @@ class Turn:
     @property
     def failed(self) -> bool:
         return self.verdict is not None and not self.succeeded
+
+
+def _cues(segments: tuple[Segment, ...], *, by_asker: bool) -> Counter[str]:
+    """What an asker says of a second problem, once the first is solved, does not count."""
+    cues: Counter[str] = Counter()
+    for segment in segments:
+        if by_asker and "new_problem" in segment.cues and cues.keys() & SOLVED:
+            cues["new_problem"] += 1
+            break
+        cues.update(segment.cues)
+    return cues
 
 
 def _verdict(segments: tuple[Segment, ...]) -> Segment | None:
@@ -89,7 +101,7 @@ def _offered(
             continue
         hint = vouched_for and not (by_asker or segment.cues & {"request", "debugging", "me_too"})
         complaint = by_asker and "failure" in segment.cues and not segment.cues & SOLVED
-        wanted = not (complaint or (segment.inquires and not hint))
+        wanted = not (complaint or segment.cues & _WITHDRAWN == {"retraction"} or (segment.inquires and not hint))
         if wanted and not segment.pleasantry:
             kept.append(segment)
     if by_asker and not (vouched_for or cues & _ANSWERING):
@@ -116,7 +128,7 @@ def turns_of(thread: Thread) -> tuple[Turn, ...]:
                 segments=segments,
                 offered=_offered(segments, by_asker=thread.by_asker(post)),
                 verdict=_verdict(segments),
-                cues=Counter(cue for segment in segments for cue in segment.cues),
+                cues=_cues(segments, by_asker=thread.by_asker(post) and post.number > 1),
                 terms=content_words(" ".join(s.text[:1500] for s in segments)[:_WORDS_FROM_CHARS]),
                 instructs_model=instructs_model,
                 answers=named or _since_last_spoke(post, turns),
@@ -185,7 +197,8 @@ def refutation_of(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
         if taken_back and ((own and not turn.by_asker) or (later.by_asker and standing)):
             refutation, standing = taken_back, False
         elif later.by_asker and later.verdict and _is_about(later, turn, turns):
-            setback = next((s for s in later.segments if s.cues & _SETBACKS), None)
+            before_verdict = later.segments[: later.verdict.index]
+            setback = next((s for s in before_verdict if s.cues & _SETBACKS), None)
             if later.failed and not any(s.cues & SOLVED for s in later.segments):
                 if not (standing and later.cues["new_problem"]):
                     refutation, standing = later.verdict, False

@@ -1,5 +1,6 @@
 """Picks the sentences of the located posts that state the fix, the cause and the problem."""
 
+import itertools
 import re
 from collections.abc import Iterable
 
@@ -8,6 +9,7 @@ from summarizer.locate.dialogue import Turn, own_fix_of, refutation_of, says_how
 from summarizer.locate.features import segment_features
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import ADVISING, Segment
+from summarizer.locate.terms import FUNCTION_WORDS, NAME
 
 FIX_WORDS = 40
 LONG_FIX_WORDS = 130
@@ -18,9 +20,11 @@ MIN_WORTH = 0.1
 DENSITY = 0.5  # How far a short sentence is preferred to a long one of equal worth.
 STRONG_WORTH = 0.21  # Such a sentence may take the fix past FIX_WORDS.
 CAUSE_THRESHOLD = 0.28
+MIN_SUBSTANCE = 6  # Words that carry meaning.
 MAX_SCORED = 40
 MAX_ATTEMPTS = 3
 
+_LIST_ITEM = re.compile(r"(?:-|\d+\.) ")
 _ADDRESS = re.compile(
     r"^(?:(?:hi|hello|hey|ok|okay|well|ah|oh|so|edit|update)\b[,.!:]+\s*|(?:hi|hello|hey)\s+(?=@)"
     r"|@[\w.-]+[,:!]\s*)+",
@@ -40,15 +44,25 @@ def fix_segments(
         turn = located.turn(number)
         if turn and (number == order[0] or odds >= MIN_ODDS):
             for segment in turn.offered[:MAX_SCORED]:
+                if number != order[0] and not _stands_alone(segment):
+                    continue
                 seen = segment_features(segment, turn, located.turns)
                 worth[segment] = probability(weights.fix_sentence, seen) * (odds / top) ** 0.5
-    if (own := own_fix_of(located.turns)) and own[1] in worth:
+    if (own := own_fix_of(located.turns)) and own[1].post in order:
         worth[own[1]] = 1.0
     ranked = sorted(worth, key=lambda segment: -worth[segment])
     best = next((s for s in ranked if s.post == order[0] and says_how(s)), None)
     chosen = _grown(best, ranked, worth) if best else []
     in_order = sorted(chosen, key=lambda segment: (order.index(segment.post), segment.index))
     return tuple(map(shortened, in_order))
+
+
+def _stands_alone(segment: Segment) -> bool:
+    """What another post adds must make sense without the conversation round it."""
+    if segment.code or segment.cues & {*ADVISING, "found"}:
+        return True
+    chat = segment.cues & {"thanks", "question"} or {"i", "my", "we"} & {*segment.words[:3]}
+    return not chat and bool(segment.cues & {"cause", "success"} or NAME.search(segment.text))
 
 
 def _grown(best: Segment, ranked: list[Segment], worth: dict[Segment, float]) -> list[Segment]:
@@ -83,6 +97,21 @@ def _announces(segment: Segment, following: Segment) -> bool:
     return not segment.code and open_ended
 
 
+def for_rewording(fix: tuple[Segment, ...]) -> tuple[Segment, ...]:
+    """The best post's prose. A small model given more blends one post's advice with another's,
+    and parts code from the sentence that explains it."""
+    own = [segment for segment in fix if segment.post == fix[0].post]
+    several_blocks = sum(segment.code for segment in own) > 1
+    prose = []
+    for segment, following in itertools.zip_longest(own, own[1:]):
+        # Given a mere "you can do the following:", it makes up what follows.
+        substance = len({*segment.words} - FUNCTION_WORDS - {"URL", "CODE", ",", ":"})
+        announces = following is not None and _announces(segment, following)
+        if not segment.code and substance and not (announces and (several_blocks or substance < MIN_SUBSTANCE)):
+            prose.append(segment)
+    return tuple(prose)
+
+
 def shortened(segment: Segment) -> Segment:
     """Long code keeps its first lines; `markdown_of` then points to the post for the rest."""
     if not segment.code or segment.length <= MAX_CODE_WORDS:
@@ -106,7 +135,7 @@ def markdown_of(segments: Iterable[Segment]) -> str:
             piece += f"\n\n(The code goes on in post {segment.post}.)"
         if previous:
             runs_on = previous.post == segment.post and not (previous.code or segment.code)
-            listed = re.match(r"(?:-|\d+\.) ", piece) or previous.text[-1] not in ".!?:"
+            listed = _LIST_ITEM.match(piece) or previous.text[-1] not in ".!?:"
             text += "\n\n" if not runs_on or listed else " "
         text += piece
         previous = segment

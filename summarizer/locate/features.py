@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 from summarizer.locate.dialogue import Turn, confirmation_of, reactions_to, refutation_of, says_how
@@ -21,17 +21,15 @@ _REACTION_WORDS = 60
 
 def post_features(turn: Turn, turns: tuple[Turn, ...]) -> Features:
     role = "asker" if turn.by_asker else "helper"
-    content = _content(turn, turns[0])
+    content = _present(_content(turn, turns[0]))
     features = {
         role: 1,
         **_place(turn, turns),
         **_reception(turn, turns),
         **content,
         **{f"{role}.{name}": value for name, value in content.items()},
-        **word_features(turn.segments),
-        **_reaction_words(turn, turns),
     }
-    return {name: float(value) for name, value in features.items() if value}
+    return _present(features) | word_features(turn.segments) | _reaction_words(turn, turns)
 
 
 def _content(turn: Turn, question: Turn) -> Features:
@@ -152,7 +150,7 @@ def thread_features(
     asker = [t for t in turns if t.by_asker and t.number > 1]
     helpers = [t for t in turns if not t.by_asker]
     whole = {
-        **{name: v for name, v in question_features(title, turns).items() if WORD_PREFIX not in name},
+        **_opening(title, turns),
         "no_helper": not helpers,
         "helpers_advising": _log(sum(bool(t.offered) for t in helpers)),
         "asker_succeeded": any(t.succeeded for t in asker),
@@ -167,10 +165,14 @@ def thread_features(
         "any_confirmed": any("confirmed" in post for post in posts),
         "any_likes": any(t.post.likes for t in turns[1:]),
     }
-    return features | {name: float(value) for name, value in whole.items() if value}
+    return features | _present(whole)
 
 
 def question_features(title: str, turns: tuple[Turn, ...]) -> Features:
+    return _opening(title, turns) | word_features(turns[0].segments)
+
+
+def _opening(title: str, turns: tuple[Turn, ...]) -> Features:
     first = turns[0]
     features = {
         "bias": 1,
@@ -182,9 +184,8 @@ def question_features(title: str, turns: tuple[Turn, ...]) -> Features:
         "title.question": "?" in title or title.lower().startswith(("how", "why", "what", "is ")),
         "title.solved": bool(_SOLVED_TITLE.search(title)),
         "title.error": "error" in title.lower(),
-        **word_features(first.segments),
     }
-    return {name: float(value) for name, value in features.items() if value}
+    return _present(features)
 
 
 def segment_features(segment: Segment, turn: Turn, turns: tuple[Turn, ...]) -> Features:
@@ -216,15 +217,18 @@ def segment_features(segment: Segment, turn: Turn, turns: tuple[Turn, ...]) -> F
         "asker": turn.by_asker,
         "after_trouble": any(word in turns[0].terms for word in _TROUBLE_WORDS),
         "names_trouble": any(word in terms for word in _TROUBLE_WORDS),
-        **word_features([segment]),
     }
-    return {name: float(value) for name, value in features.items() if value}
+    return _present(features) | word_features([segment])
 
 
 def word_features(segments: Iterable[Segment]) -> Features:
-    words = [word for segment in segments for word in segment.words][:_WORDS_READ]
-    names = {WORD_PREFIX + word for word in words}
-    return dict.fromkeys(names, (len(names) + 5) ** -0.5)
+    every = itertools.chain.from_iterable(segment.words for segment in segments)
+    words = set(itertools.islice(every, _WORDS_READ))
+    return dict.fromkeys(map(WORD_PREFIX.__add__, words), (len(words) + 5) ** -0.5)
+
+
+def _present(features: Mapping[str, float]) -> Features:
+    return {name: value for name, value in features.items() if value}
 
 
 def _days_between(first: Turn, second: Turn) -> float:
@@ -236,4 +240,4 @@ def _days_between(first: Turn, second: Turn) -> float:
 
 
 def _log(count: float) -> float:
-    return math.log1p(max(count, 0))
+    return math.log1p(count) if count > 0 else 0.0

@@ -25,7 +25,10 @@ class Located:
 
     @property
     def finds_fix(self) -> bool:
-        return bool(self.odds) and (self.accepted is not None or self.has_fix >= FIX_THRESHOLD)
+        best = self.turn(next(iter(self.odds), 0))
+        if best is None or self.accepted is not None or self.has_fix >= FIX_THRESHOLD:
+            return best is not None
+        return self.has_fix >= 0.5 and not best.by_asker and bool(confirmation_of(best, self.turns))
 
     def turn(self, number: int) -> Turn | None:
         return next((turn for turn in self.turns if turn.number == number), None)
@@ -80,12 +83,18 @@ def _with_own_fix(odds: dict[int, float], turns: tuple[Turn, ...]) -> dict[int, 
     if own is None or own[0].number not in odds or confirmation_of(best, turns):
         return odds
     number = own[0].number
-    if any(s.code or "CODE" in s.words or s.cues & {"advice", "imperative", "trial"} for s in best.offered) or not best.cues["cause"]:
-        return {best.number: odds[best.number], number: max(odds[number], OWN_FIX_ODDS)} | {
-            n: share for n, share in odds.items() if n != number
-        }
+    if not _only_explains(best):
+        rest = {n: share for n, share in odds.items() if n != number}
+        return {best.number: odds[best.number], number: max(odds[number], OWN_FIX_ODDS)} | rest
     mean = (odds[number] + odds[best.number]) / 2
     return {number: mean} | {n: min(share, mean) for n, share in odds.items() if n != number}
+
+
+def _only_explains(turn: Turn) -> bool:
+    steps = {"advice", "imperative", "trial"}
+    return turn.cues["cause"] > 0 and not any(
+        segment.code or "CODE" in segment.words or segment.cues & steps for segment in turn.offered
+    )
 
 
 def _accepted(turns: tuple[Turn, ...], odds: Mapping[int, float]) -> int | None:

@@ -152,7 +152,7 @@ PHRASES = {
     "greeting": "^ hi|hello|hey|welcome|dear|regards, best regards, good luck, hope this|that|it, welcome to",
     "asking": f"""
         how to|do|can|should|would|does|is, is there|it, why, {_TROUBLE}, help, fails|failed|failing, can not,
-        i am trying, i want|need|tried, what is|am|are, not work|working, wondering, question, crashes, wrong
+        i am trying, i want|need, what is|am|are, not work|working, wondering, question, crashes|hangs, wrong
     """,
     "announcing": """
         announce|announcing|announcement, released, i|we [have] made|created|wrote|released|published|built,

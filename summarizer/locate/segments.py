@@ -5,6 +5,7 @@ import operator
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from summarizer.locate.cues import cues_in, words_of
 from summarizer.locate.terms import NAME
@@ -15,7 +16,7 @@ MAX_SEGMENTS = 400
 MAX_SENTENCE_CHARS = 1200
 MIN_QUOTED_SPACES = 4
 
-_SENTENCE_END = re.compile(r"[.!?…]+[\"”’)]?\s+|[。！？]")
+_SENTENCE_END = re.compile(r"[.!?…]+[\"”’)]?\s+|[。！？]|\.(?=(?:The|This|It|If|I|You|So|But|Try|See) )")
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|eg|ie|vs|cf|al|approx)|^\s*\d{1,2})\.$", re.I)
 _CODE_LINE = re.compile(
     r"""\s*(?: (?:import\s[\w.]+(?:\sas\s\w+)?|from\s[\w.]+\simport\s.*)$
@@ -33,14 +34,19 @@ _SUBSTANTIAL = ADVISING | {"cause", "found"}
 _SOCIAL = frozenset({"thanks", "greeting", "praise", "insight"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Segment:
+    """Never changed, but not frozen, and compared by identity: there are millions of them."""
+
     post: int
     index: int
     text: str
     code: bool = False
     words: tuple[str, ...] = ()
     cues: frozenset[str] = frozenset()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self.post, self.index, self.text, self.code, " ".join(self.words), self.cues)
 
     @property
     def length(self) -> int:
@@ -76,6 +82,12 @@ class Segment:
             return not self.words
         limit = 6 if "success" in self.cues or not self.cues & {"thanks", "greeting"} else 12
         return len(self.words) <= limit and not NAME.search(self.text)
+
+
+def _unpickled(
+    post: int, index: int, text: str, code: bool, words: str, cues: frozenset[str]
+) -> Segment:
+    return Segment(post, index, text, code, tuple(words.split()), cues)
 
 
 def segments_of(post: Post, earlier: str = "") -> tuple[tuple[Segment, ...], bool]:

@@ -2,8 +2,9 @@
 
 import functools
 import re
+import threading
 
-import snowballstemmer
+import Stemmer
 
 FUNCTION_WORDS = frozenset(
     """a about actually again all already also although always am an and another any anything are
@@ -18,9 +19,14 @@ FUNCTION_WORDS = frozenset(
     with within would yes yet you your yours yourself don doesn didn isn won cannot d""".split()  # noqa: SIM905
 )
 # Inline code, or a word that looks like an identifier.
-NAME = re.compile(r"`[^`\n]+`|\b\w+(?:_|::|\.(?=[a-zA-Z_]\w))\w+|\b[A-Za-z][a-z]+[A-Z]\w*|\b\w+\(\)")
+NAME = re.compile(
+    r"`[^`\n]+`|\b(?![a-z]++[ ,])"  # Plain words are ruled out first, for speed.
+    r"(?:\w+(?:_|::|\.(?=[a-zA-Z_]\w))\w+|[A-Za-z][a-z]+[A-Z]\w*|\w++\(\))"
+)
 _TERM = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
-_STEMMER = snowballstemmer.stemmer("english")
+_ASCII_TERM = re.compile(r"\w+", re.ASCII)
+_STEMMER = Stemmer.Stemmer("english", 0)
+_STEMMER_LOCK = threading.Lock()  # It keeps state while it works.
 _BRITISH = re.compile(r"(?<=...)is(?=(?:e|es|ed|ing|ation)$)")
 
 
@@ -28,12 +34,13 @@ _BRITISH = re.compile(r"(?<=...)is(?=(?:e|es|ed|ing|ation)$)")
 def stem(word: str) -> str:
     if len(word) < 4 or len(word) > 20 or not word.isalpha():
         return word
-    stemmed: str = _STEMMER.stemWord(_BRITISH.sub("iz", word))
+    with _STEMMER_LOCK:
+        stemmed: str = _STEMMER.stemWord(_BRITISH.sub("iz", word))
     return stemmed
 
 
 def tokens_of(text: str) -> list[str]:
-    return _TERM.findall(text.lower())
+    return (_ASCII_TERM if text.isascii() else _TERM).findall(text.lower())
 
 
 def content_words(text: str) -> frozenset[str]:

@@ -33,6 +33,10 @@ PARAMETERS: Mapping[str, object] = {
     # No thread is asked twice, so saving older prompts would only fill 8 GB of memory.
     "cache_ram_mib": 0,
     "cache_idle_slots": False,
+    # Replies mostly copy the prompt, so guess the next three tokens from it (n-gram speculation).
+    "speculative.types": [6],
+    "speculative.ngram_simple.size_n": 2,
+    "speculative.ngram_simple.size_m": 3,
 }
 
 _LOGGED_ERROR = re.compile(r"^[\d.]+ E (?:\w+ +)?(?:\w+: )*(.+)", re.MULTILINE)
