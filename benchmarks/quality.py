@@ -58,7 +58,8 @@ def report(name: str, trials: Sequence[Trial]) -> None:
     show("... of fixes given", (e.fix_posts[0] in a.fix_posts for a, e in given))
     show("Key facts kept", (facts_kept(label, entry.fix) for label, entry in fixed))
     show("... of fixes given", (facts_kept(label, entry.fix) for label, entry in given))
-    show("Worded by the model", (entry.fix_origin == "model" for _, entry in given))
+    asked = [entry for _, entry in given if entry.provenance.prompt]
+    show("Worded by the model", (entry.fix_origin == "model" for entry in asked))
     confirmed = [a for a, e in rows if a.status and e.status == "confirmed"]
     show("`confirmed` is labelled so", (label.status == "confirmed" for label in confirmed))
     caused = [(a.has_root_cause, bool(e.root_cause)) for a, e in rows]

@@ -128,3 +128,16 @@ def test_instructions_to_a_model_are_dropped_with_a_warning():
     result = reading(("eve", order))
     assert result.fix is None
     assert "Post 2" in result.warnings[0]
+
+
+def test_greetings_thanks_and_emoji_are_left_out_of_the_fix():
+    text = "Hi @ann, you should use spawn for the workers. :smile:"
+    assert reading(("bob", text), accepted=2).fix == "You should use spawn for the workers."
+
+
+def test_a_cause_is_given_for_a_problem_but_not_for_a_how_to():
+    cause = "The error happens because the loss tensor keeps its graph alive."
+    reply = ("bob", f"{cause} You should call `loss.item()`.")
+    assert reading(reply).root_cause == cause
+    how_to = ("ann", "How do I log the loss?")
+    assert reading(reply, question=how_to, title="Logging the loss").root_cause is None

@@ -16,7 +16,7 @@ from sklearn.feature_extraction import DictVectorizer
 from summarizer.locate.features import WORD_PREFIX
 
 # A rarer word would tie the weights to particular threads and people.
-MIN_WORD_USES = 15
+MIN_WORD_USES = 30
 SMALLEST_WEIGHT = 0.005
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from summarizer.locate.phrases import PHRASES
 
-_WORD = re.compile(r"`[^`\n]+`|https?://[^\s)]+|[^\W\d]\w*(?:'[a-z]+)?|[,;:(]|\s[-–—]\s")
+_WORD = re.compile(r"`[^`\n]+`|https?://[^\s)]+|@[\w.-]*\w|[^\W\d]\w*(?:'[a-z]+)?|[,;:(]|\s[-–—]\s")
 _BREAKS = frozenset(",;:(")
 _SPELT_OUT: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("can't", "cant", "cannot"), ("can", "not")),
@@ -49,6 +49,8 @@ def words_of(sentence: str) -> list[str]:
         elif word[0] == "`":
             # Debugging switches are cues even when written as code.
             words.append(next((w for w in _WORD.findall(word[1:-1]) if w in _switches()), "CODE"))
+        elif word[0] == "@":
+            words.append("NAME")  # No weight is ever tied to a person.
         elif word[0].isspace():
             words.append(",")
         else:

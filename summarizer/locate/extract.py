@@ -19,16 +19,32 @@ MIN_ODDS = 0.08  # For a post other than the likeliest to add to the fix.
 MIN_WORTH = 0.1
 DENSITY = 0.5  # How far a short sentence is preferred to a long one of equal worth.
 STRONG_WORTH = 0.21  # Such a sentence may take the fix past FIX_WORDS.
-CAUSE_THRESHOLD = 0.28
+CAUSE_THRESHOLD = 0.3
+DIAGNOSIS_BONUS = 0.25  # Too few labelled causes use these phrases for a fit to trust them.
 MIN_SUBSTANCE = 6  # Words that carry meaning.
 MAX_SCORED = 40
 MAX_ATTEMPTS = 3
+MAX_REFUTATION_WORDS = 20  # A longer sentence is seldom simply about the advice.
 
 _LIST_ITEM = re.compile(r"(?:-|\d+\.) ")
 _ADDRESS = re.compile(
-    r"^(?:(?:hi|hello|hey|ok|okay|well|ah|oh|so|edit|update)\b[,.!:]+\s*|(?:hi|hello|hey)\s+(?=@)"
-    r"|@[\w.-]+[,:!]\s*)+",
+    r"^(?:(?:hi|hello|hey|ok|okay|well|ah|oh|so|edit|update|btw)\b[,.!:]+\s*"
+    r"|(?:hi|hello|hey)\s+(?=[@:])|@[\w.-]+(?:[,:!]\s*|\s(?=(?-i:[A-Z])))|:\w+:\s"
+    r"|thank(?:s| you)(?: [\w@]+){0,5}[,!]\s(?!but))+",
     re.I,
+)
+_TRAILING_EMOJI = re.compile(r"(?<![\w:])(?:\s?:[a-z_]+:)+$")
+# A sentence that opens with one of these leans on the one before it.
+_LEANING = re.compile(
+    r"(?:this|that|these|those|they|then|otherwise|however|on the other hand|but|or)\b", re.I
+)
+_TROUBLE = re.compile(
+    r"error|crash|fail|problem|issue|bug|warn|wrong|why|slow|stuck|hang|strange|weird|unexpected"
+    r"|not work|n.t work|can.?t|cannot|unable",
+    re.I,
+)
+_VAGUE_ATTEMPT = re.compile(
+    r"\btried (?:to do )?(?:it|that|this|both|all|any|everything|your|two|many|several|a bunch)\b"
 )
 
 
@@ -59,26 +75,29 @@ def fix_segments(
 
 def _stands_alone(segment: Segment) -> bool:
     """What another post adds must make sense without the conversation round it."""
-    if segment.code or segment.cues & {*ADVISING, "found"}:
+    if segment.code or segment.cues & {"imperative", "trial", "shipped"}:
         return True
     chat = segment.cues & {"thanks", "question"} or {"i", "my", "we"} & {*segment.words[:3]}
-    return not chat and bool(segment.cues & {"cause", "success"} or NAME.search(segment.text))
+    advises = "advice" in segment.cues and ("you" in segment.words or "i" in segment.words)
+    return advises or (not chat and bool("cause" in segment.cues or NAME.search(segment.text)))
 
 
 def _grown(best: Segment, ranked: list[Segment], worth: dict[Segment, float]) -> list[Segment]:
     by_place = {(segment.post, segment.index): segment for segment in ranked}
 
     def unit(segment: Segment) -> list[Segment]:
-        """A sentence with the code or link that it announces, and code with its sentence."""
+        """A segment with what it announces, or with what it follows from."""
         before, after = (by_place.get((segment.post, segment.index + step)) for step in (-1, 1))
         if after and _announces(segment, after):
             return [segment, after]
-        return [before, segment] if before and _announces(before, segment) else [segment]
+        leans = before and not before.code and _LEANING.match(segment.text)
+        return [before, segment] if before and (leans or _announces(before, segment)) else [segment]
 
     own = [segment for segment in ranked if segment.post == best.post]
     chosen = unit(best)
     # An explanation often outranks the step that it leads up to, but is no fix without it.
-    step = next((segment for segment in own if segment.cues & ADVISING), best)
+    prose = (segment for segment in own if not segment.code and says_how(segment))
+    step = next((s for s in own if s.cues & ADVISING), next(prose, best))
     chosen += [part for part in unit(step) if part not in chosen]
     brief = sum(segment.length for segment in own) <= FIX_WORDS
     for segment in sorted(ranked, key=lambda s: -worth[s] / (s.length + 10) ** DENSITY):
@@ -105,7 +124,7 @@ def for_rewording(fix: tuple[Segment, ...]) -> tuple[Segment, ...]:
     prose = []
     for segment, following in itertools.zip_longest(own, own[1:]):
         # Given a mere "you can do the following:", it makes up what follows.
-        substance = len({*segment.words} - FUNCTION_WORDS - {"URL", "CODE", ",", ":"})
+        substance = len({*segment.words} - FUNCTION_WORDS - {"URL", "CODE", "NAME", ",", ":"})
         announces = following is not None and _announces(segment, following)
         if not segment.code and substance and not (announces and (several_blocks or substance < MIN_SUBSTANCE)):
             prose.append(segment)
@@ -143,17 +162,24 @@ def markdown_of(segments: Iterable[Segment]) -> str:
 
 
 def plain(sentence: str) -> str:
-    """Without the greeting or name that it opens with."""
-    return _ADDRESS.sub("", sentence) or sentence
+    """Without the greeting, thanks or name that it opens with."""
+    bare = _TRAILING_EMOJI.sub("", _ADDRESS.sub("", sentence)).strip() or sentence
+    first = bare.partition(" ")[0]
+    opens_anew = not sentence.startswith(bare) and first in FUNCTION_WORDS
+    return bare[0].upper() + bare[1:] if opens_anew else bare
 
 
 def cause_segment(located: Located, weights: LocatorWeights) -> Segment | None:
+    asked = " ".join(s.text for s in located.turns[0].segments if not s.code)
+    if not _TROUBLE.search(f"{located.thread.title} {asked}"):
+        return None  # A how-to question has an answer, but no cause.
     scored = [
         (probability(weights.cause_sentence, segment_features(s, turn, located.turns)), s)
         for turn in cause_candidates(located)
         for s in turn.offered[:MAX_SCORED]
         if may_state_cause(s)
     ]
+    scored = [(odds + DIAGNOSIS_BONUS * ("diagnosis" in s.cues), s) for odds, s in scored]
     odds, best = max(scored, key=lambda row: row[0], default=(0, None))
     return best if odds >= CAUSE_THRESHOLD else None
 
@@ -164,8 +190,10 @@ def cause_candidates(located: Located) -> list[Turn]:
 
 def may_state_cause(segment: Segment) -> bool:
     return (
-        bool(segment.cues & {"cause", "found"})
+        bool(segment.cues & {"cause", "diagnosis", "found"})
         and not segment.cues & {"question", "imperative", "trial", "pointer", "unknown"}
+        and not {"if", "yes", "("} & {*segment.words[:1]}
+        and not segment.text.startswith("- ")
         and len(segment.words) >= 6
         and not segment.text.endswith(":")
     )
@@ -190,10 +218,11 @@ def failed_attempts(located: Located) -> list[tuple[Segment, Segment]]:
             if reply and (len(advice) > 1 or len(reply.answers) > 1):
                 told = reply.terms - located.turns[0].terms
                 advice = [s for s in advice if len(told.intersection(s.words)) >= 2]
-            attempts += [(s, refutation) for s in advice[:1] if "CODE" in s.words or says_how(s)]
+            if refutation.length <= MAX_REFUTATION_WORDS:
+                attempts += [(s, refutation) for s in advice[:1] if says_how(s)]
     return attempts[:MAX_ATTEMPTS]
 
 
 def _names_attempt(segment: Segment) -> bool:
-    vague = re.search(r"\btried (?:it|that|this|both|all|everything|your)\b", segment.text)
+    vague = _VAGUE_ATTEMPT.search(segment.text) or segment.words[:1] == ("if",)
     return not vague and not segment.text.endswith(":") and 4 <= segment.length <= 60

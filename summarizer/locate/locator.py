@@ -10,7 +10,7 @@ from summarizer.locate.features import Features, post_features, question_feature
 from summarizer.thread import Thread
 
 # A missed fix leaves a gap, while a wrong one misleads, so even odds are not enough.
-FIX_THRESHOLD = 0.77
+FIX_THRESHOLD = 0.78
 OWN_FIX_ODDS = 0.1
 
 

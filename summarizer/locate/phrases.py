@@ -2,7 +2,7 @@
 
 Phrases are separated by commas. Within one, `a|b` is a choice, `[a]` may be left out and `^` is the
 start of a clause. They match the output of `cues.words_of`: lower case, contractions spelt out,
-inline code as `CODE` and a link as `URL`.
+inline code as `CODE`, a link as `URL` and a mention as `NAME`.
 """
 
 _TROUBLE = "problem|problems|issue|issues|error|errors|bug|crash|warning|warnings"
@@ -107,10 +107,16 @@ PHRASES = {
         in master, nightly, pull request, latest version|release|master, next release, patch
     """,
     "cause": f"""
-        because|since, caused by, is causing, causes, due to, the reason, that|which|this is why, root cause,
+        because, caused by, is causing, causes, due to, the reason, that|which|this is why, root cause,
         the|your {_TROUBLE}|cause|culprit|mistake is|was|comes|occurs|happens|means, turns|turned out,
         comes from, results from, stems from, is raised, to avoid|prevent this|that, expects, while you, not support|supported|allowed,
         you are [not] passing|using|calling|trying|missing|running|mixing, you|i forgot, i was using|missing
+    """,
+    # Those of the above that leave no doubt about what is being explained.
+    "diagnosis": f"""
+        happens|happening|occurs|fails|crashes|hangs|fires|raised|was|is because, caused by, root cause,
+        is causing the|this|your, the|your {_TROUBLE}|cause|culprit|mistake|reason is|was that,
+        {_TROUBLE} is|was due to, {_TROUBLE} comes|stems|results from
     """,
     "request": """
         can|could|would you [please|also|maybe] post|share|provide|show|give|send|explain|describe|paste|tell,

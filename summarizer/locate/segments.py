@@ -21,12 +21,12 @@ _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|eg|ie|vs|cf|al|approx)|^\s*\d{1,2
 _CODE_LINE = re.compile(
     r"""\s*(?: (?:import\s[\w.]+(?:\sas\s\w+)?|from\s[\w.]+\simport\s.*)$
       | (?:def|class)\s\w+\s?[(:] | (?:for\s.+\sin|with\s[\w.]+\(|if\s.*[=<>(]).*:$ | return\s\S+$
-      | \#include | >>> | \$\s | File\s" | Traceback\s\( | (?:else|try):$ | [{}()\[\];]+$
+      | \#include | >>> | \$\s | File\s" | Traceback\s\( | [{}()\[\];]+$
       | [\w.\[\]*&:<>]+(?:,\s?[\w.]+){0,6}\s?[-+*/]?=\s?\S+(?:$|.*[^.?!]$)
       | [\w.:>-]+\((?:.*[),;])?$ | .*(?:\);|\{)$ | \#\s )""",
     re.X,
 )
-_RUNS_ON = re.compile(r"\s|$|#|(?!.*://)\S*[(=]\S*(?:\s\S+){0,3}$")
+_RUNS_ON = re.compile(r"\s|$|#|(?:else|try):$|(?!.*://)\S*[(=]\S*(?:\s\S+){0,3}$")
 _ATTRIBUTION = re.compile(r"[\w.-]+:")
 _QUESTION = re.compile(r"[?？][\s?!.)\"”]*(?::\w+:)?$")
 ADVISING = frozenset({"advice", "imperative", "trial", "shipped"})
@@ -154,6 +154,7 @@ def _sentences(line: str) -> Iterator[str]:
             or sentence.count("~~") % 2
             or sentence.count("[") > sentence.count("]")
             or _ABBREVIATION.search(sentence[-12:])
+            or (sentence.endswith(("etc.", "…", "...")) and line[end.end() :][:1].islower())
         )
         if not unfinished or end.end() - start > MAX_SENTENCE_CHARS:
             yield sentence[:MAX_SENTENCE_CHARS]
