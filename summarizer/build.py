@@ -94,8 +94,9 @@ class Keeper:
         self.kb.store(entry, outcome.thread, fingerprint=job.topic.fingerprint, recipe=self.recipe)
         self.statuses[entry.status] += 1
         self.fallbacks += outcome.fell_back
-        ranked = sorted([*self.samples, entry], key=lambda e: (-(e.confidence or 0), e.topic_id))
-        self.samples = ranked[:SAMPLES]
+        if entry.fix:
+            ranked = sorted([*self.samples, entry], key=lambda e: (-(e.confidence or 0), e.id))
+            self.samples = ranked[:SAMPLES]
 
 
 def build(

@@ -41,8 +41,8 @@ def question_for(case: Case, asking: Asking, budget: int) -> Question:
     condensed: Condensed
     guided = asking.prompt.mode == "guided"
     if guided and case.extract:
-        cause = [s for s in [case.extract.cause] if s and s not in case.extract.prose]
-        condensed = condense_guided(case.located, [*cause, *case.extract.prose], budget, count)
+        prose, cause = case.extract.prose, case.extract.cause
+        condensed = condense_guided(case.located, prose, cause, budget, count)
     else:
         condensed = condense(case.located, case.errors, budget, count)
     request: Request[Any] = Request(

@@ -65,25 +65,28 @@ def condense(located: Located, errors: Sequence[ErrorLine], budget: int, count: 
 
 
 def condense_guided(
-    located: Located, segments: Sequence[Segment], budget: int, count: Count
+    located: Located, fix: Sequence[Segment], cause: Sequence[Segment], budget: int, count: Count
 ) -> Condensed:
     """The located sentences alone. Links and code are put back afterwards, because a small model
     is slow to copy them and gets them wrong."""
-    prose = " ".join(without_links(plain(segment.text)) for segment in segments)
-    # It also forgets to escape a double quote, which ends its JSON string.
-    answer = _with_roles(prose.translate(_SINGLE_QUOTES), _roles(located))
-    asked = [s.text for s in located.turns[0].segments if s.cues & {"question", "asking"}]
-    question = _clipped(" ".join(asked[:3]), min(QUESTION_TOKENS, budget // 4), count)
-    shown = _clipped(answer, budget - count(question), count)
+    roles = _roles(located)
+
+    def prose(segments: Sequence[Segment]) -> str:
+        text = " ".join(without_links(plain(segment.text)) for segment in segments)
+        # It also forgets to escape a double quote, which ends its JSON string.
+        return _with_roles(text.translate(_SINGLE_QUOTES), roles)
+
+    asked = [s for s in located.turns[0].segments if s.cues & {"question", "asking"}]
+    question = _clipped(prose(asked[:3]), min(QUESTION_TOKENS, budget // 4), count)
+    reason = _clipped(prose(cause), budget // 4, count)
+    answer = _clipped(prose(fix), budget - count(question) - count(reason), count)
+    title = located.thread.title[:TITLE_CHARS]
+    values = {"title": title, "question": question, "cause": reason, "answer": answer}
     return Condensed(
-        values={
-            "title": located.thread.title[:TITLE_CHARS],
-            "question": _with_roles(question, _roles(located)),
-            "answer": shown,
-        },
-        tokens=count(f"{located.thread.title[:TITLE_CHARS]} {question} {shown}"),
-        posts=tuple(sorted({segment.post for segment in segments})),
-        cut=shown != answer,
+        values=values,
+        tokens=count(" ".join(values.values())),
+        posts=tuple(sorted({segment.post for segment in (*fix, *cause)})),
+        cut=answer != prose(fix),
     )
 
 

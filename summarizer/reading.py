@@ -9,7 +9,7 @@ from summarizer.calibration import LocatorWeights
 from summarizer.entry import Evidence, Status
 from summarizer.locate.dialogue import confirmation_of
 from summarizer.locate.extract import (
-    cause_segment,
+    cause_segments,
     failed_attempts,
     fix_segments,
     for_rewording,
@@ -61,17 +61,19 @@ class Extract:
     reading: Reading
     fix: tuple[Segment, ...] = ()
     prose: tuple[Segment, ...] = ()  # The part of `fix` that a guided model rewords.
-    cause: Segment | None = None
+    cause: tuple[Segment, ...] = ()
 
 
 def extract(located: Located, weights: LocatorWeights) -> Extract:
     reading = without_fix(located, "not_a_question" if located.not_a_question else "unresolved")
-    fix = fix_segments(located, weights) if located.finds_fix and not located.not_a_question else ()
+    if located.not_a_question or not located.finds_fix:
+        return Extract(reading=reading)
+    cause = cause_segments(located, weights)
+    fix = fix_segments(located, weights, cause)
     if not fix:
         return Extract(reading=reading)
     reading = with_fix(reading, located, markdown_of(fix), fix, "extract")
-    if cause := cause_segment(located, weights):
-        reading = reading.with_cause(plain(cause.text), [cause])
+    reading = reading.with_cause(markdown_of(cause) or None, cause)
     return Extract(reading=reading, fix=fix, prose=for_rewording(fix), cause=cause)
 
 

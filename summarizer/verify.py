@@ -35,13 +35,12 @@ def verify(answer: Answer, located: Located, extract: Callable[[], Extract]) -> 
 
 
 def _guided(answer: GuidedAnswer, located: Located, extract: Extract) -> Verified:
-    source = list(dict.fromkeys([*extract.prose, *filter(None, [extract.cause])]))
     reading = extract.reading
     if answer.root_cause and extract.cause:
-        reading = _with_cause(reading, answer.root_cause, [extract.cause], located)
+        reading = _with_cause(reading, answer.root_cause, extract.cause, located)
     if answer.fix is None:
         return _fallen_back(reading, ["it is missing"])
-    grounding = ground(answer.fix, source, _question(located))
+    grounding = ground(answer.fix, extract.prose, _question(located))
     if grounding.faults:
         return _fallen_back(reading, grounding.faults)
     dropped = [segment for segment in extract.prose if _drops(answer.fix, segment)]

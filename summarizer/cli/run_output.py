@@ -69,7 +69,7 @@ def _print_totals(report: RunReport) -> None:
     _row(
         "Requests",
         f"{report.requests:,} sent, {report.cache_hits:,} cache hits",
-        {"fixes replaced by verification": report.fallbacks},
+        {"overruled by verification": report.fallbacks},
     )
     _row("Tokens", f"{report.prompt_tokens:,} in, {report.completion_tokens:,} out")
     _row("Cost", _money(report.cost))

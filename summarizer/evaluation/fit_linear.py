@@ -4,7 +4,7 @@ A yes-or-no model is a choice between an option and an empty one. Drawing toward
 weights rather than zero is what lets a few dozen labels adjust a model without wrecking it.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,7 +15,6 @@ from sklearn.feature_extraction import DictVectorizer
 
 from summarizer.locate.features import WORD_PREFIX
 
-# A rarer word would tie the weights to particular threads and people.
 MIN_WORD_USES = 30
 SMALLEST_WEIGHT = 0.005
 
@@ -25,10 +24,28 @@ class Choice:
     options: Sequence[Mapping[str, float]]
     right: Sequence[bool]  # Any of the right options counts.
     weight: float = 1.0
+    forum: str | None = None
 
 
 def yes_or_no(features: Mapping[str, float], answer: bool, weight: float = 1.0) -> Choice:
     return Choice([features, {}], [answer, not answer], weight)
+
+
+def _usable(choices: Sequence[Choice], prior: Mapping[str, float]) -> list[str]:
+    """A rare word, or one that a single forum of several uses, is jargon or somebody's name."""
+    by_forum: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
+    for choice in choices:
+        by_forum[choice.forum].update({name for option in choice.options for name in option})
+    uses = sum(by_forum.values(), Counter[str]())
+    forums = Counter(name for forum, counts in by_forum.items() if forum for name in counts)
+    needed = 2 if len(by_forum.keys() - {None}) > 1 else 0
+    return [
+        name
+        for name in uses
+        if name in prior
+        or WORD_PREFIX not in name
+        or (uses[name] >= MIN_WORD_USES and forums[name] >= needed)
+    ]
 
 
 def fit(
@@ -41,10 +58,7 @@ def fit(
     choices = [choice for choice in choices if any(choice.right) and not all(choice.right)]
     if not choices:
         return dict(prior)
-    uses = Counter(name for c in choices for name in {n for option in c.options for n in option})
-    vectorizer = DictVectorizer().fit(
-        [{n: 1 for n in uses if n in prior or uses[n] >= MIN_WORD_USES or WORD_PREFIX not in n}]
-    )
+    vectorizer = DictVectorizer().fit([dict.fromkeys(_usable(choices, prior), 1)])
     names: list[str] = vectorizer.feature_names_
     matrix = vectorizer.transform(option for choice in choices for option in choice.options)
     sizes = np.array([len(choice.options) for choice in choices])

@@ -1,7 +1,7 @@
 """Fits the locator's five models on labelled threads."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from summarizer.calibration import LocatorWeights
 from summarizer.evaluation.fit_linear import Choice, fit, yes_or_no
@@ -43,23 +43,18 @@ def example_of(thread: Thread, label: Label) -> Example:
 
 
 def fit_locator(examples: Sequence[Example], prior: LocatorWeights) -> LocatorWeights:
-    posts = [choice for example in examples for choice in _post_choices(example)]
+    posts = _gathered(examples, _post_choices)
     weights = LocatorWeights(fix_post=fit(posts, prior.fix_post, penalty=25, word_penalty=1.5))
     judged = [example for example in examples if example.label.status is not None]
     if len({example.label.has_fix for example in judged}) < 2:
         judged = []
-    threads = [choice for example in judged for choice in _thread_choices(example, weights, 1)]
+    threads = _gathered(judged, lambda example: _thread_choices(example, weights, 1))
     # Accepted answers show only threads that have a fix. Unchecked, they would teach that all do.
     marked = [e for e in examples if e.label.status is None and e.label.has_fix]
-    share = min(PEOPLE_WEIGHT, MAX_MARKED_SHARE * len(judged) / max(len(marked), 1))
-    if share:
-        threads += [choice for e in marked for choice in _thread_choices(e, weights, share)]
-    questions = [
-        yes_or_no(question_features(e.thread.title, e.turns), e.label.status == "not_a_question")
-        for e in judged
-    ]
-    fixes = [choice for example in examples for choice in _fix_sentences(example)]
-    causes = [choice for example in examples for choice in _cause_sentences(example)]
+    if share := min(PEOPLE_WEIGHT, MAX_MARKED_SHARE * len(judged) / max(len(marked), 1)):
+        threads += _gathered(marked, lambda example: _thread_choices(example, weights, share))
+    questions = _gathered(judged, _question_choices)
+    fixes, causes = _gathered(examples, _fix_sentences), _gathered(examples, _cause_sentences)
     return LocatorWeights(
         fix_post=weights.fix_post,
         has_fix=fit(threads, prior.has_fix, penalty=6, word_penalty=0.5),
@@ -67,6 +62,17 @@ def fit_locator(examples: Sequence[Example], prior: LocatorWeights) -> LocatorWe
         fix_sentence=fit(fixes, prior.fix_sentence, penalty=4, word_penalty=2),
         cause_sentence=fit(causes, prior.cause_sentence, penalty=3, word_penalty=2),
     )
+
+
+def _gathered(
+    examples: Sequence[Example], choices_of: Callable[[Example], Iterator[Choice]]
+) -> list[Choice]:
+    return [replace(choice, forum=e.thread.forum) for e in examples for choice in choices_of(e)]
+
+
+def _question_choices(example: Example) -> Iterator[Choice]:
+    seen = question_features(example.thread.title, example.turns)
+    yield yes_or_no(seen, example.label.status == "not_a_question")
 
 
 def _post_choices(example: Example) -> Iterator[Choice]:

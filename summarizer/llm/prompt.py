@@ -20,7 +20,7 @@ from summarizer.thread import digest
 Mode = Literal["full", "guided"]
 VARIABLES: dict[Mode, tuple[str, ...]] = {
     "full": ("thread", "title"),
-    "guided": ("answer", "question", "title"),
+    "guided": ("answer", "cause", "question", "title"),
 }
 ANSWER_TOKENS: dict[Mode, int] = {"full": 900, "guided": 320}
 _PACKAGE = Path(__file__).parent.parent

@@ -36,7 +36,7 @@ _ADDRESS = re.compile(
 _TRAILING_EMOJI = re.compile(r"(?<![\w:])(?:\s?:[a-z_]+:)+$")
 # A sentence that opens with one of these leans on the one before it.
 _LEANING = re.compile(
-    r"(?:this|that|these|those|they|then|otherwise|however|on the other hand|but|or)\b", re.I
+    r"(?:this|that|these|those|they|then|otherwise|however|on the other hand|but|or|to \w+ this)\b", re.I
 )
 _TROUBLE = re.compile(
     r"error|crash|fail|problem|issue|bug|warn|wrong|why|slow|stuck|hang|strange|weird|unexpected"
@@ -49,7 +49,7 @@ _VAGUE_ATTEMPT = re.compile(
 
 
 def fix_segments(
-    located: Located, weights: LocatorWeights
+    located: Located, weights: LocatorWeights, cause: tuple[Segment, ...]
 ) -> tuple[Segment, ...]:
     """From the likeliest posts: the best post's first, each in its order."""
     order = list(located.odds)[:MAX_POSTS]
@@ -60,7 +60,7 @@ def fix_segments(
         turn = located.turn(number)
         if turn and (number == order[0] or odds >= MIN_ODDS):
             for segment in turn.offered[:MAX_SCORED]:
-                if number != order[0] and not _stands_alone(segment):
+                if number != order[0] and (segment in cause or not _stands_alone(segment)):
                     continue
                 seen = segment_features(segment, turn, located.turns)
                 worth[segment] = probability(weights.fix_sentence, seen) * (odds / top) ** 0.5
@@ -169,10 +169,10 @@ def plain(sentence: str) -> str:
     return bare[0].upper() + bare[1:] if opens_anew else bare
 
 
-def cause_segment(located: Located, weights: LocatorWeights) -> Segment | None:
+def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, ...]:
     asked = " ".join(s.text for s in located.turns[0].segments if not s.code)
     if not _TROUBLE.search(f"{located.thread.title} {asked}"):
-        return None  # A how-to question has an answer, but no cause.
+        return ()  # A how-to question has an answer, but no cause.
     scored = [
         (probability(weights.cause_sentence, segment_features(s, turn, located.turns)), s)
         for turn in cause_candidates(located)
@@ -181,7 +181,11 @@ def cause_segment(located: Located, weights: LocatorWeights) -> Segment | None:
     ]
     scored = [(odds + DIAGNOSIS_BONUS * ("diagnosis" in s.cues), s) for odds, s in scored]
     odds, best = max(scored, key=lambda row: row[0], default=(0, None))
-    return best if odds >= CAUSE_THRESHOLD else None
+    if best is None or odds < CAUSE_THRESHOLD:
+        return ()
+    offered = next(turn.offered for turn in located.turns if turn.number == best.post)
+    before = [s for s in offered if s.index == best.index - 1 and not s.code]
+    return (*before, best) if _LEANING.match(best.text) else (best,)
 
 
 def cause_candidates(located: Located) -> list[Turn]:
