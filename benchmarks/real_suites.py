@@ -29,7 +29,9 @@ def add_data_option(parser: argparse.ArgumentParser) -> None:
 
 def load(data: Path) -> RealSuites:
     if not data.is_dir():
-        raise SystemExit(f"Skipped: the real suites are not in {data}. Give their folder as --data.")
+        raise SystemExit(
+            f"Skipped: the real suites are not in {data}. Give their folder as --data."
+        )
     extra = []
     for name in FITTED:
         lines, _ = read_labels(ROOT / "evals" / "extra-labels" / f"{name}.jsonl")

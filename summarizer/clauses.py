@@ -14,7 +14,7 @@ NEUTRAL = stems_of(
     example option alternatively alternative workaround suggest recommend consider answer asker
     user helper staff post link code see look check function method class parameter argument value
     variable file flag setting command approach possible able allow require help first achieve
-    provide specify create result means note"""
+    provide specify create result means note explain describe manually"""
 )
 _NEGATORS = frozenset(
     """not never no without avoid avoiding avoids remove removing removed disable disabling

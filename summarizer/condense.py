@@ -22,7 +22,7 @@ QUESTION_TOKENS = 80
 TITLE_CHARS = 200
 MAX_CHARS_A_TOKEN = 40  # Longer text is over budget without counting.
 _TELLING = ADVISING | {"cause", "success", "found", "failure", "retraction", "edit"}
-_SINGLE_QUOTES = str.maketrans("\"“”", "'''")
+_SINGLE_QUOTES = str.maketrans('"“”', "'''")
 _LINK = re.compile(r"\[([^\[\]\n]{0,200})\]\((?:https?://|/)[^\s)]*\)")
 URL = re.compile(r"https?://[^\s<>`\"\])]*[^\s<>`\"\]).,;:!?]")
 
@@ -57,7 +57,10 @@ def condense(located: Located, errors: Sequence[ErrorLine], budget: int, count: 
         tokens = count(text)
         room -= max(tokens - budget, room // 20)
     return Condensed(
-        values={"title": title, "thread": text if tokens <= budget else _clipped(text, budget, count)},
+        values={
+            "title": title,
+            "thread": text if tokens <= budget else _clipped(text, budget, count),
+        },
         tokens=min(tokens, budget) + count(title),
         posts=tuple(sorted(shown)),
         cut=shown is not bodies,

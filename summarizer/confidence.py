@@ -35,7 +35,9 @@ def signals_of(
         "share_kept": min(words / max(told, 1), 1.0),
         "unsupported": 1 - reading.support,
         "fell_back": float(fell_back),
-        "model_confidence": 0.0 if model_confidence is None or fell_back else model_confidence - USUAL_CLAIM,
+        "model_confidence": 0.0
+        if model_confidence is None or fell_back
+        else model_confidence - USUAL_CLAIM,
     }
 
 

@@ -84,7 +84,10 @@ def _count(backlog: Backlog, plan: Plan) -> tuple[int, int, int]:
     jobs = backlog.jobs()
     chunks = iter(lambda: list(itertools.islice(jobs, CHUNK)), [])
     usable = plan.settings.cache.is_dir() and not plan.settings.refresh
-    with local_workers(processes) as pool, ReplyCache(plan.settings.cache, notify=plan.notify) as cache:
+    with (
+        local_workers(processes) as pool,
+        ReplyCache(plan.settings.cache, notify=plan.notify) as cache,
+    ):
         while wave := list(itertools.islice(chunks, 8 * processes or 1)):
             for sizes in pool.map(_requests_for, wave, itertools.repeat(plan.recipe)):
                 for key, answer_type, size in sizes:

@@ -52,7 +52,7 @@ _STEPS = [
 _FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*|\b[\w.]+=[\w.-]*\w|\b[A-Z]{2,}\w*|\b[a-z]+\d\w*")
 _NUMBER = re.compile(r"(?:(\w+)\W{1,3})?(?<![\w.])v?(\d+(?:\.\d+)*(?:e-?\d+)?)", re.I)
 _LIST_MARK = re.compile(r"^\s*\d{1,2}[.)]\s", re.M)
-_TYPOGRAPHY = str.maketrans("‘’“”\"–—", "'''''--")
+_TYPOGRAPHY = str.maketrans('‘’“”"–—', "'''''--")
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +135,7 @@ def _unsupported(
     clauses: Sequence[Clause],
     said: frozenset[str],
     context: frozenset[str],
-    ) -> Iterator[str]:
+) -> Iterator[str]:
     stems = frozenset().union(*(clause.stems for clause in clauses))
     worded = stems_of(sentence)
     steps = [step for step in _STEPS if not step.isdisjoint(worded)]

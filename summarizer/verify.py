@@ -8,7 +8,7 @@ from summarizer.condense import URL, without_links
 from summarizer.entry import WITH_FIX
 from summarizer.grounding import ground, quotes
 from summarizer.llm.answers import Answer, FullAnswer, GuidedAnswer
-from summarizer.locate.dialogue import SOLVED, refutation_of
+from summarizer.locate.dialogue import refutation_of
 from summarizer.locate.extract import markdown_of
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import ADVISING, Segment
@@ -16,9 +16,11 @@ from summarizer.locate.terms import NAME, stems_of
 from summarizer.reading import Extract, Reading, with_fix, without_fix
 
 QUESTION_CHARS = 6000
-MIN_COVERAGE = 0.35  # Of a sentence's words, for a rewording to stand in for it.
+MIN_COVERAGE = 0.4  # Of a sentence's words, for a rewording to stand in for it.
 PROBLEM_SENTENCES = 15
-_DOUBT = re.compile(r"\b(?:may|might|maybe|perhaps|probabl|likely|possibl|could|seem|suspect)", re.I)
+_DOUBT = re.compile(
+    r"\b(?:may|might|maybe|perhaps|probabl|likely|possibl|could|seem|suspect)", re.I
+)
 _FIX_FELL_BACK = "The model's fix failed verification, so {}."
 
 
@@ -46,10 +48,14 @@ def _guided(answer: GuidedAnswer, located: Located, extract: Extract) -> Verifie
     dropped = [segment for segment in extract.prose if _drops(answer.fix, segment)]
     if 2 * sum(s.length for s in dropped) > sum(s.length for s in extract.prose):
         return _fallen_back(reading, ["it leaves out most of the answer"])
-    rest = markdown_of(s for s in extract.fix if s in dropped or s not in extract.prose)
+    # What the model did not word keeps its place before or after what it did.
+    start = next(i for i, s in enumerate(extract.fix) if s in extract.prose and s not in dropped)
+    before = markdown_of(extract.fix[:start])
+    after = markdown_of(s for s in extract.fix[start:] if s in dropped or s not in extract.prose)
+    text = "\n\n".join(filter(None, (before, answer.fix, after)))
     links = (url for segment in extract.prose for url in URL.findall(segment.text))
-    listed = "\n".join(f"- <{url}>" for url in dict.fromkeys(links) if url not in answer.fix + rest)
-    text = "\n\n".join(filter(None, (answer.fix, rest, listed)))
+    listed = "\n".join(f"- <{url}>" for url in dict.fromkeys(links) if url not in text)
+    text = f"{text}\n\n{listed}" if listed else text
     return Verified(replace(reading, fix=text, fix_origin="model", support=grounding.support))
 
 
@@ -57,11 +63,10 @@ def _drops(fix: str, segment: Segment) -> bool:
     """Whether the rewording lost a step or a name that the post's own sentence has to restore."""
     sentence = without_links(segment.text)
     told = stems_of(sentence)
-    covered = len(told & stems_of(fix)) >= MIN_COVERAGE * len(told)
-    named = [name.strip("`()").lower() in fix.lower() for name in NAME.findall(sentence)]
-    if covered:
-        return "CODE" in segment.words and not any(named)
-    return not all(named) or bool(segment.cues & {*ADVISING, *SOLVED} and not named)
+    if any(name.strip("`()").lower() not in fix.lower() for name in NAME.findall(sentence)):
+        return True
+    chat = {"i", "my"} & {*segment.words[:3]} and not segment.cues & {*ADVISING, "found", "did"}
+    return not chat and len(told & stems_of(fix)) < MIN_COVERAGE * len(told)
 
 
 def _full(answer: FullAnswer, located: Located, extract: Callable[[], Extract]) -> Verified:

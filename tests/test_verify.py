@@ -145,10 +145,15 @@ def test_an_accepted_answer_outweighs_a_model_that_sees_no_fix():
 
 
 def test_a_guided_fix_gets_its_code_and_links_back():
-    text = "You should use spawn, see https://example.org/a.\n\nLike so:\n\n```\nstart('spawn')\n```"
+    text = (
+        "You should use spawn, see https://example.org/a.\n\nLike so:\n\n```\nstart('spawn')\n```"
+    )
     answer = GuidedAnswer(fix="Use spawn.", root_cause=None, confidence=0.9)
     reading = verified(answer, make_thread(QUESTION, ("bob", text))).reading
-    assert reading.fix == "Use spawn.\n\nLike so:\n\n```\nstart('spawn')\n```\n\n- <https://example.org/a>"
+    assert (
+        reading.fix
+        == "Use spawn.\n\nLike so:\n\n```\nstart('spawn')\n```\n\n- <https://example.org/a>"
+    )
 
 
 def test_a_step_that_the_rewording_loses_comes_back_in_the_posts_words():
@@ -165,7 +170,9 @@ def test_a_step_that_the_rewording_loses_comes_back_in_the_posts_words():
 @settings(derandomize=True, max_examples=120, deadline=None, database=None)
 @given(
     words=st.lists(st.sampled_from(ADVICE.split()), min_size=1, max_size=12),
-    alien=st.from_regex(r"(zq_[a-z]{1,5}|--zq[a-z]{0,4}|[3-8]\.[0-9]{2}|Zq[A-Z][a-z])", fullmatch=True),
+    alien=st.from_regex(
+        r"(zq_[a-z]{1,5}|--zq[a-z]{0,4}|[3-8]\.[0-9]{2}|Zq[A-Z][a-z])", fullmatch=True
+    ),
     place=st.integers(0, 12),
 )
 def test_no_foreign_name_or_number_gets_through(words, alien, place):

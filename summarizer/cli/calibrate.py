@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 @click.command("calibrate")
 @click.argument("suites", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--accepted", is_flag=True, help="Use accepted answers too, where a suite has labels.")
+@click.option(
+    "--accepted", is_flag=True, help="Use accepted answers too, where a suite has labels."
+)
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),

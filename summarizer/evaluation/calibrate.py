@@ -88,9 +88,7 @@ def cross_validate(
     return trials, usage
 
 
-def fit_confidence(
-    trials: Sequence[Trial], prior: ConfidenceFit, about: FittedOn
-) -> ConfidenceFit:
+def fit_confidence(trials: Sequence[Trial], prior: ConfidenceFit, about: FittedOn) -> ConfidenceFit:
     posts, facts = [], []
     for trial in trials:
         entry, label = trial.outcome.entry, trial.case.label

@@ -39,7 +39,9 @@ def example_of(thread: Thread, label: Label) -> Example:
     turns = turns_of(thread.without_marks())
     candidates = candidates_among(turns)
     features = [post_features(turn, turns) for turn in candidates]
-    return Example(thread=thread, label=label, turns=turns, candidates=candidates, features=features)
+    return Example(
+        thread=thread, label=label, turns=turns, candidates=candidates, features=features
+    )
 
 
 def fit_locator(examples: Sequence[Example], prior: LocatorWeights) -> LocatorWeights:

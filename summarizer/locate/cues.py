@@ -114,7 +114,9 @@ def _reports_a_means(words: Sequence[str]) -> bool:
     before = {*words[:by]}
     if by > _MEANS_REACH:
         return False
-    doubt = _NEGATIONS | (_UNREAL - {"can", "could"}) | {"tried", "am", "reproduce", "started", "think"}
+    doubt = (
+        _NEGATIONS | (_UNREAL - {"can", "could"}) | {"tried", "am", "reproduce", "started", "think"}
+    )
     return "i" in before and not before & doubt and "".join(words[by + 1 : by + 2]).endswith("ing")
 
 

@@ -101,7 +101,11 @@ def _offered(
             continue
         hint = vouched_for and not (by_asker or segment.cues & {"request", "debugging", "me_too"})
         complaint = by_asker and "failure" in segment.cues and not segment.cues & SOLVED
-        wanted = not (complaint or segment.cues & _WITHDRAWN == {"retraction"} or (segment.inquires and not hint))
+        wanted = not (
+            complaint
+            or segment.cues & _WITHDRAWN == {"retraction"}
+            or (segment.inquires and not hint)
+        )
         if wanted and not segment.pleasantry:
             kept.append(segment)
     if by_asker and not (vouched_for or cues & _ANSWERING):
@@ -146,7 +150,9 @@ def turns_of(thread: Thread) -> tuple[Turn, ...]:
 
 def _said_by_others(post: Post, turns: list[Turn]) -> str:
     nearby = [*turns[:1], *turns[1:][-_QUOTABLE_POSTS:]]
-    return "\n".join(t.post.text[:_WORDS_FROM_CHARS] for t in nearby if t.post.author != post.author)
+    return "\n".join(
+        t.post.text[:_WORDS_FROM_CHARS] for t in nearby if t.post.author != post.author
+    )
 
 
 def _is_pleased(turn: Turn) -> bool:

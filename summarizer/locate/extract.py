@@ -36,7 +36,8 @@ _ADDRESS = re.compile(
 _TRAILING_EMOJI = re.compile(r"(?<![\w:])(?:\s?:[a-z_]+:)+$")
 # A sentence that opens with one of these leans on the one before it.
 _LEANING = re.compile(
-    r"(?:this|that|these|those|they|then|otherwise|however|on the other hand|but|or|to \w+ this)\b", re.I
+    r"(?:this|that|these|those|they|then|otherwise|however|on the other hand|but|or|to \w+ this)\b",
+    re.I,
 )
 _TROUBLE = re.compile(
     r"error|crash|fail|problem|issue|bug|warn|wrong|why|slow|stuck|hang|strange|weird|unexpected"
@@ -126,7 +127,11 @@ def for_rewording(fix: tuple[Segment, ...]) -> tuple[Segment, ...]:
         # Given a mere "you can do the following:", it makes up what follows.
         substance = len({*segment.words} - FUNCTION_WORDS - {"URL", "CODE", "NAME", ",", ":"})
         announces = following is not None and _announces(segment, following)
-        if not segment.code and substance and not (announces and (several_blocks or substance < MIN_SUBSTANCE)):
+        if (
+            not segment.code
+            and substance
+            and not (announces and (several_blocks or substance < MIN_SUBSTANCE))
+        ):
             prose.append(segment)
     return tuple(prose)
 
@@ -175,7 +180,7 @@ def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, 
         return ()  # A how-to question has an answer, but no cause.
     scored = [
         (probability(weights.cause_sentence, segment_features(s, turn, located.turns)), s)
-        for turn in cause_candidates(located)
+        for turn in _cause_candidates(located)
         for s in turn.offered[:MAX_SCORED]
         if may_state_cause(s)
     ]
@@ -188,8 +193,10 @@ def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, 
     return (*before, best) if _LEANING.match(best.text) else (best,)
 
 
-def cause_candidates(located: Located) -> list[Turn]:
-    return [turn for number in list(located.odds)[:MAX_POSTS] if (turn := located.turn(number))]
+def _cause_candidates(located: Located) -> list[Turn]:
+    turns = map(located.turn, list(located.odds)[:MAX_POSTS])
+    # Until the problem is solved, the asker's own explanations are guesses.
+    return [turn for turn in turns if turn and (turn.succeeded or not turn.by_asker)]
 
 
 def may_state_cause(segment: Segment) -> bool:

@@ -12,7 +12,16 @@ from summarizer.locate.terms import NAME
 
 Features = dict[str, float]
 WORD_PREFIX = "w:"
-_REACTIONS = ("thanks", "praise", "insight", "promise", "question", "contrast", "new_problem", "trouble")
+_REACTIONS = (
+    "thanks",
+    "praise",
+    "insight",
+    "promise",
+    "question",
+    "contrast",
+    "new_problem",
+    "trouble",
+)
 _SOLVED_TITLE = re.compile(r"\b(?:solved|resolved|fixed)\b", re.I)
 _TROUBLE_WORDS = ("error", "errors", "problem", "issue", "crash", "fails", "bug", "warning")
 _WORDS_READ = 250

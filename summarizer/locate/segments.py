@@ -16,7 +16,9 @@ MAX_SEGMENTS = 400
 MAX_SENTENCE_CHARS = 1200
 MIN_QUOTED_SPACES = 4
 
-_SENTENCE_END = re.compile(r"[.!?…]+[\"”’)]?\s+|[。！？]|\.(?=(?:The|This|It|If|I|You|So|But|Try|See) )")
+_SENTENCE_END = re.compile(
+    r"[.!?…]+[\"”’)]?\s+|[。！？]|\.(?=(?:The|This|It|If|I|You|So|But|Try|See) )"
+)
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|eg|ie|vs|cf|al|approx)|^\s*\d{1,2})\.$", re.I)
 _CODE_LINE = re.compile(
     r"""\s*(?: (?:import\s[\w.]+(?:\sas\s\w+)?|from\s[\w.]+\simport\s.*)$
@@ -46,7 +48,14 @@ class Segment:
     cues: frozenset[str] = frozenset()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self.post, self.index, self.text, self.code, " ".join(self.words), self.cues)
+        return _unpickled, (
+            self.post,
+            self.index,
+            self.text,
+            self.code,
+            " ".join(self.words),
+            self.cues,
+        )
 
     @property
     def length(self) -> int:

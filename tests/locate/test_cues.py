@@ -46,7 +46,8 @@ def test_a_report_of_failure_is_one(sentence):
 
 
 @pytest.mark.parametrize(
-    "sentence", ["I still don't understand why.", "If it does not help, tell me.", "The GPU is back."]
+    "sentence",
+    ["I still don't understand why.", "If it does not help, tell me.", "The GPU is back."],
 )
 def test_other_complaints_refute_nothing(sentence):
     assert not cues(sentence) & {"failure", "retraction"}
