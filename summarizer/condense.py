@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from summarizer.entry import ErrorLine
-from summarizer.locate.dialogue import MENTION, Turn, reactions_to
-from summarizer.locate.extract import plain
+from summarizer.locate.dialogue import reactions_to
+from summarizer.locate.excerpts import plain
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import ADVISING, Segment
+from summarizer.locate.turns import MENTION, Turn
 from summarizer.thread import QUOTE_PREFIX, lines_of
 
 Count = Callable[[str], int]

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 from summarizer.clauses import Clause, clauses_of, contradicts
 from summarizer.condense import URL, without_links
-from summarizer.locate.dialogue import MENTION
 from summarizer.locate.segments import Segment, pieces_of
 from summarizer.locate.terms import NAME, stem, stems_of, tokens_of
+from summarizer.locate.turns import MENTION
 
 MIN_SOURCE_SHARE = 0.6  # Of a sentence's words; the question may supply the rest.
 MAX_NOVEL_SHARE = 0.2  # Of a clause's words, found in neither.

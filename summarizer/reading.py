@@ -7,16 +7,11 @@ from typing import Literal
 
 from summarizer.calibration import LocatorWeights
 from summarizer.entry import Evidence, Status
+from summarizer.locate.attempts import failed_attempts
+from summarizer.locate.causes import cause_segments
 from summarizer.locate.dialogue import confirmation_of
-from summarizer.locate.extract import (
-    cause_segments,
-    failed_attempts,
-    fix_segments,
-    for_rewording,
-    markdown_of,
-    plain,
-    shortened,
-)
+from summarizer.locate.excerpts import markdown_of, plain, shortened
+from summarizer.locate.extract import fix_segments, for_rewording
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import Segment
 

@@ -12,7 +12,6 @@ from summarizer.case import Case, Question
 from summarizer.dumps import Topic
 from summarizer.errors import RunStopped, StorageError, SummarizeError, ThreadFailed
 from summarizer.llm.asker import Asker, open_asker
-from summarizer.llm.batch_vocabulary import without_download
 from summarizer.llm.target import Target, resolve_target
 from summarizer.outcome import Outcome, Usage
 from summarizer.pipeline import Job, consult, prepare
@@ -62,8 +61,6 @@ def make_plan(settings: Settings, notify: Notify, *, download: bool = True) -> P
 
         run_to_end(check_cluster(settings.scheduler))
     target = resolve_target(settings, notify=notify, download=download)
-    if target and settings.offline:
-        target = without_download(target)
     recipe = make_recipe(settings, target)
     where = _destination(settings, target)
     if target is None:

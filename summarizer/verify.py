@@ -9,7 +9,7 @@ from summarizer.entry import WITH_FIX
 from summarizer.grounding import ground, quotes
 from summarizer.llm.answers import Answer, FullAnswer, GuidedAnswer
 from summarizer.locate.dialogue import refutation_of
-from summarizer.locate.extract import markdown_of
+from summarizer.locate.excerpts import markdown_of
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import ADVISING, Segment
 from summarizer.locate.terms import NAME, stems_of

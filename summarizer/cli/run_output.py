@@ -46,7 +46,8 @@ def print_forecast(forecast: Forecast, *, as_json: bool) -> None:
     _row("Time", f"about {duration(forecast.seconds)}")
     if forecast.requests:
         click.echo(
-            f"\nTokens are counted with {forecast.token_counting}. Re-asks come on top.\nTime assumes "
+            f"\nTokens are counted with {forecast.token_counting}. Re-asks come on top.\n"
+            "Time assumes "
             f"{SERVER_SECONDS:.0f} s a reply from a server, {EMBEDDED_SECONDS:.0f} s embedded."
         )
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from summarizer.calibration import LocatorWeights
 from summarizer.evaluation.fit_linear import Choice, fit, yes_or_no
 from summarizer.evaluation.labels import Label, missing_facts
-from summarizer.locate.dialogue import Turn, turns_of
-from summarizer.locate.extract import MAX_SCORED, may_state_cause
+from summarizer.locate.causes import may_state_cause
+from summarizer.locate.extract import MAX_SCORED
 from summarizer.locate.features import (
     Features,
     post_features,
@@ -18,6 +18,7 @@ from summarizer.locate.features import (
 from summarizer.locate.locator import candidates_among, shares_of
 from summarizer.locate.segments import Segment
 from summarizer.locate.terms import stems_of
+from summarizer.locate.turns import Turn, turns_of
 from summarizer.thread import Thread
 
 # How much of a sentence a label's text must repeat for the sentence to count as its source.

@@ -95,12 +95,23 @@ def resolve_target(
         endpoint=endpoint,
         context=settings.context or known_context,
         concurrency=LOCAL_CONCURRENCY if endpoint.loopback else REMOTE_CONCURRENCY,
-        vocabulary=tokens.for_openai(name) if endpoint.service == "openai" else tokens.estimate(),
+        vocabulary=_vocabulary(name, endpoint, settings),
         given_price=Price(*settings.price) if settings.price else None,
     )
     if settings.max_cost is not None:
         target.price_for_cap()
     return target
+
+
+def _vocabulary(name: str, endpoint: Endpoint, settings: Settings) -> tokens.Vocabulary:
+    if endpoint.service != "openai":
+        return tokens.estimate()
+    # Offline, the default endpoint says nothing about the model, and nothing may be downloaded.
+    if settings.offline and not (
+        CLOSED_MODEL.match(name.removeprefix("ft:")) and tokens.is_on_disk(name)
+    ):
+        return tokens.estimate()
+    return tokens.for_openai(name)
 
 
 def _embedded_target(model: str, settings: Settings) -> Target:

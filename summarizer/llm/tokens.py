@@ -163,15 +163,8 @@ def _load_gguf(path: str) -> _Loaded:
 
 @cache
 def _load_openai(model: str) -> _Loaded:
-    from tiktoken.model import encoding_name_for_model
-
-    try:
-        name = encoding_name_for_model(model)
-    except KeyError:
-        name = ""
-    note = ""
-    if name not in OPENAI_SHA256:
-        name, note = NEWEST_ENCODING, f" (assumed for {model})"
+    known = _known_encoding(model)
+    name, note = (known, "") if known else (NEWEST_ENCODING, f" (assumed for {model})")
     try:
         lines = _openai_file(name).splitlines()
     except OSError:
@@ -180,29 +173,59 @@ def _load_openai(model: str) -> _Loaded:
     return _Loaded(_encoding(name, ranks), f"tiktoken's {name}{note}")
 
 
+def is_on_disk(model: str) -> bool:
+    """Whether `for_openai(model)` would need no download."""
+    name = _known_encoding(model) or NEWEST_ENCODING
+    return _stored(name) is not None
+
+
+def _known_encoding(model: str) -> str | None:
+    from tiktoken.model import encoding_name_for_model
+
+    try:
+        name = encoding_name_for_model(model)
+    except KeyError:
+        return None
+    return name if name in OPENAI_SHA256 else None
+
+
+def _cache_file(name: str) -> Path:
+    from platformdirs import user_cache_path
+
+    folder = Path(os.environ.get("TIKTOKEN_CACHE_DIR") or user_cache_path("summarize") / "tiktoken")
+    url = OPENAI_URL.format(name)
+    return folder / hashlib.sha1(url.encode(), usedforsecurity=False).hexdigest()
+
+
+def _is_whole(name: str, content: bytes) -> bool:
+    return hashlib.sha256(content).hexdigest() == OPENAI_SHA256[name]
+
+
+def _stored(name: str) -> bytes | None:
+    try:
+        content = _cache_file(name).read_bytes()
+    except OSError:
+        return None
+    return content if _is_whole(name, content) else None
+
+
 def _openai_file(name: str) -> bytes:
     """tiktoken's own download has no timeout, so this fills the same cache file in its place."""
     from filelock import FileLock
-    from platformdirs import user_cache_path
 
-    url = OPENAI_URL.format(name)
-    folder = Path(os.environ.get("TIKTOKEN_CACHE_DIR") or user_cache_path("summarize") / "tiktoken")
-    file = folder / hashlib.sha1(url.encode(), usedforsecurity=False).hexdigest()
-
-    def is_whole(content: bytes) -> bool:
-        return hashlib.sha256(content).hexdigest() == OPENAI_SHA256[name]
-
-    if file.is_file() and is_whole(content := file.read_bytes()):
+    if content := _stored(name):
         return content
+    url, file = OPENAI_URL.format(name), _cache_file(name)
+    folder = file.parent
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(file.with_suffix(".lock"), timeout=2 * DOWNLOAD_SECONDS):
-        if file.is_file() and is_whole(content := file.read_bytes()):
+        if content := _stored(name):
             return content
         failed = file.with_suffix(".failed")
         if failed.exists() and time.time() - failed.stat().st_mtime < RETRY_SECONDS:
             raise OSError("the last download failed")
         try:
-            if not is_whole(content := _download(url)):
+            if not _is_whole(name, content := _download(url)):
                 raise OSError("the download is damaged")
         except OSError:
             failed.touch()

@@ -1,51 +1,30 @@
-"""Picks the sentences of the located posts that state the fix, the cause and the problem."""
+"""Picks the sentences of the located posts that state the fix."""
 
 import itertools
 import re
-from collections.abc import Iterable
 
 from summarizer.calibration import LocatorWeights, probability
-from summarizer.locate.dialogue import Turn, own_fix_of, refutation_of, says_how
+from summarizer.locate.dialogue import own_fix_of
+from summarizer.locate.excerpts import shortened
 from summarizer.locate.features import segment_features
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import ADVISING, Segment
 from summarizer.locate.terms import FUNCTION_WORDS, NAME
+from summarizer.locate.turns import says_how
 
 FIX_WORDS = 40
 LONG_FIX_WORDS = 130
-MAX_CODE_WORDS = 120
 MAX_POSTS = 3
 MIN_ODDS = 0.08  # For a post other than the likeliest to add to the fix.
 MIN_WORTH = 0.1
 DENSITY = 0.5  # How far a short sentence is preferred to a long one of equal worth.
 STRONG_WORTH = 0.21  # Such a sentence may take the fix past FIX_WORDS.
-CAUSE_THRESHOLD = 0.3
-DIAGNOSIS_BONUS = 0.25  # Too few labelled causes use these phrases for a fit to trust them.
 MIN_SUBSTANCE = 6  # Words that carry meaning.
 MAX_SCORED = 40
-MAX_ATTEMPTS = 3
-MAX_REFUTATION_WORDS = 20  # A longer sentence is seldom simply about the advice.
-
-_LIST_ITEM = re.compile(r"(?:-|\d+\.) ")
-_ADDRESS = re.compile(
-    r"^(?:(?:hi|hello|hey|ok|okay|well|ah|oh|so|edit|update|btw)\b[,.!:]+\s*"
-    r"|(?:hi|hello|hey)\s+(?=[@:])|@[\w.-]+(?:[,:!]\s*|\s(?=(?-i:[A-Z])))|:\w+:\s"
-    r"|thank(?:s| you)(?: [\w@]+){0,5}[,!]\s(?!but))+",
-    re.I,
-)
-_TRAILING_EMOJI = re.compile(r"(?<![\w:])(?:\s?:[a-z_]+:)+$")
 # A sentence that opens with one of these leans on the one before it.
-_LEANING = re.compile(
+LEANING = re.compile(
     r"(?:this|that|these|those|they|then|otherwise|however|on the other hand|but|or|to \w+ this)\b",
     re.I,
-)
-_TROUBLE = re.compile(
-    r"error|crash|fail|problem|issue|bug|warn|wrong|why|slow|stuck|hang|strange|weird|unexpected"
-    r"|not work|n.t work|can.?t|cannot|unable",
-    re.I,
-)
-_VAGUE_ATTEMPT = re.compile(
-    r"\btried (?:to do )?(?:it|that|this|both|all|any|everything|your|two|many|several|a bunch)\b"
 )
 
 
@@ -91,7 +70,7 @@ def _grown(best: Segment, ranked: list[Segment], worth: dict[Segment, float]) ->
         before, after = (by_place.get((segment.post, segment.index + step)) for step in (-1, 1))
         if after and _announces(segment, after):
             return [segment, after]
-        leans = before and not before.code and _LEANING.match(segment.text)
+        leans = before and not before.code and LEANING.match(segment.text)
         return [before, segment] if before and (leans or _announces(before, segment)) else [segment]
 
     own = [segment for segment in ranked if segment.post == best.post]
@@ -134,106 +113,3 @@ def for_rewording(fix: tuple[Segment, ...]) -> tuple[Segment, ...]:
         ):
             prose.append(segment)
     return tuple(prose)
-
-
-def shortened(segment: Segment) -> Segment:
-    """Long code keeps its first lines; `markdown_of` then points to the post for the rest."""
-    if not segment.code or segment.length <= MAX_CODE_WORDS:
-        return segment
-    lines: list[str] = []
-    words = 0
-    for line in segment.text.split("\n"):
-        words += len(line.split())
-        if words > MAX_CODE_WORDS and len(lines) > 1:
-            break
-        lines.append(line[:500])
-    return Segment(segment.post, segment.index, "\n".join(lines), True, cues=frozenset({"cut"}))
-
-
-def markdown_of(segments: Iterable[Segment]) -> str:
-    text = ""
-    previous: Segment | None = None
-    for segment in segments:
-        piece = segment.markdown if segment.code else plain(segment.text)
-        if "cut" in segment.cues:
-            piece += f"\n\n(The code goes on in post {segment.post}.)"
-        if previous:
-            runs_on = previous.post == segment.post and not (previous.code or segment.code)
-            listed = _LIST_ITEM.match(piece) or previous.text[-1] not in ".!?:"
-            text += "\n\n" if not runs_on or listed else " "
-        text += piece
-        previous = segment
-    return text
-
-
-def plain(sentence: str) -> str:
-    """Without the greeting, thanks or name that it opens with."""
-    bare = _TRAILING_EMOJI.sub("", _ADDRESS.sub("", sentence)).strip() or sentence
-    first = bare.partition(" ")[0]
-    opens_anew = not sentence.startswith(bare) and first in FUNCTION_WORDS
-    return bare[0].upper() + bare[1:] if opens_anew else bare
-
-
-def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, ...]:
-    asked = " ".join(s.text for s in located.turns[0].segments if not s.code)
-    if not _TROUBLE.search(f"{located.thread.title} {asked}"):
-        return ()  # A how-to question has an answer, but no cause.
-    scored = [
-        (probability(weights.cause_sentence, segment_features(s, turn, located.turns)), s)
-        for turn in _cause_candidates(located)
-        for s in turn.offered[:MAX_SCORED]
-        if may_state_cause(s)
-    ]
-    scored = [(odds + DIAGNOSIS_BONUS * ("diagnosis" in s.cues), s) for odds, s in scored]
-    odds, best = max(scored, key=lambda row: row[0], default=(0, None))
-    if best is None or odds < CAUSE_THRESHOLD:
-        return ()
-    offered = next(turn.offered for turn in located.turns if turn.number == best.post)
-    before = [s for s in offered if s.index == best.index - 1 and not s.code]
-    return (*before, best) if _LEANING.match(best.text) else (best,)
-
-
-def _cause_candidates(located: Located) -> list[Turn]:
-    turns = map(located.turn, list(located.odds)[:MAX_POSTS])
-    # Until the problem is solved, the asker's own explanations are guesses.
-    return [turn for turn in turns if turn and (turn.succeeded or not turn.by_asker)]
-
-
-def may_state_cause(segment: Segment) -> bool:
-    return (
-        bool(segment.cues & {"cause", "diagnosis", "found"})
-        and not segment.cues & {"question", "imperative", "trial", "pointer", "unknown"}
-        and not {"if", "yes", "("} & {*segment.words[:1]}
-        and not segment.text.startswith("- ")
-        and len(segment.words) >= 6
-        and not segment.text.endswith(":")
-    )
-
-
-def failed_attempts(located: Located) -> list[tuple[Segment, Segment]]:
-    """What was tried, each with the sentence that reports its failure."""
-    attempts = []
-    for turn in located.turns:
-        if turn.by_asker:
-            attempts += [
-                (s, s)
-                for s in turn.segments
-                if "failure" in s.cues and "tried" in s.words and _names_attempt(s)
-            ]
-        elif (refutation := refutation_of(turn, located.turns)) and (
-            turn.number != located.accepted
-        ):
-            advice = [s for s in turn.offered if s.cues & ADVISING and _names_attempt(s)]
-            reply = located.turn(refutation.post)
-            # With several pieces of advice in the air, only the ones the asker names count.
-            if reply and (len(advice) > 1 or len(reply.answers) > 1):
-                told = reply.terms - located.turns[0].terms
-                advice = [s for s in advice if len(told.intersection(s.words)) >= 2]
-            if refutation.length <= MAX_REFUTATION_WORDS:
-                attempts += [(s, refutation) for s in advice[:1] if says_how(s)]
-    return attempts[:MAX_ATTEMPTS]
-
-
-def _names_attempt(segment: Segment) -> bool:
-    vague = _VAGUE_ATTEMPT.search(segment.text) or segment.words[:1] == ("if",)
-    return not vague and not segment.text.endswith(":") and 4 <= segment.length <= 60

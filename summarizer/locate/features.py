@@ -1,4 +1,4 @@
-"""What the fitted models see of a post, a thread and a sentence. Accepted marks are never among it."""
+"""What the fitted models see of a post, a thread and a sentence."""
 
 import itertools
 import math
@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
-from summarizer.locate.dialogue import Turn, confirmation_of, reactions_to, refutation_of, says_how
+from summarizer.locate.dialogue import confirmation_of, reactions_to, refutation_of
 from summarizer.locate.segments import ADVISING, Segment
 from summarizer.locate.terms import NAME
+from summarizer.locate.turns import Turn, says_how
 
 Features = dict[str, float]
 WORD_PREFIX = "w:"

@@ -1,0 +1,30 @@
+"""The whole job on replies recorded from the real embedded model."""
+
+import summarizer
+from tests.fake_server import FakeServer
+from tests.record_cassettes import run_examples
+
+
+def replay(tmp_path, **options):
+    with FakeServer(lambda body: "The cassette should have answered.") as server:
+        result = run_examples(server.url, tmp_path, **options)
+    assert server.calls == []
+    return result
+
+
+def test_the_embedded_models_replies_make_the_right_entries(tmp_path):
+    report, cassette = replay(tmp_path)
+    assert report.summarized == 8, "A prompt changed: run `make cassettes`."
+    assert cassette.all_played
+    entries = {entry.topic_id: entry for entry in summarizer.entries(tmp_path / "kb")}
+    assert [number for number, entry in entries.items() if not entry.fix] == [103, 105, 108]
+    assert "labels - 1" in entries[101].fix
+    assert "register_buffer" in entries[104].fix
+    assert "spawn" in entries[107].fix
+    assert sum(entry.fix_origin == "model" for entry in entries.values()) >= 3
+
+
+def test_a_recorded_reply_is_not_given_to_another_prompt(tmp_path):
+    (tmp_path / "other.md").write_text("Reword this: {{ answer }}")
+    replay(tmp_path, prompt="other.md")
+    assert not [entry for entry in summarizer.entries(tmp_path / "kb") if entry.fix]
