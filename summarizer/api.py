@@ -12,7 +12,7 @@ from summarizer.errors import UsageError
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.publish.families import match_pattern
 from summarizer.run_report import RunReport
-from summarizer.runner import make_plan
+from summarizer.runner import made_ready, make_plan
 from summarizer.settings import Settings
 
 Place = str | PathLike[str]
@@ -62,8 +62,9 @@ def summarize(
         force=force,
     )
     notify = logging.getLogger("summarizer").info
+    plan = make_plan(settings, notify, download=False)
     with read_dumps(selection, settings.cache, notify) as dump:
-        return build(dump, selection, make_plan(settings, notify), started)
+        return build(dump, selection, made_ready(plan), started)
 
 
 def entries(kb: Place = "kb", *, include_rejected: bool = False) -> Iterator[Entry]:

@@ -22,6 +22,9 @@ _NEGATORS = frozenset(
     prevents nor neither unsupported impossible nicht kein keine ohne pas sans sin não не нет без
     不 没 别""".split()  # noqa: SIM905
 )
+_FUTILE = frozenset(
+    "help helps work fix solve matter needed necessary required recommended enough effect".split()  # noqa: SIM905
+)
 _NEGATION_REACH = 4
 _PIVOTS = frozenset({"before", "after", "than", "to", "with", "into", "instead"})
 _PIVOT_REACH = 3
@@ -59,6 +62,10 @@ def _clause(tokens: list[str]) -> Clause:
             pivots.append((token, len(stems)))
         if previous == "to" and token in ("avoid", "prevent"):
             reach = 0  # What follows is the problem, which the source states without a "not".
+        elif token in ("not", "never", "no") and following in _FUTILE and stems:
+            negated.update(stems)  # "Reinstalling does not help" advises against reinstalling.
+            heads.update(stems)
+            affirmed.clear()
         elif token in _NEGATORS and following not in ("only", "sure", "forget", "forgot"):
             reach = _NEGATION_REACH
         elif token in ("with", "by", "when", "unless") and reach < _NEGATION_REACH:

@@ -22,7 +22,7 @@ from summarizer.confidence import score, signals_of
 from summarizer.dumps import Topic
 from summarizer.entry import Entry, Provenance
 from summarizer.llm.answers import Answer, FullAnswer
-from summarizer.llm.faults import AskFailed, NotCached
+from summarizer.llm.faults import AskFailed, CutOff, NotCached
 from summarizer.llm.request import Reply
 from summarizer.locate.environment import find_environment
 from summarizer.locate.error_lines import find_errors
@@ -66,9 +66,16 @@ def prepare(job: Job, recipe: Recipe) -> Outcome | tuple[Case, Question]:
 async def consult(case: Case, question: Question, recipe: Recipe, asker: "Asker") -> Outcome:
     asking = recipe.asking
     assert asking is not None
-    reply = await asker.ask(  # ask
-        question.request, shrink=lambda size: question_within(case, asking, size).request
-    )
+    try:
+        reply = await asker.ask(  # ask
+            question.request, shrink=lambda size: question_within(case, asking, size).request
+        )
+    except CutOff as failure:
+        if case.extract is None:
+            raise
+        # A small model that rambles would do so again, and was only to reword these sentences.
+        reading = case.extract.reading.warning(f"{failure} The post's own sentences are given.")
+        return replace(_scored(case, reading, recipe, fell_back=True), usage=failure.usage)
     if reply.shrunk_to is not None:
         question = question_within(case, asking, reply.shrunk_to)
     claim, usage = _claim(reply.answer, case, recipe), reply.usage

@@ -79,7 +79,7 @@ def without_fix(located: Located, status: Status) -> Reading:
         problem=_problem(located),
         failed_attempts=tuple(plain(tried.text) for tried, _ in attempts),
         warnings=tuple(
-            f"Post {turn.number} gives instructions to a language model; that part was ignored."
+            f"Post {turn.number} gives instructions to a language model, and was not relied on."
             for turn in located.turns
             if turn.instructs_model
         ),

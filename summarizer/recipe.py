@@ -54,7 +54,7 @@ def check_files(settings: Settings) -> None:
 
 
 def make_recipe(settings: Settings, target: Target | None) -> Recipe:
-    own = settings.calibration and load_calibration(settings.calibration).model_dump_json()
+    own = load_calibration(settings.calibration).model_dump_json() if settings.calibration else None
     if target is None:
         return Recipe(model="none", asking=None, own_calibration=own)
     prompt = load_prompt(settings.prompt or ("guided" if target.embedded else "full"))

@@ -55,19 +55,30 @@ class Resources:
 
 
 def make_plan(settings: Settings, notify: Notify, *, download: bool = True) -> Plan:
+    """Says which model is used. Without `download`, the plan is not yet `made_ready`."""
     check_files(settings)
-    if settings.scheduler and download:
-        from summarizer.cluster import check_cluster
-
-        run_to_end(check_cluster(settings.scheduler))
-    target = resolve_target(settings, notify=notify, download=download)
+    target = resolve_target(settings, notify=notify, download=False)
     recipe = make_recipe(settings, target)
     where = _destination(settings, target)
     if target is None:
         notify(f"Model: none. Entries use the posts' own sentences; {where}.")
     else:
         notify(f"Model: {target.name}, prompt {recipe.prompt_label}; {where}.")
-    return Plan(settings=settings, target=target, recipe=recipe, notify=notify)
+    plan = Plan(settings=settings, target=target, recipe=recipe, notify=notify)
+    return made_ready(plan) if download else plan
+
+
+def made_ready(plan: Plan) -> Plan:
+    """Reaches the cluster and fetches the embedded model, whose vocabulary sets the budget."""
+    settings = plan.settings
+    if settings.scheduler:
+        from summarizer.cluster import check_cluster
+
+        run_to_end(check_cluster(settings.scheduler))
+    if not (plan.target and plan.target.embedded):
+        return plan
+    target = resolve_target(settings, notify=plan.notify)
+    return replace(plan, target=target, recipe=make_recipe(settings, target))
 
 
 def _destination(settings: Settings, target: Target | None) -> str:

@@ -141,3 +141,16 @@ def test_a_cause_is_given_for_a_problem_but_not_for_a_how_to():
     assert reading(reply).root_cause == cause
     how_to = ("ann", "How do I log the loss?")
     assert reading(reply, question=how_to, title="Logging the loss").root_cause is None
+
+
+@pytest.mark.parametrize(
+    ("edit", "offers"),
+    [
+        ("Update: I now log `loss.item()` and memory stays flat.", True),
+        ("Update: I now log `loss.item()`, but it still crashes.", False),
+        ("Edit: the batch size is 64 and the card has 8 GB.", False),
+    ],
+)
+def test_only_an_edit_that_ends_the_trouble_can_be_the_fix(edit, offers):
+    located, _ = read(make_thread(("ann", f"{QUESTION[1]}\n\n{edit}")))
+    assert (1 in located.odds) == offers

@@ -38,12 +38,13 @@ def command(
     """
     from summarizer.atomic import atomic_file
     from summarizer.evaluation.calibrate import calibrate
-    from summarizer.evaluation.suite import LABELS, load_suite
+    from summarizer.evaluation.suite import LABELS, Case, load_suite
     from summarizer.runner import make_plan
 
     if not out.parent.is_dir():
         raise UsageError(f"The folder {out.parent} does not exist. Choose another --out.")
-    cases, names = [], []
+    cases: list[Case] = []
+    names = []
     for path in suites:
         labelled = path.name == LABELS or (path / LABELS).is_file()
         loaded = [load_suite(path, accepted=False)] if labelled else []

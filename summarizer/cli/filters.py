@@ -12,7 +12,7 @@ from summarizer.entry import STATUSES
 from summarizer.kb.filters import STATES, Filters
 
 
-class Probability(click.ParamType):
+class Probability(click.ParamType[float]):
     name = "0..1"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> float:

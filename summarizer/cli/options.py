@@ -16,7 +16,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 COUNT = click.IntRange(min=1)
 
 
-class Amount(click.ParamType):
+class Amount(click.ParamType[float]):
     name = "number"
 
     def __init__(self, *, zero: bool = False) -> None:
@@ -29,7 +29,7 @@ class Amount(click.ParamType):
         return number
 
 
-class Price(click.ParamType):
+class Price(click.ParamType[tuple[float, float]]):
     name = "in,out"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> tuple[float, float]:

@@ -32,8 +32,7 @@ def command(
     from summarizer.build import build, read_dumps
     from summarizer.cli.run_output import print_forecast, print_report
     from summarizer.forecast import EMBEDDED_SECONDS, forecast
-    from summarizer.recipe import check_files
-    from summarizer.runner import make_plan
+    from summarizer.runner import made_ready, make_plan
     from summarizer.workers import collect_rarely
 
     def progress(total: int) -> AbstractContextManager[Callable[[], None]]:
@@ -47,13 +46,12 @@ def command(
 
     started = time.monotonic()
     collect_rarely()
-    check_files(settings)
+    plan = make_plan(settings, say, download=False)  # Nothing is fetched for unreadable input.
     with read_dumps(selection, settings.cache, say) as dump:
-        plan = make_plan(settings, say, download=not dry_run)
         if dry_run:
             expected = forecast(dump, selection, plan)
             print_forecast(expected, as_json=as_json)
             sys.exit(int(strict and expected.damaged_input))
-        report = build(dump, selection, plan, started, progress)
+        report = build(dump, selection, made_ready(plan), started, progress)
     print_report(report, as_json=as_json)
     sys.exit(int(bool(report.failed or report.stopped or (strict and report.damaged_input))))

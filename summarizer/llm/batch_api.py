@@ -171,7 +171,8 @@ class BatchApi:
             wait=tenacity.wait_exponential(multiplier=0.2, max=60),
             reraise=True,
         )
-        return retrying(self._once, call, seconds)
+        result: R = retrying(self._once, call, seconds)
+        return result
 
     def _once(self, call: Callable[[], Awaitable[R]], seconds: float) -> R:
         try:

@@ -5,6 +5,7 @@ Where the next result is missing, its request is queued and the thread waits. Ea
 replays a thread from its start and gets one step further, and no conversation has to be saved.
 """
 
+import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
@@ -104,7 +105,7 @@ class BatchAsker(Asker):
         queue: Callable[[RequestLine], None],
     ) -> None:
         uncapped = replace(settings, max_cost=None)  # The cap is applied where lines are submitted.
-        self._new_replay = lambda: Replay(target, uncapped, results, queue)
+        self._new_replay = functools.partial(Replay, target, uncapped, results, queue)
         super().__init__(target, settings, cache, self._new_replay())
         self.dead_ends: list[str] = []  # The results that ended in a failure.
         self._model = target.name

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 import yaml
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
@@ -14,7 +14,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from summarizer.errors import UsageError
-from summarizer.llm.request import Message
+from summarizer.llm.request import Message, Role
 from summarizer.thread import digest
 
 Mode = Literal["full", "guided"]
@@ -35,7 +35,7 @@ class _Header(BaseModel):
     format: Literal[1] = 1
     version: str = "1"
     mode: Mode | None = None
-    max_tokens: int | None = Field(None, ge=16)
+    max_tokens: int | None = Field(default=None, ge=16)
     description: str = ""
 
 
@@ -116,7 +116,7 @@ def _messages(path: Path, body: str) -> tuple[Message, ...]:
     pairs = list(zip(rest[::2], rest[1::2], strict=True))
     if lead.strip():
         pairs.insert(0, ("system" if pairs else "user", lead))
-    messages = tuple(Message(role.lower(), text.strip()) for role, text in pairs)
+    messages = tuple(Message(cast(Role, role.lower()), text.strip()) for role, text in pairs)
     if not messages or messages[-1].role != "user":
         raise UsageError(f"{path}: a prompt must end with a [user] message.")
     return messages

@@ -7,12 +7,13 @@ from pydantic import BaseModel
 
 from summarizer.outcome import Usage
 
+Role = Literal["system", "user", "assistant"]
 T = TypeVar("T", bound=BaseModel)
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    role: Literal["system", "user", "assistant"]
+    role: Role
     content: str
 
 

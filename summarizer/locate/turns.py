@@ -87,7 +87,7 @@ def _offered(
         start = next((s.index for s in segments if "edit" in s.cues), len(segments))
         # An edit at the top is followed by the original question.
         segments = segments[start : _TOP_EDIT_SEGMENTS if start == 0 else None]
-        if not any(s.cues & SOLVED or {"solution", "fixed"} & {*s.words[:1]} for s in segments):
+        if not _reports_a_fix(segments):
             return ()
     cues = frozenset().union(*(segment.cues for segment in segments))
     if cues >= {"debugging", "request"} and not (cues & _BEYOND_DEBUGGING or vouched_for):
@@ -114,6 +114,14 @@ def _offered(
     return tuple(kept) if any(map(says_how, kept)) else ()
 
 
+def _reports_a_fix(edit: tuple[Segment, ...]) -> bool:
+    """Most edits only add details; one that names a new way and no more trouble does not."""
+    if any(s.cues & SOLVED or {"solution", "fixed"} & {*s.words[:1]} for s in edit):
+        return True
+    troubled = any(s.cues & {"failure", "trouble", "question", "asking"} for s in edit)
+    return not troubled and any({"now", "instead"} & {*s.words} for s in edit)
+
+
 def says_how(segment: Segment) -> bool:
     if segment.code or "://" in segment.text or "CODE" in segment.words:
         return True
@@ -125,14 +133,16 @@ def turns_of(thread: Thread) -> tuple[Turn, ...]:
     turns: list[Turn] = []
     for post in thread.posts:
         segments, instructs_model = segments_of(post, _said_by_others(post, turns))
+        # Nothing that such a post says is trusted, not even before it gives its orders.
+        trusted = () if instructs_model and not post.accepted else segments
         named = tuple(dict.fromkeys(_named_by(post, turns)))
         turns.append(
             Turn(
                 post=post,
                 by_asker=thread.by_asker(post),
                 segments=segments,
-                offered=_offered(segments, by_asker=thread.by_asker(post)),
-                verdict=_verdict(segments),
+                offered=_offered(trusted, by_asker=thread.by_asker(post)),
+                verdict=_verdict(trusted),
                 cues=_cues(segments, by_asker=thread.by_asker(post) and post.number > 1),
                 terms=content_words(" ".join(s.text[:1500] for s in segments)[:_WORDS_FROM_CHARS]),
                 instructs_model=instructs_model,
@@ -143,7 +153,8 @@ def turns_of(thread: Thread) -> tuple[Turn, ...]:
     vouched_for = {t.answers[0] for t in turns if t.by_asker and t.answers and _is_pleased(t)}
     return tuple(
         replace(turn, offered=_offered(turn.segments, by_asker=turn.by_asker, vouched_for=True))
-        if turn.post.accepted or (turn.number in vouched_for and not turn.by_asker)
+        if turn.post.accepted
+        or (turn.number in vouched_for and not (turn.by_asker or turn.instructs_model))
         else turn
         for turn in turns
     )

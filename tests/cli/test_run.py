@@ -153,6 +153,7 @@ def test_damage_is_a_warning_unless_strict(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps([topic(1), topic(2)])[:-200])
     result = summarize("a.json", "--model", "none")
     assert (result.returncode, "a.json" in result.stderr) == (0, True)
+    assert result.stderr.startswith("Model: none.")
     assert "Next: summarize review" in result.stdout
     assert summarize("a.json", "--model", "none", "--strict").returncode == 1
 

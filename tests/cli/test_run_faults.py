@@ -161,3 +161,11 @@ def test_the_users_key_is_written_nowhere(tmp_path, monkeypatch):
     assert server.calls[-1].headers["authorization"] == f"Bearer {key}"
     assert key not in result.stdout + result.stderr
     assert not [p for p in tmp_path.rglob("*") if p.is_file() and key.encode() in p.read_bytes()]
+
+
+@pytest.mark.parametrize(("prompt", "code"), [("full", 1), ("guided", 0)])
+def test_a_cut_off_reply_is_named_and_a_guided_entry_does_without_it(tmp_path, prompt, code):
+    with FakeServer(lambda body: completion('{"fix": "Use', finish="length")) as server:
+        result = summarize(dump(tmp_path, 1), *options(server), "--prompt", prompt)
+    assert (result.returncode, stored()) == (code, 1 - code)
+    assert "cut off" in result.stdout

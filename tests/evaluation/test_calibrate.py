@@ -30,12 +30,12 @@ def first_fix_post(**options):
 
 
 def test_it_learns_a_forums_ways_from_its_accepted_answers(tmp_path):
-    write_dump(tmp_path / "dumps/a.json", *(topic(n, accepted=3) for n in range(1, 61)))
+    write_dump(tmp_path / "forum/a.json", *(topic(n, accepted=3) for n in range(1, 61)))
     write_dump(tmp_path / "new.json", topic(99))
-    assert summarize("calibrate", "dumps", "--model", "none").returncode == 0
+    assert summarize("calibrate", "forum", "--model", "none").returncode == 0
     assert first_fix_post() == 2
     assert first_fix_post(calibration="calibration.json") == 3
-    assert next(summarizer.entries()).calibration.suites == ("dumps",)
+    assert next(summarizer.entries()).calibration.suites == ("forum",)
     fitted = load_calibration(tmp_path / "calibration.json")
     assert fitted.locator.has_fix == shipped_calibration().locator.has_fix
 
