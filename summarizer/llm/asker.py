@@ -1,7 +1,6 @@
 """Answers requests from the cache, or else from the server."""
 
 import asyncio
-import copy
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -113,9 +112,8 @@ class Asker:
 async def _share(flight: Flight) -> Reply[Any] | None:
     await flight.landed.wait()
     if flight.failure is not None:
-        failure = copy.copy(flight.failure)
-        failure.usage = Usage()
-        raise failure
+        # Made anew, at no cost. Once Dask is imported, copy.copy would share the attributes.
+        raise type(flight.failure)(*flight.failure.args)
     return flight.reply and replace(flight.reply, usage=Usage(cache_hits=1))
 
 
