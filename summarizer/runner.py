@@ -200,7 +200,11 @@ async def _resources(
             executor = stack.enter_context(local_workers(processes))
             lanes = LANES_A_PROCESS * processes or 1
 
+            chunks = itertools.count()
+
             async def prepare_chunk(chunk: list[Job]) -> list[Prepared]:
+                if processes and next(chunks) == 0:  # Start sending while the workers start up.
+                    return await asyncio.to_thread(prepare_all, chunk, recipe)
                 return await asyncio.wrap_future(executor.submit(prepare_all, chunk, recipe))
 
         if target and asker is None:

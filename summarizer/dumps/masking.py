@@ -74,7 +74,20 @@ RULES = (
         ),
     ),
     Rule(
-        ("sk-", "k_", "hf_", "glpat-", "xox", "xapp-", "xai-", "pypi-", "npm_", "pplx-", "r8_"),
+        (
+            "sk-",
+            "sk_",
+            "rk_",
+            "hf_",
+            "glpat-",
+            "xox",
+            "xapp-",
+            "xai-",
+            "pypi-",
+            "npm_",
+            "pplx-",
+            "r8_",
+        ),
         re.compile(
             rf"{_START}(?P<secret>(?:sk-|[sr]k_(?:live|test)_|gsk_|hf_|glpat-|xox[a-z]-|xapp-|xai-|"
             r"pypi-|npm_|pplx-|r8_)[A-Za-z0-9_-]{16,}+)"
@@ -95,15 +108,16 @@ RULES = (
     ),
     Rule(("@",), re.compile(r"://[^\s/:@]{0,99}+:(?P<secret>[^\s/@\]]{1,200}+)@"), _is_literal),
     Rule(
-        ("bearer ", "basic ", "wandb login "),
+        ("bearer ", ": basic ", "wandb login "),
         re.compile(r"(?i:bearer|: basic|wandb login) (?P<secret>[A-Za-z0-9._~+/-]{16,}+=*+)"),
         _looks_random,
     ),
     Rule(
-        ("key", "token", "secret", "sig"),
+        ("key", "token", "secret", "?sig", "&sig", "-signature"),
         re.compile(
-            r"(?i:(?:api|access|secret|private|account|auth|app|license|subscription)[_ -]?key"
-            r"|(?:openai|azure|wandb)_key|token|secret|(?<=[?&])(?:key|sig)|(?<=[?&-])signature)"
+            r"(?i:(?=[aklopstw])(?:"  # The lookahead only saves time.
+            r"(?:api|access|secret|private|account|auth|app|license|subscription)[_ -]?key"
+            r"|(?:openai|azure|wandb)_key|token|secret|(?<=[?&])(?:key|sig)|(?<=[?&-])signature))"
             rf"{_IS}{_QUOTE}?(?P<secret>(?!/)[A-Za-z0-9._~+/%-]{{16,}}+=*+)(?!\()"
         ),
         _looks_random,
