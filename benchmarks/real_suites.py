@@ -15,7 +15,7 @@ FITTED = ("urho3d", "pytorch-pairs", "foundationdb")
 @dataclass(frozen=True)
 class RealSuites:
     labelled: dict[str, list[Case]]  # Model labels with reference text and key facts.
-    extra: list[Case]  # evals/extra-labels: model labels of status and fix posts.
+    extra: list[Case]  # evals/extra-labels: model labels of status, fix posts and causes.
     accepted: list[Case]  # Urho3D's accepted answers.
 
     @property

@@ -135,6 +135,23 @@ def test_greetings_thanks_and_emoji_are_left_out_of_the_fix():
     assert reading(("bob", text), accepted=2).fix == "You should use spawn for the workers."
 
 
+@pytest.mark.parametrize(
+    "cause",
+    [
+        "It seems you are appending the loss tensor with its whole graph to a list.",
+        "The problem is that the validation loop keeps every activation in memory.",
+        "Based on the error message your training loop is missing a call to detach.",
+    ],
+    ids=["what the asker does", "named as the problem", "inferred from the error"],
+)
+def test_a_cause_needs_no_because(cause):
+    assert reading(("bob", f"{cause} You should call `loss.item()`.")).root_cause == cause
+
+
+def test_advice_alone_has_no_cause():
+    assert reading(("bob", "You should not keep the loss; call `loss.item()`.")).root_cause is None
+
+
 def test_a_cause_is_given_for_a_problem_but_not_for_a_how_to():
     cause = "The error happens because the loss tensor keeps its graph alive."
     reply = ("bob", f"{cause} You should call `loss.item()`.")

@@ -4,31 +4,51 @@ import re
 
 from summarizer.calibration import LocatorWeights, probability
 from summarizer.locate.extract import LEANING, MAX_POSTS, MAX_SCORED
-from summarizer.locate.features import segment_features
+from summarizer.locate.features import Features, segment_features
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import Segment
 from summarizer.locate.turns import Turn
 
-CAUSE_THRESHOLD = 0.3
-DIAGNOSIS_BONUS = 0.25  # Too few labelled causes use these phrases for a fit to trust them.
+CAUSE_THRESHOLD = 0.4
+MIN_WORDS = 5
 _TROUBLE = re.compile(
     r"error|crash|fail|problem|issue|bug|warn|wrong|why|slow|stuck|hang|strange|weird|unexpected"
     r"|not work|n.t work|can.?t|cannot|unable",
     re.I,
 )
+# The ways in which a sentence blames something, over the words that `cues.words_of` gives.
+_BLAME = {
+    name: re.compile(rf"\b(?:{pattern})\b")
+    for name, pattern in {
+        "you_do": r"you (?:are|were) (?:\w+ )?\w+ing|you (?:\w+ )?(?:have|had) (?:\w+ )?\w+ed"
+        r"|you (?:are|did|do|have) not|you (?:forgot|miss|missed|changed)",
+        "i_did": r"i (?:was|were) (?:\w+ )?\w+ing|i (?:had|forgot|did not)|my (?:own|mistake|bad)",
+        "infers": r"seems|looks like|sounds like|based on|i (?:guess|suspect|suppose)|most likely"
+        r"|(?:error|message) (?:explains|says|shows|points|suggests|means|indicates)",
+        "defect": r"missing|mismatch|wrong|wrongly|invalid|incorrect|incompatible|conflict|typo"
+        r"|bug|deprecated|mistake|inconsistent|uninitialized|running out|too (?:big|large|small)",
+        "lacks": r"(?:does|did|is|are|was|were|has|have|can|will) not|never|no longer",
+        "limit": r"not (?:\w+ )?(?:support|supported|implemented|available|exist|found)"
+        r"|expects|requires|only (?:works?|supports?)|by default",
+        "explains": r"because|caused|causes|causing|due to|reason|culprit|turn(?:s|ed) out"
+        r"|(?:problem|issue|error) (?:is|was|comes?)",
+        "so": r", (?:so|thus|hence|which)|and thus|therefore",
+        "instead": r"instead of|not a|rather than|while",
+        "past": r"was|were|had",
+    }.items()
+}
 
 
 def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, ...]:
-    asked = " ".join(s.text for s in located.turns[0].segments if not s.code)
-    if not _TROUBLE.search(f"{located.thread.title} {asked}"):
-        return ()  # A how-to question has an answer, but no cause.
+    if not reports_trouble(located.thread.title, located.turns):
+        return ()
+    top = max(located.odds.values())
     scored = [
-        (probability(weights.cause_sentence, segment_features(s, turn, located.turns)), s)
+        (probability(weights.cause_sentence, seen) * (located.odds[s.post] / top) ** 0.25, s)
         for turn in _cause_candidates(located)
         for s in turn.offered[:MAX_SCORED]
-        if may_state_cause(s)
+        if (seen := cause_features(s, turn, located.thread.title, located.turns))
     ]
-    scored = [(odds + DIAGNOSIS_BONUS * ("diagnosis" in s.cues), s) for odds, s in scored]
     odds, best = max(scored, key=lambda row: row[0], default=(0, None))
     if best is None or odds < CAUSE_THRESHOLD:
         return ()
@@ -37,18 +57,35 @@ def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, 
     return (*before, best) if LEANING.match(best.text) else (best,)
 
 
+def reports_trouble(title: str, turns: tuple[Turn, ...]) -> bool:
+    """A how-to question has an answer, but no cause."""
+    asked = " ".join(s.text for s in turns[0].segments if not s.code)
+    return bool(_TROUBLE.search(f"{title} {asked}"))
+
+
 def _cause_candidates(located: Located) -> list[Turn]:
     turns = map(located.turn, list(located.odds)[:MAX_POSTS])
     # Until the problem is solved, the asker's own explanations are guesses.
     return [turn for turn in turns if turn and (turn.succeeded or not turn.by_asker)]
 
 
-def may_state_cause(segment: Segment) -> bool:
-    return (
-        bool(segment.cues & {"cause", "diagnosis", "found"})
-        and not segment.cues & {"question", "imperative", "trial", "pointer", "unknown"}
-        and not {"if", "yes", "("} & {*segment.words[:1]}
-        and not segment.text.startswith("- ")
-        and len(segment.words) >= 6
-        and not segment.text.endswith(":")
-    )
+def cause_features(segment: Segment, turn: Turn, title: str, turns: tuple[Turn, ...]) -> Features:
+    """Empty for a sentence that cannot state a cause."""
+    if (
+        len(segment.words) < MIN_WORDS
+        or segment.cues & {"question", "trial", "unknown"}
+        or segment.words[0] in ("if", "yes", "(")
+        or segment.text.startswith("- ")
+        or segment.text.endswith(":")
+    ):
+        return {}
+    said = " ".join(segment.words)
+    blame = {f"blame.{name}": 1.0 for name, pattern in _BLAME.items() if pattern.search(said)}
+    if not blame and not segment.cues & {"cause", "diagnosis", "found"}:
+        return {}
+    return {
+        **segment_features(segment, turn, turns),
+        **blame,
+        "title_trouble": bool(_TROUBLE.search(title)),
+        "title_how": title.lower().startswith(("how", "is ", "can ", "what")),
+    }
