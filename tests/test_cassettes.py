@@ -20,7 +20,7 @@ def test_the_embedded_models_replies_make_the_right_entries(tmp_path):
     assert [number for number, entry in entries.items() if not entry.fix] == [103, 105, 108]
     assert "labels - 1" in entries[101].fix
     assert "register_buffer" in entries[104].fix
-    assert "spawn" in entries[107].fix
+    assert "Remove the `.cuda()` call" in entries[107].fix
     assert sum(entry.fix_origin == "model" for entry in entries.values()) >= 3
 
 
