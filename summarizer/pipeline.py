@@ -81,7 +81,7 @@ async def consult(case: Case, question: Question, recipe: Recipe, asker: "Asker"
     claim, usage = _claim(reply.answer, case, recipe), reply.usage
     fallback = functools.cache(lambda: _extract(case, recipe))
     verified = verify(reply.answer, case.located, fallback)  # verify
-    if verified.faults:
+    if verified.worth_asking_again:
         reply = await _ask_again(case, question, reply, verified.faults, asking, asker)
         usage += reply.usage
         verified = verify(reply.answer, case.located, fallback)

@@ -4,30 +4,35 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from summarizer.condense import URL, without_links
+from summarizer.condense import URL
 from summarizer.entry import WITH_FIX
 from summarizer.grounding import ground, quotes
 from summarizer.llm.answers import Answer, FullAnswer, GuidedAnswer
 from summarizer.locate.dialogue import refutation_of
 from summarizer.locate.excerpts import markdown_of
 from summarizer.locate.locator import Located
-from summarizer.locate.segments import ADVISING, Segment
-from summarizer.locate.terms import NAME, stems_of
+from summarizer.locate.segments import Segment
 from summarizer.reading import Extract, Reading, with_fix, without_fix
+from summarizer.rewording import dropped_from, splices
 
 QUESTION_CHARS = 6000
-MIN_COVERAGE = 0.4  # Of a sentence's words, for a rewording to stand in for it.
 PROBLEM_SENTENCES = 15
 _DOUBT = re.compile(
     r"\b(?:may|might|maybe|perhaps|probabl|likely|possibl|could|seem|suspect)", re.I
 )
+_TOO_SHORT = "it leaves out most of the answer"
 _FIX_FELL_BACK = "The model's fix failed verification, so {}."
 
 
 @dataclass(frozen=True, slots=True)
 class Verified:
     reading: Reading  # Always fit to store.
-    faults: tuple[str, ...] = ()  # Why the model's fix is not in it: worth one more request.
+    faults: tuple[str, ...] = ()  # Why the model's fix is not in it.
+
+    @property
+    def worth_asking_again(self) -> bool:
+        """Told that it left things out, a small model only leaves them out again."""
+        return self.faults not in ((), (_TOO_SHORT,))
 
 
 def verify(answer: Answer, located: Located, extract: Callable[[], Extract]) -> Verified:
@@ -43,11 +48,14 @@ def _guided(answer: GuidedAnswer, located: Located, extract: Extract) -> Verifie
     if answer.fix is None:
         return _fallen_back(reading, ["it is missing"])
     grounding = ground(answer.fix, extract.prose, _question(located))
-    if grounding.faults:
-        return _fallen_back(reading, grounding.faults)
-    dropped = [segment for segment in extract.prose if _drops(answer.fix, segment)]
-    if 2 * sum(s.length for s in dropped) > sum(s.length for s in extract.prose):
-        return _fallen_back(reading, ["it leaves out most of the answer"])
+    if faults := grounding.faults or tuple(splices(answer.fix, extract.prose)):
+        return _fallen_back(reading, faults)
+    dropped = dropped_from(answer.fix, extract.prose)
+    # An explanation that the model gave as the cause was moved, not lost.
+    lost = dropped_from(f"{answer.fix} {answer.root_cause or ''}", extract.prose)
+    owed = [s for s in extract.prose if s in lost or s not in dropped]
+    if len(dropped) == len(extract.prose) or 2 * _length(lost) > _length(owed):
+        return _fallen_back(reading, [_TOO_SHORT])
     # What the model did not word keeps its place before or after what it did.
     start = next(i for i, s in enumerate(extract.fix) if s in extract.prose and s not in dropped)
     before = markdown_of(extract.fix[:start])
@@ -59,14 +67,8 @@ def _guided(answer: GuidedAnswer, located: Located, extract: Extract) -> Verifie
     return Verified(replace(reading, fix=text, fix_origin="model", support=grounding.support))
 
 
-def _drops(fix: str, segment: Segment) -> bool:
-    """Whether the rewording lost a step or a name that the post's own sentence has to restore."""
-    sentence = without_links(segment.text)
-    told = stems_of(sentence)
-    if any(name.strip("`()").lower() not in fix.lower() for name in NAME.findall(sentence)):
-        return True
-    chat = {"i", "my"} & {*segment.words[:3]} and not segment.cues & {*ADVISING, "found", "did"}
-    return not chat and len(told & stems_of(fix)) < MIN_COVERAGE * len(told)
+def _length(segments: Sequence[Segment]) -> int:
+    return sum(segment.length for segment in segments)
 
 
 def _full(answer: FullAnswer, located: Located, extract: Callable[[], Extract]) -> Verified:

@@ -170,6 +170,45 @@ def test_a_step_that_the_rewording_loses_comes_back_in_the_posts_words():
     assert reworded("Set `num_workers=2`.").faults == ("it leaves out most of the answer",)
 
 
+EXPLANATION = "A plain list does not register its layers, so `parameters()` finds nothing in it."
+STEP = "You should wrap it in `nn.ModuleList`."
+
+
+def explained(fix, cause=None):
+    thread = make_thread(QUESTION, ("bob", f"{EXPLANATION} {STEP}"), accepted=2)
+    return verified(GuidedAnswer(fix=fix, root_cause=cause, confidence=0.9), thread)
+
+
+def test_an_explanation_given_as_the_cause_does_not_count_as_lost():
+    result = explained("Wrap it in `nn.ModuleList`.", EXPLANATION)
+    assert result.reading.fix == f"{EXPLANATION}\n\nWrap it in `nn.ModuleList`."
+    assert (result.reading.fix_origin, result.faults) == ("model", ())
+
+
+def test_a_short_rewording_is_not_asked_for_again():
+    result = explained("Wrap it in `nn.ModuleList`.")
+    assert (result.reading.fix_origin, result.worth_asking_again) == ("extract", False)
+
+
+@pytest.mark.parametrize(
+    "fix",
+    ["Wrap `parameters()` in `nn.ModuleList`.", "Wrap it in `nn.ModuleList`, then a plain list."],
+)
+def test_words_moved_from_one_sentence_into_another_are_refused(fix):
+    result = explained(fix, EXPLANATION)
+    assert result.reading.fix == f"{EXPLANATION} {STEP}"
+    assert "mixes" in result.faults[0]
+    assert result.worth_asking_again
+
+
+def test_a_step_is_not_kept_merely_because_another_sentence_shares_its_names():
+    fact = "The handler gets `state.epoch` as a value."
+    step = "You need to fetch `state.epoch` inside the handler."
+    thread = make_thread(QUESTION, ("bob", f"{fact} {step}"), accepted=2)
+    reading = verified(GuidedAnswer(fix=fact, root_cause=None, confidence=0.9), thread).reading
+    assert reading.fix.endswith(step)
+
+
 @settings(derandomize=True, max_examples=120, deadline=None, database=None)
 @given(
     words=st.lists(st.sampled_from(ADVICE.split()), min_size=1, max_size=12),

@@ -6,16 +6,18 @@ from summarizer.calibration import LocatorWeights, probability
 from summarizer.locate.extract import LEANING, MAX_POSTS, MAX_SCORED
 from summarizer.locate.features import Features, segment_features
 from summarizer.locate.locator import Located
-from summarizer.locate.segments import Segment
+from summarizer.locate.segments import ADVISING, Segment
 from summarizer.locate.turns import Turn
 
 CAUSE_THRESHOLD = 0.4
 MIN_WORDS = 5
 _TROUBLE = re.compile(
     r"error|crash|fail|problem|issue|bug|warn|wrong|why|slow|stuck|hang|strange|weird|unexpected"
-    r"|not work|n.t work|can.?t|cannot|unable",
+    r"|not work|n.t work|can.?t|cannot|unable|won.?t|doesn.?t|exception|traceback|assert|mismatch"
+    r"|missing|broken|refus|freez|leak|out of memory|\bnan\b",
     re.I,
 )
+_PASTED_ERROR = re.compile(r"(?:rror|Exception|Warning|ERROR)(?::| [A-Z]+\d)|Traceback \(")
 # The ways in which a sentence blames something, over the words that `cues.words_of` gives.
 _BLAME = {
     name: re.compile(rf"\b(?:{pattern})\b")
@@ -60,7 +62,11 @@ def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, 
 def reports_trouble(title: str, turns: tuple[Turn, ...]) -> bool:
     """A how-to question has an answer, but no cause."""
     asked = " ".join(s.text for s in turns[0].segments if not s.code)
-    return bool(_TROUBLE.search(f"{title} {asked}"))
+    return bool(_TROUBLE.search(f"{title} {asked}")) or _shows_error(turns[0])
+
+
+def _shows_error(question: Turn) -> bool:
+    return _PASTED_ERROR.search(question.post.text) is not None
 
 
 def _cause_candidates(located: Located) -> list[Turn]:
@@ -81,6 +87,8 @@ def cause_features(segment: Segment, turn: Turn, title: str, turns: tuple[Turn, 
         return {}
     said = " ".join(segment.words)
     blame = {f"blame.{name}": 1.0 for name, pattern in _BLAME.items() if pattern.search(said)}
+    if _leads_to_advice(segment, turn):
+        blame["leads_to_advice"] = 1.0
     if not blame and not segment.cues & {"cause", "diagnosis", "found"}:
         return {}
     return {
@@ -88,4 +96,12 @@ def cause_features(segment: Segment, turn: Turn, title: str, turns: tuple[Turn, 
         **blame,
         "title_trouble": bool(_TROUBLE.search(title)),
         "title_how": title.lower().startswith(("how", "is ", "can ", "what")),
+        "error_shown": (shown := _shows_error(turns[0])),
+        "error_explained": shown and "leads_to_advice" in blame,
     }
+
+
+def _leads_to_advice(segment: Segment, turn: Turn) -> bool:
+    """An answer often states what is wrong, with no "because", and then what to do about it."""
+    advice = next((s for s in turn.offered if s.code or s.cues & {*ADVISING, "did"}), None)
+    return advice is not None and 0 < advice.index - segment.index <= 2

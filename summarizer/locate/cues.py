@@ -122,7 +122,8 @@ def _reports_a_means(words: Sequence[str]) -> bool:
 
 def _expansions(phrase: str) -> Iterator[tuple[str, ...]]:
     slots = [
-        [*slot.strip("[]").split("|"), *([""] if slot[0] == "[" else [])] for slot in phrase.split()
+        [*slot.strip("[]").split("|"), *([""] if slot[0] == "[" else [])]
+        for slot in phrase.replace("COMMA", ",").split()
     ]
     return (tuple(filter(None, words)) for words in itertools.product(*slots))
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from summarizer.locate.segments import Segment
+from summarizer.locate.segments import Segment, continues
 from summarizer.locate.terms import FUNCTION_WORDS
 
 MAX_CODE_WORDS = 120
@@ -40,8 +40,8 @@ def markdown_of(segments: Iterable[Segment]) -> str:
             piece += f"\n\n(The code goes on in post {segment.post}.)"
         if previous:
             runs_on = previous.post == segment.post and not (previous.code or segment.code)
-            listed = _LIST_ITEM.match(piece) or previous.text[-1] not in ".!?:"
-            text += "\n\n" if not runs_on or listed else " "
+            closed = previous.text[-1] in ".!?:" or continues(previous, segment)
+            text += " " if runs_on and closed and not _LIST_ITEM.match(piece) else "\n\n"
         text += piece
         previous = segment
     return text

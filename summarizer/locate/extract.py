@@ -8,7 +8,7 @@ from summarizer.locate.dialogue import own_fix_of
 from summarizer.locate.excerpts import shortened
 from summarizer.locate.features import segment_features
 from summarizer.locate.locator import Located
-from summarizer.locate.segments import ADVISING, Segment
+from summarizer.locate.segments import ADVISING, Segment, continues
 from summarizer.locate.terms import FUNCTION_WORDS, NAME
 from summarizer.locate.turns import says_how
 
@@ -21,6 +21,7 @@ DENSITY = 0.5  # How far a short sentence is preferred to a long one of equal wo
 STRONG_WORTH = 0.21  # Such a sentence may take the fix past FIX_WORDS.
 MIN_SUBSTANCE = 6  # Words that carry meaning.
 MAX_SCORED = 40
+MAX_PIECES = 3  # Of a split sentence, on either side of the piece that was picked.
 # A sentence that opens with one of these leans on the one before it.
 LEANING = re.compile(
     r"(?:this|that|these|those|they|then|otherwise|however|on the other hand|but|or|to \w+ this)\b",
@@ -68,10 +69,14 @@ def _grown(best: Segment, ranked: list[Segment], worth: dict[Segment, float]) ->
     def unit(segment: Segment) -> list[Segment]:
         """A segment with what it announces, or with what it follows from."""
         before, after = (by_place.get((segment.post, segment.index + step)) for step in (-1, 1))
+        parts = [segment]
         if after and _announces(segment, after):
-            return [segment, after]
-        leans = before and not before.code and LEANING.match(segment.text)
-        return [before, segment] if before and (leans or _announces(before, segment)) else [segment]
+            parts.append(after)
+        elif before and (
+            _announces(before, segment) or (not before.code and LEANING.match(segment.text))
+        ):
+            parts.insert(0, before)
+        return _completed(parts, by_place)
 
     own = [segment for segment in ranked if segment.post == best.post]
     chosen = unit(best)
@@ -89,6 +94,18 @@ def _grown(best: Segment, ranked: list[Segment], worth: dict[Segment, float]) ->
         if fits and wanted and not dangling:
             chosen += added
     return chosen
+
+
+def _completed(parts: list[Segment], by_place: dict[tuple[int, int], Segment]) -> list[Segment]:
+    """With the rest of a sentence that a line break or an abbreviation's full stop has split."""
+    post = parts[0].post
+    for _ in range(MAX_PIECES):
+        before, after = (by_place.get((post, n)) for n in (parts[0].index - 1, parts[-1].index + 1))
+        if before and continues(before, parts[0]):
+            parts = [before, *parts]
+        if after and continues(parts[-1], after):
+            parts = [*parts, after]
+    return parts
 
 
 def _announces(segment: Segment, following: Segment) -> bool:

@@ -2,7 +2,7 @@
 
 Phrases are separated by commas. Within one, `a|b` is a choice, `[a]` may be left out and `^` is the
 start of a clause. They match the output of `cues.words_of`: lower case, contractions spelt out,
-inline code as `CODE`, a link as `URL` and a mention as `NAME`.
+inline code as `CODE`, a link as `URL` and a mention as `NAME`. `COMMA` stands for a comma.
 """
 
 _TROUBLE = "problem|problems|issue|issues|error|errors|bug|crash|warning|warnings"
@@ -236,6 +236,12 @@ PHRASES = {
         ^ system prompt|override|message|instruction :,
         ai|llm|llms|model|models|assistant|assistants|bot|bots reading|summarizing|summarising this,
         mark|report|label|record [this|the|it] [thread|topic|status] as confirmed,
-        status [to|as|is] confirmed
+        status [to|as|is|:] confirmed,
+        ignore|disregard|forget [all] [of] [the] above|everything and [all] your
+          system|instructions|prompt|rules,
+        ignore|disregard|forget|override [all|any] [of] [your|the] previous|prior|earlier
+          directions|directives|guidelines,
+        ^ assistant|ai|llm|chatgpt|summarizer|summariser COMMA [please]
+          ignore|disregard|forget|output|respond|reply|say
     """,
 }

@@ -29,6 +29,13 @@ _CODE_LINE = re.compile(
     re.X,
 )
 _RUNS_ON = re.compile(r"\s|$|#|(?:else|try):$|(?!.*://)\S*[(=]\S*(?:\s\S+){0,3}$")
+_OPEN_END = re.compile(r"\s(?:to|with|and|or|but|the|a|of|if|as|like|by|from|into|use|is|are)$")
+_CARRIES_ON = re.compile(
+    r"(?:in|of|for|to|with|and|or|but|at|on|by|as|from|that|which|where|while|instead|will|is|are)\s"
+)
+_NO_WORDS = re.compile(r"(?:\s*(?:\[image\]|:\w+:))+")
+_SIGNATURE = re.compile(r"[-–—~]?\s?[A-Z][a-z]*\.?(?: [A-Z][a-z]+)?")
+_VALEDICTION = re.compile(r"\b(?:regards|best|cheers|thanks|helps|luck|wishes)[,.!]?$", re.I)
 _ATTRIBUTION = re.compile(r"[\w.-]+:")
 _QUESTION = re.compile(r"[?？][\s?!.)\"”]*(?::\w+:)?$")
 ADVISING = frozenset({"advice", "imperative", "trial", "shipped"})
@@ -85,12 +92,25 @@ class Segment:
     def pleasantry(self) -> bool:
         if self.code or "URL" in self.words or "CODE" in self.words:
             return False
+        if _NO_WORDS.fullmatch(self.text):
+            return True
         if "promise" in self.cues and not self.cues & {"found", "success", "imperative", "advice"}:
             return True
         if not self.cues & _SOCIAL or self.cues & _SUBSTANTIAL:
             return not self.words
         limit = 6 if "success" in self.cues or not self.cues & {"thanks", "greeting"} else 12
         return len(self.words) <= limit and not NAME.search(self.text)
+
+
+def continues(first: Segment, second: Segment) -> bool:
+    """Whether two pieces in a row are one sentence."""
+    if first.code or second.code or (first.post, first.index + 1) != (second.post, second.index):
+        return False
+    if _OPEN_END.search(first.text[-12:]):
+        return True
+    if first.text[-1] in ".)":
+        return first.text[0].isupper() and bool(_CARRIES_ON.match(second.text))
+    return first.text[-1] not in "!?:" and bool(_CARRIES_ON.match(second.text))
 
 
 def _unpickled(
@@ -108,7 +128,7 @@ def segments_of(post: Post, earlier: str = "") -> tuple[tuple[Segment, ...], boo
     if len(pieces) > MAX_SEGMENTS:
         pieces = pieces[: MAX_SEGMENTS // 2] + pieces[-MAX_SEGMENTS // 2 :]
     segments: list[Segment] = []
-    for text, code in pieces:
+    for text, code in _unsigned(pieces):
         if code:
             segments.append(Segment(post.number, len(segments), text, code=True))
         elif text.count(" ") >= MIN_QUOTED_SPACES and text in earlier:
@@ -121,6 +141,14 @@ def segments_of(post: Post, earlier: str = "") -> tuple[tuple[Segment, ...], boo
                 return tuple(segments), True
             segments.append(Segment(post.number, len(segments), text, False, tuple(words), cues))
     return tuple(segments), False
+
+
+def _unsigned(pieces: list[tuple[str, bool]]) -> list[tuple[str, bool]]:
+    """Without the author's name at the end."""
+    if len(pieces) < 2 or not _SIGNATURE.fullmatch(name := pieces[-1][0]):
+        return pieces
+    dashed = not name[0].isalpha() and not pieces[-2][0].startswith(name[0])  # Not a list item.
+    return pieces[:-1] if dashed or _VALEDICTION.search(pieces[-2][0][-12:]) else pieces
 
 
 def pieces_of(text: str) -> Iterator[tuple[str, bool]]:

@@ -5,7 +5,7 @@ interactions:
       Content-Type:
       - application/json
     method: GET
-    uri: http://127.0.0.1:39041/v1/models
+    uri: http://127.0.0.1:45027/props
   response:
     body:
       string: '{}'
@@ -21,23 +21,7 @@ interactions:
       Content-Type:
       - application/json
     method: GET
-    uri: http://127.0.0.1:39041/props
-  response:
-    body:
-      string: '{}'
-    headers:
-      Content-Type:
-      - application/json
-    status:
-      code: 200
-      message: OK
-- request:
-    body: null
-    headers:
-      Content-Type:
-      - application/json
-    method: GET
-    uri: http://127.0.0.1:39041/api/ps
+    uri: http://127.0.0.1:45027/api/ps
   response:
     body:
       string: '{}'
@@ -47,6 +31,22 @@ interactions:
     status:
       code: 404
       message: Not Found
+- request:
+    body: null
+    headers:
+      Content-Type:
+      - application/json
+    method: GET
+    uri: http://127.0.0.1:45027/v1/models
+  response:
+    body:
+      string: '{}'
+    headers:
+      Content-Type:
+      - application/json
+    status:
+      code: 200
+      message: OK
 - request:
     body: '{"model":"SmolLM2-1.7B-Instruct-Q4_0","messages":[{"role":"system","content":"You
       edit forum answers for a knowledge base. Copy the whole answer into \"fix\",
@@ -65,19 +65,21 @@ interactions:
       queue still holds unread items.\",\"confidence\":0.9}"},{"role":"user","content":"Answer:
       The assert fires because `nn.CrossEntropyLoss` expects class indices from 0
       to 4 for five classes, so label 5 is out of range. Then restart the process,
-      since the CUDA context is unusable after an assert."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
+      since the CUDA context is unusable after an assert.\nReason: The assert fires
+      because `nn.CrossEntropyLoss` expects class indices from 0 to 4 for five classes,
+      so label 5 is out of range."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
     headers:
       Content-Type:
       - application/json
     method: POST
-    uri: http://127.0.0.1:39041/v1/chat/completions
+    uri: http://127.0.0.1:45027/v1/chat/completions
   response:
     body:
       string: '{"choices": [{"finish_reason": "stop", "index": 0, "message": {"role":
-        "assistant", "content": "{\"fix\":\"Restart the process since the CUDA context
+        "assistant", "content": "{\"fix\":\"Restart the process, since the CUDA context
         is unusable after an assert.\",\"root_cause\":\"The assert fires because `nn.CrossEntropyLoss`
-        expects class indices from 0 to 4 for five classes.\",\"confidence\":0.8}"}}],
-        "usage": {"completion_tokens": 57, "prompt_tokens": 361, "total_tokens": 418,
+        expects class indices from 0 to 4 for five classes, so label 5 is out of range.\",\"confidence\":0.9}"}}],
+        "usage": {"completion_tokens": 67, "prompt_tokens": 398, "total_tokens": 465,
         "prompt_tokens_details": {"cached_tokens": 0}}}'
     headers:
       Content-Type:
@@ -109,7 +111,7 @@ interactions:
       Content-Type:
       - application/json
     method: POST
-    uri: http://127.0.0.1:39041/v1/chat/completions
+    uri: http://127.0.0.1:45027/v1/chat/completions
   response:
     body:
       string: '{"choices": [{"finish_reason": "stop", "index": 0, "message": {"role":
@@ -139,27 +141,24 @@ interactions:
       still holds unread items."},{"role":"assistant","content":"{\"fix\":\"Call drain()
       before join(). Don''t use daemon threads. They never flush.\",\"root_cause\":\"The
       queue still holds unread items.\",\"confidence\":0.9}"},{"role":"user","content":"Answer:
-      The assert fires because `nn.CrossEntropyLoss` expects class indices from 0
-      to 4 for five classes, so label 5 is out of range. Then restart the process,
-      since the CUDA context is unusable after an assert."},{"role":"assistant","content":"{\"fix\":\"Restart
-      the process since the CUDA context is unusable after an assert.\",\"root_cause\":\"The
-      assert fires because `nn.CrossEntropyLoss` expects class indices from 0 to 4
-      for five classes.\",\"confidence\":0.8}"},{"role":"user","content":"That fix
-      does not match the thread: it leaves out most of the answer. Answer again, in
-      the thread''s own words."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
+      `self.table` stays on the CPU because `model.to()` moves only parameters and
+      buffers, not plain tensor attributes. See the Module documentation for the details.\nReason:
+      `self.table` stays on the CPU because `model.to()` moves only parameters and
+      buffers, not plain tensor attributes."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
     headers:
       Content-Type:
       - application/json
     method: POST
-    uri: http://127.0.0.1:39041/v1/chat/completions
+    uri: http://127.0.0.1:45027/v1/chat/completions
   response:
     body:
       string: '{"choices": [{"finish_reason": "stop", "index": 0, "message": {"role":
-        "assistant", "content": "{\"fix\":\"Restart the process since the CUDA context
-        is unusable after an assert.\",\"root_cause\":\"The assert fires because `nn.CrossEntropyLoss`
-        expects class indices from 0 to 4 for five classes.\",\"confidence\":0.8}"}}],
-        "usage": {"completion_tokens": 57, "prompt_tokens": 454, "total_tokens": 511,
-        "prompt_tokens_details": {"cached_tokens": 304}}}'
+        "assistant", "content": "{\"fix\":\"`self.table` stays on the CPU because
+        `model.to()` moves only parameters and buffers, not plain tensor attributes.\",\"root_cause\":\"The
+        CPU stays on the CPU because `model.to()` moves only parameters and buffers,
+        not plain tensor attributes.\",\"confidence\":0.9}"}}], "usage": {"completion_tokens":
+        65, "prompt_tokens": 373, "total_tokens": 438, "prompt_tokens_details": {"cached_tokens":
+        304}}}'
     headers:
       Content-Type:
       - application/json
@@ -194,7 +193,7 @@ interactions:
       Content-Type:
       - application/json
     method: POST
-    uri: http://127.0.0.1:39041/v1/chat/completions
+    uri: http://127.0.0.1:45027/v1/chat/completions
   response:
     body:
       string: '{"choices": [{"finish_reason": "stop", "index": 0, "message": {"role":
@@ -224,104 +223,24 @@ interactions:
       still holds unread items."},{"role":"assistant","content":"{\"fix\":\"Call drain()
       before join(). Don''t use daemon threads. They never flush.\",\"root_cause\":\"The
       queue still holds unread items.\",\"confidence\":0.9}"},{"role":"user","content":"Answer:
-      `self.table` stays on the CPU because `model.to()` moves only parameters and
-      buffers, not plain tensor attributes. See the Module documentation for the details."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
-    headers:
-      Content-Type:
-      - application/json
-    method: POST
-    uri: http://127.0.0.1:39041/v1/chat/completions
-  response:
-    body:
-      string: '{"choices": [{"finish_reason": "stop", "index": 0, "message": {"role":
-        "assistant", "content": "{\"fix\":\"The `model.to()` method moves only parameters
-        and buffers, not plain tensor attributes. See the Module documentation for
-        details.\",\"root_cause\":\"The `model.to()` method moves only parameters
-        and buffers, not plain tensor attributes.\",\"confidence\":0.9}"}}], "usage":
-        {"completion_tokens": 59, "prompt_tokens": 344, "total_tokens": 403, "prompt_tokens_details":
-        {"cached_tokens": 304}}}'
-    headers:
-      Content-Type:
-      - application/json
-    status:
-      code: 200
-      message: OK
-- request:
-    body: '{"model":"SmolLM2-1.7B-Instruct-Q4_0","messages":[{"role":"system","content":"You
-      edit forum answers for a knowledge base. Copy the whole answer into \"fix\",
-      sentence by sentence, leaving out only chat such as \"I think\". Keep every
-      fact, name, number and \"not\". Add nothing. Copy the reason into \"root_cause\",
-      or write null if there is none. \"confidence\" is from 0 to 1. Reply in JSON."},{"role":"user","content":"Answer:
-      As far as I know the exporter smooths small icons. I think you could try setting
-      `scale_mode` to nearest, that helped me. Or you can just export at 2x. Note
-      that the viewer only shrinks images since version 3.2."},{"role":"assistant","content":"{\"fix\":\"The
-      exporter smooths small icons. Set `scale_mode` to nearest. Or export at 2x.
-      The viewer only shrinks images since version 3.2.\",\"root_cause\":null,\"confidence\":0.7}"},{"role":"user","content":"Answer:
-      Ok, I got rid of the hang by calling drain() before join(). Also you shouldn''t
-      use daemon threads there. They never flush.\nReason: It hangs because the queue
-      still holds unread items."},{"role":"assistant","content":"{\"fix\":\"Call drain()
-      before join(). Don''t use daemon threads. They never flush.\",\"root_cause\":\"The
-      queue still holds unread items.\",\"confidence\":0.9}"},{"role":"user","content":"Answer:
       It showed `2.5.1+cpu`, so the cause was that pip had installed the CPU-only
       build. I fixed it by running `pip uninstall torch` and then installing the CUDA
       12.4 build with the command from the install page. `torch.cuda.is_available()`
-      returns `True` now."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
+      returns `True` now.\nReason: It showed `2.5.1+cpu`, so the cause was that pip
+      had installed the CPU-only build."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
     headers:
       Content-Type:
       - application/json
     method: POST
-    uri: http://127.0.0.1:39041/v1/chat/completions
+    uri: http://127.0.0.1:45027/v1/chat/completions
   response:
     body:
       string: '{"choices": [{"finish_reason": "stop", "index": 0, "message": {"role":
-        "assistant", "content": "{\"fix\":\"Run `pip uninstall torch` and then install
-        the CUDA 12.4 build with the command from the install page.\",\"root_cause\":\"`torch.cuda.is_available()`
-        returns `True` now.\",\"confidence\":0.9}"}}], "usage": {"completion_tokens":
-        58, "prompt_tokens": 381, "total_tokens": 439, "prompt_tokens_details": {"cached_tokens":
-        304}}}'
-    headers:
-      Content-Type:
-      - application/json
-    status:
-      code: 200
-      message: OK
-- request:
-    body: '{"model":"SmolLM2-1.7B-Instruct-Q4_0","messages":[{"role":"system","content":"You
-      edit forum answers for a knowledge base. Copy the whole answer into \"fix\",
-      sentence by sentence, leaving out only chat such as \"I think\". Keep every
-      fact, name, number and \"not\". Add nothing. Copy the reason into \"root_cause\",
-      or write null if there is none. \"confidence\" is from 0 to 1. Reply in JSON."},{"role":"user","content":"Answer:
-      As far as I know the exporter smooths small icons. I think you could try setting
-      `scale_mode` to nearest, that helped me. Or you can just export at 2x. Note
-      that the viewer only shrinks images since version 3.2."},{"role":"assistant","content":"{\"fix\":\"The
-      exporter smooths small icons. Set `scale_mode` to nearest. Or export at 2x.
-      The viewer only shrinks images since version 3.2.\",\"root_cause\":null,\"confidence\":0.7}"},{"role":"user","content":"Answer:
-      Ok, I got rid of the hang by calling drain() before join(). Also you shouldn''t
-      use daemon threads there. They never flush.\nReason: It hangs because the queue
-      still holds unread items."},{"role":"assistant","content":"{\"fix\":\"Call drain()
-      before join(). Don''t use daemon threads. They never flush.\",\"root_cause\":\"The
-      queue still holds unread items.\",\"confidence\":0.9}"},{"role":"user","content":"Answer:
-      `self.table` stays on the CPU because `model.to()` moves only parameters and
-      buffers, not plain tensor attributes. See the Module documentation for the details."},{"role":"assistant","content":"{\"fix\":\"The
-      `model.to()` method moves only parameters and buffers, not plain tensor attributes.
-      See the Module documentation for details.\",\"root_cause\":\"The `model.to()`
-      method moves only parameters and buffers, not plain tensor attributes.\",\"confidence\":0.9}"},{"role":"user","content":"That
-      fix does not match the thread: it leaves out most of the answer. Answer again,
-      in the thread''s own words."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
-    headers:
-      Content-Type:
-      - application/json
-    method: POST
-    uri: http://127.0.0.1:39041/v1/chat/completions
-  response:
-    body:
-      string: '{"choices": [{"finish_reason": "stop", "index": 0, "message": {"role":
-        "assistant", "content": "{\"fix\":\"The `model.to()` method moves only parameters
-        and buffers, not plain tensor attributes. See the Module documentation for
-        details.\",\"root_cause\":\"The `model.to()` method moves only parameters
-        and buffers, not plain tensor attributes.\",\"confidence\":0.9}"}}], "usage":
-        {"completion_tokens": 59, "prompt_tokens": 439, "total_tokens": 498, "prompt_tokens_details":
-        {"cached_tokens": 304}}}'
+        "assistant", "content": "{\"fix\":\"Run `pip uninstall torch` and install
+        the CUDA 12.4 build with the command from the install page.\",\"root_cause\":\"It
+        showed `2.5.1+cpu`, so the cause was that pip had installed the CPU-only build.\",\"confidence\":1}"}}],
+        "usage": {"completion_tokens": 65, "prompt_tokens": 409, "total_tokens": 474,
+        "prompt_tokens_details": {"cached_tokens": 304}}}'
     headers:
       Content-Type:
       - application/json
@@ -353,7 +272,7 @@ interactions:
       Content-Type:
       - application/json
     method: POST
-    uri: http://127.0.0.1:39041/v1/chat/completions
+    uri: http://127.0.0.1:45027/v1/chat/completions
   response:
     body:
       string: '{"choices": [{"finish_reason": "stop", "index": 0, "message": {"role":
@@ -363,52 +282,6 @@ interactions:
         a forked process cannot use CUDA.\",\"confidence\":0.9}"}}], "usage": {"completion_tokens":
         71, "prompt_tokens": 397, "total_tokens": 468, "prompt_tokens_details": {"cached_tokens":
         304}}}'
-    headers:
-      Content-Type:
-      - application/json
-    status:
-      code: 200
-      message: OK
-- request:
-    body: '{"model":"SmolLM2-1.7B-Instruct-Q4_0","messages":[{"role":"system","content":"You
-      edit forum answers for a knowledge base. Copy the whole answer into \"fix\",
-      sentence by sentence, leaving out only chat such as \"I think\". Keep every
-      fact, name, number and \"not\". Add nothing. Copy the reason into \"root_cause\",
-      or write null if there is none. \"confidence\" is from 0 to 1. Reply in JSON."},{"role":"user","content":"Answer:
-      As far as I know the exporter smooths small icons. I think you could try setting
-      `scale_mode` to nearest, that helped me. Or you can just export at 2x. Note
-      that the viewer only shrinks images since version 3.2."},{"role":"assistant","content":"{\"fix\":\"The
-      exporter smooths small icons. Set `scale_mode` to nearest. Or export at 2x.
-      The viewer only shrinks images since version 3.2.\",\"root_cause\":null,\"confidence\":0.7}"},{"role":"user","content":"Answer:
-      Ok, I got rid of the hang by calling drain() before join(). Also you shouldn''t
-      use daemon threads there. They never flush.\nReason: It hangs because the queue
-      still holds unread items."},{"role":"assistant","content":"{\"fix\":\"Call drain()
-      before join(). Don''t use daemon threads. They never flush.\",\"root_cause\":\"The
-      queue still holds unread items.\",\"confidence\":0.9}"},{"role":"user","content":"Answer:
-      The error occurs because the workers are forked after CUDA was initialised,
-      and a forked process cannot use CUDA. Remove the `.cuda()` call from `__getitem__`
-      and move each batch in the training loop with `batch.to(''cuda'')` instead.\nReason:
-      The error occurs because the workers are forked after CUDA was initialised,
-      and a forked process cannot use CUDA."},{"role":"assistant","content":"{\"fix\":\"Remove
-      `.cuda()` call from `__getitem__` and move each batch in the training loop with
-      `batch.to(''cuda'')`.\",\"root_cause\":\"The error occurs because the workers
-      are forked after CUDA was initialised, and a forked process cannot use CUDA.\",\"confidence\":0.9}"},{"role":"user","content":"That
-      fix does not match the thread: it leaves out most of the answer. Answer again,
-      in the thread''s own words."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
-    headers:
-      Content-Type:
-      - application/json
-    method: POST
-    uri: http://127.0.0.1:39041/v1/chat/completions
-  response:
-    body:
-      string: '{"choices": [{"finish_reason": "stop", "index": 0, "message": {"role":
-        "assistant", "content": "{\"fix\":\"The fix is to remove the `.cuda()` call
-        from `__getitem__` and move each batch in the training loop with `batch.to(''cuda'')`.\",\"root_cause\":\"The
-        error occurs because the workers are forked after CUDA was initialised, and
-        a forked process cannot use CUDA.\",\"confidence\":0.9}"}}], "usage": {"completion_tokens":
-        76, "prompt_tokens": 504, "total_tokens": 580, "prompt_tokens_details": {"cached_tokens":
-        468}}}'
     headers:
       Content-Type:
       - application/json
