@@ -94,6 +94,8 @@ def _clause(tokens: list[str]) -> Clause:
 
 def contradicts(claim: Clause, source: Clause) -> bool:
     """A "not" dropped, added or moved, or two things swapped."""
+    if claim == source:  # With "to" twice in it, a clause would look like its own reverse.
+        return False
     if not claim.negated & source.negated:
         dropped = (source.heads & claim.stems) - claim.negated
         added = (claim.heads & source.stems) - source.negated

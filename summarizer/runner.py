@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,6 +13,7 @@ from summarizer.dumps import Topic
 from summarizer.errors import RunStopped, StorageError, SummarizeError, ThreadFailed
 from summarizer.llm.asker import Asker, open_asker
 from summarizer.llm.target import Target, resolve_target
+from summarizer.llm.transport import import_client
 from summarizer.outcome import Outcome, Usage
 from summarizer.pipeline import Job, consult, prepare
 from summarizer.recipe import Recipe, check_files, make_recipe
@@ -32,6 +33,7 @@ class Plan:
     target: Target | None
     recipe: Recipe
     notify: Notify
+    workers: Executor | None = None  # Processes that are already running.
 
     @property
     def concurrency(self) -> int:
@@ -197,13 +199,15 @@ async def _resources(
         else:
             # The embedded model needs every core, and is far slower than one worker.
             processes = 0 if target and target.embedded else process_count(total)
-            executor = stack.enter_context(local_workers(processes))
+            running = plan.workers if processes else None
+            executor = running or stack.enter_context(local_workers(processes))
             lanes = LANES_A_PROCESS * processes or 1
-
+            if running and target and not settings.offline:
+                import_client()  # Twice as quick now as when busy workers share the cores.
             chunks = itertools.count()
 
             async def prepare_chunk(chunk: list[Job]) -> list[Prepared]:
-                if processes and next(chunks) == 0:  # Start sending while the workers start up.
+                if processes and not running and next(chunks) == 0:  # Send while they start.
                     return await asyncio.to_thread(prepare_all, chunk, recipe)
                 return await asyncio.wrap_future(executor.submit(prepare_all, chunk, recipe))
 

@@ -1,12 +1,14 @@
 """Where the processor's share of the work runs, so that it never holds up the requests."""
 
 import gc
+import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 
 # Starting processes takes about a second, which fewer threads than this do not repay.
@@ -36,6 +38,22 @@ def local_workers(processes: int) -> Iterator[Executor]:
         yield pool
     finally:
         pool.shutdown()
+
+
+@contextmanager
+def forked_workers(total: int) -> Iterator[Executor | None]:
+    """Copies of this process, which spare each worker a second of imports; None where unsafe.
+
+    A copy would hold on to locks and databases, so this must come before any is opened.
+    """
+    processes = process_count(total)
+    if not processes or sys.platform != "linux" or threading.active_count() > 1:
+        yield None
+        return
+    context = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(processes, context, _follow, (os.getpid(),)) as pool:
+        pool.submit(int)  # The first task makes it fork.
+        yield pool
 
 
 def collect_rarely() -> None:

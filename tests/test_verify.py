@@ -170,6 +170,12 @@ def test_a_step_that_the_rewording_loses_comes_back_in_the_posts_words():
     assert reworded("Set `num_workers=2`.").faults == ("it leaves out most of the answer",)
 
 
+def test_a_sentence_does_not_contradict_itself():
+    text = "You should move the batch to the device to copy the device's result to the batch."
+    answer = GuidedAnswer(fix=text, root_cause=None, confidence=0.9)
+    assert verified(answer, make_thread(QUESTION, ("bob", text), accepted=2)).faults == ()
+
+
 EXPLANATION = "A plain list does not register its layers, so `parameters()` finds nothing in it."
 STEP = "You should wrap it in `nn.ModuleList`."
 

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -33,7 +34,7 @@ def command(
     from summarizer.cli.run_output import print_forecast, print_report
     from summarizer.forecast import EMBEDDED_SECONDS, forecast
     from summarizer.runner import made_ready, make_plan
-    from summarizer.workers import collect_rarely
+    from summarizer.workers import collect_rarely, forked_workers
 
     def progress(total: int) -> AbstractContextManager[Callable[[], None]]:
         if plan.target and plan.target.embedded and total * EMBEDDED_SECONDS > LONG_RUN_SECONDS:
@@ -52,6 +53,9 @@ def command(
             expected = forecast(dump, selection, plan)
             print_forecast(expected, as_json=as_json)
             sys.exit(int(strict and expected.damaged_input))
-        report = build(dump, selection, made_ready(plan), started, progress)
+        plan = made_ready(plan)
+        elsewhere = settings.scheduler or (plan.target and plan.target.embedded)
+        with forked_workers(0 if elsewhere else len(dump)) as workers:
+            report = build(dump, selection, replace(plan, workers=workers), started, progress)
     print_report(report, as_json=as_json)
     sys.exit(int(bool(report.failed or report.stopped or (strict and report.damaged_input))))

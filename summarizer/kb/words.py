@@ -6,6 +6,7 @@ from summarizer.entry import Entry
 from summarizer.thread import Thread
 
 WORD = re.compile(r"[^\W_]+")
+_ASCII_WORDS = bytes(code if WORD.match(chr(code)) else ord(" ") for code in range(256))
 # Chinese, Japanese and Thai put no spaces between words, so pairs of characters stand in.
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
 LONGEST_WORD = 40
@@ -22,9 +23,12 @@ STOP_WORDS = frozenset(
 
 def words_of(text: str) -> list[str]:
     """Each word once, in order of first use."""
-    if not text.isascii():
-        text = UNSPACED.sub(_pairs, text)
-    return [word for word in dict.fromkeys(WORD.findall(text.lower())) if len(word) <= LONGEST_WORD]
+    text = text.lower().replace("’", "'")
+    if text.isascii():
+        words = text.encode().translate(_ASCII_WORDS).decode().split()  # Quicker than WORD.
+    else:
+        words = WORD.findall(UNSPACED.sub(_pairs, text))
+    return [word for word in dict.fromkeys(words) if len(word) <= LONGEST_WORD]
 
 
 def telling_words(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Sends from this process. Nothing is imported, started or contacted before the first request."""
 
+import importlib
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
 HOSTED_TIMEOUT = 120.0
 LOCAL_TIMEOUT = 300.0
 EMBEDDED_TIMEOUT = 1800.0
+
+
+def import_client() -> None:
+    importlib.import_module("summarizer.llm.connection")
 
 
 class DirectTransport:

@@ -24,7 +24,7 @@ NAME = re.compile(
     r"(?:\w+(?:_|::|\.(?=[a-zA-Z_]\w))\w+|[A-Za-z][a-z]+[A-Z]\w*|\w++\(\))"
 )
 _TERM = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
-_ASCII_TERM = re.compile(r"\w+", re.ASCII)
+_ASCII_TERMS = bytes(code if _TERM.match(chr(code)) else ord(" ") for code in range(256))
 _STEMMER = Stemmer.Stemmer("english", 0)
 _STEMMER_LOCK = threading.Lock()  # It keeps state while it works.
 _BRITISH = re.compile(r"(?<=...)is(?=(?:e|es|ed|ing|ation)$)")
@@ -40,7 +40,10 @@ def stem(word: str) -> str:
 
 
 def tokens_of(text: str) -> list[str]:
-    return (_ASCII_TERM if text.isascii() else _TERM).findall(text.lower())
+    text = text.lower().replace("’", "'")
+    if text.isascii():
+        return text.encode().translate(_ASCII_TERMS).decode().split()  # Quicker than _TERM.
+    return _TERM.findall(text)
 
 
 def content_words(text: str) -> frozenset[str]:

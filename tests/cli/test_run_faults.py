@@ -169,3 +169,12 @@ def test_a_cut_off_reply_is_named_and_a_guided_entry_does_without_it(tmp_path, p
         result = summarize(dump(tmp_path, 1), *options(server), "--prompt", prompt)
     assert (result.returncode, stored()) == (code, 1 - code)
     assert "cut off" in result.stdout
+
+
+def test_forked_and_fresh_workers_give_the_same_entries(tmp_path):
+    path = dump(tmp_path, MIN_FOR_PROCESSES)
+    assert summarize(path, "--model", "none").returncode == 0  # Only the command forks.
+    summarizer.summarize(path, model="none", kb="other")
+    forked, fresh = ({e.id: e for e in summarizer.entries(kb)} for kb in ("kb", "other"))
+    assert len(forked) == MIN_FOR_PROCESSES
+    assert forked == fresh
