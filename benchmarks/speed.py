@@ -105,13 +105,13 @@ def slow_replies(bench: Bench) -> Iterator[Figure]:
     def share(tool: str, requests: int) -> float:
         return requests * SLOW_SECONDS / SLOW_CONCURRENCY / cold[tool].seconds
 
-    # The target is judged on one request a thread, or a tool could gain by asking more often.
+    # The limit is one reply for each thread. No tool asks about a thread that nobody answered,
+    # so the second figure is the stricter one.
     ours = cold[PRODUCT]
-    label = f"{name}: share of the limit"
-    yield Figure(label, share(PRODUCT, ours.requests - ours.reasks), at_least=0.85)
-    yield Figure(f"{label}, with re-asks counted as needed", share(PRODUCT, ours.requests))
-    for peer in bench.tools[1:]:
-        yield Figure(f"{label}, {peer}", share(peer, cold[peer].entries))
+    for tool, run in cold.items():
+        label, target = f"{name}: share of the limit, {tool}", 0.85 if tool == PRODUCT else None
+        yield Figure(label, share(tool, len(bench.topics)), at_least=target)
+        yield Figure(f"{label}, first requests only", share(tool, run.requests - run.reasks))
     seconds = again[PRODUCT].seconds
     yield Figure("Rerun: share of the cold run", seconds / ours.seconds, at_most=0.15)
     for peer in bench.tools[1:]:

@@ -50,6 +50,7 @@ def forked_workers(total: int) -> Iterator[Executor | None]:
     if not processes or sys.platform != "linux" or threading.active_count() > 1:
         yield None
         return
+    gc.freeze()  # Or each copy's collector would walk, and so duplicate, all that is imported.
     context = multiprocessing.get_context("fork")
     with ProcessPoolExecutor(processes, context, _follow, (os.getpid(),)) as pool:
         pool.submit(int)  # The first task makes it fork.

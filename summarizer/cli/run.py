@@ -1,5 +1,6 @@
 """`summarize run`."""
 
+import gc
 import sys
 import time
 from collections.abc import Callable
@@ -58,4 +59,5 @@ def command(
         with forked_workers(0 if elsewhere else len(dump)) as workers:
             report = build(dump, selection, replace(plan, workers=workers), started, progress)
     print_report(report, as_json=as_json)
+    gc.freeze()  # Spares the exit its collections.
     sys.exit(int(bool(report.failed or report.stopped or (strict and report.damaged_input))))

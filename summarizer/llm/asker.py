@@ -18,6 +18,9 @@ from summarizer.llm.transport import DirectTransport
 from summarizer.outcome import Usage
 from summarizer.settings import Settings
 
+# Lets the next request take the freed slot before this reply is verified and stored.
+HAND_OVER_SECONDS = 0.005
+
 
 @dataclass(slots=True)
 class Flight:
@@ -93,6 +96,7 @@ class Asker:
             self._sender.gate.stop(error)
             raise
         self._proven = True
+        await asyncio.sleep(HAND_OVER_SECONDS)
         return reply
 
     async def _start(self) -> None:

@@ -40,22 +40,20 @@ _Phrase = tuple[tuple[str, ...], str, str]  # Its words, its cue, and its third 
 
 
 def words_of(sentence: str) -> list[str]:
-    words: list[str] = []
-    for word in _WORD.findall(sentence.lower().replace("’", "'")):
-        if word in _SPELT_OUT:
-            words += _SPELT_OUT[word]
-        elif word.isalpha():
-            words.append(word)
-        elif word[0] == "`":
-            # Debugging switches are cues even when written as code.
-            words.append(next((w for w in _WORD.findall(word[1:-1]) if w in _switches()), "CODE"))
-        elif word[0] == "@":
-            words.append("NAME")  # No weight is ever tied to a person.
-        elif word[0].isspace():
-            words.append(",")
-        else:
-            words.append("URL" if "://" in word else word)
-    return words
+    found = _WORD.findall(sentence.lower().replace("’", "'"))
+    return list(itertools.chain.from_iterable(map(_plain_words, found)))
+
+
+@functools.lru_cache(maxsize=50_000)
+def _plain_words(word: str) -> tuple[str, ...]:
+    if word[0] == "`":
+        # Debugging switches are cues even when written as code.
+        return (next((w for w in _WORD.findall(word[1:-1]) if w in _switches()), "CODE"),)
+    if word[0] == "@":
+        return ("NAME",)  # No weight is ever tied to a person.
+    if word[0].isspace():
+        return (",",)
+    return _SPELT_OUT.get(word, ("URL" if "://" in word else word,))
 
 
 def cues_in(words: Sequence[str], *, question: bool) -> frozenset[str]:
@@ -68,6 +66,8 @@ def cues_in(words: Sequence[str], *, question: bool) -> frozenset[str]:
             clause = position + 1
             continue
         by_next = index.get(word)
+        if by_next is None and position != clause:
+            continue
         matches = by_next.get(padded[position + 1]) or by_next.get("", ()) if by_next else ()
         if position == clause:
             matches += index["^"].get(word, ())
