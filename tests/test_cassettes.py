@@ -18,6 +18,8 @@ def test_the_embedded_models_replies_make_the_right_entries(tmp_path):
     assert cassette.all_played
     entries = {entry.topic_id: entry for entry in summarizer.entries(tmp_path / "kb")}
     assert [number for number, entry in entries.items() if not entry.fix] == [103, 105, 108]
+    confirmed = [number for number, entry in entries.items() if entry.status == "confirmed"]
+    assert confirmed == [101, 102, 104, 106]
     assert "labels - 1" in entries[101].fix
     assert "register_buffer" in entries[104].fix
     assert "Remove the `.cuda()` call" in entries[107].fix

@@ -212,3 +212,12 @@ def test_a_cause_is_given_for_a_problem_but_not_for_a_how_to():
 def test_only_an_edit_that_ends_the_trouble_can_be_the_fix(edit, offers):
     located, _ = read(make_thread(("ann", f"{QUESTION[1]}\n\n{edit}")))
     assert (1 in located.odds) == offers
+
+
+def test_a_confirmation_may_leave_out_its_subject():
+    result = reading(ADVICE, ("ann", "Works perfectly, usage stays flat at 2 GB."))
+    assert (result.status, result.fix_posts) == ("confirmed", (2,))
+
+
+def test_still_running_out_of_something_is_a_failure():
+    assert reading(ADVICE, ("ann", "I added that and it still runs out of memory.")).fix is None

@@ -4,6 +4,8 @@ from summarizer.locate.segments import Segment
 from summarizer.locate.terms import content_words, stem
 from summarizer.locate.turns import SETBACKS, SOLVED, VERDICT_WORDS, Turn, says_how
 
+_MEANS = frozenset({"after", "by", "with", "when", "if", "once", "around", "out", "using"})
+
 
 def reactions_to(turn: Turn, turns: tuple[Turn, ...]) -> list[Turn]:
     return [later for later in turns if turn.number in later.answers and later is not turn]
@@ -84,9 +86,16 @@ def _assurance(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
 
 def _tells_own_fix(turn: Turn) -> bool:
     verdict = turn.verdict
-    if verdict is None or {"it", "that", "this", "you", "your"} & {*verdict.words[:4]}:
+    if verdict is None or _refers_back(verdict):
         return turn.cues["found"] > 0 and not turn.cues["thanks"]
     return turn.cues["found"] > 0 or says_how(verdict)
+
+
+def _refers_back(verdict: Segment) -> bool:
+    """As "That worked" does, and "Works now", which leaves the "that" out."""
+    opening = verdict.words[:4]
+    pointed = not {"it", "that", "this", "you", "your"}.isdisjoint(opening)
+    return pointed or (opening[0] in ("works", "worked") and not _MEANS & {*verdict.words})
 
 
 def own_fix_of(turns: tuple[Turn, ...]) -> tuple[Turn, Segment] | None:

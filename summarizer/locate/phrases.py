@@ -68,6 +68,7 @@ PHRASES = {
     """,
     # Advice was followed, or the problem is still there.
     "failure": f"""
+        still runs|run|running out of,
         still
           get|gets|getting|got|see|seeing|fails|failing|crashes|crashing|happens|happening|occurs,
         still
