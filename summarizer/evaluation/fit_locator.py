@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from summarizer.calibration import LocatorWeights
 from summarizer.evaluation.fit_linear import Choice, fit, yes_or_no
 from summarizer.evaluation.labels import Label, missing_facts
-from summarizer.locate.causes import cause_features, reports_trouble
+from summarizer.locate.causes import cause_features, trouble_features
 from summarizer.locate.extract import MAX_SCORED
 from summarizer.locate.features import (
     Features,
@@ -105,11 +105,11 @@ def _fix_sentences(example: Example) -> Iterator[Choice]:
 
 
 def _cause_sentences(example: Example) -> Iterator[Choice]:
-    title, cause = example.thread.title, example.label.root_cause or ""
-    if example.label.knows("root_cause") and reports_trouble(title, example.turns):
+    label, title, turns = example.label, example.thread.title, example.turns
+    if label.knows("root_cause") and (trouble := trouble_features(title, turns[0])):
         for segment, turn in _labelled_sentences(example):
-            if seen := cause_features(segment, turn, title, example.turns):
-                yield yes_or_no(seen, _is_source(segment, cause))
+            if seen := cause_features(segment, turn, turns, trouble):
+                yield yes_or_no(seen, _is_source(segment, label.root_cause or ""))
 
 
 def _labelled_sentences(example: Example) -> Iterator[tuple[Segment, Turn]]:

@@ -1,4 +1,4 @@
-"""Sends from this process. Nothing is imported, started or contacted before the first request."""
+"""Sends from this process. Nothing is started or contacted before the first request."""
 
 import importlib
 from collections.abc import Callable
@@ -23,6 +23,7 @@ EMBEDDED_TIMEOUT = 1800.0
 
 
 def import_client() -> None:
+    """Otherwise the first request does it."""
     importlib.import_module("summarizer.llm.connection")
 
 

@@ -42,14 +42,14 @@ _BLAME = {
 
 
 def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, ...]:
-    if not reports_trouble(located.thread.title, located.turns):
+    if not (trouble := trouble_features(located.thread.title, located.turns[0])):
         return ()
     top = max(located.odds.values())
     scored = [
         (probability(weights.cause_sentence, seen) * (located.odds[s.post] / top) ** 0.25, s)
         for turn in _cause_candidates(located)
         for s in turn.offered[:MAX_SCORED]
-        if (seen := cause_features(s, turn, located.thread.title, located.turns))
+        if (seen := cause_features(s, turn, located.turns, trouble))
     ]
     odds, best = max(scored, key=lambda row: row[0], default=(0, None))
     if best is None or odds < CAUSE_THRESHOLD:
@@ -59,14 +59,17 @@ def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, 
     return (*before, best) if LEANING.match(best.text) else (best,)
 
 
-def reports_trouble(title: str, turns: tuple[Turn, ...]) -> bool:
-    """A how-to question has an answer, but no cause."""
-    asked = " ".join(s.text for s in turns[0].segments if not s.code)
-    return bool(_TROUBLE.search(f"{title} {asked}")) or _shows_error(turns[0])
-
-
-def _shows_error(question: Turn) -> bool:
-    return _PASTED_ERROR.search(question.post.text) is not None
+def trouble_features(title: str, question: Turn) -> Features:
+    """Empty for a how-to question, which has an answer but no cause."""
+    asked = " ".join(s.text for s in question.segments if not s.code)
+    shown = _PASTED_ERROR.search(question.post.text) is not None
+    if not (shown or _TROUBLE.search(f"{title} {asked}")):
+        return {}
+    return {
+        "title_trouble": bool(_TROUBLE.search(title)),
+        "title_how": title.lower().startswith(("how", "is ", "can ", "what")),
+        "error_shown": shown,
+    }
 
 
 def _cause_candidates(located: Located) -> list[Turn]:
@@ -75,7 +78,9 @@ def _cause_candidates(located: Located) -> list[Turn]:
     return [turn for turn in turns if turn and (turn.succeeded or not turn.by_asker)]
 
 
-def cause_features(segment: Segment, turn: Turn, title: str, turns: tuple[Turn, ...]) -> Features:
+def cause_features(
+    segment: Segment, turn: Turn, turns: tuple[Turn, ...], trouble: Features
+) -> Features:
     """Empty for a sentence that cannot state a cause."""
     if (
         len(segment.words) < MIN_WORDS
@@ -94,10 +99,8 @@ def cause_features(segment: Segment, turn: Turn, title: str, turns: tuple[Turn, 
     return {
         **segment_features(segment, turn, turns),
         **blame,
-        "title_trouble": bool(_TROUBLE.search(title)),
-        "title_how": title.lower().startswith(("how", "is ", "can ", "what")),
-        "error_shown": (shown := _shows_error(turns[0])),
-        "error_explained": shown and "leads_to_advice" in blame,
+        **trouble,
+        "error_explained": trouble["error_shown"] and "leads_to_advice" in blame,
     }
 
 
