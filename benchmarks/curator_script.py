@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from benchmarks.peer_task import INSTRUCTIONS, MODEL, prompts
-from summarizer.llm.answers import FullAnswer
+from summarizer.ask.answers import FullAnswer
 
 LOOPBACK = "127.0.0.1"
 UNLIMITED = 10**10

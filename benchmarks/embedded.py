@@ -16,14 +16,14 @@ from typing import Any
 from benchmarks.quality import say
 from benchmarks.real_suites import add_data_option, load
 from summarizer.evaluation.labels import facts_kept
-from summarizer.evaluation.suite import Case, Suite
+from summarizer.evaluation.suite import LabelledTopic, Suite
+from summarizer.job import Outcome
 from summarizer.llm.asker import Asker, open_asker
 from summarizer.llm.faults import AskFailed
 from summarizer.llm.request import Reply, Request
-from summarizer.outcome import Outcome
 from summarizer.pipeline import Job, consult, prepare
-from summarizer.runner import Plan, make_plan
-from summarizer.settings import Settings
+from summarizer.run.loop import Plan, make_plan
+from summarizer.run.settings import Settings
 
 WHOLE = Settings(model="local", prompt="full", context=8192, budget=8192, concurrency=1)
 
@@ -38,12 +38,12 @@ class WithoutReasks(Asker):
         return await super().ask(request, shrink=shrink)
 
 
-async def outcomes(cases: Sequence[Case], plan: Plan, *, reask: bool) -> list[Outcome]:
+async def outcomes(cases: Sequence[LabelledTopic], plan: Plan, *, reask: bool) -> list[Outcome]:
     assert plan.target is not None
     async with open_asker(plan.target, plan.settings, notify=say) as opened:
         asker = opened if reask else WithoutReasks(opened)
 
-        async def one(case: Case) -> Outcome:
+        async def one(case: LabelledTopic) -> Outcome:
             prepared = prepare(Job(case.topic), plan.recipe)
             if isinstance(prepared, Outcome):
                 return prepared
@@ -55,7 +55,7 @@ async def outcomes(cases: Sequence[Case], plan: Plan, *, reask: bool) -> list[Ou
         return await asyncio.gather(*map(one, cases))
 
 
-def measure(name: str, cases: Sequence[Case], settings: Settings, *, reask: bool) -> float:
+def measure(name: str, cases: Sequence[LabelledTopic], settings: Settings, *, reask: bool) -> float:
     with tempfile.TemporaryDirectory() as cache:
         plan = make_plan(replace(settings, cache=Path(cache)), say)
         started = time.monotonic()

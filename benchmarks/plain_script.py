@@ -13,7 +13,7 @@ from diskcache import Cache
 from openai import AsyncOpenAI
 
 from benchmarks.peer_task import INSTRUCTIONS, MODEL, prompts
-from summarizer.llm.answers import FullAnswer
+from summarizer.ask.answers import FullAnswer
 
 
 async def main(dump: Path, folder: Path, base_url: str, concurrency: int) -> None:

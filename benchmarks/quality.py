@@ -10,8 +10,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from benchmarks.real_suites import FITTED, add_data_option, load
-from summarizer.calibration import SHIPPED, ConfidenceFit, LocatorWeights, shipped_calibration
-from summarizer.confidence import chance
 from summarizer.entry import Entry, FittedOn
 from summarizer.evaluation.calibrate import (
     FOLDS,
@@ -26,8 +24,11 @@ from summarizer.evaluation.fit_locator import fit_locator
 from summarizer.evaluation.labels import facts_kept, is_right
 from summarizer.evaluation.statistics import calibration_error
 from summarizer.evaluation.suite import Suite
-from summarizer.runner import make_plan
-from summarizer.settings import Settings
+from summarizer.locate.weights import LocatorWeights
+from summarizer.run.loop import make_plan
+from summarizer.run.settings import Settings
+from summarizer.score.calibration import SHIPPED, ConfidenceFit, shipped_calibration
+from summarizer.score.confidence import chance
 
 
 def say(text: str) -> None:

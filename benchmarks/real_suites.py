@@ -4,9 +4,9 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from summarizer.dumps import scan
 from summarizer.evaluation.labels import read_labels
-from summarizer.evaluation.suite import Case, load_suite
+from summarizer.evaluation.suite import LabelledTopic, load_suite
+from summarizer.sources import scan
 
 ROOT = Path(__file__).parent.parent
 FITTED = ("urho3d", "pytorch-pairs", "foundationdb")
@@ -14,12 +14,12 @@ FITTED = ("urho3d", "pytorch-pairs", "foundationdb")
 
 @dataclass(frozen=True)
 class RealSuites:
-    labelled: dict[str, list[Case]]  # Model labels with reference text and key facts.
-    extra: list[Case]  # evals/extra-labels: model labels of status, fix posts and causes.
-    accepted: list[Case]  # Urho3D's accepted answers.
+    labelled: dict[str, list[LabelledTopic]]  # Model labels with reference text and key facts.
+    extra: list[LabelledTopic]  # evals/extra-labels: model labels of status, fix posts and causes.
+    accepted: list[LabelledTopic]  # Urho3D's accepted answers.
 
     @property
-    def with_key_facts(self) -> list[Case]:
+    def with_key_facts(self) -> list[LabelledTopic]:
         return [case for cases in self.labelled.values() for case in cases]
 
 
@@ -38,7 +38,7 @@ def load(data: Path) -> RealSuites:
         labels = {line.label.topic_id: line.label for line in lines}
         with scan([data / name / "dumps"]) as dump:
             extra += [
-                Case(topic.without_marks(), labels[topic.identity.topic_id])
+                LabelledTopic(topic.without_marks(), labels[topic.identity.topic_id])
                 for topic in dump
                 if topic.identity.topic_id in labels
             ]

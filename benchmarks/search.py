@@ -16,8 +16,8 @@ from functools import partial
 from pathlib import Path
 
 from summarizer.entry import WITH_FIX, Entry, ErrorLine, Provenance
+from summarizer.facts.error_lines import signature
 from summarizer.kb import Filters, KnowledgeBase
-from summarizer.locate.error_lines import signature
 from summarizer.review.app import create_app
 from summarizer.thread import Post, Thread
 

@@ -11,10 +11,10 @@ from summarizer.errors import SummarizeError
 if TYPE_CHECKING:
     from summarizer.api import entries, search, summarize
     from summarizer.entry import Entry
-    from summarizer.run_report import RunReport
+    from summarizer.run.report import RunReport
 
 __all__ = ["Entry", "RunReport", "SummarizeError", "entries", "search", "summarize"]
-_MODULES = {"Entry": "entry", "RunReport": "run_report"}
+_MODULES = {"Entry": "entry", "RunReport": "run.report"}
 
 
 def __getattr__(name: str) -> object:

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
-from summarizer.build import Selection, build, read_dumps
 from summarizer.entry import Entry
 from summarizer.errors import UsageError
+from summarizer.facts.families import match_pattern
 from summarizer.kb import Filters, KnowledgeBase
-from summarizer.publish.families import match_pattern
-from summarizer.run_report import RunReport
-from summarizer.runner import made_ready, make_plan
-from summarizer.settings import Settings
+from summarizer.run.build import Selection, build, read_dumps
+from summarizer.run.loop import made_ready, make_plan
+from summarizer.run.report import RunReport
+from summarizer.run.settings import Settings
 
 Place = str | PathLike[str]
 

@@ -8,7 +8,8 @@ import functools
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from summarizer.case import (
+from summarizer.ask.answers import Answer, FullAnswer
+from summarizer.ask.question import (
     Case,
     Question,
     continued,
@@ -18,20 +19,19 @@ from summarizer.case import (
     tokens_in,
     worth_asking,
 )
-from summarizer.confidence import score, signals_of
-from summarizer.dumps import Topic
+from summarizer.ask.reading import Extract, Reading, extract
 from summarizer.entry import Entry, Provenance
-from summarizer.llm.answers import Answer, FullAnswer
+from summarizer.facts.environment import find_environment
+from summarizer.facts.error_lines import find_errors
+from summarizer.job import Claim, Outcome
 from summarizer.llm.faults import AskFailed, CutOff, NotCached
 from summarizer.llm.request import Reply
-from summarizer.locate.environment import find_environment
-from summarizer.locate.error_lines import find_errors
 from summarizer.locate.locator import locate
-from summarizer.outcome import Claim, Outcome
-from summarizer.reading import Extract, Reading, extract
-from summarizer.recipe import PIPELINE_VERSION, Asking, Recipe
+from summarizer.run.recipe import PIPELINE_VERSION, Asking, Recipe
+from summarizer.score.confidence import score, signals_of
+from summarizer.sources import Topic
 from summarizer.thread import Thread
-from summarizer.verify import verify
+from summarizer.verify.checks import verify
 
 if TYPE_CHECKING:
     from summarizer.llm.asker import Asker

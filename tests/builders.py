@@ -5,10 +5,10 @@ import json
 import subprocess
 import sys
 
-from summarizer.calibration import shipped_calibration
+from summarizer.ask.reading import extract
 from summarizer.entry import Entry, Provenance
 from summarizer.locate.locator import locate
-from summarizer.reading import extract
+from summarizer.score.calibration import shipped_calibration
 from summarizer.thread import Post, Thread
 
 

@@ -12,14 +12,14 @@ from summarizer.cli.options import json_option, model_options, option
 from summarizer.cli.progress import progress_bar, say
 from summarizer.cli.selection import selection_options
 from summarizer.errors import UsageError
-from summarizer.settings import Settings
+from summarizer.run.settings import Settings
 
 if TYPE_CHECKING:
-    from summarizer.batch.jobs import SuiteReport
-    from summarizer.batch.rounds import Standing
-    from summarizer.build import Selection
-    from summarizer.dumps import Topic
-    from summarizer.forecast import Forecast
+    from summarizer.run.batch.jobs import SuiteReport
+    from summarizer.run.batch.rounds import Standing
+    from summarizer.run.build import Selection
+    from summarizer.run.forecast import Forecast
+    from summarizer.sources import Topic
 
 FAILURES_SHOWN = 5
 
@@ -62,10 +62,10 @@ def command(
     Submits, waits and collects. Stop it at any time: the same command resumes. With --requests
     and --results it works through files instead, with no key and no network.
     """
-    from summarizer.batch import jobs
-    from summarizer.batch.rounds import Exchange
-    from summarizer.build import read_dumps
     from summarizer.cli.run_output import print_report
+    from summarizer.run.batch import jobs
+    from summarizer.run.batch.rounds import Exchange
+    from summarizer.run.build import read_dumps
 
     if accepted and not suite:
         raise UsageError("--accepted goes with --suite.")
@@ -96,8 +96,8 @@ def command(
 
 def _suite_topics(selection: "Selection", *, accepted: bool) -> tuple[list["Topic"], bool]:
     """Also whether any dump is damaged."""
-    from summarizer.dumps import describe_notices
     from summarizer.evaluation.suite import load_suites
+    from summarizer.sources import describe_notices
 
     suites = load_suites(selection.paths, accepted=accepted)
     notices = [notice for suite in suites for notice in suite.notices]

@@ -9,7 +9,7 @@ import click
 from summarizer.cli.options import json_option, model_options
 from summarizer.cli.progress import progress_bar, say
 from summarizer.errors import UsageError
-from summarizer.settings import Settings
+from summarizer.run.settings import Settings
 
 if TYPE_CHECKING:
     from summarizer.evaluation.calibrate import Trial
@@ -36,14 +36,14 @@ def command(
 
     A dump folder without labels is read for its accepted answers.
     """
-    from summarizer.atomic import atomic_file
     from summarizer.evaluation.calibrate import calibrate
-    from summarizer.evaluation.suite import LABELS, Case, load_suite
-    from summarizer.runner import make_plan
+    from summarizer.evaluation.suite import LABELS, LabelledTopic, load_suite
+    from summarizer.files.atomic import atomic_file
+    from summarizer.run.loop import make_plan
 
     if not out.parent.is_dir():
         raise UsageError(f"The folder {out.parent} does not exist. Choose another --out.")
-    cases: list[Case] = []
+    cases: list[LabelledTopic] = []
     names = []
     for path in suites:
         labelled = path.name == LABELS or (path / LABELS).is_file()

@@ -7,7 +7,7 @@ import click
 
 from summarizer.cli.options import COUNT, json_option, model_options, option
 from summarizer.errors import UsageError
-from summarizer.settings import Settings
+from summarizer.run.settings import Settings
 
 if TYPE_CHECKING:
     from summarizer.evaluation.report import Report
@@ -90,7 +90,7 @@ def command(
 
 
 def _warnings(suite: "Suite") -> list[str]:
-    from summarizer.dumps import describe_notices
+    from summarizer.sources import describe_notices
 
     hidden = len(suite.warnings) - WARNINGS_SHOWN
     more = [f"... and {hidden} more; --json lists every label with no thread."] * (hidden > 0)

@@ -11,11 +11,11 @@ from typing import TextIO
 
 import click
 
-from summarizer.atomic import atomic_file
 from summarizer.cli.filters import filter_options
 from summarizer.cli.options import kb_option, option
 from summarizer.entry import Entry
 from summarizer.errors import UsageError
+from summarizer.files.atomic import atomic_file
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.database import FILE_NAME
 from summarizer.thread import Thread

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from summarizer.settings import Settings
+from summarizer.run.settings import Settings
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FOLDER = click.Path(file_okay=False, path_type=Path)

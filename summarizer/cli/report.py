@@ -48,7 +48,7 @@ def command(
     filters: Filters,
 ) -> None:
     """Show which errors get solved, how fast, and by what."""
-    from summarizer.publish.families import load_families, named
+    from summarizer.facts.families import load_families, named
     from summarizer.publish.report import build_report
 
     if as_json and html == STDOUT:

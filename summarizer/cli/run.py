@@ -13,10 +13,10 @@ import click
 from summarizer.cli.options import json_option, model_options, option
 from summarizer.cli.progress import duration, progress_bar, say
 from summarizer.cli.selection import selection_options
-from summarizer.settings import Settings
+from summarizer.run.settings import Settings
 
 if TYPE_CHECKING:
-    from summarizer.build import Selection
+    from summarizer.run.build import Selection
 
 LONG_RUN_SECONDS = 300
 
@@ -31,11 +31,11 @@ def command(
     selection: "Selection", settings: Settings, dry_run: bool, strict: bool, as_json: bool
 ) -> None:
     """Summarise the Discourse topics in PATHS (files, folders, or - for standard input)."""
-    from summarizer.build import build, read_dumps
     from summarizer.cli.run_output import print_forecast, print_report
-    from summarizer.forecast import EMBEDDED_SECONDS, forecast
-    from summarizer.runner import made_ready, make_plan
-    from summarizer.workers import collect_rarely, forked_workers
+    from summarizer.run.build import build, read_dumps
+    from summarizer.run.forecast import EMBEDDED_SECONDS, forecast
+    from summarizer.run.loop import made_ready, make_plan
+    from summarizer.run.workers import collect_rarely, forked_workers
 
     def progress(total: int) -> AbstractContextManager[Callable[[], None]]:
         if plan.target and plan.target.embedded and total * EMBEDDED_SECONDS > LONG_RUN_SECONDS:

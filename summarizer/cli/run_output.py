@@ -9,8 +9,8 @@ import click
 
 from summarizer.cli.progress import duration, say
 from summarizer.entry import Entry
-from summarizer.forecast import EMBEDDED_SECONDS, SERVER_SECONDS, Forecast
-from summarizer.run_report import RunReport
+from summarizer.run.forecast import EMBEDDED_SECONDS, SERVER_SECONDS, Forecast
+from summarizer.run.report import RunReport
 from summarizer.thread import lines_of
 
 WIDTH = 96

@@ -24,11 +24,11 @@ def selection_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_selection(*, match: str | None, **values: Any) -> Any:
-        from summarizer.build import Selection
+        from summarizer.run.build import Selection
 
         pattern = None
         if match is not None:
-            from summarizer.publish.families import match_pattern
+            from summarizer.facts.families import match_pattern
 
             pattern = match_pattern(match)
         chosen = {name: values.pop(name) for name in ("paths", "kb", "forum", "limit", "force")}

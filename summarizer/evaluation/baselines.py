@@ -1,6 +1,6 @@
 """What copying a whole post achieves, which a model has to beat to be worth its cost."""
 
-from summarizer.outcome import Claim, Outcome
+from summarizer.job import Claim, Outcome
 from summarizer.thread import Post
 
 BASELINES = {"first_reply": "First reply", "most_liked": "Most liked", "copy_post": "Copy the post"}

@@ -7,16 +7,18 @@ locator's own training threads, it would be too sure of itself.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from summarizer.calibration import FORMAT_VERSION, Calibration, ConfidenceFit, LocatorWeights
 from summarizer.entry import FittedOn
 from summarizer.errors import RunStopped, ThreadFailed, UsageError
 from summarizer.evaluation.fit_linear import fit, yes_or_no
 from summarizer.evaluation.fit_locator import Example, example_of, fit_locator
 from summarizer.evaluation.labels import RIGHT_SHARE_OF_FACTS, Label, facts_kept, is_right
-from summarizer.evaluation.suite import Case
-from summarizer.outcome import Outcome, Usage
+from summarizer.evaluation.suite import LabelledTopic
+from summarizer.job import Outcome
+from summarizer.llm.usage import Usage
+from summarizer.locate.weights import LocatorWeights
 from summarizer.pipeline import Job
-from summarizer.runner import Plan, work
+from summarizer.run.loop import Plan, work
+from summarizer.score.calibration import FORMAT_VERSION, Calibration, ConfidenceFit
 
 FOLDS = 5
 MIN_THREADS = 20
@@ -25,11 +27,11 @@ CONFIDENCE_PENALTY = 2.0
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    case: Case
+    case: LabelledTopic
     outcome: Outcome
 
 
-def examples_of(cases: Sequence[Case]) -> list[Example]:
+def examples_of(cases: Sequence[LabelledTopic]) -> list[Example]:
     examples = []
     for case in cases:
         try:
@@ -51,7 +53,7 @@ def fold_locators(examples: Sequence[Example], prior: LocatorWeights) -> list[Lo
 
 
 def try_out(
-    cases: Sequence[Case], plan: Plan, locator: LocatorWeights, advance: Callable[[], None]
+    cases: Sequence[LabelledTopic], plan: Plan, locator: LocatorWeights, advance: Callable[[], None]
 ) -> tuple[list[Trial], Usage]:
     calibration = plan.recipe.calibration.model_copy(update={"locator": locator})
     recipe = replace(plan.recipe, own_calibration=calibration.model_dump_json())
@@ -70,7 +72,7 @@ def try_out(
 
 
 def cross_validate(
-    cases: Sequence[Case],
+    cases: Sequence[LabelledTopic],
     plan: Plan,
     locators: Sequence[LocatorWeights],
     advance: Callable[[], None] = lambda: None,
@@ -106,7 +108,7 @@ def fit_confidence(trials: Sequence[Trial], prior: ConfidenceFit, about: FittedO
 
 
 def calibrate(
-    cases: Sequence[Case], suites: Sequence[str], plan: Plan, advance: Callable[[], None]
+    cases: Sequence[LabelledTopic], suites: Sequence[str], plan: Plan, advance: Callable[[], None]
 ) -> tuple[Calibration, list[Trial], Usage]:
     """Starts from the plan's calibration. The trials are the cross-validated entries."""
     cases = [case for case in cases if case.label.has_fix is not None]

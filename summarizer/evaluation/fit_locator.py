@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from summarizer.calibration import LocatorWeights
 from summarizer.evaluation.fit_linear import Choice, fit, yes_or_no
 from summarizer.evaluation.labels import Label, missing_facts
 from summarizer.locate.causes import cause_features, trouble_features
@@ -19,6 +18,7 @@ from summarizer.locate.locator import candidates_among, shares_of
 from summarizer.locate.segments import Segment
 from summarizer.locate.terms import stems_of
 from summarizer.locate.turns import Turn, turns_of
+from summarizer.locate.weights import LocatorWeights
 from summarizer.thread import Thread
 
 # How much of a sentence a label's text must repeat for the sentence to count as its source.

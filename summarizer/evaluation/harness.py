@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
-from summarizer import runner
 from summarizer.evaluation.judge import Judge, fields_to_judge, judge_threads
 from summarizer.evaluation.saved import SavedRun, saved_thread, without_folder
 from summarizer.evaluation.scoring import Scored, score_thread
-from summarizer.evaluation.suite import Case, Suite
-from summarizer.outcome import Outcome, Usage
-from summarizer.settings import Settings
+from summarizer.evaluation.suite import LabelledTopic, Suite
+from summarizer.job import Outcome
+from summarizer.llm.usage import Usage
+from summarizer.run import loop
+from summarizer.run.settings import Settings
 
 Notify = Callable[[str], None]
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
@@ -97,7 +98,7 @@ def evaluate(
 
 def _process(
     suite: Suite, settings: Settings, notify: Notify, progress: Progress
-) -> tuple[list[Outcome], runner.Totals]:
+) -> tuple[list[Outcome], loop.Totals]:
     outcomes: list[Outcome] = []
     with progress(f"Scoring {suite.name}", len(suite.cases)) as advance:
 
@@ -106,7 +107,7 @@ def _process(
             advance()
 
         topics = (case.topic for case in suite.cases)
-        totals = runner.process(topics, settings, keep, notify=notify, total=len(suite.cases))
+        totals = loop.process(topics, settings, keep, notify=notify, total=len(suite.cases))
     return outcomes, totals
 
 
@@ -118,7 +119,9 @@ def _score(suite: Suite, outcomes: list[Outcome]) -> list[Scored]:
     ]
 
 
-def pair_outcomes(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> list[tuple[Case, Outcome]]:
+def pair_outcomes(
+    cases: Sequence[LabelledTopic], outcomes: Sequence[Outcome]
+) -> list[tuple[LabelledTopic, Outcome]]:
     """In the order of `cases`, without those that a stopped run did not reach."""
     by_identity = {outcome.identity: outcome for outcome in outcomes}
     return [(c, by_identity[c.topic.identity]) for c in cases if c.topic.identity in by_identity]

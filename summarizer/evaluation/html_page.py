@@ -5,12 +5,12 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from summarizer.atomic import atomic_file
 from summarizer.evaluation import tables
 from summarizer.evaluation.harness import Evaluation
 from summarizer.evaluation.labels import RIGHT_SHARE_OF_FACTS, missing_facts
 from summarizer.evaluation.report import Report
 from summarizer.evaluation.scoring import Scored
+from summarizer.files.atomic import atomic_file
 
 POST_CHARACTERS = 20_000
 

@@ -16,9 +16,9 @@ from summarizer.llm.asker import Asker, open_asker
 from summarizer.llm.prices import Price
 from summarizer.llm.request import Message, Request
 from summarizer.llm.target import Target, resolve_target
-from summarizer.outcome import Usage
-from summarizer.runner import INTERRUPTED
-from summarizer.settings import Settings
+from summarizer.llm.usage import Usage
+from summarizer.run.loop import INTERRUPTED
+from summarizer.run.settings import Settings
 
 POINTS = {"right": 1.0, "partly": 0.5, "wrong": 0.0}
 VERDICT_TOKENS = 150

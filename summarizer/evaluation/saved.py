@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import FiniteFloat, ValidationError
 
-from summarizer.atomic import atomic_file
 from summarizer.entry import Frozen
 from summarizer.errors import UsageError
 from summarizer.evaluation.labels import Labeller
 from summarizer.evaluation.measures import BY_NAME, Scores, Stage
 from summarizer.evaluation.scoring import Scored
+from summarizer.files.atomic import atomic_file
 
 FORMAT = "summarize-eval"
 VERSION = 1

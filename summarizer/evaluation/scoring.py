@@ -7,22 +7,22 @@ from summarizer.evaluation.baselines import baseline_claims
 from summarizer.evaluation.labels import Label, facts_kept, is_right
 from summarizer.evaluation.measures import BY_NAME, Scores
 from summarizer.evaluation.overlap import rouge, same_cause
-from summarizer.evaluation.suite import Case
-from summarizer.outcome import Claim, Outcome
+from summarizer.evaluation.suite import LabelledTopic
+from summarizer.job import Claim, Outcome
 
 DIGITS = 3  # As saved, so that an unchanged run equals its saved copy.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scored:
-    case: Case
+    case: LabelledTopic
     outcome: Outcome
     after: Scores
     before: Scores
     baselines: dict[str, Scores]
 
 
-def score_thread(case: Case, outcome: Outcome, *, choice_of_posts: bool = True) -> Scored:
+def score_thread(case: LabelledTopic, outcome: Outcome, *, choice_of_posts: bool = True) -> Scored:
     """Without `choice_of_posts` the fix post is not scored, for there is only one reply."""
     label, entry = case.label, outcome.entry
     problem = entry.problem if entry else ""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from summarizer.dumps import Notice, Topic, scan
 from summarizer.errors import ThreadFailed, UsageError
 from summarizer.evaluation.labels import Label, LabelLine, labelled_twice, read_labels, refuse
+from summarizer.sources import Notice, Topic, scan
 from summarizer.thread import digest
 
 LABELS = "labels.jsonl"
@@ -18,7 +18,7 @@ Key = tuple[int, str, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class LabelledTopic:
     topic: Topic  # Without marks, so that no stage can see one.
     label: Label
 
@@ -37,7 +37,7 @@ class Case:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Suite:
     name: str
-    cases: tuple[Case, ...]  # By topic id.
+    cases: tuple[LabelledTopic, ...]  # By topic id.
     unmatched: tuple[LabelLine, ...] = ()  # Labels whose thread is not in the dumps.
     notices: tuple[Notice, ...] = ()  # About the dumps.
     warnings: tuple[str, ...] = ()  # About the labels, the unmatched ones included.
@@ -107,7 +107,7 @@ def _from_labels(folder: Path) -> Suite:
 
 def _pair(
     labels: list[LabelLine], topics: defaultdict[int, list[Topic]]
-) -> tuple[list[Case], list[LabelLine]]:
+) -> tuple[list[LabelledTopic], list[LabelLine]]:
     cases, unmatched, problems = [], [], []
     taken: dict[int, LabelLine] = {}
     for item in labels:
@@ -127,7 +127,7 @@ def _pair(
                 f"{item.label.topic_id} has no such public post. Use post numbers, not post ids."
             )
         else:
-            cases.append(Case(found[0].without_marks(), item.label))
+            cases.append(LabelledTopic(found[0].without_marks(), item.label))
     refuse(problems)
     return cases, unmatched
 
@@ -154,7 +154,7 @@ def _from_marks(path: Path) -> Suite:
     with scan([path / DUMPS if is_suite else path]) as dump:
         # An unmarked thread is unknown, not unresolved, so it is left out.
         cases = [
-            Case(topic.without_marks(), _label_from_marks(topic))
+            LabelledTopic(topic.without_marks(), _label_from_marks(topic))
             for topic in dump
             if topic.accepted_posts
         ]
@@ -182,5 +182,5 @@ def _name_of(path: Path) -> str:
     return path.parent.name if path.name == DUMPS else path.name
 
 
-def _in_order(cases: list[Case]) -> tuple[Case, ...]:
+def _in_order(cases: list[LabelledTopic]) -> tuple[LabelledTopic, ...]:
     return tuple(sorted(cases, key=lambda case: (case.label.topic_id, case.label.forum or "")))

@@ -22,7 +22,7 @@ class Query:
 
 def parse(text: str) -> Query:
     # Imported here because compiling its patterns would slow every command's start.
-    from summarizer.locate.error_lines import find_errors, signature
+    from summarizer.facts.error_lines import find_errors, signature
 
     if len(text) > 2 * EDGE:
         text = f"{text[:EDGE]}\n{text[-EDGE:]}"

@@ -29,7 +29,7 @@ class UnknownEntry(UsageError):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Case:
+class Dossier:
     """All that a reviewer sees of one entry. A decision on it must name its `revision`."""
 
     key: int
@@ -68,7 +68,7 @@ class Reviews:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def case(self, entry_id: str) -> Case:
+    def case(self, entry_id: str) -> Dossier:
         rows = self._database.rows(
             "SELECT key, revision, review, regenerated, generated, reviewed, thread,"
             " (SELECT thread FROM reviews WHERE step = entries.review AND entries.stale)"
@@ -78,7 +78,7 @@ class Reviews:
         if not rows:
             raise UnknownEntry(f"There is no entry {entry_id} in this knowledge base.")
         key, revision, step, regenerated, generated, reviewed, thread, thread_reviewed = rows[0]
-        return Case(
+        return Dossier(
             key=key,
             revision=revision,
             step=step,
@@ -182,12 +182,12 @@ class Reviews:
             self._put_in_force(case, step)
             return step
 
-    def undone_blind_label(self, case: Case) -> Entry | None:
+    def undone_blind_label(self, case: Dossier) -> Entry | None:
         sql = "SELECT entry FROM reviews WHERE step = ? AND method = 'blind'"
         document = self._database.value(sql, [self._just_undone(case)])
         return load_entry(document) if document else None
 
-    def _just_undone(self, case: Case) -> int | None:
+    def _just_undone(self, case: Dossier) -> int | None:
         step: int | None = self._database.value(
             "SELECT CASE action WHEN 'undone' THEN replaces END FROM reviews WHERE key = ?"
             " ORDER BY step DESC LIMIT 1",
@@ -205,14 +205,14 @@ class Reviews:
         return Decision(*rows[0]) if rows else None
 
     @contextmanager
-    def _deciding(self, entry_id: str, revision: int) -> Iterator[Case]:
+    def _deciding(self, entry_id: str, revision: int) -> Iterator[Dossier]:
         with self._database.writing(durable=True):
             case = self.case(entry_id)
             if case.revision != revision:
                 raise Conflict("Another tab or a run changed this entry, so nothing was saved.")
             yield case
 
-    def _worded_by_person(self, case: Case) -> bool:
+    def _worded_by_person(self, case: Dossier) -> bool:
         step = case.step
         while step is not None:
             ((action, step),) = self._database.rows(
@@ -224,7 +224,7 @@ class Reviews:
 
     def _record(
         self,
-        case: Case,
+        case: Dossier,
         entry: Entry,
         state: ReviewState,
         *,
@@ -246,18 +246,18 @@ class Reviews:
         self._put_in_force(case, step)
         return step
 
-    def _note(self, case: Case, action: str) -> None:
+    def _note(self, case: Dossier, action: str) -> None:
         self._database.rows(
             "INSERT INTO reviews (key, action, made_at, replaces) VALUES (?, ?, ?, ?)",
             [case.key, action, _now(), case.step],
         )
 
-    def _undo(self, case: Case) -> None:
+    def _undo(self, case: Dossier) -> None:
         self._note(case, "undone")
         before = self._database.value("SELECT replaces FROM reviews WHERE step = ?", [case.step])
         self._put_in_force(case, before)
 
-    def _put_in_force(self, case: Case, step: int | None) -> None:
+    def _put_in_force(self, case: Dossier, step: int | None) -> None:
         entry = current.refresh(self._database, case.key, step, case.generated, case.thread)
         if not same_wording(entry, case.entry):
             current.index(self._database, case.key, entry, case.thread)

@@ -15,8 +15,8 @@ from summarizer.llm.request import Reply, Request, T
 from summarizer.llm.sender import Sender
 from summarizer.llm.target import Target
 from summarizer.llm.transport import DirectTransport
-from summarizer.outcome import Usage
-from summarizer.settings import Settings
+from summarizer.llm.usage import Usage
+from summarizer.run.settings import Settings
 
 # Lets the next request take the freed slot before this reply is verified and stored.
 HAND_OVER_SECONDS = 0.005

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
 
+from summarizer.job import Outcome
 from summarizer.llm import faults
 from summarizer.llm.asker import Asker
 from summarizer.llm.batch_lines import RequestLine, request_id, request_text
@@ -24,8 +25,8 @@ from summarizer.llm.server_errors import find_fault
 from summarizer.llm.spending import most_tokens, usage_of
 from summarizer.llm.target import Target
 from summarizer.llm.transport import DirectTransport
-from summarizer.outcome import Outcome, Usage
-from summarizer.settings import Settings
+from summarizer.llm.usage import Usage
+from summarizer.run.settings import Settings
 
 TRIES = 4  # Of a line that expires or meets a server error. Each may take a day.
 WAITING = "Waiting for the batch request "

@@ -11,7 +11,7 @@ import diskcache
 from summarizer.errors import StorageError
 from summarizer.llm.request import Reply, Request, T
 from summarizer.llm.schema import schema_text
-from summarizer.outcome import Usage
+from summarizer.llm.usage import Usage
 
 FORMAT_VERSION = 1
 DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")

@@ -1,7 +1,7 @@
 """The ways in which a request fails, each named for what can be done about it."""
 
 from summarizer.errors import ThreadFailed
-from summarizer.outcome import Usage
+from summarizer.llm.usage import Usage
 
 
 class AskFailed(ThreadFailed):

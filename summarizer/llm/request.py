@@ -5,7 +5,7 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel
 
-from summarizer.outcome import Usage
+from summarizer.llm.usage import Usage
 
 Role = Literal["system", "user", "assistant"]
 T = TypeVar("T", bound=BaseModel)

@@ -18,9 +18,9 @@ from summarizer.llm.server_errors import find_fault
 from summarizer.llm.spending import CostCap, usage_of
 from summarizer.llm.target import Target
 from summarizer.llm.transport import DirectTransport
+from summarizer.llm.usage import Usage
 from summarizer.llm.window import Window
-from summarizer.outcome import Usage
-from summarizer.settings import Settings
+from summarizer.run.settings import Settings
 
 ATTEMPTS = 9
 TIMEOUTS = 5

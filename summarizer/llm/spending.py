@@ -9,7 +9,7 @@ from summarizer.llm.prices import Price, Tokens
 from summarizer.llm.raw import RawReply
 from summarizer.llm.replies import read_content, read_tokens
 from summarizer.llm.request import Request
-from summarizer.outcome import Usage
+from summarizer.llm.usage import Usage
 
 TEMPLATE_TOKENS = 100  # What a chat template adds, beyond the JSON round each message.
 CHARACTERS_A_TOKEN = 3

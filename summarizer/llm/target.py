@@ -10,7 +10,7 @@ from summarizer.llm import embedded, tokens
 from summarizer.llm.endpoint import OPENAI_URL, Endpoint, Service, api_key, parse_endpoint
 from summarizer.llm.prices import CLOSED_MODEL, FREE, Price, list_price
 from summarizer.llm.probe import list_models
-from summarizer.settings import HOSTED_DEFAULT, Settings
+from summarizer.run.settings import HOSTED_DEFAULT, Settings
 
 EMBEDDED_CONTEXT = 4096
 # Prompts, and so cache keys, depend on the context, so these never come from the server. One

@@ -12,7 +12,7 @@ from summarizer.llm.endpoint import parse_endpoint
 from summarizer.llm.probe import ServerFacts, probe
 from summarizer.llm.raw import RawReply
 from summarizer.llm.target import Target
-from summarizer.settings import Settings
+from summarizer.run.settings import Settings
 
 if TYPE_CHECKING:
     from summarizer.llm.connection import Connection

@@ -2,12 +2,12 @@
 
 import re
 
-from summarizer.calibration import LocatorWeights, probability
 from summarizer.locate.extract import LEANING, MAX_POSTS, MAX_SCORED
 from summarizer.locate.features import Features, segment_features
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import ADVISING, Segment
 from summarizer.locate.turns import Turn
+from summarizer.locate.weights import LocatorWeights, probability
 
 CAUSE_THRESHOLD = 0.4
 MIN_WORDS = 5

@@ -3,7 +3,6 @@
 import itertools
 import re
 
-from summarizer.calibration import LocatorWeights, probability
 from summarizer.locate.dialogue import own_fix_of
 from summarizer.locate.excerpts import shortened
 from summarizer.locate.features import segment_features
@@ -11,6 +10,7 @@ from summarizer.locate.locator import Located
 from summarizer.locate.segments import ADVISING, Segment, continues
 from summarizer.locate.terms import FUNCTION_WORDS, NAME
 from summarizer.locate.turns import says_how
+from summarizer.locate.weights import LocatorWeights, probability
 
 FIX_WORDS = 40
 LONG_FIX_WORDS = 130

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from summarizer.calibration import LocatorWeights, log_odds, probability
 from summarizer.locate.dialogue import confirmation_of, own_fix_of, refutation_of
 from summarizer.locate.features import Features, post_features, question_features, thread_features
 from summarizer.locate.turns import Turn, turns_of
+from summarizer.locate.weights import LocatorWeights, log_odds, probability
 from summarizer.thread import Thread
 
 # A missed fix leaves a gap, while a wrong one misleads, so even odds are not enough.

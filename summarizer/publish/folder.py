@@ -13,8 +13,8 @@ from typing import Literal, TextIO
 
 from pydantic import BaseModel, ValidationError
 
-from summarizer.atomic import atomic_file, cannot_write, scratch_beside
 from summarizer.errors import UsageError
+from summarizer.files.atomic import atomic_file, cannot_write, scratch_beside
 
 MANIFEST = ".summarize-export"
 MANIFEST_VERSION = 1
@@ -30,7 +30,7 @@ class _Manifest(_Versioned):
     files: dict[str, str]  # Path -> hash; during an update, the old and the new one, spaced.
 
 
-class Draft:
+class StagedFiles:
     """The files of an export, kept out of sight until all of them are written."""
 
     def __init__(self, root: Path) -> None:
@@ -58,7 +58,7 @@ class Draft:
 
 
 @contextmanager
-def export_folder(out: Path, kind: Literal["markdown", "suite"]) -> Iterator[Draft]:
+def export_folder(out: Path, kind: Literal["markdown", "suite"]) -> Iterator[StagedFiles]:
     """`out` changes only if the block ends without an error."""
     folder = out.resolve()
     if folder.exists() and not folder.is_dir():
@@ -66,7 +66,7 @@ def export_folder(out: Path, kind: Literal["markdown", "suite"]) -> Iterator[Dra
     try:
         listed = _listed(out, kind)
         # An existing folder may be a mount point, or the only place that the user can write to.
-        draft = Draft(scratch_beside(folder / "draft" if folder.exists() else folder))
+        draft = StagedFiles(scratch_beside(folder / "draft" if folder.exists() else folder))
         try:
             draft.root.mkdir(parents=True)
             yield draft
@@ -101,7 +101,7 @@ def _listed(folder: Path, kind: str) -> dict[str, str]:
     return manifest.files
 
 
-def _update(folder: Path, draft: Draft, listed: dict[str, str], kind: str) -> None:
+def _update(folder: Path, draft: StagedFiles, listed: dict[str, str], kind: str) -> None:
     """Renames only, all of them undone on an error. The folder itself stays, so that a shell,
     a web server or a Git checkout in it is not left holding a deleted one."""
     changed, gone = _plan(folder, draft, listed)
@@ -138,7 +138,7 @@ def _set_aside(target: Path, old: Path, *, in_use: bool) -> None:
     target.replace(old)
 
 
-def _plan(folder: Path, draft: Draft, listed: dict[str, str]) -> tuple[list[str], list[str]]:
+def _plan(folder: Path, draft: StagedFiles, listed: dict[str, str]) -> tuple[list[str], list[str]]:
     """The files to put in place, and those to remove."""
     changed, in_the_way = [], []
     for name, new in draft.hashes.items():

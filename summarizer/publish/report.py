@@ -8,7 +8,7 @@ from statistics import median
 from typing import Any
 
 from summarizer.entry import STATUSES, Entry, Frozen, Status
-from summarizer.publish.families import Family
+from summarizer.facts.families import Family
 from summarizer.publish.likeness import alike
 
 REPORT_VERSION = 1
@@ -22,7 +22,7 @@ RESOLVED_MEANS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class Card:
     """As much of an entry as a report shows. Whole entries would not fit in memory."""
 
     id: str
@@ -71,18 +71,18 @@ class Report(Frozen):
     signature_count: int  # Before any limit.
     families: tuple[FamilyRow, ...]
     signatures: tuple[SignatureRow, ...]
-    entries: dict[str, Case]  # Every entry that a row names, by id.
+    entries: dict[str, Card]  # Every entry that a row names, by id.
 
 
 @dataclass(slots=True)
 class _Group:
     example: str = ""
     family: Family | None = None
-    cases: dict[str, Case] = field(default_factory=dict)
+    cases: dict[str, Card] = field(default_factory=dict)
     # An error first met after the fix was posted is not what that fix, or its cause, is about.
     answered: set[str] = field(default_factory=set)
 
-    def add(self, case: Case, *, answered: bool) -> None:
+    def add(self, case: Card, *, answered: bool) -> None:
         self.cases[case.id] = case
         if answered:
             self.answered.add(case.id)
@@ -98,7 +98,7 @@ def build_report(
     """`only` keeps the errors of some families; `limit` keeps the commonest signatures."""
     by_signature: dict[str, _Group] = {}
     by_family = {family.name: _Group(family=family) for family in families}
-    cases: dict[str, Case] = {}
+    cases: dict[str, Card] = {}
     threads = 0
     for entry in entries:
         threads += 1
@@ -174,12 +174,12 @@ def _tally(group: _Group) -> dict[str, Any]:
     }
 
 
-def _surest_first(case: Case) -> tuple[int, float]:
+def _surest_first(case: Card) -> tuple[int, float]:
     # A fix without a confidence is one that a reviewer wrote.
     return STATUSES.index(case.status), -(1 if case.confidence is None else case.confidence)
 
 
-def _statuses(cases: Iterable[Case]) -> dict[Status, int]:
+def _statuses(cases: Iterable[Card]) -> dict[Status, int]:
     counts = Counter(case.status for case in cases)
     return {status: counts[status] for status in STATUSES}
 
@@ -192,8 +192,8 @@ def _usual(texts: list[tuple[str, str]]) -> tuple[Usual, ...]:
     )
 
 
-def _case(entry: Entry) -> Case:
-    return Case(
+def _case(entry: Entry) -> Card:
+    return Card(
         id=entry.id,
         title=entry.title,
         url=entry.url,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from summarizer.entry import STATUSES, Entry, Status
 from summarizer.publish import safe_markdown as safe
-from summarizer.publish.folder import Draft, export_folder
+from summarizer.publish.folder import StagedFiles, export_folder
 from summarizer.publish.page import STATUS_NAMES, entry_page, front_matter, title_of
 from summarizer.thread import Thread
 
@@ -48,7 +48,7 @@ def write_site(entries: Iterable[tuple[Entry, Thread]], out: Path) -> int:
 class _Index:
     """Lists the entries by status. A status with too many for one page gets pages of its own."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: StagedFiles) -> None:
         self.draft = draft
         self.counts: Counter[Status] = Counter()
         self.waiting: dict[Status, list[tuple[int, str]]] = {status: [] for status in STATUSES}

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from summarizer.dumps import topic_json
 from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.publish.folder import export_folder
+from summarizer.sources import topic_json
 from summarizer.thread import Thread
 
 LABEL_VERSION = 1

@@ -11,7 +11,7 @@ from summarizer.kb.edits import InvalidEdit
 from summarizer.kb.reviews import Conflict
 from summarizer.review.changes import changes
 from summarizer.review.context import kb, link, number, page, view
-from summarizer.review.draft import Draft
+from summarizer.review.form import Form
 from summarizer.review.markup import Highlight
 
 pages = Blueprint("entry", __name__)
@@ -40,7 +40,7 @@ def show(entry_id: str) -> ResponseReturnValue:
 
 @pages.post("/entry/<entry_id>")
 def decide(entry_id: str) -> ResponseReturnValue:
-    action, draft = request.form.get("action", ""), Draft.read(request.form)
+    action, draft = request.form.get("action", ""), Form.read(request.form)
     queue = view().queue(kb())
     place = queue.place(entry_id)  # Taken first, because an edit moves the entry.
     try:
@@ -62,7 +62,7 @@ def undo() -> ResponseReturnValue:
     return _go_to(undone.entry_id, undone=1)
 
 
-def _apply(action: str, entry_id: str, draft: Draft) -> int:
+def _apply(action: str, entry_id: str, draft: Form) -> int:
     reviews, revision, note = kb().reviews, number("revision"), draft.note.strip()
     match action, bool(view().blind):
         case "edit", True:
@@ -90,7 +90,7 @@ def _entry_page(
     entry_id: str,
     *,
     opened: str = "",
-    typed: Draft | None = None,
+    typed: Form | None = None,
     problems: dict[str, str] | None = None,
     refusal: str | None = None,
 ) -> str:
@@ -106,7 +106,7 @@ def _entry_page(
     if view().blind:
         # This template is never handed the generated entry, so it cannot leak it.
         own = kb().reviews.undone_blind_label(case)
-        return page("blind.html", draft=typed or (Draft.of(own) if own else Draft()), **shared)
+        return page("blind.html", draft=typed or (Form.of(own) if own else Form()), **shared)
     return page(
         "entry.html",
         own_review=case.step,
@@ -116,7 +116,7 @@ def _entry_page(
         highlights=_highlights(case.entry),
         history=kb().reviews.history(entry_id),
         opened=opened,
-        draft=typed if typed and opened == "edit" else Draft.of(case.entry),
+        draft=typed if typed and opened == "edit" else Form.of(case.entry),
         reject_note=typed.note if typed and opened == "reject" else "",
         **shared,
     )

@@ -15,7 +15,7 @@ import pytest
 
 import summarizer
 from summarizer.kb import KnowledgeBase
-from summarizer.workers import MIN_FOR_PROCESSES
+from summarizer.run.workers import MIN_FOR_PROCESSES
 from tests.builders import full_answer, make_topic, summarize, write_dump
 from tests.fake_server import DROP, STALL, FakeServer, completion, error, prompt_of
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from summarizer.evaluation.suite import load_suite
-from summarizer.outcome import Outcome
+from summarizer.job import Outcome
 from tests.builders import make_entry, make_topic, write_dump
 
 CAUSE = "The activations of one batch do not fit in memory."

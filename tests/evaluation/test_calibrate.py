@@ -3,9 +3,9 @@ import json
 import pytest
 
 import summarizer
-from summarizer.calibration import load_calibration, shipped_calibration
 from summarizer.errors import UsageError
 from summarizer.evaluation.fit_linear import fit, yes_or_no
+from summarizer.score.calibration import load_calibration, shipped_calibration
 from tests.builders import full_answer, make_topic, summarize, write_dump
 from tests.conftest import ROOT
 from tests.fake_server import FakeServer

@@ -2,10 +2,10 @@
 
 import pytest
 
-from summarizer import runner
-from summarizer.dumps import scan
 from summarizer.evaluation.suite import load_suite
-from summarizer.settings import Settings
+from summarizer.run import loop
+from summarizer.run.settings import Settings
+from summarizer.sources import scan
 from tests.builders import make_topic
 from tests.evaluation.suites import ANSWER, POSTS, write_suite
 from tests.fake_server import FakeServer
@@ -32,7 +32,7 @@ def saved_as_suite(topic):
 
 @pytest.mark.parametrize("prompt", [None, "full", "guided"])
 def test_any_mark_on_any_post_gives_what_no_mark_gives(run_eval, monkeypatch, prompt):
-    process, outcomes = runner.process, []
+    process, outcomes = loop.process, []
 
     def watched(topics, settings, on_outcome, **options):
         return process(topics, settings, lambda o: (outcomes.append(o), on_outcome(o)), **options)
@@ -46,7 +46,7 @@ def test_any_mark_on_any_post_gives_what_no_mark_gives(run_eval, monkeypatch, pr
         assert bool(server.requests) == bool(prompt)
         return server.requests, outcomes.pop()
 
-    monkeypatch.setattr(runner, "process", watched)
+    monkeypatch.setattr(loop, "process", watched)
     unmarked = seen(make_topic(*POSTS))
     for topic in MARKED:
         assert seen(topic, "--accepted") == unmarked
@@ -63,5 +63,5 @@ def test_outside_an_eval_the_same_marks_do_change_the_entry(form):
 
 def entry_of(topics):
     outcomes = []
-    runner.process(topics, Settings(model="none"), outcomes.append, notify=print, total=1)
+    loop.process(topics, Settings(model="none"), outcomes.append, notify=print, total=1)
     return outcomes[0].entry

@@ -3,7 +3,7 @@ import pytest
 from summarizer.evaluation.figures import blocks_of
 from summarizer.evaluation.overlap import rouge, same_cause
 from summarizer.evaluation.scoring import score_thread
-from summarizer.outcome import Claim
+from summarizer.job import Claim
 from tests.builders import make_topic
 from tests.evaluation.suites import CAUSE, FIX, POSTS, SOLVED, UNSOLVED, one_case, outcome_of
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from summarizer.entry import Evidence
-from summarizer.locate.error_lines import find_errors
+from summarizer.facts.error_lines import find_errors
 from summarizer.thread import Post
 from tests.builders import make_entry, make_thread
 

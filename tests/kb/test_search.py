@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from summarizer.dumps import scan
+from summarizer.facts.error_lines import find_errors
 from summarizer.kb import Filters, search
-from summarizer.locate.error_lines import find_errors
+from summarizer.sources import scan
 from tests.builders import make_entry, make_thread, summarize
 from tests.kb.samples import seen, store
 

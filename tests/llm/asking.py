@@ -9,8 +9,8 @@ from summarizer.errors import SummarizeError, ThreadFailed
 from summarizer.llm.asker import open_asker
 from summarizer.llm.request import Message, Reply, Request
 from summarizer.llm.target import resolve_target
-from summarizer.outcome import Usage
-from summarizer.settings import Settings
+from summarizer.llm.usage import Usage
+from summarizer.run.settings import Settings
 from tests.fake_server import prompt_of
 
 

@@ -7,7 +7,7 @@ from summarizer.errors import RunStopped, UsageError
 from summarizer.llm import embedded
 from summarizer.llm.endpoint import parse_endpoint
 from summarizer.llm.target import resolve_target
-from summarizer.settings import HOSTED_DEFAULT, Settings
+from summarizer.run.settings import HOSTED_DEFAULT, Settings
 from tests.fake_server import FakeServer, error
 
 KEY = "sk-test-0123456789abcdef"

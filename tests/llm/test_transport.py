@@ -9,7 +9,7 @@ from summarizer.llm import embedded, faults
 from summarizer.llm.asker import open_asker
 from summarizer.llm.raw import RawReply
 from summarizer.llm.target import resolve_target
-from summarizer.settings import Settings
+from summarizer.run.settings import Settings
 from tests.fake_server import FakeServer, completion
 from tests.llm.asking import GOOD, ask, in_turn, question, questions
 

@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from summarizer.cli.main import cli
+from summarizer.facts.error_lines import find_errors
 from summarizer.kb import KnowledgeBase
-from summarizer.locate.error_lines import find_errors
 from tests.builders import make_entry, make_thread
 
 

@@ -8,13 +8,13 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from summarizer.dumps import scan
 from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.evaluation.labels import read_labels
 from summarizer.kb.edits import Edit
 from summarizer.publish import site
 from summarizer.publish.rows import CELL_LIMIT
+from summarizer.sources import scan
 
 TITLE = 'A <script id="live">x</script> | [b](c.md) {: id=live } {{ d }} \\ `e` "f" & g: #'
 CODE = "if (a < b) { print(\"<i id='live'>\"); }"

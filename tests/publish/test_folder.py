@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from summarizer.atomic import atomic_file
 from summarizer.errors import StorageError, UsageError
+from summarizer.files.atomic import atomic_file
 from summarizer.publish.folder import MANIFEST, export_folder
 
 OUT = Path("out")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from summarizer.settings import EMBEDDED_DEFAULT
+from summarizer.run.settings import EMBEDDED_DEFAULT
 
 CONVERSION_VERSION = 1  # In the file name, so that two releases can share one folder.
 

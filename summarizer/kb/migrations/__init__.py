@@ -1,0 +1,11 @@
+"""The file format, one module a version.
+
+A released migration is never changed: a change to the format is one more module at the end.
+"""
+
+from summarizer.kb.migrations import format_1
+from summarizer.kb.migrations.format_1 import APPLICATION_ID
+
+__all__ = ["APPLICATION_ID", "MIGRATIONS"]
+
+MIGRATIONS = (format_1.STATEMENTS,)

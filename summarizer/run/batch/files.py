@@ -1,0 +1,108 @@
+"""Request files for any batch runner, and the result files that come back."""
+
+import io
+import itertools
+import json
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from summarizer.errors import RunStopped, UsageError
+from summarizer.files.atomic import atomic_file
+from summarizer.llm.batch_lines import read_result
+from summarizer.llm.raw import RawReply
+from summarizer.llm.server_errors import find_fault
+from summarizer.run.batch.ledger import Ledger
+from summarizer.run.batch.queue import Portion, Queue
+
+LONGEST_LINE = 10_000_000  # Characters. A result has a few thousand.
+LINES_NAMED = 5
+CAUSES_NAMED = 10
+UNMATCHED = "not a request of these threads with this model, prompt and budget"
+
+
+class Skipped:
+    """Lines that could not be used, grouped so that a thousand make one warning."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[tuple[str, str]] = Counter()
+        self._numbers: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+
+    def add(self, file: str, number: int, cause: str) -> None:
+        self.counts[file, cause] += 1
+        if self.counts[file, cause] <= LINES_NAMED:
+            self._numbers[file, cause].append(str(number))
+
+    def describe(self) -> list[str]:
+        lines = []
+        for (file, cause), count in self.counts.most_common(CAUSES_NAMED):
+            more = f" and {count - LINES_NAMED:,} more" if count > LINES_NAMED else ""
+            numbers = ", ".join(self._numbers[file, cause])
+            lines.append(f"{file}, line{'s' * (count > 1)} {numbers}{more}: {cause.rstrip('.')}.")
+        if rest := sum(count for _, count in self.counts.most_common()[CAUSES_NAMED:]):
+            lines.append(f"{rest:,} more result lines could not be used.")
+        return lines
+
+
+def write_requests(queue: Queue, path: Path, max_cost: float | None) -> list[str]:
+    """Past a batch's limits come FILE.2.jsonl and so on. What is over the cap stays queued."""
+    left = math.inf if max_cost is None else max_cost
+    written: list[str] = []
+    while not written or (queue and queue.first().bound <= left):
+        part = path.with_stem(f"{path.stem}.{len(written) + 1}") if written else path
+        portion = Portion(most_cost=left)
+        with atomic_file(part) as file:
+            file.writelines(queue.take(portion))
+        left -= portion.bound
+        written.append(str(part))
+    return written
+
+
+def results_in(path: Path, name: str, skipped: Skipped) -> Iterator[tuple[int, str, RawReply]]:
+    """Each with its line number and the id of its request."""
+    with (
+        path.open("rb") as data,  # Once, because it may be a pipe.
+        io.TextIOWrapper(data, json.detect_encoding(data.peek(4)[:4]), errors="replace") as file,
+    ):
+        for number in itertools.count(1):
+            text = file.readline(LONGEST_LINE)
+            if not text:
+                return
+            if len(text) == LONGEST_LINE and not text.endswith("\n"):
+                while text and not text.endswith("\n"):
+                    text = file.readline(LONGEST_LINE)
+                skipped.add(name, number, "far too long to be a result")
+            elif text := text.lstrip("\ufeff").strip():
+                try:
+                    yield number, *read_result(text)
+                except ValueError as error:
+                    skipped.add(name, number, str(error))
+
+
+def fatal_fault(raw: RawReply) -> str | None:
+    """A spent quota or a wrong model says nothing about the request, which stays unanswered."""
+    fault = find_fault(raw)
+    return str(fault) if isinstance(fault, RunStopped) else None
+
+
+def import_results(
+    paths: Sequence[Path], ledger: Ledger, skipped: Skipped
+) -> dict[str, tuple[str, int]]:
+    """Gives the file and line of each result that is yet to be used."""
+    places = {}
+    for path in paths:
+        readable = False
+        for number, custom_id, raw in results_in(path, str(path), skipped):
+            readable = True
+            if cause := fatal_fault(raw):
+                skipped.add(str(path), number, cause.splitlines()[0])
+            elif ledger.add(custom_id, raw) or ledger.is_untaken(custom_id):
+                places[custom_id] = (str(path), number)
+        if not readable:
+            found = [line for line in skipped.describe() if line.startswith(f"{path},")]
+            raise UsageError(
+                f"{found[0] if found else f'{path} is empty.'}\n"
+                "--results takes a batch runner's output for a file that --requests wrote."
+            )
+    return places

@@ -1,0 +1,149 @@
+"""What a batch job keeps between commands: its open batches, and results that are not yet used."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import diskcache
+import filelock
+from pydantic import BaseModel
+
+from summarizer.errors import StorageError
+from summarizer.files.atomic import atomic_file
+from summarizer.llm.cache import TextOnly
+from summarizer.llm.raw import RawReply
+from summarizer.llm.target import Target
+from summarizer.thread import digest
+
+FORMAT_VERSION = 1  # Of the whole folder.
+RETIRED = "retired"
+
+
+class Submission(BaseModel):
+    name: str  # Of its file of requests, in the ledger's folder.
+    file_id: str
+    batch_id: str | None = None  # None while it is not known whether the server made the batch.
+    asked_at: float
+    lines: int
+    tokens: int
+    queued: int  # Tokens in all open batches, this one included, when it was submitted.
+    bound: float
+
+
+class State(BaseModel):
+    version: int = FORMAT_VERSION
+    open: list[Submission] = []
+    spent: float = 0.0  # USD, in the collected batches of this job.
+    queue_limit: int | None = None
+
+
+class Ledger:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.state = _read_state(folder / "state.json")
+        self._store: Any = None
+
+    def save(self) -> None:
+        with atomic_file(self.folder / "state.json") as file:
+            file.write(self.state.model_dump_json(indent=1))
+
+    def end_job(self) -> None:
+        """The next command starts with a whole cost cap, and learns the queue limit anew."""
+        if not self.state.open:
+            self.state = State()
+            self.save()
+
+    def add(self, custom_id: str, raw: RawReply) -> bool:
+        """False for a result that is known already: the first one stands."""
+        row = json.dumps({"status": raw.status, "payload": raw.payload, "taken": False})
+        return bool(self._use(lambda store: store.add(custom_id, row)))
+
+    def has(self, custom_id: str) -> bool:
+        return self._use(lambda store: store.get(custom_id)) is not None
+
+    def is_untaken(self, custom_id: str) -> bool:
+        row = self._row(custom_id)
+        return row is not None and not row["taken"]
+
+    def take(self, custom_id: str) -> tuple[RawReply, bool] | None:
+        row = self._row(custom_id)
+        if row is None:
+            if self.has(custom_id):  # Retired, and yet wanted: the cache has lost the reply.
+                self.forget(custom_id)
+            return None
+        if not row["taken"]:
+            self._use(lambda store: store.set(custom_id, json.dumps(row | {"taken": True})))
+        return RawReply(status=row["status"], payload=row["payload"]), not row["taken"]
+
+    def retire(self, custom_id: str) -> None:
+        """The answer is in the cache. The id stays, so that a second import is known as such."""
+        self._use(lambda store: store.set(custom_id, RETIRED))
+
+    def forget(self, custom_id: str) -> None:
+        self._use(lambda store: store.delete(custom_id))
+
+    def close(self) -> None:
+        if self._store is not None:
+            self._store.close()
+
+    def _row(self, custom_id: str) -> dict[str, Any] | None:
+        text = self._use(lambda store: store.get(custom_id))
+        return None if text in (None, RETIRED) else dict(json.loads(text))
+
+    def _use(self, action: Callable[[Any], Any]) -> Any:
+        folder = self.folder / "results"
+        try:
+            if self._store is None:
+                self._store = diskcache.Cache(
+                    folder, disk=TextOnly, eviction_policy="none", cull_limit=0
+                )
+            return action(self._store)
+        except Exception as error:  # diskcache passes on whatever its database raises.
+            raise StorageError(
+                f"Cannot use {folder}: {error}.\n"
+                "Check its permissions and free space. If it is damaged, delete it."
+            ) from error
+
+
+@contextmanager
+def open_ledger(cache: Path, target: Target) -> Iterator[Ledger]:
+    """One for each endpoint and model, held by one command at a time."""
+    assert target.endpoint is not None
+    folder = cache.expanduser() / "batch" / digest([target.endpoint.url, target.name])[:16]
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(filelock.FileLock(folder / "lock", blocking=False))
+        except filelock.Timeout as error:
+            raise StorageError(
+                f"Another `summarize batch` is using {cache} for this model. Wait for it to end."
+            ) from error
+        except OSError as error:
+            raise StorageError(
+                f"Cannot write to {cache}: {error.strerror}. Choose another folder with --cache."
+            ) from error
+        ledger = Ledger(folder)
+        stack.callback(ledger.close)
+        ledger.save()
+        wanted = {submission.name for submission in ledger.state.open}
+        for left in (*folder.glob("*.jsonl"), *folder.glob(".*.partial")):
+            if left.name not in wanted:
+                left.unlink()
+        yield ledger
+
+
+def _read_state(path: Path) -> State:
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields["version"] > FORMAT_VERSION:
+            raise StorageError(f"{path} was written by a newer version of summarize. Upgrade.")
+        return State.model_validate(fields)
+    except FileNotFoundError:
+        return State()
+    except (ValueError, TypeError, KeyError) as error:
+        raise StorageError(
+            f"{path} is damaged, so it is unknown which batches are open.\n"
+            "Import their output from your provider with --results, after deleting that file."
+        ) from error

@@ -1,0 +1,1 @@
+"""The score stage: the confidence in a fix, and its calibration."""

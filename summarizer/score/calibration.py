@@ -1,0 +1,58 @@
+"""The fitted coefficients of the locator and the confidence, kept as plain JSON."""
+
+import functools
+import json
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from summarizer.entry import FittedOn, Frozen
+from summarizer.errors import UsageError
+from summarizer.locate.weights import LocatorWeights, Weights
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).with_name("calibration.json")
+
+
+class ConfidenceFit(Frozen):
+    fitted_on: FittedOn
+    right_post: Weights  # That the first fix post is the right one.
+    right_facts: Weights  # That the fix then holds the key facts.
+
+
+class Calibration(Frozen):
+    format: Literal["summarize-calibration"]
+    version: int
+    locator: LocatorWeights
+    confidence: tuple[ConfidenceFit, ...]  # One a model and prompt; the first is the general one.
+
+    def fit_for(self, model: str, prompt: str | None) -> ConfidenceFit | None:
+        fits = ((fit, fit.fitted_on) for fit in self.confidence)
+        return next((fit for fit, on in fits if (on.model, on.prompt) == (model, prompt)), None)
+
+
+@functools.cache
+def shipped_calibration() -> Calibration:
+    return Calibration.model_validate_json(SHIPPED.read_bytes())
+
+
+def load_calibration(path: Path | None) -> Calibration:
+    if path is None:
+        return shipped_calibration()
+    mend = "Write one with `summarize calibrate`."
+    try:
+        data = json.loads(path.read_bytes())
+        version = data.get("version") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise UsageError(f"{path} was written by a newer summarize. Upgrade to use it.")
+        calibration = Calibration.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".lstrip(": ")
+        raise UsageError(f"{path} is not a calibration ({cause}). {mend}") from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise UsageError(f"Cannot read the calibration {path} ({error}). {mend}") from None
+    if not calibration.confidence:
+        raise UsageError(f"{path} holds no confidence fit. {mend}")
+    return calibration

@@ -1,0 +1,64 @@
+"""The score stage: one probability that the written fix is right."""
+
+import math
+from collections.abc import Mapping
+
+from summarizer.ask.reading import Reading
+from summarizer.entry import FittedOn
+from summarizer.locate.locator import Located
+from summarizer.locate.weights import probability
+from summarizer.score.calibration import Calibration, ConfidenceFit
+
+# An eval hides accepted marks, so no fit can say what they are worth. A mark names the right post
+# by definition; the margin is for marks put on the wrong one.
+ACCEPTED_POST = 0.97
+USUAL_CLAIM = 0.8  # A model's own confidence is measured from here, so that having none is neutral.
+UNFITTED_MODEL_SHARE = 0.25  # The say that a model's own confidence has until it is fitted.
+
+
+def signals_of(
+    located: Located, reading: Reading, model_confidence: float | None, *, fell_back: bool
+) -> dict[str, float]:
+    if not reading.fix:
+        return {}
+    turn = located.turn(reading.fix_posts[0])
+    told = sum(segment.length for segment in turn.offered) if turn else 0
+    words = len(reading.fix.split())
+    return {
+        "bias": 1.0,
+        "accepted": float(reading.confirmed_by == "accepted_answer"),
+        "post_odds": located.odds.get(reading.fix_posts[0], 0.0),
+        "has_fix": _logit(located.has_fix),
+        "confirmed": float(reading.status == "confirmed"),
+        "by_asker": float(bool(turn and turn.by_asker)),
+        "rivals": math.log(max(len(located.odds), 1)),
+        "length": math.log1p(words) - 4,
+        "share_kept": min(words / max(told, 1), 1.0),
+        "unsupported": 1 - reading.support,
+        "fell_back": float(fell_back),
+        "model_confidence": 0.0
+        if model_confidence is None or fell_back
+        else model_confidence - USUAL_CLAIM,
+    }
+
+
+def score(
+    signals: Mapping[str, float], calibration: Calibration, model: str, prompt: str | None
+) -> tuple[float | None, FittedOn | None]:
+    if not signals:
+        return None, None
+    if fit := calibration.fit_for(model, prompt):
+        return round(chance(fit, signals), 3), fit.fitted_on
+    general = chance(calibration.confidence[0], signals)
+    own = general if signals["fell_back"] else signals["model_confidence"] + USUAL_CLAIM
+    return round(general + UNFITTED_MODEL_SHARE * (own - general), 3), None
+
+
+def chance(fit: ConfidenceFit, signals: Mapping[str, float]) -> float:
+    post = ACCEPTED_POST if signals["accepted"] else probability(fit.right_post, signals)
+    return post * probability(fit.right_facts, signals)
+
+
+def _logit(share: float) -> float:
+    share = min(max(share, 0.02), 0.98)
+    return math.log(share / (1 - share))

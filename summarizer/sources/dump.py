@@ -1,0 +1,171 @@
+"""The first pass over the dumps: finds and merges topics, and keeps them in a temporary file."""
+
+import struct
+import tempfile
+import threading
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from summarizer.errors import StorageError, UsageError
+from summarizer.sources import limits
+from summarizer.sources.contents import read_file
+from summarizer.sources.copies import Copy
+from summarizer.sources.discourse import host_of, too_many_posts
+from summarizer.sources.files import open_files, printable
+from summarizer.sources.merging import merge, split_by_forum
+from summarizer.sources.notices import Notice, NoticeLog, describe_notices
+from summarizer.sources.topic import Topic
+
+HEADER = struct.Struct("qq")  # The size of a record, and where the last one of its topic id lies.
+NOWHERE = -1
+CAUSES_NAMED = 5
+
+
+class Spool:
+    """Copies on disk, in a file that has no name and so cannot outlive the process."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def write(self, copy: Copy, previous: int = NOWHERE) -> int:
+        data = copy.pack()
+        offset = self._size
+        self._file.seek(offset)
+        self._size += self._file.write(HEADER.pack(len(data), previous) + data)
+        return offset
+
+    def read(self, offset: int) -> tuple[Copy, int, int]:
+        """The copy, its size, and the offset of the one before it."""
+        with self._lock:
+            self._file.seek(offset)
+            size, previous = HEADER.unpack(self._file.read(HEADER.size))
+            data = self._file.read(size)
+        return Copy.unpack(data), size, previous
+
+    def flush(self) -> None:
+        self._file.flush()
+
+    def close(self) -> None:
+        with suppress(OSError):  # On a full disk, closing tries the failed write again.
+            self._file.close()
+
+
+class Dump:
+    """The topics found, merged, in order of first appearance. It can be iterated many times."""
+
+    def __init__(
+        self, spool: Spool, offsets: Sequence[int], forum: str, notices: list[Notice]
+    ) -> None:
+        self.notices = notices
+        self._spool = spool
+        self._offsets = offsets
+        self._forum = forum
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def __iter__(self) -> Iterator[Topic]:
+        for offset in self._offsets:
+            copy = self._spool.read(offset)[0]
+            yield Topic(copy if copy.forum else copy._replace(forum=self._forum))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._spool.close()
+
+
+def scan(paths: Sequence[Path], *, forum: str | None = None, skip: Sequence[Path] = ()) -> Dump:
+    """Path("-") is standard input. `forum` serves the topics that do not reveal their host."""
+    host = host_of(forum or "")
+    if forum and not host:
+        raise UsageError(f"{forum!r} is not a forum's host. Give one like discuss.pytorch.org.")
+    log, spool = NoticeLog(), None
+    try:
+        spool = Spool()
+        offsets = _spool_topics(paths, skip, spool, log)
+        if not offsets:
+            raise UsageError(_nothing_found(paths, log.notices()))
+    except BaseException as error:
+        if spool:
+            spool.close()
+        if isinstance(error, OSError):
+            raise StorageError(
+                f"Cannot keep a working copy of the dumps: {error.strerror or error}. "
+                "Free some space, or set TMPDIR to a folder that has some."
+            ) from error
+        raise
+    return Dump(spool, offsets, host, log.notices())
+
+
+def _spool_topics(
+    paths: Sequence[Path], skip: Sequence[Path], spool: Spool, log: NoticeLog
+) -> Sequence[int]:
+    latest: dict[int, int] = {}  # All that stays in memory: earlier copies are chained on disk.
+    unsettled: set[int] = set()
+    for file in open_files(paths, skip, log.add):
+        for found in read_file(file):
+            if isinstance(found, Notice):
+                log.add(found)
+                continue
+            copy = merge([found._replace(posts=()) if found.barred else found])
+            previous = latest.get(copy.topic_id, NOWHERE)
+            if previous != NOWHERE or not copy.posts:
+                unsettled.add(copy.topic_id)
+            latest[copy.topic_id] = spool.write(copy, previous)
+    offsets = array("q")
+    for topic_id, offset in latest.items():
+        if topic_id in unsettled:
+            offsets.extend(map(spool.write, _settle(offset, spool, log)))
+        else:
+            offsets.append(offset)
+    spool.flush()
+    return offsets
+
+
+def _settle(offset: int, spool: Spool, log: NoticeLog) -> Iterator[Copy]:
+    """The readable topics among the copies that share an id."""
+    distinct: dict[tuple[object, ...], Copy] = {}
+    total = 0
+    while offset != NOWHERE:
+        copy, size, offset = spool.read(offset)
+        total += 0 if copy[2:] in distinct else size
+        distinct[copy[2:]] = copy
+        if total > limits.ALL_COPIES_SIZE:
+            limit = f"the limit is {limits.ALL_COPIES_SIZE // limits.MEGABYTE} MB in all"
+            log.add(Notice(copy.source, "topic too large", f"topic {copy.topic_id}; {limit}", True))
+            return
+    order = {copy: position for position, copy in enumerate(reversed(distinct.values()))}
+    groups = split_by_forum(list(order))
+    for group in sorted(groups, key=lambda group: min(order[copy] for copy in group)):
+        topic = merge(group)
+        if topic.barred or not topic.posts:
+            cause = topic.barred or "a topic with no public post in the dump"
+            lost = bool(topic.stream) and not (topic.barred or topic.numbers())
+            log.add(Notice(topic.source, cause, f"topic {topic.topic_id}", damage=lost))
+        elif len(topic.posts) > limits.POSTS:
+            log.add(too_many_posts(topic.topic_id, topic.source))
+        else:
+            yield topic
+
+
+def _nothing_found(paths: Sequence[Path], notices: list[Notice]) -> str:
+    lines = describe_notices(notices)
+    found = "; ".join(lines[:CAUSES_NAMED]) or "no files"
+    if len(lines) > CAUSES_NAMED:
+        found += f"; and {len(lines) - CAUSES_NAMED} more"
+    where = printable(paths[0]) if len(paths) == 1 else f"the {len(paths)} paths given"
+    return (
+        f"No topics in {'standard input' if where == '-' else where}. Expected Discourse topics "
+        "(JSON with post_stream, as /t/ID.json gives) or posts with a topic_id.\n"
+        f"Found: {found}"
+    )

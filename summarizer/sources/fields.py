@@ -1,0 +1,59 @@
+"""A JSON field as the type it should have, or that type's empty value. Dumps hold anything."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from summarizer.sources.masking import clean
+
+LARGEST_NUMBER = 2**63 - 1
+FIELD_SIZE = 1000
+MILLISECONDS_FROM = 10**11  # As seconds, this would be the year 5138.
+
+Json = dict[str, Any]
+
+
+def as_number(value: object) -> int:
+    """Zero unless it is a positive whole number. Spreadsheets turn 7 into "7" or 7.0."""
+    if type(value) is int:
+        return value if 0 < value <= LARGEST_NUMBER else 0
+    if isinstance(value, str) and len(value) < 20 and value.strip().isdecimal():
+        return as_number(int(value.strip()))
+    return as_number(int(value)) if isinstance(value, float) and value.is_integer() else 0
+
+
+def as_flag(value: object) -> bool:
+    if isinstance(value, str):
+        return value.strip().lower() not in ("", "false", "f", "0", "no", "null", "none")
+    return bool(value) and value == value  # pandas writes NaN for a missing field.
+
+
+def as_text(value: object) -> str:
+    """One clean line."""
+    if not isinstance(value, str):
+        return ""
+    line = value[:FIELD_SIZE]
+    return line.strip() if line.isprintable() else " ".join(clean(line.strip("\0")).split())
+
+
+def as_time(value: object) -> str:
+    """In Discourse's own spelling, because times are compared as text."""
+    text = as_text(value)
+    if text.endswith("Z") and text[10:11] == "T":
+        return text
+    try:
+        if epoch := as_number(value):
+            moment = datetime.fromtimestamp(epoch / (1000 if epoch > MILLISECONDS_FROM else 1), UTC)
+        else:
+            moment = datetime.fromisoformat(text.removesuffix(" UTC"))
+        utc = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        return ""
+    return utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def as_object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

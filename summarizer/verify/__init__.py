@@ -1,0 +1,1 @@
+"""The verify stage: checks a model's words against the thread."""

@@ -1,0 +1,49 @@
+"""Compares a small model's rewording with the sentences that it was given, one by one.
+
+Such a model seldom adds new words. It drops a sentence, or moves words from one into another.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from summarizer.ask.condense import without_links
+from summarizer.locate.segments import ADVISING, Segment, pieces_of
+from summarizer.locate.terms import FUNCTION_WORDS, NAME, stem, stems_of, tokens_of
+from summarizer.verify.clauses import NEUTRAL
+
+MIN_COVERAGE = 0.4  # Of a sentence's words, for a rewording to stand in for it.
+_TELLING = ADVISING | {"found", "did"}
+
+
+def splices(rewording: str, source: Sequence[Segment]) -> Iterator[str]:
+    """A fault for each sentence that joins the source's sentences other than in their order.
+
+    "It is in a list, so `find()` misses it. Wrap it." must not become "Wrap `find()`."
+    """
+    told = [stems_of(segment.text) for segment in source]
+    names = stems_of(" ".join(name for segment in source for name in NAME.findall(segment.text)))
+    said = frozenset().union(*told) - (NEUTRAL - names)
+    for sentence, _ in pieces_of(without_links(rewording)):
+        rest = told
+        for word in (stem(token) for token in tokens_of(sentence) if token not in FUNCTION_WORDS):
+            while word in said and rest and word not in rest[0]:
+                rest = rest[1:]
+        if not rest:
+            yield f'"{sentence[:70]}" mixes the words of different sentences'
+
+
+def dropped_from(rewording: str, source: Sequence[Segment]) -> list[Segment]:
+    """The sentences that lost a step or a name, and that only the post's own words restore."""
+    told = {segment: stems_of(without_links(segment.text)) for segment in source}
+    kept, lowered = stems_of(rewording), rewording.lower()
+
+    def lost(segment: Segment) -> bool:
+        names = NAME.findall(without_links(segment.text))
+        if any(name.strip("`()").lower() not in lowered for name in names):
+            return True
+        if {"i", "my"} & {*segment.words[:3]} and not segment.cues & _TELLING:
+            return False  # Chat.
+        # Words that another sentence has too do not show that this one was kept.
+        own = told[segment].difference(*(told[other] for other in source if other is not segment))
+        return any(len(words & kept) < MIN_COVERAGE * len(words) for words in (told[segment], own))
+
+    return list(filter(lost, source))

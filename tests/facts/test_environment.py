@@ -1,0 +1,79 @@
+import pytest
+
+from summarizer.facts.environment import find_environment
+from tests.builders import make_thread
+
+
+def stated(*posts):
+    return {item.name: item.version for item in find_environment(make_thread(*posts))}
+
+
+@pytest.mark.parametrize(
+    ("post", "expected"),
+    [
+        (
+            "I'm using PyTorch 2.1.0+cu121 with CUDA 12.1 on Ubuntu 22.04.",
+            {"torch": "2.1.0+cu121", "CUDA": "12.1", "OS": "Ubuntu 22.04"},
+        ),
+        ("My GPU is an RTX 3090 Ti, and it stalls.", {"GPU": "RTX 3090 Ti"}),
+        ("Set-up:\n- Python: 3.11\n- cuDNN version 8.9", {"Python": "3.11", "cuDNN": "8.9"}),
+        ("```\ntorch==2.2.1\n```", {"torch": "2.2.1"}),
+        ("We are running GridStore 7.1.2 in production.", {"GridStore": "7.1.2"}),
+        ("I have CUDA 11.8 but the guide asks for CUDA 12.4.", {"CUDA": "11.8"}),
+        ("I am on torch 2.0 and want to move to Python 3.12.", {"torch": "2.0"}),
+    ],
+)
+def test_what_the_asker_states_is_found(post, expected):
+    assert stated(("ann", post)) == expected
+
+
+def test_collect_env_and_nvidia_smi_are_read():
+    post = """```
+PyTorch version: 2.3.0
+CUDA used to build PyTorch: 12.1
+OS: Debian GNU/Linux 12 (bookworm) (x86_64)
+Python version: 3.10.4 (main) (64-bit runtime)
+cuDNN version: Could not collect
+| NVIDIA-SMI 550.54    Driver Version: 550.54    CUDA Version: 12.4 |
+|   0  NVIDIA A10G        Off | 00000000:00:1E.0 Off |
+```"""
+    assert stated(("ann", post)) == {
+        "torch": "2.3.0",
+        "CUDA": "12.1",
+        "OS": "Debian GNU/Linux 12",
+        "Python": "3.10.4",
+        "driver": "550.54",
+        "CUDA (driver)": "12.4",
+        "GPU": "NVIDIA A10G",
+    }
+
+
+@pytest.mark.parametrize(
+    "post",
+    [
+        "PyTorch 2.0 brought a compiler.",
+        "Should I use CUDA 12.1?",
+        "If I use CUDA 12.1, it may break.",
+        "I have to install CUDA 12.1 for that.",
+        "I have not tried torch 2.4 yet.",
+        "I have read that torch 2.4 is faster.",
+        "The project requires:\n- Python 3.9\n- CUDA 11.3",
+        "I have a model saved long ago by torch 1.5.",
+        "I use the database driver 1.0 here.",
+        "```\n|   0  NVIDIA GeForce ...  Off | 00000000:01:00.0 |\n```",
+        "I am using cuda:0 and cuda:1.",
+        "I have it in /usr/lib/python3.8/site-packages.",
+        "> I'm using CUDA 9.0\n\nSame trouble here.",
+    ],
+)
+def test_a_mere_mention_is_left_out(post):
+    assert stated(("ann", post)) == {}
+
+
+def test_only_the_asker_counts_and_the_cure_is_not_the_set_up():
+    assert stated(
+        ("ann", "It stalls."),
+        ("bob", "I'm using torch 2.4 without trouble. What do you have?"),
+        ("ann", "I have CUDA 11.8."),
+        ("ann", "I installed torch 2.4 and it works."),
+    ) == {"CUDA": "11.8"}

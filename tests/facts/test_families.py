@@ -1,0 +1,93 @@
+import html
+from pathlib import Path
+
+import pytest
+
+from summarizer.errors import UsageError
+from summarizer.facts.families import load_families, match_pattern
+
+EXAMPLES = {
+    "out-of-memory": "RuntimeError: cuda runtime error (2) : out of memory",
+    "device-side-assert": "Assertion `t >= 0 && t < n_classes` failed.",
+    "illegal-access": "CUDA error: an illegal memory access was encountered",
+    "device-mismatch": "Input type (torch.FloatTensor) and weight type (torch.cuda.FloatTensor)",
+    "no-kernel-image": "CUDA error: no kernel image is available for execution on the device",
+    "driver-mismatch": "CUDA driver version is insufficient for CUDA runtime version",
+    "cudnn": "cuDNN error: CUDNN_STATUS_EXECUTION_FAILED",
+    "cublas": "CUDA error: CUBLAS_STATUS_NOT_INITIALIZED",
+    "nccl": "NCCL error in: group.cpp:1, unhandled system error",
+    "autograd": "element 0 of tensors does not require grad and does not have a grad_fn",
+    "shape": "mat1 and mat2 shapes cannot be multiplied (2x3 and 4x5)",
+    "dtype": "Input type (torch.cuda.HalfTensor) and weight type (torch.cuda.FloatTensor)",
+}
+GOOD = "version: 1\nfamilies:\n  - name: Disk full\n    patterns:\n      - 'no space'\n"
+
+
+def load(text, encoding="utf-8"):
+    Path("f.yaml").write_bytes(text.encode(encoding))
+    return load_families(Path("f.yaml"))
+
+
+def test_each_shipped_family_takes_its_own_error():
+    families = load_families()
+    first = {name: next(f.name for f in families if f.matches(e)) for name, e in EXAMPLES.items()}
+    assert first == {family.name: family.name for family in families}
+
+
+def test_match_takes_families_or_a_case_blind_expression():
+    assert all(match_pattern("family:all").search(html.escape(e)) for e in EXAMPLES.values())
+    assert not match_pattern("family:all").search("Does cuDNN or NCCL need a newer driver?")
+    pattern = match_pattern("family:NCCL, out_of_memory")
+    assert [name for name, e in EXAMPLES.items() if pattern.search(e)] == ["out-of-memory", "nccl"]
+    assert match_pattern("cuda|hip").search("CUDA")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("cuda(", "not a regular expression"), ("family:oops", "Choose from"), ("family:", "Choose")],
+)
+def test_a_bad_match_is_refused(text, message):
+    with pytest.raises(UsageError, match=message):
+        match_pattern(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (GOOD, "utf-8-sig"),
+        (GOOD.replace(" ", "\xa0"), "utf-8"),
+        (GOOD.replace("\n", "\r\n"), "utf-16"),
+        (
+            '{\n\t"version": 1, "families": [{"name": "Disk full", "patterns": ["no space"]}]}',
+            "utf-8",
+        ),
+    ],
+)
+def test_a_users_file_is_read_however_it_was_saved(text, encoding):
+    (family,) = load(text, encoding)
+    assert (family.name, family.title, family.matches("No space")) == (
+        "disk-full",
+        "Disk full",
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "expected 'version: 1'"),
+        (GOOD.replace("version: 1", "version: 2\nmore: x"), ":1: version 2 .* Upgrade"),
+        (GOOD.replace("version: 1\n", ""), "'version' is missing"),
+        (GOOD.replace("patterns", "pattern"), ":4: 'pattern' is not a field"),
+        (GOOD.replace("no space", "no (space"), ":5: not a regular expression"),
+        (GOOD.replace("no space", "no space|"), ":5: this pattern matches every error"),
+        (GOOD.replace("'no space'", "error: no space"), ":5: expected text"),
+        (GOOD.replace("'no space'", '"\\bfull"'), ":5: .* backspace"),
+        (GOOD.replace("'no space'", '"\\d"'), ":5: .*single quotes"),
+        (GOOD + "    patterns: [x]\n", ":6: 'patterns' is given twice"),
+        (GOOD + "  - {name: disk-full, patterns: [x]}\n", ":6: the name 'disk-full' is taken"),
+    ],
+)
+def test_a_bad_file_gets_its_line_and_cause(text, message):
+    with pytest.raises(UsageError, match=f"f.yaml.*{message}"):
+        load(text)

@@ -1,0 +1,79 @@
+import pytest
+
+from summarizer.sources.masking import mask_secrets
+from tests.builders import make_topic
+from tests.sources.reading import read
+
+# Put together here, so that no line of this file looks like a leaked key.
+RANDOM = "q7Zp2" + "Lm9Xw4Kd8Rt1Vb6Nc3Hy5Gf0Js2Ue7A"
+HEX = "0f3a9c" * 6
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("use {}.", f"sk-proj-{RANDOM}"),
+        ("use {}.", "sk-" + "a" * 40),
+        ("use {}.", "sk-test-1234567890abcdef"),
+        ("login({})", "hf_" + "QwErTyUiOpAsDfGhJkLzXcVbNmQwErTyUi"),
+        ("{}", f"ghp_{RANDOM}"),
+        ("id {}", "AKIA" + "Q7ZP2LM9XW4KD8RT"),
+        ("{}", f"eyJ{RANDOM}.{RANDOM}.{RANDOM}"),
+        ("Authorization: Bearer {}", RANDOM),
+        ("export WANDB_API_KEY={}", HEX),
+        ("os.environ['API_KEY'] = '{}'", RANDOM),
+        ("aws_secret_access_key = {}", f"{RANDOM}/x+y"),
+        ("api_key=“{}”", "0f3a9c11-22ab-4c5d-8e6f-0a1b2c3d4e5f"),
+        ("http://localhost:8888/?token={}", HEX),
+        ("postgres://ana:{}@db.example/x", "hunter2"),
+        ('password="{}"', "letmein"),
+        ("password: {}", "hunter22"),
+        ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", f"{RANDOM}\nab=="),
+        ("Write to {}.", "ana.b+c@mail.example.co.uk"),
+        ("<{}>", "josé@univ.fr"),
+        ("请发到 {}，谢谢", "12345@qq.com"),
+    ],
+)
+def test_secrets_are_masked_and_their_surroundings_kept(template, secret):
+    masked = mask_secrets(template.format(secret))
+    assert masked in (template.format("[secret]"), template.format("[email]"))
+    assert mask_secrets(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git clone git@github.com:a/b.git",
+        "ssh -T git@github.com",
+        "ssh -p 22 ana@gpu.example.com",
+        "scp a ana@gpu.example.com:/tmp",
+        "ana@gpu.example.com:~$ ls",
+        "[ana@gpu.example.com ~]$ ls",
+        "s3://$key:$secret@store.example.com/bucket",
+        "@torch.no_grad()\n@pytest.mark.it",
+        "x@self.fc + a@layer.weight + q@k.T + a@b.to(x)",
+        "logo@2x.png memcpy@GLIBC_2.14 pkg@1.2.3 db@4500.service",
+        f"commit {HEX} sha256:{HEX}",
+        "hf_hub_download_with_retries sk-learn-compatible-estimator",
+        "token = tokenizer.convert_tokens_to_ids",
+        "pad_token=DEFAULT_PADDING_TOKEN",
+        "api_key=YOUR_API_KEY_GOES_HERE",
+        'password="<password>" password=args.password',
+        "Basic MultiheadAttention usage",
+    ],
+)
+def test_ordinary_technical_text_is_left_alone(text):
+    assert mask_secrets(text) == text
+
+
+def test_titles_slugs_code_links_and_previews_are_masked():
+    key = f"sk-{RANDOM}"
+    cooked = (
+        f'<pre>{key}</pre><a href="mailto:ana&#64;a.example">me</a>'
+        f'<a href="https://a.example/?api_key={RANDOM}">x</a> sk-<b>{RANDOM}</b>'
+    )
+    topic = make_topic(("ana", cooked), title=f"Why is {key} refused?") | {"slug": key.lower()}
+    [thread], _ = read(topic)
+    assert thread.title == "Why is [secret] refused?"
+    assert RANDOM.lower() not in repr(thread).lower()
+    assert "ana@" not in repr(thread)
