@@ -17,20 +17,20 @@ from benchmarks.quality import say
 from benchmarks.real_suites import add_data_option, load
 from summarizer.evaluation.labels import facts_kept
 from summarizer.evaluation.suite import LabelledTopic, Suite
-from summarizer.job import Outcome
-from summarizer.llm.asker import Asker, open_asker
+from summarizer.job import Job, Outcome
+from summarizer.llm.client import Client, open_client
 from summarizer.llm.faults import AskFailed
 from summarizer.llm.request import Reply, Request
-from summarizer.pipeline import Job, consult, prepare
+from summarizer.pipeline import consult, prepare
 from summarizer.run.loop import Plan, make_plan
 from summarizer.run.settings import Settings
 
 WHOLE = Settings(model="local", prompt="full", context=8192, budget=8192, concurrency=1)
 
 
-class WithoutReasks(Asker):
-    def __init__(self, asker: Asker) -> None:
-        vars(self).update(vars(asker))
+class WithoutReasks(Client):
+    def __init__(self, client: Client) -> None:
+        vars(self).update(vars(client))
 
     async def ask(self, request: Request[Any], *, shrink: Any) -> Reply[Any]:
         if any(message.role == "assistant" for message in request.messages):
@@ -40,15 +40,15 @@ class WithoutReasks(Asker):
 
 async def outcomes(cases: Sequence[LabelledTopic], plan: Plan, *, reask: bool) -> list[Outcome]:
     assert plan.target is not None
-    async with open_asker(plan.target, plan.settings, notify=say) as opened:
-        asker = opened if reask else WithoutReasks(opened)
+    async with open_client(plan.target, plan.settings, notify=say) as opened:
+        client = opened if reask else WithoutReasks(opened)
 
         async def one(case: LabelledTopic) -> Outcome:
             prepared = prepare(Job(case.topic), plan.recipe)
-            if isinstance(prepared, Outcome):
+            if prepared.question is None:
                 return prepared
             try:
-                return await consult(*prepared, plan.recipe, asker)
+                return await consult(prepared.question, plan.recipe, client)
             except AskFailed as failure:
                 return Outcome(identity=case.topic.identity, failure=str(failure))
 

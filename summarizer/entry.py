@@ -1,6 +1,6 @@
 """A knowledge-base entry: one line of `export --format jsonl`."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -14,6 +14,10 @@ WITH_FIX: tuple[Status, ...] = ("confirmed", "suggested")
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, protected_namespaces=())
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with these fields changed."""
+        return self.model_copy(update=changes)
 
 
 class Component(Frozen):

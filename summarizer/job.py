@@ -1,35 +1,75 @@
-"""What working on one thread gives and costs."""
+"""What goes into the pipeline for one thread, and what comes out of it."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from summarizer.entry import Entry, Status
+from summarizer.ask.reader import Question, Reader
+from summarizer.entry import Entry, Provenance
 from summarizer.llm.usage import Usage
-from summarizer.thread import Identity, Thread
+from summarizer.score.calibration import Calibration, shipped_calibration
+from summarizer.sources import Topic
+from summarizer.thread import Identity, Thread, digest
+
+# Raise this when a change to a stage should rebuild existing entries.
+PIPELINE_VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    topic: Topic
+    stored: Thread | None = None  # The copy in the knowledge base, which may be fuller.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Claim:
-    """A reading of a thread that nothing has checked yet."""
+class Recipe:
+    """Everything but the thread that an entry is made from. It is small enough to send along
+    with each chunk of jobs."""
 
-    status: Status
-    root_cause: str | None = None
-    fix: str | None = None
-    fix_posts: tuple[int, ...] = ()
-    confidence: float | None = None
+    model: str
+    reader: Reader
+    own_calibration: str | None  # As JSON, because a worker may not see the user's file.
+
+    @property
+    def prompt_label(self) -> str | None:
+        return self.reader.prompt_label
+
+    @property
+    def calibration(self) -> Calibration:
+        return _parsed(self.own_calibration) if self.own_calibration else shipped_calibration()
+
+    def provenance(self, thread: Thread) -> Provenance:
+        return Provenance(
+            model=self.model,
+            prompt=self.prompt_label,
+            source=thread.source,
+            pipeline_version=PIPELINE_VERSION,
+        )
+
+    def digest(self) -> str:
+        fitted = self.calibration.model_dump_json()
+        return digest(
+            [PIPELINE_VERSION, self.model, self.prompt_label, self.reader.settings, fitted]
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Outcome:
-    """Either `entry` or `failure` is set."""
+    """Where one thread stands: it has an entry, a failure, or a question yet to be answered."""
 
     identity: Identity
     thread: Thread | None = None  # None only when the thread could not be read.
     entry: Entry | None = None
     failure: str | None = None
-    claim: Claim | None = None  # The model's first reply, before verification; None if not asked.
+    question: Question | None = None
+    claim: Entry | None = None  # The model's first answer, before verification.
     fell_back: bool = False  # Verification replaced or removed the model's fix.
     shown_posts: tuple[int, ...] = ()  # The posts in the prompt.
     condensed: bool = False  # The thread was over the budget.
     signals: Mapping[str, float] = field(default_factory=dict)  # What `confidence` is made from.
     usage: Usage = field(default_factory=Usage)
+
+
+@functools.lru_cache(maxsize=8)
+def _parsed(text: str) -> Calibration:
+    return Calibration.model_validate_json(text)

@@ -24,6 +24,9 @@ class Post:
     trust_level: int = 0
     edited: bool = False
     accepted: bool = False
+    digest: str | None = None  # Of the post as the dump has it, however a release reads it.
+    url: str | None = None
+    author_url: str | None = None  # The author's profile, where the licence requires a link.
 
     @property
     def own_text(self) -> str:
@@ -72,7 +75,12 @@ class Thread:
     created_at: str | None = None
     complete: bool = True
     withdrawn: tuple[int, ...] = ()  # Numbers of the posts seen hidden, deleted or private.
-    source: str = ""
+    source: str = ""  # The dump file.
+    platform: str = "discourse"  # The kind of site that the thread comes from.
+    license: str | None = None
+    views: int | None = None
+    category: str | None = None
+    tags: tuple[str, ...] | None = None  # None where the dump does not say.
     warnings: tuple[str, ...] = ()
 
     @property
@@ -102,6 +110,10 @@ class Thread:
 
     def post(self, number: int) -> Post | None:
         return next((post for post in self.posts if post.number == number), None)
+
+    def post_url(self, number: int) -> str | None:
+        post = self.post(number)
+        return (post and post.url) or (self.url and f"{self.url}/{number}")
 
     def by_asker(self, post: Post) -> bool:
         first = self.posts[0]

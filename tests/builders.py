@@ -5,11 +5,14 @@ import json
 import subprocess
 import sys
 
-from summarizer.ask.reading import extract
+from summarizer.ask.drafting import blank_entry
+from summarizer.ask.extract import extract
 from summarizer.entry import Entry, Provenance
 from summarizer.locate.locator import locate
 from summarizer.score.calibration import shipped_calibration
 from summarizer.thread import Post, Thread
+
+PROVENANCE = Provenance(model="none", prompt=None, source="a.json", pipeline_version=1)
 
 
 def make_thread(*posts, title="Training crashes", topic_id=1, accepted=None, **fields):
@@ -69,7 +72,7 @@ def make_entry(thread, **fields):
         "created_at": thread.created_at,
         "status": "unresolved",
         "problem": thread.title,
-        "provenance": Provenance(model="none", prompt=None, source="a.json", pipeline_version=1),
+        "provenance": PROVENANCE,
     }
     return Entry(**defaults | fields)
 
@@ -84,7 +87,7 @@ def read(thread):
     """The located thread and its extract, by the shipped coefficients."""
     weights = shipped_calibration().locator
     located = locate(thread, weights)
-    return located, extract(located, weights)
+    return located, extract(blank_entry(located, PROVENANCE), located, weights)
 
 
 def full_answer(fix=None, posts=(), **fields):

@@ -1,14 +1,15 @@
 """The condense stage: fits a thread to a token budget by worth, not position."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from summarizer.entry import ErrorLine
 from summarizer.locate.dialogue import reactions_to
 from summarizer.locate.excerpts import plain
+from summarizer.locate.links import without_links
 from summarizer.locate.locator import Located
-from summarizer.locate.segments import ADVISING, Segment
+from summarizer.locate.roles import asks, questions_of, tells_the_story
+from summarizer.locate.segments import Segment
 from summarizer.locate.turns import MENTION, Turn
 from summarizer.thread import QUOTE_PREFIX, lines_of
 
@@ -22,10 +23,7 @@ LINE_CHARS = 300
 QUESTION_TOKENS = 80
 TITLE_CHARS = 200
 MAX_CHARS_A_TOKEN = 40  # Longer text is over budget without counting.
-_TELLING = ADVISING | {"cause", "success", "found", "failure", "retraction", "edit"}
 _SINGLE_QUOTES = str.maketrans('"“”', "'''")
-_LINK = re.compile(r"\[([^\[\]\n]{0,200})\]\((?:https?://|/)[^\s)]*\)")
-URL = re.compile(r"https?://[^\s<>`\"\])]*[^\s<>`\"\]).,;:!?]")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -80,7 +78,7 @@ def condense_guided(
         # It also forgets to escape a double quote, which ends its JSON string.
         return _with_roles(text.translate(_SINGLE_QUOTES), roles)
 
-    asked = [s for s in located.turns[0].segments if s.cues & {"question", "asking"}]
+    asked = questions_of(located)
     question = _clipped(prose(asked[:3]), min(QUESTION_TOKENS, budget // 4), count)
     reason = _clipped(prose(cause), budget // 4, count)
     answer = _clipped(prose(fix), budget - count(question) - count(reason), count)
@@ -92,10 +90,6 @@ def condense_guided(
         posts=tuple(sorted({segment.post for segment in (*fix, *cause)})),
         cut=answer != prose(fix),
     )
-
-
-def without_links(text: str) -> str:
-    return " ".join(URL.sub("", _LINK.sub(r"\1", text)).split())
 
 
 def _selected(
@@ -144,9 +138,9 @@ def _pieces(turn: Turn, errors: list[str], count: Count) -> list[tuple[int, str,
     for segment in turn.segments:
         if segment.code:
             rows.append((4, _shrunk(segment.markdown)))
-        elif not segment.pleasantry or segment.cues & _TELLING:
-            asks = turn.number == 1 and (segment.index < 2 or "question" in segment.cues)
-            rows.append((1 if asks else 2 if segment.cues & _TELLING else 3, segment.text))
+        elif not segment.pleasantry or tells_the_story(segment):
+            opens = turn.number == 1 and (segment.index < 2 or asks(segment))
+            rows.append((1 if opens else 2 if tells_the_story(segment) else 3, segment.text))
     rows += [(0, line[:LINE_CHARS]) for line in errors[:3]]
     if len(errors) == 1:  # No need to say it twice.
         rows = [row for row in rows if row[0] == 0 or row[1] != errors[0]]

@@ -1,12 +1,21 @@
 """What copying a whole post achieves, which a model has to beat to be worth its cost."""
 
-from summarizer.job import Claim, Outcome
+from summarizer.entry import Entry, Provenance
+from summarizer.job import Outcome
 from summarizer.thread import Post
 
 BASELINES = {"first_reply": "First reply", "most_liked": "Most liked", "copy_post": "Copy the post"}
+_NO_FIX = Entry(
+    id="",
+    topic_id=0,
+    title="",
+    status="unresolved",
+    problem="",
+    provenance=Provenance(model="baseline", prompt=None, source="", pipeline_version=0),
+)
 
 
-def baseline_claims(outcome: Outcome) -> dict[str, Claim | None]:
+def baseline_claims(outcome: Outcome) -> dict[str, Entry | None]:
     """None stands for a baseline that failed along with the thread."""
     thread, entry = outcome.thread, outcome.entry
     if thread is None:
@@ -20,7 +29,7 @@ def baseline_claims(outcome: Outcome) -> dict[str, Claim | None]:
     }
 
 
-def _copy(post: Post | None) -> Claim:
+def _copy(post: Post | None) -> Entry:
     if post is None:
-        return Claim(status="unresolved")
-    return Claim(status="suggested", fix=post.own_text or post.text, fix_posts=(post.number,))
+        return _NO_FIX
+    return _NO_FIX.but(status="suggested", fix=post.own_text or post.text, fix_posts=(post.number,))

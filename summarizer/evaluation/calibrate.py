@@ -13,10 +13,9 @@ from summarizer.evaluation.fit_linear import fit, yes_or_no
 from summarizer.evaluation.fit_locator import Example, example_of, fit_locator
 from summarizer.evaluation.labels import RIGHT_SHARE_OF_FACTS, Label, facts_kept, is_right
 from summarizer.evaluation.suite import LabelledTopic
-from summarizer.job import Outcome
+from summarizer.job import Job, Outcome
 from summarizer.llm.usage import Usage
 from summarizer.locate.weights import LocatorWeights
-from summarizer.pipeline import Job
 from summarizer.run.loop import Plan, work
 from summarizer.score.calibration import FORMAT_VERSION, Calibration, ConfidenceFit
 

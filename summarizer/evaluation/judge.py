@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from summarizer.errors import RunStopped, StorageError, ThreadFailed, UsageError
 from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.suite import Suite
-from summarizer.llm.asker import Asker, open_asker
+from summarizer.llm.client import Client, open_client
 from summarizer.llm.prices import Price
 from summarizer.llm.request import Message, Request
 from summarizer.llm.target import Target, resolve_target
@@ -84,10 +84,10 @@ def judge_threads(
 ) -> Judged:
     result = Judged(list(threads))
 
-    async def work(asker: Asker, queue: Iterator[_Question]) -> None:
+    async def work(client: Client, queue: Iterator[_Question]) -> None:
         for question in queue:
             try:
-                points = await _grade(question, asker, judge.target)
+                points = await _grade(question, client, judge.target)
             except ThreadFailed as error:
                 # The judge's fault, not the entry's, so the field is left unscored.
                 result.failures.append((threads[question.index], f"The judge failed: {error}"))
@@ -99,15 +99,15 @@ def judge_threads(
 
     async def judge_all(queue: Iterator[_Question]) -> None:
         settings = replace(judge.settings, max_cost=max_cost)
-        async with open_asker(judge.target, settings, notify=notify) as asker:
+        async with open_client(judge.target, settings, notify=notify) as client:
             workers = settings.concurrency or judge.target.concurrency
             try:
                 # Every worker is awaited, so that replies already paid for reach the cache.
                 endings = await asyncio.gather(
-                    *(work(asker, queue) for _ in range(workers)), return_exceptions=True
+                    *(work(client, queue) for _ in range(workers)), return_exceptions=True
                 )
             finally:
-                result.usage = asker.usage
+                result.usage = client.usage
         for ending in endings:
             if ending is not None:
                 raise ending
@@ -138,7 +138,7 @@ def _questions(threads: Sequence[Scored]) -> Iterator[_Question]:
             yield _Question(index, "judged_fix", "fix", title, label.fix, fix)
 
 
-async def _grade(question: _Question, asker: Asker, target: Target) -> float:
+async def _grade(question: _Question, client: Client, target: Target) -> float:
     if not question.candidate:
         return POINTS["wrong"]
 
@@ -150,7 +150,7 @@ async def _grade(question: _Question, asker: Asker, target: Target) -> float:
                 raise ThreadFailed("its context is too small for the instructions.")
         return request
 
-    reply = await asker.ask(shrink(target.context - VERDICT_TOKENS), shrink=shrink)
+    reply = await client.ask(shrink(target.context - VERDICT_TOKENS), shrink=shrink)
     return POINTS[reply.answer.grade]
 
 

@@ -8,7 +8,7 @@ from summarizer.evaluation.labels import Label, facts_kept, is_right
 from summarizer.evaluation.measures import BY_NAME, Scores
 from summarizer.evaluation.overlap import rouge, same_cause
 from summarizer.evaluation.suite import LabelledTopic
-from summarizer.job import Claim, Outcome
+from summarizer.job import Outcome
 
 DIGITS = 3  # As saved, so that an unchanged run equals its saved copy.
 
@@ -27,7 +27,7 @@ def score_thread(case: LabelledTopic, outcome: Outcome, *, choice_of_posts: bool
     label, entry = case.label, outcome.entry
     problem = entry.problem if entry else ""
 
-    def score(claim: Claim | None, problem: str) -> Scores:
+    def score(claim: Entry | None, problem: str) -> Scores:
         scores = {
             **_score_fix(label, claim, choice_of_posts),
             **_score_cause(label, claim),
@@ -35,7 +35,7 @@ def score_thread(case: LabelledTopic, outcome: Outcome, *, choice_of_posts: bool
         }
         return {name: round(float(value), DIGITS) for name, value in scores.items()}
 
-    after = score(_claim_of(entry) if entry else None, problem)
+    after = score(entry, problem)
     return Scored(
         case=case,
         outcome=outcome,
@@ -48,23 +48,13 @@ def score_thread(case: LabelledTopic, outcome: Outcome, *, choice_of_posts: bool
     )
 
 
-def _claim_of(entry: Entry) -> Claim:
-    return Claim(
-        status=entry.status,
-        root_cause=entry.root_cause,
-        fix=entry.fix,
-        fix_posts=entry.fix_posts,
-        confidence=entry.confidence,
-    )
-
-
-def _fix_of(claim: Claim | None) -> str | None:
+def _fix_of(claim: Entry | None) -> str | None:
     if claim is None or claim.status not in WITH_FIX:
         return None
     return (claim.fix or "").strip() or None
 
 
-def _score_fix(label: Label, claim: Claim | None, choice_of_posts: bool) -> Scores:
+def _score_fix(label: Label, claim: Entry | None, choice_of_posts: bool) -> Scores:
     """Here and below, `claim` is None for a failed thread, which is wrong whatever the label."""
     fix = _fix_of(claim)
     posts = claim.fix_posts if claim and fix else ()
@@ -93,7 +83,7 @@ def _score_fix(label: Label, claim: Claim | None, choice_of_posts: bool) -> Scor
     return scores
 
 
-def _score_cause(label: Label, claim: Claim | None) -> Scores:
+def _score_cause(label: Label, claim: Entry | None) -> Scores:
     cause = (claim.root_cause or "").strip() if claim else ""
     if label.root_cause:
         matches = bool(cause) and same_cause(cause, label.root_cause)
@@ -103,7 +93,7 @@ def _score_cause(label: Label, claim: Claim | None) -> Scores:
     return {}
 
 
-def _score_wording(label: Label, claim: Claim | None, problem: str) -> Scores:
+def _score_wording(label: Label, claim: Entry | None, problem: str) -> Scores:
     if label.labelled_by != "people":
         return {}  # Overlap with a model's text rewards writing like that model.
     fix = _fix_of(claim) or ""

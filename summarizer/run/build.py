@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from summarizer.entry import STATUSES, Entry, Status
-from summarizer.job import Outcome
+from summarizer.job import Job, Outcome
 from summarizer.kb import KnowledgeBase
-from summarizer.pipeline import Job
 from summarizer.run.loop import Notify, Plan, Totals, work
 from summarizer.run.report import FailedThread, RunReport
 from summarizer.sources import Dump, describe_notices, scan

@@ -19,14 +19,13 @@ from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from summarizer.errors import RunStopped, SummarizeError, UsageError
+from summarizer.job import Job, Recipe
 from summarizer.llm.probe import ServerFacts
 from summarizer.llm.raw import RawReply
 from summarizer.llm.target import Target
 from summarizer.llm.transport import DirectTransport
-from summarizer.pipeline import Job
 from summarizer.run import cluster_worker
 from summarizer.run.cluster_worker import Assignment
-from summarizer.run.recipe import Recipe
 from summarizer.run.settings import Settings
 
 CONNECT_SECONDS = 4.0

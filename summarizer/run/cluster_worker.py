@@ -12,15 +12,15 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar
 
+from summarizer.ask.reader import ModelReader
 from summarizer.errors import RunStopped
+from summarizer.job import PIPELINE_VERSION, Job, Recipe
 from summarizer.llm import embedded, tokens
 from summarizer.llm.endpoint import api_key
 from summarizer.llm.probe import ServerFacts
 from summarizer.llm.raw import RawReply
 from summarizer.llm.target import Target
 from summarizer.llm.transport import DirectTransport
-from summarizer.pipeline import Job
-from summarizer.run.recipe import PIPELINE_VERSION, Recipe
 from summarizer.run.settings import Settings
 from summarizer.score.calibration import shipped_calibration
 from summarizer.thread import digest
@@ -55,8 +55,8 @@ def prepare(
     assignment: Assignment, stage: Callable[[list[Job], Recipe], R], jobs: list[Job], recipe: Recipe
 ) -> R:
     target = _own_target(assignment)
-    if target and recipe.asking:
-        recipe = replace(recipe, asking=replace(recipe.asking, vocabulary=target.vocabulary))
+    if target and isinstance(recipe.reader, ModelReader):
+        recipe = replace(recipe, reader=replace(recipe.reader, vocabulary=target.vocabulary))
     return stage(jobs, recipe)
 
 

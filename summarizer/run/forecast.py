@@ -3,21 +3,19 @@
 import itertools
 from contextlib import ExitStack
 
+from summarizer.ask.reader import ModelReader
 from summarizer.entry import Frozen
 from summarizer.errors import UsageError
-from summarizer.job import Outcome
+from summarizer.job import Job, Recipe
 from summarizer.kb import KnowledgeBase
 from summarizer.llm.cache import ReplyCache, cache_key
 from summarizer.llm.prices import Tokens
-from summarizer.pipeline import Job
 from summarizer.run.build import Backlog, Selection, find_backlog
 from summarizer.run.loop import CHUNK, Plan, prepare_all
-from summarizer.run.recipe import Recipe
 from summarizer.run.workers import local_workers, process_count
 from summarizer.sources import Dump, describe_notices
 
 # Assumptions, stated wherever a forecast is shown. docs/performance.md has the embedded model's.
-ANSWER_TOKENS = {"full": 250, "guided": 80}
 EMBEDDED_SECONDS = 8.0  # A request, on two cores.
 SERVER_SECONDS = 4.0  # A reply.
 LOCAL_THREADS_A_SECOND = 150
@@ -51,8 +49,9 @@ def forecast(dump: Dump, selection: Selection, plan: Plan) -> Forecast:
             kb = None  # There is none yet, and a dry run creates nothing.
         backlog = find_backlog(dump, kb, selection, plan)
         hits, requests, prompt_tokens = _count(backlog, plan)
-    asking = plan.recipe.asking
-    completion_tokens = requests * ANSWER_TOKENS[asking.prompt.mode] if asking else 0
+    reader = plan.recipe.reader
+    asking = reader if isinstance(reader, ModelReader) else None
+    completion_tokens = requests * asking.usual_answer_tokens if asking else 0
     price = plan.target.price if plan.target else None
     tokens = Tokens(prompt=prompt_tokens, completion=completion_tokens)
     return Forecast(
@@ -100,7 +99,7 @@ def _count(backlog: Backlog, plan: Plan) -> tuple[int, int, int]:
 
 
 def _requests_for(jobs: list[Job], recipe: Recipe) -> list[tuple[str, type, int]]:
-    requests = [p[1].request for p in prepare_all(jobs, recipe) if not isinstance(p, Outcome)]
+    requests = [p.question.request for p in prepare_all(jobs, recipe) if p.question]
     return [(cache_key(recipe.model, r), r.answer_type, r.prompt_tokens) for r in requests]
 
 

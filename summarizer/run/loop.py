@@ -8,21 +8,21 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from summarizer.ask.question import Case, Question
+from summarizer.ask.choice import choose_reader
+from summarizer.ask.prompt import load_prompt
 from summarizer.errors import RunStopped, StorageError, SummarizeError, ThreadFailed
-from summarizer.job import Outcome
-from summarizer.llm.asker import Asker, open_asker
+from summarizer.job import Job, Outcome, Recipe
+from summarizer.llm.client import Client, open_client
 from summarizer.llm.target import Target, resolve_target
 from summarizer.llm.transport import import_client
 from summarizer.llm.usage import Usage
-from summarizer.pipeline import Job, consult, prepare
-from summarizer.run.recipe import Recipe, check_files, make_recipe
+from summarizer.pipeline import consult, prepare
 from summarizer.run.settings import Settings
 from summarizer.run.workers import local_workers, process_count
+from summarizer.score.calibration import load_calibration
 from summarizer.sources import Topic
 
 Notify = Callable[[str], None]
-Prepared = Outcome | tuple[Case, Question]
 CHUNK = 16  # Threads sent to a worker at a time.
 LANES_A_PROCESS = 8  # Chunks prepared ahead, which keeps workers busy while the driver is.
 INTERRUPTED = "Interrupted."
@@ -51,15 +51,18 @@ class Totals:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Resources:
-    prepare: Callable[[list[Job]], Awaitable[list[Prepared]]]
+    prepare: Callable[[list[Job]], Awaitable[list[Outcome]]]
     lanes: int  # How many chunks to keep with the workers.
     concurrency: int
-    asker: Asker | None
+    client: Client | None
 
 
 def make_plan(settings: Settings, notify: Notify, *, download: bool = True) -> Plan:
     """Says which model is used. Without `download`, the plan is not yet `made_ready`."""
-    check_files(settings)
+    # A bad prompt or calibration is refused before anything is read, downloaded or sent.
+    if settings.prompt:
+        load_prompt(settings.prompt)
+    load_calibration(settings.calibration)
     target = resolve_target(settings, notify=notify, download=False)
     recipe = make_recipe(settings, target)
     where = _destination(settings, target)
@@ -111,12 +114,12 @@ def work(
     on_outcome: Callable[[Job, Outcome], None],
     *,
     total: int | None,
-    asker: Asker | None = None,
+    client: Client | None = None,
 ) -> Totals:
-    """A given `asker`, such as a batch's, takes the place of the one that sends at once."""
+    """A given `client`, such as a batch's, takes the place of the one that sends at once."""
     totals = Totals(model=plan.recipe.model, prompt=plan.recipe.prompt_label)
     try:
-        run_to_end(_work(iter(jobs), plan, on_outcome, totals, total, asker))
+        run_to_end(_work(iter(jobs), plan, on_outcome, totals, total, client))
     except KeyboardInterrupt:
         totals.stopped = INTERRUPTED
     return totals
@@ -139,19 +142,19 @@ async def _work(
     on_outcome: Callable[[Job, Outcome], None],
     totals: Totals,
     total: int | None,
-    given: Asker | None,
+    given: Client | None,
 ) -> None:
     async with _resources(plan, total, given) as resources:
-        asker = resources.asker
+        client = resources.client
         # Twice the requests in flight, so that a free slot always has a prompt waiting.
         room = asyncio.Semaphore(2 * resources.concurrency)
 
         def stop(error: SummarizeError) -> None:
             totals.stopped = totals.stopped or str(error)
 
-        async def finish(job: Job, prepared: Prepared) -> None:
+        async def finish(job: Job, prepared: Outcome) -> None:
             try:
-                on_outcome(job, await _outcome(prepared, plan.recipe, asker))
+                on_outcome(job, await _outcome(prepared, plan.recipe, client))
             except (RunStopped, StorageError) as error:
                 stop(error)
             finally:
@@ -178,12 +181,12 @@ async def _work(
         except* SummarizeError as errors:
             raise errors.exceptions[0] from None
         finally:
-            totals.usage = asker.usage if asker else Usage()
+            totals.usage = client.usage if client else Usage()
 
 
 @asynccontextmanager
 async def _resources(
-    plan: Plan, total: int | None, asker: Asker | None
+    plan: Plan, total: int | None, client: Client | None
 ) -> AsyncIterator[Resources]:
     settings, target, recipe = plan.settings, plan.target, plan.recipe
     concurrency, transport = plan.concurrency, None
@@ -195,7 +198,7 @@ async def _resources(
             concurrency = settings.concurrency or concurrency * cluster.size
             lanes, transport = cluster.lanes, ClusterTransport(cluster)
 
-            async def prepare_chunk(chunk: list[Job]) -> list[Prepared]:
+            async def prepare_chunk(chunk: list[Job]) -> list[Outcome]:
                 return await cluster.prepare(prepare_all, chunk, recipe)
         else:
             # The embedded model needs every core, and is far slower than one worker.
@@ -207,21 +210,21 @@ async def _resources(
                 import_client()  # Twice as quick now as when busy workers share the cores.
             chunks = itertools.count()
 
-            async def prepare_chunk(chunk: list[Job]) -> list[Prepared]:
+            async def prepare_chunk(chunk: list[Job]) -> list[Outcome]:
                 if processes and not running and next(chunks) == 0:  # Send while they start.
                     return await asyncio.to_thread(prepare_all, chunk, recipe)
                 return await asyncio.wrap_future(executor.submit(prepare_all, chunk, recipe))
 
-        if target and asker is None:
+        if target and client is None:
             settings = replace(settings, concurrency=concurrency)
-            asker = await stack.enter_async_context(
-                open_asker(target, settings, notify=plan.notify, transport=transport)
+            client = await stack.enter_async_context(
+                open_client(target, settings, notify=plan.notify, transport=transport)
             )
-        yield Resources(prepare=prepare_chunk, lanes=lanes, concurrency=concurrency, asker=asker)
+        yield Resources(prepare=prepare_chunk, lanes=lanes, concurrency=concurrency, client=client)
 
 
-def prepare_all(jobs: list[Job], recipe: Recipe) -> list[Prepared]:
-    results: list[Prepared] = []
+def prepare_all(jobs: list[Job], recipe: Recipe) -> list[Outcome]:
+    results: list[Outcome] = []
     for job in jobs:
         try:
             results.append(prepare(job, recipe))
@@ -230,13 +233,13 @@ def prepare_all(jobs: list[Job], recipe: Recipe) -> list[Prepared]:
     return results
 
 
-async def _outcome(prepared: Prepared, recipe: Recipe, asker: Asker | None) -> Outcome:
-    if isinstance(prepared, Outcome):
+async def _outcome(prepared: Outcome, recipe: Recipe, client: Client | None) -> Outcome:
+    if prepared.question is None:
         return prepared
-    assert asker is not None
-    thread = prepared[0].located.thread
+    assert client is not None
+    thread = prepared.question.located.thread
     try:
-        return await consult(*prepared, recipe, asker)
+        return await consult(prepared.question, recipe, client)
     except Exception as error:
         if isinstance(error, SummarizeError) and not isinstance(error, ThreadFailed):
             raise
@@ -248,3 +251,12 @@ def _cause(error: Exception) -> str:
     if isinstance(error, ThreadFailed):
         return str(error)
     return f"A fault in summarize itself ({type(error).__name__}: {str(error)[:200]})."
+
+
+def make_recipe(settings: Settings, target: Target | None) -> Recipe:
+    own = load_calibration(settings.calibration).model_dump_json() if settings.calibration else None
+    return Recipe(
+        model=target.name if target else "none",
+        reader=choose_reader(target, settings.prompt, settings.budget),
+        own_calibration=own,
+    )

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from summarizer.ask.reading import Reading
-from summarizer.entry import FittedOn
+from summarizer.entry import Entry, FittedOn
 from summarizer.locate.locator import Located
 from summarizer.locate.weights import probability
 from summarizer.score.calibration import Calibration, ConfidenceFit
@@ -17,28 +16,28 @@ UNFITTED_MODEL_SHARE = 0.25  # The say that a model's own confidence has until i
 
 
 def signals_of(
-    located: Located, reading: Reading, model_confidence: float | None, *, fell_back: bool
+    located: Located, entry: Entry, *, support: float, fell_back: bool
 ) -> dict[str, float]:
-    if not reading.fix:
+    if not entry.fix:
         return {}
-    turn = located.turn(reading.fix_posts[0])
+    turn = located.turn(entry.fix_posts[0])
     told = sum(segment.length for segment in turn.offered) if turn else 0
-    words = len(reading.fix.split())
+    words = len(entry.fix.split())
     return {
         "bias": 1.0,
-        "accepted": float(reading.confirmed_by == "accepted_answer"),
-        "post_odds": located.odds.get(reading.fix_posts[0], 0.0),
+        "accepted": float(entry.confirmed_by == "accepted_answer"),
+        "post_odds": located.odds.get(entry.fix_posts[0], 0.0),
         "has_fix": _logit(located.has_fix),
-        "confirmed": float(reading.status == "confirmed"),
+        "confirmed": float(entry.status == "confirmed"),
         "by_asker": float(bool(turn and turn.by_asker)),
         "rivals": math.log(max(len(located.odds), 1)),
         "length": math.log1p(words) - 4,
         "share_kept": min(words / max(told, 1), 1.0),
-        "unsupported": 1 - reading.support,
+        "unsupported": 1 - support,
         "fell_back": float(fell_back),
         "model_confidence": 0.0
-        if model_confidence is None or fell_back
-        else model_confidence - USUAL_CLAIM,
+        if entry.model_confidence is None or fell_back
+        else entry.model_confidence - USUAL_CLAIM,
     }
 
 

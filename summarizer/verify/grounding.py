@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from summarizer.ask.condense import URL, without_links
+from summarizer.locate.links import URL, without_links
 from summarizer.locate.segments import Segment, pieces_of
 from summarizer.locate.terms import NAME, stem, stems_of, tokens_of
 from summarizer.locate.turns import MENTION

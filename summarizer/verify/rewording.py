@@ -5,13 +5,13 @@ Such a model seldom adds new words. It drops a sentence, or moves words from one
 
 from collections.abc import Iterator, Sequence
 
-from summarizer.ask.condense import without_links
-from summarizer.locate.segments import ADVISING, Segment, pieces_of
+from summarizer.locate.links import without_links
+from summarizer.locate.roles import is_chat
+from summarizer.locate.segments import Segment, pieces_of
 from summarizer.locate.terms import FUNCTION_WORDS, NAME, stem, stems_of, tokens_of
 from summarizer.verify.clauses import NEUTRAL
 
 MIN_COVERAGE = 0.4  # Of a sentence's words, for a rewording to stand in for it.
-_TELLING = ADVISING | {"found", "did"}
 
 
 def splices(rewording: str, source: Sequence[Segment]) -> Iterator[str]:
@@ -40,8 +40,8 @@ def dropped_from(rewording: str, source: Sequence[Segment]) -> list[Segment]:
         names = NAME.findall(without_links(segment.text))
         if any(name.strip("`()").lower() not in lowered for name in names):
             return True
-        if {"i", "my"} & {*segment.words[:3]} and not segment.cues & _TELLING:
-            return False  # Chat.
+        if is_chat(segment):
+            return False
         # Words that another sentence has too do not show that this one was kept.
         own = told[segment].difference(*(told[other] for other in source if other is not segment))
         return any(len(words & kept) < MIN_COVERAGE * len(words) for words in (told[segment], own))

@@ -3,8 +3,7 @@ import pytest
 from summarizer.evaluation.figures import blocks_of
 from summarizer.evaluation.overlap import rouge, same_cause
 from summarizer.evaluation.scoring import score_thread
-from summarizer.job import Claim
-from tests.builders import make_topic
+from tests.builders import make_entry, make_thread, make_topic
 from tests.evaluation.suites import CAUSE, FIX, POSTS, SOLVED, UNSOLVED, one_case, outcome_of
 
 GOOD = {
@@ -56,7 +55,13 @@ def test_what_a_label_leaves_out_is_not_scored():
 
 
 def test_the_unverified_claim_is_scored_apart():
-    claim = Claim(status="confirmed", fix="Buy a new GPU.", fix_posts=(2,), confidence=1.0)
+    claim = make_entry(
+        make_thread(*POSTS),
+        status="confirmed",
+        fix="Buy a new GPU.",
+        fix_posts=(2,),
+        confidence=1.0,
+    )
     result = scored(SOLVED, GOOD | {"fix_origin": "extract"}, claim=claim, fell_back=True)
     assert (result.before["key_facts"], result.before["brier"]) == (0, 1)
     assert [result.after[name] for name in ("key_facts", "fell_back", "model_worded")] == [1, 1, 0]

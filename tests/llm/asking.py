@@ -1,4 +1,4 @@
-"""Drives an asker with small requests, for the tests of the client."""
+"""Drives an client with small requests, for the tests of the client."""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel, Field
 
 from summarizer.errors import SummarizeError, ThreadFailed
-from summarizer.llm.asker import open_asker
+from summarizer.llm.client import open_client
 from summarizer.llm.request import Message, Reply, Request
 from summarizer.llm.target import resolve_target
 from summarizer.llm.usage import Usage
@@ -77,17 +77,19 @@ def ask(server, *requests, service=None, transport=None, least=20, **options):
         target = replace(target, endpoint=replace(target.endpoint, service=service))
     notices = []
 
-    async def one(asker, request):
+    async def one(client, request):
         try:
-            return await asker.ask(request, shrink=shrinker(request, least))
+            return await client.ask(request, shrink=shrinker(request, least))
         except SummarizeError as error:
             return error
 
     async def run():
-        opened = open_asker(target, settings, notify=notices.append, transport=transport)
-        async with asyncio.timeout(60), opened as asker:
-            results = await asyncio.gather(*(one(asker, each) for each in requests or [question()]))
-            return Asked(results, asker.usage, notices)
+        opened = open_client(target, settings, notify=notices.append, transport=transport)
+        async with asyncio.timeout(60), opened as client:
+            results = await asyncio.gather(
+                *(one(client, each) for each in requests or [question()])
+            )
+            return Asked(results, client.usage, notices)
 
     return asyncio.run(run())
 

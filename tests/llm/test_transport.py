@@ -6,7 +6,7 @@ import pytest
 
 from summarizer.errors import RunStopped
 from summarizer.llm import embedded, faults
-from summarizer.llm.asker import open_asker
+from summarizer.llm.client import open_client
 from summarizer.llm.raw import RawReply
 from summarizer.llm.target import resolve_target
 from summarizer.run.settings import Settings
@@ -42,9 +42,9 @@ def test_a_cancelled_ask_hands_its_place_to_an_identical_one():
     remote = Remote()
 
     async def run():
-        opened = open_asker(resolve_target(settings), settings, notify=print, transport=remote)
-        async with asyncio.timeout(20), opened as asker:
-            first, second = (asyncio.create_task(asker.ask(question(), shrink=None)) for _ in "ab")
+        opened = open_client(resolve_target(settings), settings, notify=print, transport=remote)
+        async with asyncio.timeout(20), opened as client:
+            first, second = (asyncio.create_task(client.ask(question(), shrink=None)) for _ in "ab")
             await asyncio.sleep(0)
             remote.replies.append(RawReply(status=200, payload=completion(GOOD).payload))
             first.cancel()

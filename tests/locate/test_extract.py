@@ -9,7 +9,7 @@ ADVICE = ("bob", "You should wrap the validation loop in `torch.no_grad()` to fr
 
 
 def reading(*replies, question=QUESTION, **fields):
-    return read(make_thread(question, *replies, **fields))[1].reading
+    return read(make_thread(question, *replies, **fields))[1].entry
 
 
 def test_advice_that_the_asker_says_worked_is_confirmed_with_evidence():

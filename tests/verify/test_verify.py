@@ -3,8 +3,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from summarizer.ask.answers import FullAnswer, GuidedAnswer
-from summarizer.verify.checks import verify
-from tests.builders import full_answer, make_thread, read
+from summarizer.ask.drafting import blank_entry
+from summarizer.ask.full import FullReader
+from summarizer.ask.guided import GuidedReader
+from summarizer.ask.prompt import load_prompt
+from summarizer.ask.reader import Question
+from summarizer.llm.tokens import estimate
+from summarizer.score.calibration import shipped_calibration
+from tests.builders import PROVENANCE, full_answer, make_thread, read
 
 QUESTION = (
     "ann",
@@ -22,8 +28,14 @@ THREAD = make_thread(QUESTION, ("bob", ADVICE))
 
 
 def verified(answer, thread):
-    located, extract = read(thread)
-    return verify(answer, located, lambda: extract)
+    located, _ = read(thread)
+    kind, name = (
+        (FullReader, "full") if isinstance(answer, FullAnswer) else (GuidedReader, "guided")
+    )
+    reader = kind(prompt=load_prompt(name), vocabulary=estimate(), overhead=0, budget=4000)
+    blank = blank_entry(located, PROVENANCE)
+    question = Question(request=None, located=located, blank=blank, shown_posts=(), cut=False)
+    return reader.verified(answer, question, shipped_calibration().locator)
 
 
 def checked(fix, posts=(2,), thread=THREAD, **fields):
@@ -42,7 +54,7 @@ def checked(fix, posts=(2,), thread=THREAD, **fields):
 )
 def test_a_faithful_rewording_is_kept(fix):
     result = checked(fix)
-    assert (result.faults, result.reading.fix, result.reading.fix_origin) == ((), fix, "model")
+    assert (result.refusals, result.entry.fix, result.entry.fix_origin) == ((), fix, "model")
 
 
 @pytest.mark.parametrize(
@@ -71,10 +83,10 @@ def test_a_faithful_rewording_is_kept(fix):
 )
 def test_an_unsupported_fix_gives_way_to_the_posts_own_words(fix):
     result = checked(fix)
-    assert result.faults
-    assert result.reading.fix_origin == "extract"
-    assert all(item.quote in ADVICE for item in result.reading.evidence)
-    assert "failed verification" in result.reading.warnings[0]
+    assert result.refusals
+    assert result.entry.fix_origin == "extract"
+    assert all(item.quote in ADVICE for item in result.entry.evidence)
+    assert "failed verification" in result.entry.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -91,19 +103,19 @@ def test_an_unsupported_fix_gives_way_to_the_posts_own_words(fix):
 )
 def test_words_that_no_standing_post_offers_are_no_fix(replies, posts):
     thread = make_thread(QUESTION, *replies)
-    reading = checked("Use spawn instead of forkserver.", posts, thread, status="confirmed").reading
+    reading = checked("Use spawn instead of forkserver.", posts, thread, status="confirmed").entry
     assert (reading.status, reading.fix) == ("unresolved", None)
 
 
 def test_a_debugging_step_is_no_fix_even_word_for_word():
     step = "Rerun it with `CUDA_LAUNCH_BLOCKING=1`."
-    assert checked(step, thread=make_thread(QUESTION, ("bob", step))).reading.fix is None
+    assert checked(step, thread=make_thread(QUESTION, ("bob", step))).entry.fix is None
 
 
 def test_a_quote_must_be_in_its_post():
     def cite(quote):
         evidence = [{"field": "fix", "post": 2, "quote": quote}]
-        return checked("Use spawn instead of forkserver.", evidence=evidence).faults
+        return checked("Use spawn instead of forkserver.", evidence=evidence).refusals
 
     assert not cite("use spawn  instead of forkserver")
     assert cite("Spawn always works.")
@@ -111,9 +123,9 @@ def test_a_quote_must_be_in_its_post():
 
 def test_confirmed_needs_evidence():
     fix = "Use spawn instead of forkserver."
-    assert checked(fix, status="confirmed").reading.status == "suggested"
+    assert checked(fix, status="confirmed").entry.status == "suggested"
     thread = make_thread(QUESTION, ("bob", ADVICE), ("ann", "That fixed it!"))
-    assert checked(fix, thread=thread, status="confirmed").reading.status == "confirmed"
+    assert checked(fix, thread=thread, status="confirmed").entry.status == "confirmed"
 
 
 def test_invented_details_are_left_out_of_a_sound_fix():
@@ -122,14 +134,14 @@ def test_invented_details_are_left_out_of_a_sound_fix():
         root_cause="The power supply is too weak.",
         problem="The GPU overheats in summer.",
         failed_attempts=["Swapping the cable.", "Reducing the batch size."],
-    ).reading
+    ).entry
     assert (reading.root_cause, reading.problem) == (None, "Training crashes: " + QUESTION[1][:45])
     assert reading.failed_attempts == ("Reducing the batch size.",)
 
 
 def test_a_stated_cause_is_kept_with_its_sentence():
     cause = "The workers inherit a locked mutex."
-    reading = checked("Use spawn instead of forkserver.", root_cause=cause).reading
+    reading = checked("Use spawn instead of forkserver.", root_cause=cause).entry
     assert reading.root_cause == cause
     assert [e.quote for e in reading.evidence if e.field == "root_cause"] == [ADVICE[:52]]
 
@@ -138,13 +150,13 @@ def test_a_guess_does_not_harden_into_a_cause():
     guess = "Maybe the workers inherit a locked mutex."
     thread = make_thread(QUESTION, ("bob", f"{guess} Use spawn."))
     cause = "The workers inherit a locked mutex."
-    assert checked("Use spawn.", thread=thread, root_cause=cause).reading.root_cause == guess
+    assert checked("Use spawn.", thread=thread, root_cause=cause).entry.root_cause == guess
 
 
 def test_an_accepted_answer_outweighs_a_model_that_sees_no_fix():
     thread = make_thread(QUESTION, ("bob", ADVICE), accepted=2)
-    assert checked(None, (), thread).reading.confirmed_by == "accepted_answer"
-    assert checked(None, ()).reading.status == "unresolved"
+    assert checked(None, (), thread).entry.confirmed_by == "accepted_answer"
+    assert checked(None, ()).entry.status == "unresolved"
 
 
 def test_a_guided_fix_gets_its_code_and_links_back():
@@ -152,7 +164,7 @@ def test_a_guided_fix_gets_its_code_and_links_back():
         "You should use spawn, see https://example.org/a.\n\nLike so:\n\n```\nstart('spawn')\n```"
     )
     answer = GuidedAnswer(fix="Use spawn.", root_cause=None, confidence=0.9)
-    reading = verified(answer, make_thread(QUESTION, ("bob", text))).reading
+    reading = verified(answer, make_thread(QUESTION, ("bob", text))).entry
     assert (
         reading.fix
         == "Use spawn.\n\nLike so:\n\n```\nstart('spawn')\n```\n\n- <https://example.org/a>"
@@ -166,14 +178,14 @@ def test_a_step_that_the_rewording_loses_comes_back_in_the_posts_words():
     def reworded(fix):
         return verified(GuidedAnswer(fix=fix, root_cause=None, confidence=0.9), thread)
 
-    assert reworded("Use spawn for the workers.").reading.fix.endswith(f"workers.\n\n{second}")
-    assert reworded("Set `num_workers=2`.").faults == ("it leaves out most of the answer",)
+    assert reworded("Use spawn for the workers.").entry.fix.endswith(f"workers.\n\n{second}")
+    assert reworded("Set `num_workers=2`.").fell_back
 
 
 def test_a_sentence_does_not_contradict_itself():
     text = "You should move the batch to the device to copy the device's result to the batch."
     answer = GuidedAnswer(fix=text, root_cause=None, confidence=0.9)
-    assert verified(answer, make_thread(QUESTION, ("bob", text), accepted=2)).faults == ()
+    assert verified(answer, make_thread(QUESTION, ("bob", text), accepted=2)).refusals == ()
 
 
 EXPLANATION = "A plain list does not register its layers, so `parameters()` finds nothing in it."
@@ -187,13 +199,13 @@ def explained(fix, cause=None):
 
 def test_an_explanation_given_as_the_cause_does_not_count_as_lost():
     result = explained("Wrap it in `nn.ModuleList`.", EXPLANATION)
-    assert result.reading.fix == f"{EXPLANATION}\n\nWrap it in `nn.ModuleList`."
-    assert (result.reading.fix_origin, result.faults) == ("model", ())
+    assert result.entry.fix == f"{EXPLANATION}\n\nWrap it in `nn.ModuleList`."
+    assert (result.entry.fix_origin, result.refusals) == ("model", ())
 
 
 def test_a_short_rewording_is_not_asked_for_again():
     result = explained("Wrap it in `nn.ModuleList`.")
-    assert (result.reading.fix_origin, result.worth_asking_again) == ("extract", False)
+    assert (result.entry.fix_origin, result.refusals) == ("extract", ())
 
 
 @pytest.mark.parametrize(
@@ -202,16 +214,15 @@ def test_a_short_rewording_is_not_asked_for_again():
 )
 def test_words_moved_from_one_sentence_into_another_are_refused(fix):
     result = explained(fix, EXPLANATION)
-    assert result.reading.fix == f"{EXPLANATION} {STEP}"
-    assert "mixes" in result.faults[0]
-    assert result.worth_asking_again
+    assert result.entry.fix == f"{EXPLANATION} {STEP}"
+    assert "mixes" in result.refusals[0]
 
 
 def test_a_step_is_not_kept_merely_because_another_sentence_shares_its_names():
     fact = "The handler gets `state.epoch` as a value."
     step = "You need to fetch `state.epoch` inside the handler."
     thread = make_thread(QUESTION, ("bob", f"{fact} {step}"), accepted=2)
-    reading = verified(GuidedAnswer(fix=fact, root_cause=None, confidence=0.9), thread).reading
+    reading = verified(GuidedAnswer(fix=fact, root_cause=None, confidence=0.9), thread).entry
     assert reading.fix.endswith(step)
 
 
@@ -225,13 +236,13 @@ def test_a_step_is_not_kept_merely_because_another_sentence_shares_its_names():
 )
 def test_no_foreign_name_or_number_gets_through(words, alien, place):
     words.insert(place, alien)
-    assert alien not in checked(" ".join(words)).reading.fix
+    assert alien not in checked(" ".join(words)).entry.fix
 
 
 @settings(derandomize=True, max_examples=120, deadline=None, database=None)
 @given(post=st.text(max_size=200), fix=st.text(max_size=80), copy=st.booleans())
 def test_evidence_is_verbatim_whatever_is_said(post, fix, copy):
     thread = make_thread(QUESTION, ("bob", f"You should use {post}"))
-    reading = checked(post if copy else fix, thread=thread, root_cause=fix).reading
+    reading = checked(post if copy else fix, thread=thread, root_cause=fix).entry
     assert all(item.quote in thread.post(item.post).text for item in reading.evidence)
     assert bool(reading.fix) == any(item.field == "fix" for item in reading.evidence)

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from summarizer.entry import Frozen
 from summarizer.errors import UsageError
-from summarizer.job import Outcome
+from summarizer.job import Job, Outcome
 from summarizer.kb import KnowledgeBase
 from summarizer.llm.prices import BATCH_SHARE
-from summarizer.pipeline import Job
 from summarizer.run.batch.rounds import Exchange, Standing, Threads, run_rounds
 from summarizer.run.build import Keeper, Progress, Selection, find_backlog, report_of
 from summarizer.run.forecast import Forecast, forecast

@@ -9,11 +9,10 @@ from pathlib import Path
 
 from summarizer.entry import Frozen
 from summarizer.errors import RunStopped, StorageError
-from summarizer.job import Outcome
+from summarizer.job import Job, Outcome
 from summarizer.llm.batch_api import BatchApi
-from summarizer.llm.batch_asker import BatchAsker, awaited
+from summarizer.llm.batch_client import BatchClient, awaited
 from summarizer.llm.cache import ReplyCache
-from summarizer.pipeline import Job
 from summarizer.run.batch.files import UNMATCHED, Skipped, import_results, write_requests
 from summarizer.run.batch.ledger import Ledger, open_ledger
 from summarizer.run.batch.queue import Queue
@@ -58,7 +57,7 @@ class Rounds:
     progress: Progress | None
     ledger: Ledger
     queue: Queue
-    asker: BatchAsker
+    client: BatchClient
     skipped: Skipped = field(default_factory=Skipped)
     waiting: dict[int, str] = field(default_factory=dict)  # The request that each place awaits.
     cache_hits: int | None = None
@@ -87,7 +86,7 @@ class Rounds:
                     self.waiting.pop(place, None)
                 tick()
 
-            totals = work(jobs(), self.plan, sort, total=len(places), asker=self.asker)
+            totals = work(jobs(), self.plan, sort, total=len(places), client=self.client)
         if self.cache_hits is None:  # Later rounds only read back this command's own results.
             self.cache_hits = totals.usage.cache_hits
         if totals.stopped:
@@ -139,7 +138,7 @@ class Rounds:
 
     def end_job(self) -> None:
         """Failures stand while the job goes on, or each poll would pay for them again."""
-        for custom_id in self.asker.dead_ends:
+        for custom_id in self.client.dead_ends:
             self.ledger.forget(custom_id)
         self.ledger.end_job()
 
@@ -170,9 +169,9 @@ def run_rounds(
         queue = Queue(spool)
         for submission in ledger.state.open:
             queue.pending |= submitted_ids(ledger, submission)
-        asker = BatchAsker(target, settings, cache, ledger, queue.add)
+        client = BatchClient(target, settings, cache, ledger, queue.add)
         rounds = Rounds(
-            threads=threads, plan=plan, progress=progress, ledger=ledger, queue=queue, asker=asker
+            threads=threads, plan=plan, progress=progress, ledger=ledger, queue=queue, client=client
         )
         try:
             if api is None:
@@ -194,5 +193,5 @@ def run_rounds(
             totals.stopped = str(error)
         except KeyboardInterrupt:
             totals.stopped = INTERRUPTED
-        totals.usage = replace(asker.usage, cache_hits=rounds.cache_hits or 0)
+        totals.usage = replace(client.usage, cache_hits=rounds.cache_hits or 0)
         return totals, rounds.standing()

@@ -13,9 +13,9 @@ from typing import Any, Protocol
 
 from summarizer.job import Outcome
 from summarizer.llm import faults
-from summarizer.llm.asker import Asker
 from summarizer.llm.batch_lines import RequestLine, request_id, request_text
 from summarizer.llm.cache import ReplyCache, cache_key
+from summarizer.llm.client import Client
 from summarizer.llm.dialect import adapt, allowance, build_body
 from summarizer.llm.negotiation import Negotiation
 from summarizer.llm.raw import RawReply
@@ -96,7 +96,7 @@ class Replay(Sender):
         return RequestLine(custom_id, request.prompt_tokens, bound, text)
 
 
-class BatchAsker(Asker):
+class BatchClient(Client):
     def __init__(
         self,
         target: Target,

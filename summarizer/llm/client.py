@@ -31,7 +31,7 @@ class Flight:
     failure: AskFailed | None = None
 
 
-class Asker:
+class Client:
     """Any number of asks may be outstanding: only so many are sent at once."""
 
     def __init__(
@@ -122,17 +122,17 @@ async def _share(flight: Flight) -> Reply[Any] | None:
 
 
 @asynccontextmanager
-async def open_asker(
+async def open_client(
     target: Target,
     settings: Settings,
     *,
     notify: Callable[[str], None],
     transport: Transport | None = None,
-) -> AsyncIterator[Asker]:
+) -> AsyncIterator[Client]:
     """Closes the transport at the end, a given one too."""
     transport = transport or DirectTransport(target, settings, notify=notify)
     try:
         with ReplyCache(settings.cache, notify=notify) as cache:
-            yield Asker(target, settings, cache, Sender(target, settings, transport, notify))
+            yield Client(target, settings, cache, Sender(target, settings, transport, notify))
     finally:
         await transport.aclose()

@@ -1,0 +1,109 @@
+"""The reader for a small model: the locator picks the sentences, and the model rewords them."""
+
+import re
+from collections.abc import Sequence
+
+from summarizer.ask.answers import GuidedAnswer
+from summarizer.ask.condense import Condensed, condense_guided
+from summarizer.ask.drafting import with_cause, with_warning
+from summarizer.ask.extract import Extract, extract
+from summarizer.ask.reader import ModelReader, Question, Verified, fallen_back
+from summarizer.entry import Entry
+from summarizer.llm.faults import CutOff
+from summarizer.locate.excerpts import markdown_of
+from summarizer.locate.extract import for_rewording
+from summarizer.locate.links import URL
+from summarizer.locate.locator import Located
+from summarizer.locate.roles import guesses
+from summarizer.locate.segments import Segment
+from summarizer.locate.weights import LocatorWeights
+from summarizer.verify.grounding import ground
+from summarizer.verify.rewording import dropped_from, splices
+
+QUESTION_CHARS = 6000
+_DOUBT = re.compile(
+    r"\b(?:may|might|maybe|perhaps|probabl|likely|possibl|could|seem|suspect)", re.I
+)
+
+
+class GuidedReader(ModelReader):
+    usual_answer_tokens = 80
+    answer_type = GuidedAnswer
+
+    def condensed(
+        self, blank: Entry, located: Located, weights: LocatorWeights
+    ) -> Condensed | None:
+        found = extract(blank, located, weights)
+        if not (prose := for_rewording(found.fix)):
+            return None
+        return condense_guided(located, prose, found.cause, self.budget, self.vocabulary.count)
+
+    def cut_off(self, failure: CutOff, question: Question, weights: LocatorWeights) -> Verified:
+        # A small model that rambles would do so again, and it was only to reword these sentences.
+        entry = self.alone(question.blank, question.located, weights)
+        warning = f"{failure} The post's own sentences are given."
+        return Verified(with_warning(entry, warning), fell_back=True)
+
+    def unverified(
+        self, answer: GuidedAnswer, question: Question, weights: LocatorWeights
+    ) -> Entry:
+        entry = self.alone(question.blank, question.located, weights).but(**dict(answer))
+        return entry if answer.fix else entry.but(status="unresolved", fix_posts=())
+
+    def verified(
+        self, answer: GuidedAnswer, question: Question, weights: LocatorWeights
+    ) -> Verified:
+        located = question.located
+        found = extract(question.blank, located, weights)
+        entry, prose = found.entry, for_rewording(found.fix)
+        if answer.root_cause and found.cause:
+            entry = with_checked_cause(entry, answer.root_cause, found.cause, located)
+        if answer.fix is None:
+            return fallen_back(entry, ("it is missing",))
+        grounding = ground(answer.fix, prose, asked(located))
+        if refusals := grounding.faults or tuple(splices(answer.fix, prose)):
+            return fallen_back(entry, refusals)
+        dropped = dropped_from(answer.fix, prose)
+        # An explanation that the model gave as the cause was moved, not lost.
+        lost = dropped_from(f"{answer.fix} {answer.root_cause or ''}", prose)
+        owed = [s for s in prose if s in lost or s not in dropped]
+        if len(dropped) == len(prose) or 2 * _length(lost) > _length(owed):
+            # Told that it left things out, a small model only leaves them out again.
+            return fallen_back(entry, ())
+        text = _with_the_rest(answer.fix, found, prose, dropped)
+        return Verified(entry.but(fix=text, fix_origin="model"), support=grounding.support)
+
+
+def _with_the_rest(
+    wording: str, found: Extract, prose: Sequence[Segment], dropped: Sequence[Segment]
+) -> str:
+    """Puts the code, the links and any dropped sentence back, before or after the model's words."""
+    start = next(i for i, s in enumerate(found.fix) if s in prose and s not in dropped)
+    before = markdown_of(found.fix[:start])
+    after = markdown_of(s for s in found.fix[start:] if s in dropped or s not in prose)
+    text = "\n\n".join(filter(None, (before, wording, after)))
+    links = (url for segment in prose for url in URL.findall(segment.text))
+    listed = "\n".join(f"- <{url}>" for url in dict.fromkeys(links) if url not in text)
+    return f"{text}\n\n{listed}" if listed else text
+
+
+def _length(segments: Sequence[Segment]) -> int:
+    return sum(segment.length for segment in segments)
+
+
+def with_checked_cause(
+    entry: Entry, cause: str, source: Sequence[Segment], located: Located
+) -> Entry:
+    grounding = ground(cause, source, asked(located))
+    if grounding.faults:
+        kept = "the post's own sentence is given" if entry.root_cause else "it is left out"
+        return with_warning(entry, f"The model's root cause failed verification, so {kept}.")
+    guessed = any(map(guesses, grounding.evidence))
+    if guessed and entry.status != "confirmed" and not _DOUBT.search(cause):
+        cause = markdown_of(grounding.evidence)  # A guess must not harden into a fact.
+    return with_cause(entry, cause, grounding.evidence)
+
+
+def asked(located: Located) -> str:
+    text = "\n".join(segment.text[:QUESTION_CHARS] for segment in located.turns[0].segments)
+    return f"{located.thread.title}\n{text[:QUESTION_CHARS]}"
