@@ -71,12 +71,14 @@ class Thread:
     title: str
     posts: tuple[Post, ...]  # In order of post number, which may have gaps.
     forum: str | None = None
+    url: str | None = None
     slug: str | None = None
     created_at: str | None = None
     complete: bool = True
     withdrawn: tuple[int, ...] = ()  # Numbers of the posts seen hidden, deleted or private.
     source: str = ""  # The dump file.
     platform: str = "discourse"  # The kind of site that the thread comes from.
+    site: str | None = None  # The name to credit, such as "Stack Overflow".
     license: str | None = None
     views: int | None = None
     category: str | None = None
@@ -88,12 +90,6 @@ class Thread:
         return Identity(
             topic_id=self.topic_id, forum=self.forum, created_at=self.created_at, title=self.title
         )
-
-    @property
-    def url(self) -> str | None:
-        if self.forum is None:
-            return None
-        return f"https://{self.forum}/t/{self.slug + '/' if self.slug else ''}{self.topic_id}"
 
     @property
     def question(self) -> Post | None:
@@ -143,6 +139,7 @@ class Thread:
             posts=kept or self.posts,
             title=(stored.title if titled_by_slug else self.title) or self.title or stored.title,
             forum=self.forum or stored.forum,
+            url=(self.url if self.slug else stored.url) or self.url or stored.url,
             slug=self.slug or stored.slug,
             created_at=self.created_at or stored.created_at,
             complete=self.complete or (stored.complete and not added),

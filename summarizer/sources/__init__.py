@@ -1,8 +1,9 @@
-"""Discourse dumps, however they were saved, read into threads."""
+"""Dumps, however they were saved, read into threads."""
 
+from summarizer.sources.discourse.export import topic_json
 from summarizer.sources.dump import Dump, scan
-from summarizer.sources.export import topic_json
+from summarizer.sources.formats import with_addresses
 from summarizer.sources.notices import Notice, describe_notices
 from summarizer.sources.topic import Topic
 
-__all__ = ["Dump", "Notice", "Topic", "describe_notices", "scan", "topic_json"]
+__all__ = ["Dump", "Notice", "Topic", "describe_notices", "scan", "topic_json", "with_addresses"]

@@ -1,10 +1,6 @@
 """The slim copy of a topic that is kept from a dump: all of it, a page of it, or one post."""
 
-import marshal
 from typing import NamedTuple
-
-EXPORT_KEY = "summarize_export"
-EXPORT_VERSION = 1
 
 HTML, MARKDOWN, TEXT = 2, 1, 0  # Of two copies of one edit, the higher form is kept.
 
@@ -14,22 +10,24 @@ class RawPost(NamedTuple):
 
     key: int  # The post's id, or minus its number where the dump has no ids.
     number: int
-    updated_at: str
-    version: int
-    form: int
-    body: str
-    author: str
-    created_at: str
-    reply_to: int
-    likes: int
-    staff: bool
-    trust_level: int
+    updated_at: str = ""
+    version: int = 0
+    form: int = MARKDOWN
+    body: str = ""
+    author: str = ""
+    created_at: str = ""
+    reply_to: int = 0
+    likes: int = 0
+    staff: bool = False
+    trust_level: int = 0
+    url: str = ""
+    author_url: str = ""
 
 
 class Copy(NamedTuple):
     topic_id: int
     source: str
-    forum: str = ""
+    forum: str = ""  # Where the id is unique: a host, with a path for a repository or subfolder.
     title: str = ""
     slug: str = ""
     created_at: str = ""
@@ -44,16 +42,14 @@ class Copy(NamedTuple):
     barred: str = ""  # Why the topic must not be read, such as being a private message.
     partial: bool = False  # Known to be incomplete, whatever the counts say.
     warnings: tuple[str, ...] = ()
+    platform: str = "discourse"
+    url: str = ""
+    site: str = ""
+    license: str = ""
+    views: int | None = None
+    category: str = ""
+    tags: tuple[str, ...] | None = None
 
     def numbers(self) -> dict[int, int]:
         """The number of every post seen, public or not, by key."""
         return dict([*(post[:2] for post in self.posts), *self.withdrawn, *self.automatic])
-
-    def pack(self) -> bytes:
-        plain = self._replace(posts=tuple(map(tuple, self.posts)))  # type: ignore[arg-type]
-        return marshal.dumps(tuple(plain))
-
-    @classmethod
-    def unpack(cls, data: bytes) -> "Copy":
-        plain = cls._make(marshal.loads(data))
-        return plain._replace(posts=tuple(map(RawPost._make, plain.posts)))

@@ -1,6 +1,7 @@
 """The first pass over the dumps: finds and merges topics, and keeps them in a temporary file."""
 
-import struct
+import pickle
+import re
 import tempfile
 import threading
 from array import array
@@ -11,15 +12,17 @@ from typing import Self
 
 from summarizer.errors import StorageError, UsageError
 from summarizer.sources import limits
-from summarizer.sources.contents import read_file
+from summarizer.sources.containers.contents import read_file
+from summarizer.sources.containers.files import File, open_files, printable
 from summarizer.sources.copies import Copy
-from summarizer.sources.discourse import host_of, too_many_posts
-from summarizer.sources.files import open_files, printable
+from summarizer.sources.discourse import Discourse
+from summarizer.sources.fields import as_host
+from summarizer.sources.format import Found, Wanted
+from summarizer.sources.formats import FORMATS, Formats
 from summarizer.sources.merging import merge, split_by_forum
-from summarizer.sources.notices import Notice, NoticeLog, describe_notices
+from summarizer.sources.notices import Notice, NoticeLog, describe_notices, too_many_posts
 from summarizer.sources.topic import Topic
 
-HEADER = struct.Struct("qq")  # The size of a record, and where the last one of its topic id lies.
 NOWHERE = -1
 CAUSES_NAMED = 5
 
@@ -33,19 +36,18 @@ class Spool:
         self._lock = threading.Lock()
 
     def write(self, copy: Copy, previous: int = NOWHERE) -> int:
-        data = copy.pack()
+        """`previous` is the offset of the last copy of the same topic."""
         offset = self._size
         self._file.seek(offset)
-        self._size += self._file.write(HEADER.pack(len(data), previous) + data)
+        self._size += self._file.write(pickle.dumps((copy, previous)))
         return offset
 
     def read(self, offset: int) -> tuple[Copy, int, int]:
         """The copy, its size, and the offset of the one before it."""
         with self._lock:
             self._file.seek(offset)
-            size, previous = HEADER.unpack(self._file.read(HEADER.size))
-            data = self._file.read(size)
-        return Copy.unpack(data), size, previous
+            copy, previous = pickle.load(self._file)
+            return copy, self._file.tell() - offset, previous
 
     def flush(self) -> None:
         self._file.flush()
@@ -84,15 +86,24 @@ class Dump:
         self._spool.close()
 
 
-def scan(paths: Sequence[Path], *, forum: str | None = None, skip: Sequence[Path] = ()) -> Dump:
-    """Path("-") is standard input. `forum` serves the topics that do not reveal their host."""
-    host = host_of(forum or "")
+def scan(
+    paths: Sequence[Path],
+    *,
+    forum: str | None = None,
+    skip: Sequence[Path] = (),
+    match: re.Pattern[str] | None = None,
+    tags: Sequence[str] = (),
+) -> Dump:
+    """Path("-") is standard input. `forum` serves the topics that do not reveal their host.
+    `match` and `tags` let a format drop topics early; the caller still filters what it gets."""
+    host = as_host(forum)
     if forum and not host:
         raise UsageError(f"{forum!r} is not a forum's host. Give one like discuss.pytorch.org.")
     log, spool = NoticeLog(), None
+    formats = Formats(Wanted(match, frozenset(tags)))
     try:
         spool = Spool()
-        offsets = _spool_topics(paths, skip, spool, log)
+        offsets = _spool_topics(open_files(paths, skip, log.add), formats, spool, log)
         if not offsets:
             raise UsageError(_nothing_found(paths, log.notices()))
     except BaseException as error:
@@ -104,36 +115,48 @@ def scan(paths: Sequence[Path], *, forum: str | None = None, skip: Sequence[Path
                 "Free some space, or set TMPDIR to a folder that has some."
             ) from error
         raise
+    finally:
+        for kind in formats.all:
+            kind.close()
     return Dump(spool, offsets, host, log.notices())
 
 
 def _spool_topics(
-    paths: Sequence[Path], skip: Sequence[Path], spool: Spool, log: NoticeLog
+    files: Iterator[File], formats: Formats, spool: Spool, log: NoticeLog
 ) -> Sequence[int]:
-    latest: dict[int, int] = {}  # All that stays in memory: earlier copies are chained on disk.
-    unsettled: set[int] = set()
-    for file in open_files(paths, skip, log.add):
-        for found in read_file(file):
-            if isinstance(found, Notice):
-                log.add(found)
-                continue
-            copy = merge([found._replace(posts=()) if found.barred else found])
-            previous = latest.get(copy.topic_id, NOWHERE)
-            if previous != NOWHERE or not copy.posts:
-                unsettled.add(copy.topic_id)
-            latest[copy.topic_id] = spool.write(copy, previous)
+    latest: dict[object, int] = {}  # All that stays in memory: earlier copies are chained on disk.
+    unsettled: set[object] = set()
+    for copy in _copies((found for file in files for found in read_file(file, formats)), log):
+        # A Discourse copy may not reveal its forum, so those with one id are told apart later.
+        name: object = (copy.platform, copy.forum, copy.topic_id)
+        if copy.platform == Discourse.platform:
+            name = copy.topic_id
+        previous = latest.get(name, NOWHERE)
+        if previous != NOWHERE or not copy.posts:
+            unsettled.add(name)
+        latest[name] = spool.write(copy, previous)
     offsets = array("q")
-    for topic_id, offset in latest.items():
-        if topic_id in unsettled:
-            offsets.extend(map(spool.write, _settle(offset, spool, log)))
+    for name, offset in latest.items():
+        if name in unsettled:
+            offsets.extend(map(spool.write, _readable(_settle(offset, spool, log), log)))
         else:
             offsets.append(offset)
+    for kind in formats.all:
+        offsets.extend(map(spool.write, _readable(_copies(kind.finish(), log), log)))
     spool.flush()
     return offsets
 
 
+def _copies(findings: Found, log: NoticeLog) -> Iterator[Copy]:
+    for found in findings:
+        if isinstance(found, Notice):
+            log.add(found)
+        else:
+            yield merge([found._replace(posts=()) if found.barred else found])
+
+
 def _settle(offset: int, spool: Spool, log: NoticeLog) -> Iterator[Copy]:
-    """The readable topics among the copies that share an id."""
+    """The merged topics among the copies that share an id."""
     distinct: dict[tuple[object, ...], Copy] = {}
     total = 0
     while offset != NOWHERE:
@@ -147,7 +170,11 @@ def _settle(offset: int, spool: Spool, log: NoticeLog) -> Iterator[Copy]:
     order = {copy: position for position, copy in enumerate(reversed(distinct.values()))}
     groups = split_by_forum(list(order))
     for group in sorted(groups, key=lambda group: min(order[copy] for copy in group)):
-        topic = merge(group)
+        yield merge(group)
+
+
+def _readable(topics: Iterator[Copy], log: NoticeLog) -> Iterator[Copy]:
+    for topic in topics:
         if topic.barred or not topic.posts:
             cause = topic.barred or "a topic with no public post in the dump"
             lost = bool(topic.stream) and not (topic.barred or topic.numbers())
@@ -163,9 +190,9 @@ def _nothing_found(paths: Sequence[Path], notices: list[Notice]) -> str:
     found = "; ".join(lines[:CAUSES_NAMED]) or "no files"
     if len(lines) > CAUSES_NAMED:
         found += f"; and {len(lines) - CAUSES_NAMED} more"
+    expected = "; or ".join(kind.expected for kind in FORMATS.values())
     where = printable(paths[0]) if len(paths) == 1 else f"the {len(paths)} paths given"
     return (
-        f"No topics in {'standard input' if where == '-' else where}. Expected Discourse topics "
-        "(JSON with post_stream, as /t/ID.json gives) or posts with a topic_id.\n"
+        f"No topics in {'standard input' if where == '-' else where}. Expected {expected}.\n"
         f"Found: {found}"
     )

@@ -1,13 +1,17 @@
 """A JSON field as the type it should have, or that type's empty value. Dumps hold anything."""
 
+import re
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from summarizer.sources.masking import clean
 
 LARGEST_NUMBER = 2**63 - 1
 FIELD_SIZE = 1000
 MILLISECONDS_FROM = 10**11  # As seconds, this would be the year 5138.
+
+HOST = re.compile(r"\w[\w.-]{0,252}(?::\d{1,5})?")
 
 Json = dict[str, Any]
 
@@ -49,6 +53,17 @@ def as_time(value: object) -> str:
     except (ValueError, OverflowError, OSError):
         return ""
     return utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def as_host(value: object) -> str:
+    """The host in a host name or URL; empty if there is none."""
+    address = as_text(value)
+    try:
+        host = urlsplit(address if "//" in address else f"//{address}").netloc
+    except ValueError:
+        return ""
+    host = host.rpartition("@")[2].lower().removesuffix(":443")
+    return host if HOST.fullmatch(host) else ""
 
 
 def as_object(value: object) -> Json:

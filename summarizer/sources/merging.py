@@ -135,4 +135,6 @@ def _how_telling(copy: Copy) -> tuple[object, ...]:
 
 def _how_new(copy: Copy) -> tuple[object, ...]:
     edited = max((post.updated_at for post in copy.posts), default="")
-    return copy.age, len(copy.stream), copy.posts_count, edited, copy[2:], copy.source
+    # The last items only make the choice between equals the same in every order.
+    content = copy.forum, copy.title, copy.slug, copy.created_at, copy.posts, copy.accepted
+    return copy.age, len(copy.stream), copy.posts_count, edited, content, copy.stream, copy.source

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from summarizer.sources import limits
+
 FILES_NAMED = 3
 DAMAGE_NAMED = 10
 DAMAGE_KEPT_PER_FILE = 20
@@ -34,6 +36,11 @@ class NoticeLog:
 
     def notices(self) -> list[Notice]:
         return [notice for alike in self._kept.values() for notice in alike]
+
+
+def too_many_posts(topic_id: int, source: str) -> Notice:
+    detail = f"topic {topic_id}; the limit is {limits.POSTS:,}"
+    return Notice(source, "topic has too many posts", detail, damage=True)
 
 
 def describe_notices(notices: Iterable[Notice]) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from summarizer.errors import ThreadFailed
 from summarizer.sources.copies import HTML, Copy
+from summarizer.sources.formats import FORMATS, with_addresses
 from summarizer.sources.masking import mask_secrets
 from summarizer.thread import Identity, Post, Thread
 
@@ -69,11 +70,12 @@ class Topic:
         return False
 
     def to_thread(self) -> Thread:
-        from summarizer.sources.post_text import texts_of  # Loads beautifulsoup4.
+        from summarizer.sources.text.posts import texts_of  # Loads beautifulsoup4.
 
         copy, identity = self._copy, self.identity
+        host = copy.forum.partition("/")[0]
         try:
-            texts = texts_of(copy.posts, copy.forum)
+            texts = texts_of(copy.posts, host, has_bbcode=FORMATS[copy.platform].has_bbcode)
         except Exception as error:  # One post that upsets a parser must not end a forum's run.
             raise ThreadFailed(f"A post cannot be read ({type(error).__name__}).") from error
         posts = tuple(
@@ -89,11 +91,13 @@ class Topic:
                 trust_level=post.trust_level,
                 edited=post.version > 1,
                 accepted=post.number in copy.accepted,
+                url=post.url or None,
+                author_url=post.author_url or None,
             )
             for post, text in zip(copy.posts, texts, strict=True)
         )
         title_had_secret = copy.title and copy.title != identity.title  # The slug repeats it.
-        return Thread(
+        thread = Thread(
             topic_id=copy.topic_id,
             title=identity.title,
             posts=posts,
@@ -104,7 +108,15 @@ class Topic:
             withdrawn=tuple(sorted({number for _, number in copy.withdrawn})),
             source=copy.source,
             warnings=copy.warnings,
+            platform=copy.platform,
+            url=copy.url or None,
+            site=copy.site or None,
+            license=copy.license or None,
+            views=copy.views,
+            category=copy.category or None,
+            tags=copy.tags,
         )
+        return with_addresses(thread)
 
     def _lacks_posts(self) -> bool:
         copy = self._copy

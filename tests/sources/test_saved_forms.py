@@ -16,7 +16,8 @@ from pathlib import Path
 import pytest
 
 from summarizer.errors import UsageError
-from summarizer.sources import files, scan, topic_json
+from summarizer.sources import scan, topic_json, with_addresses
+from summarizer.sources.containers import files
 from summarizer.thread import Post, Thread
 from tests.builders import make_topic, write_dump
 from tests.sources.reading import glued, ids, posts_of, read, topics
@@ -72,7 +73,7 @@ def test_every_saved_form_gives_the_same_threads(form):
 @pytest.mark.parametrize("form", ["glued line numbers", "line numbers", "wrapped", "utf-16"])
 def test_block_boundaries_change_nothing(form, monkeypatch):
     expected = read(ARRAY)
-    monkeypatch.setattr("summarizer.sources.values.LOOKAHEAD", 100)
+    monkeypatch.setattr("summarizer.sources.containers.json_stream.LOOKAHEAD", 100)
     for size in range(101, 131):
         monkeypatch.setattr(files, "BLOCK", size)
         assert read(FORMS[form]) == expected
@@ -185,7 +186,7 @@ def test_an_exported_thread_reads_back_unchanged():
     second = Post(number=4, text="", author="ben", staff=True, accepted=True, reply_to=1)
     thread = Thread(topic_id=7, title="T", posts=(first, second), withdrawn=(2,), slug="t")
     for variant in (thread, replace(thread, complete=False, forum="a.example", warnings=("W",))):
-        assert read(topic_json(variant)) == ([variant], [])
+        assert read(topic_json(variant)) == ([with_addresses(variant)], [])
 
 
 def test_an_export_from_a_newer_version_is_refused():

@@ -1,4 +1,4 @@
-"""Discourse's HTML to a draft, in one pass over the tree."""
+"""A post's HTML to text with markers, in one pass over the tree."""
 
 import html
 import re
@@ -8,9 +8,9 @@ from urllib.parse import unquote
 from bs4 import BeautifulSoup
 from bs4.element import NavigableString, Tag
 
-from summarizer.sources.bbcode import code_block
-from summarizer.sources.draft import BLOCK, INDENT, QUOTE, Draft, link, paragraph, quoted
 from summarizer.sources.masking import clean
+from summarizer.sources.text.bbcode import code_block
+from summarizer.sources.text.markers import BLOCK, INDENT, QUOTE, CodeStash, link, paragraph, quoted
 
 # Past either limit the words are kept and the formatting is not.
 DEEPEST = 80
@@ -52,7 +52,7 @@ SPECIAL_NAME = re.compile(
 ITEM_BREAK = re.compile(r"\n\s*+")
 
 
-def render(cooked: str, forum: str, draft: Draft, repeats: Callable[[str], bool]) -> str:
+def render(cooked: str, host: str, stash: CodeStash, repeats: Callable[[str], bool]) -> str:
     """`repeats` says whether a text comes from an earlier post."""
     markup = PARAGRAPH_EDGE.sub("\n\n", LINE_BREAK.sub("\n", COMMENT.sub("", clean(cooked))))
     markup = SPECIAL_NAME.sub(r"__\1__", OVERLONG_ENTITY.sub("&amp;", markup))
@@ -62,13 +62,13 @@ def render(cooked: str, forum: str, draft: Draft, repeats: Callable[[str], bool]
     if "<" not in markup:
         return clean(html.unescape(markup))
     soup = BeautifulSoup(markup, "html.parser", multi_valued_attributes=None)
-    return Renderer(forum, draft, repeats).children(soup, 0)
+    return Renderer(host, stash, repeats).children(soup, 0)
 
 
 class Renderer:
-    def __init__(self, forum: str, draft: Draft, repeats: Callable[[str], bool]) -> None:
-        self._forum = forum
-        self._draft = draft
+    def __init__(self, host: str, stash: CodeStash, repeats: Callable[[str], bool]) -> None:
+        self._host = host
+        self._stash = stash
         self._repeats = repeats
 
     def children(self, tag: Tag, depth: int) -> str:
@@ -87,7 +87,7 @@ class Renderer:
                 return self._code_block(tag)
             case "code" | "kbd" | "tt":
                 code = _text(tag)
-                return self._draft.block(code) if "\n" in code.strip() else self._draft.inline(code)
+                return self._stash.block(code) if "\n" in code.strip() else self._stash.inline(code)
             case "a":
                 return self._link(tag, classes, depth)
             case "img":
@@ -100,7 +100,7 @@ class Renderer:
                 return self._preview(tag)
             case "blockquote":
                 text = self.children(tag, depth)
-                return quoted(text) if self._repeats(self._draft.plain(text)) else paragraph(text)
+                return quoted(text) if self._repeats(self._stash.plain(text)) else paragraph(text)
             case "ul" | "ol":
                 return self._list(tag, depth)
             case "table":
@@ -117,7 +117,7 @@ class Renderer:
         language = named[1] if named else _attribute(tag, "data-code-wrap")
         if language in NO_LANGUAGE or not re.fullmatch(r"[\w+#-]{1,20}", language):
             language = ""
-        return code_block(_text(tag), language, self._draft)
+        return code_block(_text(tag), language, self._stash)
 
     def _link(self, tag: Tag, classes: list[str], depth: int) -> str:
         inner = self.children(tag, depth)
@@ -144,7 +144,7 @@ class Renderer:
             return ""
         if url.startswith("//"):
             return f"https:{url}"
-        return f"https://{self._forum}{url}" if url.startswith("/") and self._forum else url
+        return f"https://{self._host}{url}" if url.startswith("/") and self._host else url
 
     def _quote(self, tag: Tag, depth: int) -> str:
         """A pasted link to another topic is also shown as a quotation, under its title."""

@@ -43,7 +43,9 @@ def link(text: str, url: str) -> str:
 
 
 @dataclass
-class Draft:
+class CodeStash:
+    """The code of one post, kept aside while markers stand for it in the text."""
+
     code: list[tuple[str, str]] = field(default_factory=list)  # Text and language.
 
     def block(self, code: str, language: str = "") -> str:

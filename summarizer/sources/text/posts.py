@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from summarizer.sources import bbcode
-from summarizer.sources.cooked import render
 from summarizer.sources.copies import MARKDOWN, TEXT, RawPost
-from summarizer.sources.draft import Draft, quoted
 from summarizer.sources.masking import clean, mask_secrets
+from summarizer.sources.text import bbcode
+from summarizer.sources.text.from_html import render
+from summarizer.sources.text.markers import CodeStash, quoted
 
 # What copying from a rendered page loses or alters. Operators count: `a - b` corrects `a + b`.
 UNCOPIED = re.compile(
@@ -46,29 +46,33 @@ class EarlierPosts:
         return True
 
 
-def texts_of(posts: Sequence[RawPost], forum: str) -> list[str]:
+def texts_of(posts: Sequence[RawPost], host: str, *, has_bbcode: bool) -> list[str]:
     earlier = EarlierPosts()
     for post in posts:
-        earlier.texts.append(mask_secrets(_text_of(post, forum, earlier)))
+        earlier.texts.append(mask_secrets(_text_of(post, host, earlier, has_bbcode)))
     return earlier.texts
 
 
-def _text_of(post: RawPost, forum: str, earlier: EarlierPosts) -> str:
+def _text_of(post: RawPost, host: str, earlier: EarlierPosts, has_bbcode: bool) -> str:
     body = post.body
     if post.form == TEXT:
         return clean(body)
     if post.form == MARKDOWN:
-        from summarizer.sources.raw import cook  # Few dumps need the Markdown parser.
+        from summarizer.sources.text.from_markdown import (
+            cook,  # Few dumps need the Markdown parser.
+        )
 
         body = cook(clean(body))
-    draft = Draft()
-    text = bbcode.convert(render(body, forum, draft, earlier.contain), draft)
+    stash = CodeStash()
+    text = render(body, host, stash, earlier.contain)
+    if has_bbcode:
+        text = bbcode.convert(text, stash)
 
     def as_in_email(lines: re.Match[str]) -> str:
         bare = TYPED_PREFIX.sub("", lines[0])
-        return quoted(bare) if earlier.contain(draft.plain(bare)) else lines[0]
+        return quoted(bare) if earlier.contain(stash.plain(bare)) else lines[0]
 
-    return draft.finish(TYPED_QUOTE.sub(as_in_email, text) if "\n>" in text else text)
+    return stash.finish(TYPED_QUOTE.sub(as_in_email, text) if "\n>" in text else text)
 
 
 def _essence(text: str) -> str:

@@ -1,31 +1,30 @@
-"""What Discourse's JSON means: topics, pages and posts, and the strays saved among them."""
+"""What the fields of a Discourse topic or post mean."""
 
 import html
 import re
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
 from summarizer.sources import limits
-from summarizer.sources.copies import (
-    EXPORT_KEY,
-    EXPORT_VERSION,
-    HTML,
-    MARKDOWN,
-    TEXT,
-    Copy,
-    RawPost,
+from summarizer.sources.copies import HTML, MARKDOWN, TEXT, Copy, RawPost
+from summarizer.sources.discourse.export import EXPORT_KEY, EXPORT_VERSION
+from summarizer.sources.fields import (
+    Json,
+    as_flag,
+    as_host,
+    as_list,
+    as_number,
+    as_object,
+    as_text,
+    as_time,
 )
-from summarizer.sources.fields import Json, as_flag, as_list, as_number, as_object, as_text, as_time
-from summarizer.sources.notices import Notice
+from summarizer.sources.notices import Notice, too_many_posts
 
 SMALL_ACTION, WHISPER = 3, 4
 LIKE = 2
 SYSTEM_USER = -1
-WRAPPER_DEPTH = 4
 
 AVATAR_HOST = re.compile(r"/user_avatar/([^/]{1,253})/")
-HOST = re.compile(r"\w[\w.-]{0,252}(?::\d{1,5})?")
 SLUG = re.compile(r"[\w%-]+")
 AUTOMATIC = re.compile(r"(?:<p>)?This topic (?:was|will be|has been) automatically ")
 PLACEHOLDER = re.compile(
@@ -34,78 +33,7 @@ PLACEHOLDER = re.compile(
 )
 
 
-def host_of(address: str) -> str:
-    """The host in a host name or URL; empty if there is none."""
-    address = address.strip()
-    try:
-        host = urlsplit(address if "//" in address else f"//{address}").netloc
-    except ValueError:
-        return ""
-    host = host.rpartition("@")[2].lower().removesuffix(":443")
-    return host if HOST.fullmatch(host) else ""
-
-
-def is_topic(value: Json) -> bool:
-    if "post_stream" in value:
-        return isinstance(value["post_stream"], dict)
-    posts = value.get("posts")
-    return "title" in value and isinstance(posts, list) and any(map(is_post, posts))
-
-
-def is_post(value: object) -> bool:
-    return (
-        isinstance(value, dict)
-        and ("cooked" in value or "raw" in value)
-        and ("topic_id" in value or "post_number" in value)
-    )
-
-
-def read_object(value: Json, source: str) -> Iterator[Copy | Notice]:
-    found = False
-    for item in _topics_and_posts(value, WRAPPER_DEPTH):
-        found = True
-        yield from _item(item, source)
-    if not found:
-        yield from _item(value, source)
-
-
-def _item(value: Json, source: str) -> Iterator[Copy | Notice]:
-    # A topic saved apart from its posts still gives them their title, or makes them private.
-    is_record = {"id", "title"} <= value.keys() and ("posts_count" in value or "archetype" in value)
-    if is_post(value) and not is_topic(value):
-        yield from _loose_post(value, source)
-    elif is_topic(value) or is_record:
-        yield from _topic(value, source)
-    else:
-        yield _stray(value, source)
-
-
-def _topics_and_posts(value: object, depth: int) -> Iterator[Json]:
-    """Looks inside wrappers. What shares a list with topics comes too, to be reported."""
-    if isinstance(value, dict) and (is_topic(value) or is_post(value)):
-        yield value
-    elif depth and isinstance(value, dict):
-        for child in value.values():
-            yield from _topics_and_posts(child, depth - 1)
-    elif depth and isinstance(value, list):
-        found = [list(_topics_and_posts(child, depth - 1)) for child in value]
-        if any(found):
-            for child, inside in zip(value, found, strict=True):
-                yield from inside or [as_object(child)]
-
-
-def _stray(value: Json, source: str) -> Notice:
-    if value.get("error_type") == "rate_limit":
-        return Notice(source, "a saved rate-limit reply")
-    if "errors" in value or "error" in value:
-        return Notice(source, "a saved error reply", as_text(value.get("error_type"))[:40])
-    if "topic_list" in value or "category_list" in value:
-        return Notice(source, "a listing of topics or categories")
-    keys = ", ".join(as_text(key)[:30] for key in list(value)[:4])
-    return Notice(source, "JSON that is not a topic", f"keys: {keys}" if keys else "empty")
-
-
-def _topic(value: Json, source: str) -> Iterator[Copy | Notice]:
+def read_topic(value: Json, source: str) -> Iterator[Copy | Notice]:
     stream = as_object(value.get("post_stream")) or value
     rows = as_list(stream.get("posts"))
     owners = [as_number(as_object(row).get("topic_id")) for row in rows]
@@ -133,7 +61,7 @@ def _topic(value: Json, source: str) -> Iterator[Copy | Notice]:
     marked = {as_number(as_object(mark).get("post_number")) for mark in marks} - {0}
     last_post = as_time(value.get("last_posted_at"))
     yield copy._replace(
-        forum=host_of(as_text(export.get("forum"))) or copy.forum or _topic_host(value),
+        forum=as_host(export.get("forum")) or copy.forum or _topic_host(value),
         title=as_text(value.get("title")) or html.unescape(as_text(value.get("fancy_title"))),
         slug=_slug(value.get("slug")) or copy.slug,
         created_at=as_time(value.get("created_at")),
@@ -150,7 +78,7 @@ def _topic(value: Json, source: str) -> Iterator[Copy | Notice]:
     )
 
 
-def _loose_post(row: Json, source: str) -> Iterator[Copy | Notice]:
+def read_post(row: Json, source: str) -> Iterator[Copy | Notice]:
     topic_id = as_number(row.get("topic_id"))
     if not topic_id or not as_number(row.get("post_number")):
         yield Notice(source, "a post has no topic_id or post_number", damage=True)
@@ -164,11 +92,6 @@ def _loose_post(row: Json, source: str) -> Iterator[Copy | Notice]:
         posts_count=as_number(row.get("posts_count")) or as_number(row.get("topic_posts_count")),
         barred=_barred(row.get("topic_archetype") or row.get("archetype"), None),
     )
-
-
-def too_many_posts(topic_id: int, source: str) -> Notice:
-    detail = f"topic {topic_id}; the limit is {limits.POSTS:,}"
-    return Notice(source, "topic has too many posts", detail, damage=True)
 
 
 def _barred(archetype: object, deleted_at: object) -> str:
@@ -269,12 +192,12 @@ def _topic_host(value: Json) -> str:
 
 def _avatar_host(person: Json) -> str:
     found = AVATAR_HOST.search(as_text(person.get("avatar_template")))
-    return host_of(found[1]) if found else ""
+    return as_host(found[1]) if found else ""
 
 
 def _url_host(value: object) -> str:
     url = as_text(value)
-    return host_of(url) if url.startswith(("http://", "https://")) else ""
+    return as_host(url) if url.startswith(("http://", "https://")) else ""
 
 
 def _slug(value: object) -> str:

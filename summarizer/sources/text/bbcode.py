@@ -5,7 +5,7 @@ Only pairs of tags count: a lone `[i]` or `[code]` is far more often an index.
 
 import re
 
-from summarizer.sources.draft import QUOTE, UNQUOTE, Draft, link
+from summarizer.sources.text.markers import QUOTE, UNQUOTE, CodeStash, link
 
 CODE_TAG = re.compile(r"\[(/?)code(?:=[\"“]?([\w+#-]{0,20})[\"”]?)?\]", re.IGNORECASE)
 TAG = re.compile(
@@ -24,7 +24,7 @@ REPLACEMENTS = {"quote": (QUOTE, UNQUOTE), "s": ("~~", "~~"), "li": ("\n- ", "")
 TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "–": "--", "…": "..."})
 
 
-def code_block(code: str, language: str, draft: Draft) -> str:
+def code_block(code: str, language: str, stash: CodeStash) -> str:
     """The forum misses a closing tag that shares a line with code, so that its block may hold
     that tag, and then prose and further blocks as well."""
     first = CODE_TAG.search(code) if "[/" in code else None
@@ -33,21 +33,21 @@ def code_block(code: str, language: str, draft: Draft) -> str:
         return f"\n[code={language}]{code}{'' if last[1] else '[/code]'}\n"
     closers = CLOSERS_AT_END.search(code, max(0, len(code) - 60))
     if not closers or OPENER.search(code):
-        return draft.block(code, language)
-    return draft.block(code[: closers.start()], language) + closers[0]
+        return stash.block(code, language)
+    return stash.block(code[: closers.start()], language) + closers[0]
 
 
-def convert(text: str, draft: Draft) -> str:
+def convert(text: str, stash: CodeStash) -> str:
     if "[/" not in text:
         return text
-    text = _code_blocks(text, draft)
+    text = _code_blocks(text, stash)
     text = STRAY_CLOSER.sub("", text)
     text = IMAGE.sub("[image]", text)
     text = URL.sub(lambda tag: link(tag[2], tag[1].strip("\"'“”")), text)
     return _other_pairs(text)
 
 
-def _code_blocks(text: str, draft: Draft) -> str:
+def _code_blocks(text: str, stash: CodeStash) -> str:
     pieces, done = [], 0
     opener: re.Match[str] | None = None
     for tag in CODE_TAG.finditer(text):
@@ -58,9 +58,9 @@ def _code_blocks(text: str, draft: Draft) -> str:
                 opener = tag
         elif opener:
             inside = text[opener.end() : tag.start()]
-            code = BLANK_LINES.sub("\n\n", draft.plain(inside.translate(TYPOGRAPHY)))
+            code = BLANK_LINES.sub("\n\n", stash.plain(inside.translate(TYPOGRAPHY)))
             in_sentence = text[tag.end() : tag.end() + 1].strip("\n[") and "\n" not in code
-            marker = draft.inline(code) if in_sentence else draft.block(code, opener[2] or "")
+            marker = stash.inline(code) if in_sentence else stash.block(code, opener[2] or "")
             # A quotation may begin or end inside the code.
             boundaries = "".join(re.findall(f"[{QUOTE}{UNQUOTE}]", inside))
             pieces += [text[done : opener.start()], marker, boundaries]

@@ -1,28 +1,10 @@
-"""Bytes to text: encodings, title lines, and line numbers copied along with the JSON."""
+"""JSON copied from a viewer: title lines above it, and line numbers in or beside it."""
 
-import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
 from summarizer.sources import limits
-
-BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# Without a BOM, the zero bytes of the first two characters, which are ASCII, tell the encoding.
-ZERO_PATTERNS = {
-    (False, True, False, True): "utf-16-le",
-    (True, False, True, False): "utf-16-be",
-    (False, True, True, True): "utf-32-le",
-    (True, True, True, False): "utf-32-be",
-}
-WINDOWS_1252 = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)
-}
 
 PREAMBLE_SIZE = 2000
 JSON_START = re.compile(r'^[ \t\ufeff]*+(?=\[\s*+[{\[]|\{\s*+")', re.MULTILINE)
@@ -33,31 +15,6 @@ NOT_A_TITLE = re.compile(r'[{}]|":|\A\s*+(?:\[\s|\[?null\b)')
 LINE_NUMBER = re.compile(r"\n *+\d++[:|]?")
 STRING_OR_DIGITS = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|[0-9]++', re.DOTALL)
 AFTER_LINE_NUMBER = ' \t\xa0[]{}"'
-
-
-def decode(blocks: Iterator[bytes], on_bad_bytes: Callable[[str], None]) -> Iterator[str]:
-    first = next(blocks, b"")
-    zeros = tuple(byte == 0 for byte in first[:4])
-    encoding = next((name for bom, name in BOMS if first.startswith(bom)), None)
-    encoding = encoding or next((n for z, n in ZERO_PATTERNS.items() if z == zeros), "utf-8")
-    decoder = codecs.getincrementaldecoder(encoding)()
-    # No final flush: a character cut in half lies in a topic that is reported as cut.
-    for block in chain([first.removeprefix(codecs.BOM_UTF8)], blocks):
-        state = decoder.getstate()
-        try:
-            text = decoder.decode(block)
-        except UnicodeError:
-            decoder.setstate(state)
-            if encoding == "utf-8":
-                on_bad_bytes("bytes that are not UTF-8 were read as Windows-1252")
-                decoder.errors = "surrogateescape"
-                text = decoder.decode(block).translate(WINDOWS_1252)
-            else:
-                on_bad_bytes(f"bytes that are not {encoding.upper()} were replaced")
-                decoder.errors = "replace"
-                text = decoder.decode(block)
-            decoder.errors = "strict"
-        yield text
 
 
 def json_text(head: str, rest: Iterator[str]) -> Iterator[str]:

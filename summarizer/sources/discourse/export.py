@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from summarizer.sources.copies import EXPORT_KEY, EXPORT_VERSION
 from summarizer.thread import Post, Thread
+
+EXPORT_KEY = "summarize_export"
+EXPORT_VERSION = 1
 
 
 def topic_json(thread: Thread) -> dict[str, Any]:

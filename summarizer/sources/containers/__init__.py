@@ -1,0 +1,1 @@
+"""From paths to JSON objects: folders, archives, encodings and damage."""

@@ -1,0 +1,70 @@
+"""The formats that are read. An object or a file goes to the first one that claims it."""
+
+import re
+from collections.abc import Iterable
+
+from summarizer.sources.copies import Copy
+from summarizer.sources.discourse import Discourse
+from summarizer.sources.fields import Json, as_object, as_text
+from summarizer.sources.format import Format, Wanted
+from summarizer.sources.notices import Notice
+from summarizer.thread import Thread
+
+FORMATS: dict[str, type[Format]] = {kind.platform: kind for kind in (Discourse,)}
+
+WRAPPER_DEPTH = 4
+TOPIC_ID = re.compile(r'"topic_id"\s*+:\s*+(\d{1,18})')
+
+
+def with_addresses(thread: Thread) -> Thread:
+    """The thread with its URLs, which one stored by the first release does not have."""
+    return FORMATS.get(thread.platform, Format).with_addresses(thread)
+
+
+class Formats:
+    """All the formats, for one scan."""
+
+    def __init__(self, wanted: Wanted) -> None:
+        self.all = [kind(wanted) for kind in FORMATS.values()]
+        self.topic_key = _any_key(key for kind in self.all for key in kind.topic_keys)
+        self.post_key = _any_key(key for kind in self.all for key in kind.post_keys)
+
+    def claimant_of(self, name: str, head: str) -> Format | None:
+        return next((kind for kind in self.all if kind.claims_file(name, head)), None)
+
+    def is_topic(self, value: Json) -> bool:
+        return any(kind.is_topic(value) for kind in self.all)
+
+    def is_post(self, value: Json) -> bool:
+        return any(kind.is_post(value) for kind in self.all)
+
+    def is_wrapper(self, start: str) -> bool:
+        """Tells the start of `{"topics": [...]}`, which may hold a forum, from one long topic."""
+        topics = len(self.topic_key.findall(start))
+        return topics > 1 or (topics == 0 and len(set(TOPIC_ID.findall(start))) > 1)
+
+    def items_in(self, value: object, depth: int = WRAPPER_DEPTH) -> list[Json]:
+        """The topics and posts in a wrapper. What shares a list with them comes too."""
+        if isinstance(value, dict) and (self.is_topic(value) or self.is_post(value)):
+            return [value]
+        if depth and isinstance(value, dict):
+            return [item for child in value.values() for item in self.items_in(child, depth - 1)]
+        if depth and isinstance(value, list):
+            found = [(child, self.items_in(child, depth - 1)) for child in value]
+            if any(items for _, items in found):
+                return [item for child, items in found for item in items or [as_object(child)]]
+        return []
+
+    def read(self, value: Json, source: str) -> list[Copy | Notice]:
+        for kind in self.all:
+            if kind.is_topic(value) or kind.is_post(value):
+                return list(kind.read(value, source))
+        for kind in self.all:
+            if (found := kind.read_other(value, source)) is not None:
+                return list(found)
+        keys = ", ".join(as_text(key)[:30] for key in list(value)[:4])
+        return [Notice(source, "JSON that is not a topic", f"keys: {keys}" if keys else "empty")]
+
+
+def _any_key(keys: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(rf'"(?:{"|".join(keys)})"\s*+:')
