@@ -85,6 +85,13 @@ class Thread:
     tags: tuple[str, ...] | None = None  # None where the dump does not say.
     warnings: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        # Threads stored by the first release have no URL. This goes once the knowledge base
+        # calls `sources.with_addresses` on loading them.
+        if self.forum and not self.url and self.platform == "discourse":
+            slug = f"{self.slug}/" if self.slug else ""
+            object.__setattr__(self, "url", f"https://{self.forum}/t/{slug}{self.topic_id}")
+
     @property
     def identity(self) -> Identity:
         return Identity(

@@ -52,5 +52,7 @@ def _text_of(file: File, notices: set[Notice]) -> Iterator[str]:
     first = next(file.blocks, b"")
     encoding = json.detect_encoding(first if any(first[:4]) else b"")  # Zeros alone are damage.
     errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-    for chunk in codecs.iterdecode(chain([first], file.blocks), encoding, errors):
+    # The decoder is not flushed: a character cut in half lies in a topic that is reported as cut.
+    decode = codecs.getincrementaldecoder(encoding)(errors).decode
+    for chunk in map(decode, chain([first], file.blocks)):
         yield chunk if chunk.isascii() else ESCAPED_BYTES.sub(as_windows_1252, chunk)
