@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from sklearn.feature_extraction import DictVectorizer
+from scipy.sparse import csr_array
 
 from summarizer.locate.features import WORD_PREFIX
 
@@ -48,6 +48,18 @@ def _usable(choices: Sequence[Choice], prior: Mapping[str, float]) -> list[str]:
     ]
 
 
+def _matrix(options: Sequence[Mapping[str, float]], names: Sequence[str]) -> csr_array:
+    """Has a row for each option and a column for each name. Other features are left out."""
+    column_of = {name: column for column, name in enumerate(names)}
+    rows, columns, values = [], [], []
+    for row, option in enumerate(options):
+        for name in option.keys() & column_of.keys():
+            rows.append(row)
+            columns.append(column_of[name])
+            values.append(float(option[name]))
+    return csr_array((values, (rows, columns)), shape=(len(options), len(names)))
+
+
 def fit(
     choices: Sequence[Choice],
     prior: Mapping[str, float],
@@ -58,9 +70,8 @@ def fit(
     choices = [choice for choice in choices if any(choice.right) and not all(choice.right)]
     if not choices:
         return dict(prior)
-    vectorizer = DictVectorizer().fit([dict.fromkeys(_usable(choices, prior), 1)])
-    names: list[str] = vectorizer.feature_names_
-    matrix = vectorizer.transform(option for choice in choices for option in choice.options)
+    names = sorted(_usable(choices, prior))
+    matrix = _matrix([option for choice in choices for option in choice.options], names)
     sizes = np.array([len(choice.options) for choice in choices])
     starts = np.cumsum(sizes) - sizes
     right = np.array([flag for choice in choices for flag in choice.right])

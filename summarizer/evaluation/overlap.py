@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Sequence
+from importlib.resources import files
 from itertools import islice
 from statistics import fmean
 from typing import Any
@@ -16,7 +17,7 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
 class _Words:
-    """The library's own tokenizer drops every letter outside a-z."""
+    """Stands in for rouge-score's tokenizer, which drops every letter outside a-z."""
 
     def __init__(self, ignored: frozenset[str] = frozenset()) -> None:
         import Stemmer
@@ -49,6 +50,7 @@ def _rouge_scorer() -> Any:
 @functools.cache
 def _cause_scorer() -> Any:
     from rouge_score.rouge_scorer import RougeScorer
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    return RougeScorer(["rouge1"], tokenizer=_Words(ENGLISH_STOP_WORDS))
+    lines = (files(__package__) / "stop_words.txt").read_text(encoding="utf-8").splitlines()
+    ignored = frozenset(word for line in lines if line[:1] != "#" for word in line.split())
+    return RougeScorer(["rouge1"], tokenizer=_Words(ignored))
