@@ -22,7 +22,7 @@ from summarizer.llm.client import Client, open_client
 from summarizer.llm.faults import AskFailed
 from summarizer.llm.request import Reply, Request
 from summarizer.pipeline import consult, prepare
-from summarizer.run.loop import Plan, make_plan
+from summarizer.run.plan import Plan, make_plan
 from summarizer.run.settings import Settings
 
 WHOLE = Settings(model="local", prompt="full", context=8192, budget=8192, concurrency=1)
@@ -39,8 +39,8 @@ class WithoutReasks(Client):
 
 
 async def outcomes(cases: Sequence[LabelledTopic], plan: Plan, *, reask: bool) -> list[Outcome]:
-    assert plan.target is not None
-    async with open_client(plan.target, plan.settings, notify=say) as opened:
+    assert plan.model is not None
+    async with open_client(plan.model, notify=say) as opened:
         client = opened if reask else WithoutReasks(opened)
 
         async def one(case: LabelledTopic) -> Outcome:

@@ -25,7 +25,7 @@ from summarizer.evaluation.labels import facts_kept, is_right
 from summarizer.evaluation.statistics import calibration_error
 from summarizer.evaluation.suite import Suite
 from summarizer.locate.weights import LocatorWeights
-from summarizer.run.loop import make_plan
+from summarizer.run.plan import make_plan
 from summarizer.run.settings import Settings
 from summarizer.score.calibration import SHIPPED, ConfidenceFit, shipped_calibration
 from summarizer.score.confidence import chance
@@ -106,12 +106,12 @@ def main() -> None:
     shipped, recipe = shipped_calibration(), plan.recipe
     about = FittedOn(suites=FITTED, count=0, model=recipe.model, prompt=recipe.prompt_label)
     prior = shipped.confidence[0].model_copy(update={"fitted_on": about})
-    if plan.target is None:
+    if plan.model is None:
         prior = ConfidenceFit(fitted_on=about, right_post={}, right_facts={})
     report("Model-labelled suites", trials)
     report_calibration(trials, prior)
     fit = fit_confidence(trials, prior, about)
-    if plan.target is None:
+    if plan.model is None:
         report("Urho3D's accepted answers", cross_validate(suites.accepted, plan, locators)[0])
         report("Extra model labels", cross_validate(suites.extra, plan, locators)[0])
         changes = {"locator": fit_locator(examples, LocatorWeights()), "confidence": (fit,)}

@@ -11,7 +11,7 @@ from summarizer.errors import UsageError
 from summarizer.facts.families import match_pattern
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.run.build import Selection, build, read_dumps
-from summarizer.run.loop import made_ready, make_plan
+from summarizer.run.plan import make_plan
 from summarizer.run.report import RunReport
 from summarizer.run.settings import Settings
 
@@ -64,7 +64,7 @@ def summarize(
     notify = logging.getLogger("summarizer").info
     plan = make_plan(settings, notify, download=False)
     with read_dumps(selection, settings.cache, notify) as dump:
-        return build(dump, selection, made_ready(plan), started)
+        return build(dump, selection, plan, started)
 
 
 def entries(kb: Place = "kb", *, include_rejected: bool = False) -> Iterator[Entry]:

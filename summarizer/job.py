@@ -62,6 +62,7 @@ class Outcome:
     entry: Entry | None = None
     failure: str | None = None
     question: Question | None = None
+    awaited: str | None = None  # The request whose reply a batch has yet to deliver.
     claim: Entry | None = None  # The model's first answer, before verification.
     fell_back: bool = False  # Verification replaced or removed the model's fix.
     shown_posts: tuple[int, ...] = ()  # The posts in the prompt.

@@ -5,12 +5,12 @@ from summarizer.ask.guided import GuidedReader
 from summarizer.ask.prompt import VARIABLES, load_prompt
 from summarizer.ask.reader import MIN_BUDGET, NoModel, Reader, tokens_in
 from summarizer.errors import UsageError
-from summarizer.llm.target import Target
+from summarizer.llm.model import Model
 
 DEFAULT_BUDGET = 4000
 
 
-def choose_reader(target: Target | None, prompt_name: str | None, budget: int | None) -> Reader:
+def choose_reader(target: Model | None, prompt_name: str | None, budget: int | None) -> Reader:
     if target is None:
         return NoModel()
     prompt = load_prompt(prompt_name or ("guided" if target.embedded else "full"))

@@ -15,13 +15,9 @@ from summarizer.errors import UsageError
 from summarizer.run.settings import Settings
 
 if TYPE_CHECKING:
-    from summarizer.run.batch.jobs import SuiteReport
     from summarizer.run.batch.rounds import Standing
     from summarizer.run.build import Selection
-    from summarizer.run.forecast import Forecast
     from summarizer.sources import Topic
-
-FAILURES_SHOWN = 5
 
 
 @click.command("batch")
@@ -62,7 +58,7 @@ def command(
     Submits, waits and collects. Stop it at any time: the same command resumes. With --requests
     and --results it works through files instead, with no key and no network.
     """
-    from summarizer.cli.run_output import print_report
+    from summarizer.cli.run_output import print_forecast, print_report, print_suite
     from summarizer.run.batch import jobs
     from summarizer.run.batch.rounds import Exchange
     from summarizer.run.build import read_dumps
@@ -75,16 +71,16 @@ def command(
     exchange = Exchange(wait=not no_wait, requests=requests, results=results)
     plan = jobs.batch_plan(settings, exchange, say)
     progress = functools.partial(progress_bar, "Working")
-    report: jobs.BatchReport | jobs.SuiteReport
+    report: jobs.BatchReport | jobs.SuiteBatchReport
     if suite:
         topics, damaged = _suite_topics(selection, accepted=accepted)
         report = jobs.answer_by_batch(topics, plan, exchange, progress)
-        _print_suite(report, as_json=as_json)
+        print_suite(report, as_json=as_json)
     else:
         with read_dumps(selection, settings.cache, say) as dump:
             if dry_run:
                 expected = jobs.forecast_batch(dump, selection, plan)
-                _print_forecast(expected, as_json=as_json)
+                print_forecast(expected, as_json=as_json, batch=True)
                 sys.exit(int(strict and expected.damaged_input))
             report = jobs.build_by_batch(dump, selection, plan, exchange, started, progress)
         damaged = report.damaged_input
@@ -107,38 +103,6 @@ def _suite_topics(selection: "Selection", *, accepted: bool) -> tuple[list["Topi
     return topics, any(notice.damage for notice in notices)
 
 
-def _print_forecast(forecast: "Forecast", *, as_json: bool) -> None:
-    if as_json:
-        click.echo(forecast.model_dump_json(indent=2))
-        return
-    click.echo("Dry run: nothing was sent or stored.")
-    _rows(
-        Threads=f"{forecast.threads:,} read, {forecast.to_summarize:,} to summarise",
-        Requests=f"{forecast.requests:,} to send, {forecast.cache_hits:,} cache hits",
-        Tokens=f"{forecast.prompt_tokens:,} in, about {forecast.completion_tokens:,} out",
-        Price=_money(forecast.cost),
-        Time="up to 24 hours a round; re-asks come on top, in further rounds",
-    )
-
-
-def _print_suite(report: "SuiteReport", *, as_json: bool) -> None:
-    if as_json:
-        click.echo(report.model_dump_json(indent=2))
-    else:
-        _rows(
-            Threads=f"{report.threads:,} read, {report.ready:,} ready, {report.failed:,} failed",
-            Requests=f"{report.requests:,} answered, {report.cache_hits:,} cache hits",
-            Tokens=f"{report.prompt_tokens:,} in, {report.completion_tokens:,} out",
-            Cost=_money(report.cost),
-        )
-    for failure in report.failures[:FAILURES_SHOWN]:
-        say(f"Failed: topic {failure.topic_id}: {failure.cause}")
-    if report.stopped:
-        say(f"Stopped: {report.stopped}")
-    elif not report.batch.waiting:
-        say("Next: `summarize eval` with the same suites and model options, and --offline.")
-
-
 def _say_what_is_left(standing: "Standing", *, offline: bool) -> None:
     for warning in standing.warnings:
         say(f"Warning: {warning}")
@@ -157,14 +121,3 @@ def _say_what_is_left(standing: "Standing", *, offline: bool) -> None:
         )
     elif standing.waiting and offline and not files:
         say(f"{standing.waiting:,} threads need another round. Write it with --requests FILE.")
-
-
-def _rows(**rows: str) -> None:
-    for name, text in rows.items():
-        click.echo(f"{click.style(f'{name:10}', bold=True)}{text}")
-
-
-def _money(cost: float | None) -> str:
-    if cost is None:
-        return "unknown (give --price IN,OUT in USD a million tokens)"
-    return f"{'under $0.0001' if 0 < cost < 0.0001 else f'${cost:,.4f}'} at half price"

@@ -39,7 +39,7 @@ def command(
     from summarizer.evaluation.calibrate import calibrate
     from summarizer.evaluation.suite import LABELS, LabelledTopic, load_suite
     from summarizer.files.atomic import atomic_file
-    from summarizer.run.loop import make_plan
+    from summarizer.run.plan import make_plan
 
     if not out.parent.is_dir():
         raise UsageError(f"The folder {out.parent} does not exist. Choose another --out.")

@@ -10,7 +10,7 @@ from summarizer.errors import UsageError
 from summarizer.run.settings import Settings
 
 if TYPE_CHECKING:
-    from summarizer.evaluation.report import Report
+    from summarizer.evaluation.report import EvalReport
     from summarizer.evaluation.suite import Suite
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -55,6 +55,7 @@ def command(
     from summarizer.evaluation.saved import read_run, without_folder, write_run
     from summarizer.evaluation.suite import load_suites
     from summarizer.evaluation.terminal import render_text
+    from summarizer.run.plan import make_plan
 
     if _same_file(html, save) or _same_file(html, against):
         raise UsageError("--html would overwrite the saved run. Give it a file of its own.")
@@ -68,11 +69,11 @@ def command(
             say(f"Warning: {warning}")
     judge = choose_judge(judge_model, settings, suites, notify=say) if judge_model else None
     if baseline:
-        judge_name = without_folder(judge.target.name) if judge else None
+        judge_name = without_folder(judge.name) if judge else None
         for note in check_comparable(baseline, suites, judge_name):
             say(f"Warning: {note}")
 
-    evaluation = evaluate(suites, settings, judge=judge, notify=say, progress=progress_bar)
+    evaluation = evaluate(suites, make_plan(settings, say), judge=judge, progress=progress_bar)
     report = build_report(evaluation, baseline)
 
     click.echo(report.model_dump_json(indent=2) if as_json else render_text(report))
@@ -97,7 +98,7 @@ def _warnings(suite: "Suite") -> list[str]:
     return [*describe_notices(list(suite.notices)), *suite.warnings[:WARNINGS_SHOWN], *more]
 
 
-def _reason_not_to_save(report: "Report", replaces_baseline: bool) -> str | None:
+def _reason_not_to_save(report: "EvalReport", replaces_baseline: bool) -> str | None:
     if report.stopped:
         return "the run was stopped. Replies are cached, so a rerun goes on from here"
     if replaces_baseline and report.exit_code:

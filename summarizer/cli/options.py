@@ -29,7 +29,7 @@ class Amount(click.ParamType[float]):
         return number
 
 
-class Price(click.ParamType[tuple[float, float]]):
+class PricePair(click.ParamType[tuple[float, float]]):
     name = "in,out"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> tuple[float, float]:
@@ -68,7 +68,7 @@ MODEL_OPTIONS = (
         metavar="TOKENS",
         help="Most tokens of thread text in a prompt.",
     ),
-    option("--price", type=Price(), help="USD a million input and output tokens."),
+    option("--price", type=PricePair(), help="USD a million input and output tokens."),
     option("--max-cost", type=Amount(zero=True), metavar="USD", help="Never spend more."),
     option("--rpm", type=Amount(), help="Most requests a minute."),
     option("--tpm", type=Amount(), help="Most tokens a minute."),

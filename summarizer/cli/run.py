@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -34,11 +33,11 @@ def command(
     from summarizer.cli.run_output import print_forecast, print_report
     from summarizer.run.build import build, read_dumps
     from summarizer.run.forecast import EMBEDDED_SECONDS, forecast
-    from summarizer.run.loop import made_ready, make_plan
-    from summarizer.run.workers import collect_rarely, forked_workers
+    from summarizer.run.plan import make_plan
+    from summarizer.run.workers import collect_rarely
 
     def progress(total: int) -> AbstractContextManager[Callable[[], None]]:
-        if plan.target and plan.target.embedded and total * EMBEDDED_SECONDS > LONG_RUN_SECONDS:
+        if plan.model and plan.model.embedded and total * EMBEDDED_SECONDS > LONG_RUN_SECONDS:
             say(
                 f"{total:,} threads take up to {duration(total * EMBEDDED_SECONDS)} on two cores. "
                 "Ctrl-C keeps what is done.\nFaster: --model none, a server (--base-url or "
@@ -54,10 +53,7 @@ def command(
             expected = forecast(dump, selection, plan)
             print_forecast(expected, as_json=as_json)
             sys.exit(int(strict and expected.damaged_input))
-        plan = made_ready(plan)
-        elsewhere = settings.scheduler or (plan.target and plan.target.embedded)
-        with forked_workers(0 if elsewhere else len(dump)) as workers:
-            report = build(dump, selection, replace(plan, workers=workers), started, progress)
+        report = build(dump, selection, plan, started, progress, may_fork=True)
     print_report(report, as_json=as_json)
-    gc.freeze()  # Spares the exit its collections.
+    gc.freeze()  # The interpreter then exits without a slow last garbage collection.
     sys.exit(int(bool(report.failed or report.stopped or (strict and report.damaged_input))))

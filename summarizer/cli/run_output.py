@@ -4,6 +4,7 @@ import re
 import shlex
 import textwrap
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +13,9 @@ from summarizer.entry import Entry
 from summarizer.run.forecast import EMBEDDED_SECONDS, SERVER_SECONDS, Forecast
 from summarizer.run.report import RunReport
 from summarizer.thread import lines_of
+
+if TYPE_CHECKING:
+    from summarizer.run.batch.jobs import SuiteReport
 
 WIDTH = 96
 SAMPLE_LINES = 8
@@ -28,9 +32,11 @@ def print_report(report: RunReport, *, as_json: bool) -> None:
             _print_entry(entry)
         _print_totals(report)
     _print_trouble(report)
+    if report.stopped or report.failed:
+        say("Finished entries are saved. Run the same command again for the rest.")
 
 
-def print_forecast(forecast: Forecast, *, as_json: bool) -> None:
+def print_forecast(forecast: Forecast, *, as_json: bool, batch: bool = False) -> None:
     if as_json:
         click.echo(forecast.model_dump_json(indent=2))
         return
@@ -42,7 +48,10 @@ def print_forecast(forecast: Forecast, *, as_json: bool) -> None:
     )
     _row("Requests", f"{forecast.requests:,} to send, {forecast.cache_hits:,} cache hits")
     _row("Tokens", f"{forecast.prompt_tokens:,} in, about {forecast.completion_tokens:,} out")
-    _row("Price", _money(forecast.cost))
+    _row("Price", _money(forecast.cost, batch=batch))
+    if batch:
+        _row("Time", "up to 24 hours a round; re-asks come on top, in further rounds")
+        return
     _row("Time", f"about {duration(forecast.seconds)}")
     if forecast.requests:
         click.echo(
@@ -50,6 +59,21 @@ def print_forecast(forecast: Forecast, *, as_json: bool) -> None:
             "Time assumes "
             f"{SERVER_SECONDS:.0f} s a reply from a server, {EMBEDDED_SECONDS:.0f} s embedded."
         )
+
+
+def print_suite(report: "SuiteReport", *, as_json: bool) -> None:
+    if as_json:
+        click.echo(report.model_dump_json(indent=2))
+    else:
+        _row(
+            "Threads", f"{report.threads:,} read, {report.ready:,} ready, {report.failed:,} failed"
+        )
+        _row("Requests", f"{report.requests:,} answered, {report.cache_hits:,} cache hits")
+        _row("Tokens", f"{report.prompt_tokens:,} in, {report.completion_tokens:,} out")
+        _row("Cost", _money(report.cost, batch=True))
+    _print_trouble(report)
+    if not report.stopped and not report.batch.waiting:
+        say("Next: `summarize eval` with the same suites and model options, and --offline.")
 
 
 def _print_totals(report: RunReport) -> None:
@@ -80,7 +104,7 @@ def _print_totals(report: RunReport) -> None:
         click.echo(f"\nNext: {click.style(f'summarize review{kb}', bold=True)}")
 
 
-def _print_trouble(report: RunReport) -> None:
+def _print_trouble(report: "RunReport | SuiteReport") -> None:
     by_cause = defaultdict(list)
     for failure in report.failures:
         by_cause[failure.cause].append(str(failure.topic_id))
@@ -89,8 +113,6 @@ def _print_trouble(report: RunReport) -> None:
         say(f"Failed: topic {', '.join(topics[:3])}{more}: {cause}")
     if report.stopped:
         say(f"Stopped: {report.stopped}")
-    if report.stopped or report.failed:
-        say("Finished entries are saved. Run the same command again for the rest.")
 
 
 def _print_entry(entry: Entry) -> None:
@@ -118,9 +140,8 @@ def _row(name: str, text: str, extras: dict[str, int] | None = None) -> None:
     click.echo(f"{click.style(f'{name:10}', bold=True)}{text}{rest}")
 
 
-def _money(cost: float | None) -> str:
+def _money(cost: float | None, *, batch: bool = False) -> str:
     if cost is None:
         return "unknown (give --price IN,OUT in USD a million tokens)"
-    if 0 < cost < 0.0001:
-        return "under $0.0001"
-    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
+    amount = f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
+    return ("under $0.0001" if 0 < cost < 0.0001 else amount) + (" at half price" if batch else "")

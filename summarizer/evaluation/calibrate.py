@@ -16,7 +16,8 @@ from summarizer.evaluation.suite import LabelledTopic
 from summarizer.job import Job, Outcome
 from summarizer.llm.usage import Usage
 from summarizer.locate.weights import LocatorWeights
-from summarizer.run.loop import Plan, work
+from summarizer.run.loop import work
+from summarizer.run.plan import Plan
 from summarizer.score.calibration import FORMAT_VERSION, Calibration, ConfidenceFit
 
 FOLDS = 5
@@ -36,7 +37,7 @@ def examples_of(cases: Sequence[LabelledTopic]) -> list[Example]:
         try:
             examples.append(example_of(case.topic.to_thread(), case.label))
         except ThreadFailed:
-            continue  # The trial reports it.
+            continue  # The same failure is reported when the thread is tried out.
     return examples
 
 
@@ -78,12 +79,9 @@ def cross_validate(
 ) -> tuple[list[Trial], Usage]:
     trials: list[Trial] = []
     usage = Usage()
-    cap = plan.settings.max_cost
     for fold, locator in enumerate(locators):
-        left = None if cap is None else max(cap - (usage.cost or 0), 0)
-        capped = replace(plan, settings=replace(plan.settings, max_cost=left))
         held_out = [case for case in cases if fold_of(case.label) == fold]
-        tried, spent = try_out(held_out, capped, locator, advance)
+        tried, spent = try_out(held_out, plan, locator, advance)
         trials += tried
         usage += spent
     return trials, usage

@@ -21,7 +21,7 @@ SMALLEST_LISTED = 0.05  # Any rewording moves ROUGE a little.
 IDS_SHOWN = 5
 
 
-class Change(Frozen):
+class Shift(Frozen):
     measure: str
     stage: Stage
     was: float
@@ -32,7 +32,7 @@ class Change(Frozen):
         return round((self.was - self.now) * BY_NAME[self.measure].gate, 6)
 
 
-class MeasureChange(Change):
+class MeasureChange(Shift):
     suite: str | None  # None for all suites together.
     labelled_by: Labeller
     threads: int
@@ -47,7 +47,7 @@ class ThreadChange(Frozen):
     topic_id: int
     forum: str | None
     title: str
-    changes: list[Change]
+    changes: list[Shift]
 
 
 class Comparison(Frozen):
@@ -142,17 +142,17 @@ def compare(saved: SavedRun, run: SavedRun, titles: Mapping[Key, str]) -> Compar
     )
 
 
-def _paired(old: SavedThread, new: SavedThread, *, same_judge: bool) -> Iterator[Change]:
+def _paired(old: SavedThread, new: SavedThread, *, same_judge: bool) -> Iterator[Shift]:
     for stage in STAGES:
         was, now = old.scores(stage), new.scores(stage)
         for name in (measure.name for measure in MEASURES if measure.gate):
             if name in was and name in now and (same_judge or not name.startswith("judged_")):
-                yield Change(measure=name, stage=stage, was=was[name], now=now[name])
+                yield Shift(measure=name, stage=stage, was=was[name], now=now[name])
 
 
 def _columns(
-    threads: list[SavedThread], changes: dict[Key, list[Change]]
-) -> dict[_Column, dict[Key, Change]]:
+    threads: list[SavedThread], changes: dict[Key, list[Shift]]
+) -> dict[_Column, dict[Key, Shift]]:
     """Each suite is tested alone, so that another cannot hide its loss, and all together, so that
     small losses add up."""
     groups: defaultdict[tuple[str | None, Labeller], list[Key]] = defaultdict(list)
@@ -162,7 +162,7 @@ def _columns(
     for thread in threads:
         if labellers.count(thread.labelled_by) > 1:
             groups[None, thread.labelled_by].append(thread.key)
-    columns: dict[_Column, dict[Key, Change]] = {
+    columns: dict[_Column, dict[Key, Shift]] = {
         _Column(*group, measure.name, stage): {}
         for group in groups
         for stage in STAGES
@@ -180,7 +180,7 @@ def _columns(
     }
 
 
-def _tested(columns: dict[_Column, dict[Key, Change]], keys: list[Key]) -> list[MeasureChange]:
+def _tested(columns: dict[_Column, dict[Key, Shift]], keys: list[Key]) -> list[MeasureChange]:
     losses = np.array(
         [[cells[key].loss if key in cells else 0 for cells in columns.values()] for key in keys],
         dtype=np.float64,
@@ -208,16 +208,16 @@ def _after(column: _Column) -> _Column:
     return _Column(column.suite, column.labelled_by, column.measure, "after")
 
 
-def _same(first: dict[Key, Change], second: dict[Key, Change]) -> bool:
-    def values(cells: dict[Key, Change]) -> dict[Key, tuple[float, float]]:
+def _same(first: dict[Key, Shift], second: dict[Key, Shift]) -> bool:
+    def values(cells: dict[Key, Shift]) -> dict[Key, tuple[float, float]]:
         return {key: (change.was, change.now) for key, change in cells.items()}
 
     return values(first) == values(second)
 
 
-def _notable(changes: list[Change], side: int) -> list[Change]:
+def _notable(changes: list[Shift], side: int) -> list[Shift]:
     """Leaves out a change before verification that only repeats the one after it."""
-    first_seen: dict[tuple[str, float, float], Change] = {}
+    first_seen: dict[tuple[str, float, float], Shift] = {}
     for change in changes:
         if change.loss * side >= SMALLEST_LISTED:
             first_seen.setdefault((change.measure, change.was, change.now), change)

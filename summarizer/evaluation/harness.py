@@ -1,21 +1,22 @@
 """Runs suites through the pipeline and scores what comes out."""
 
+import functools
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
-from summarizer.evaluation.judge import Judge, fields_to_judge, judge_threads
+from summarizer.evaluation.judge import judge_threads
 from summarizer.evaluation.saved import SavedRun, saved_thread, without_folder
 from summarizer.evaluation.scoring import Scored, score_thread
-from summarizer.evaluation.suite import LabelledTopic, Suite
-from summarizer.job import Outcome
+from summarizer.evaluation.suite import Suite
+from summarizer.job import Job, Outcome
+from summarizer.llm.model import Model
 from summarizer.llm.usage import Usage
-from summarizer.run import loop
-from summarizer.run.settings import Settings
+from summarizer.run.loop import Totals, work
+from summarizer.run.plan import Plan
 
-Notify = Callable[[str], None]
-Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+TitledProgress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -23,7 +24,7 @@ class SuiteRun:
     suite: Suite
     threads: list[Scored]  # Fewer than the suite's cases if the run was stopped.
     failures: list[tuple[Scored, str]]
-    usage: Usage  # The judge's included, as in `seconds`.
+    usage: Usage  # This and `seconds` include the judge's share.
     seconds: float
 
 
@@ -45,94 +46,60 @@ class Evaluation:
 
 
 def evaluate(
-    suites: Sequence[Suite],
-    settings: Settings,
-    *,
-    judge: Judge | None,
-    notify: Notify,
-    progress: Progress,
+    suites: Sequence[Suite], plan: Plan, *, judge: Model | None, progress: TitledProgress
 ) -> Evaluation:
     """Suites run in turn, so that each has its own time and cost, under one cost cap."""
-    notify = _without_repeats(notify)
+    # Each suite opens the server or cluster anew, which would repeat what is said about it.
+    plan = replace(plan, notify=functools.cache(plan.notify))
     runs: list[SuiteRun] = []
-    model, prompt, stopped = "", None, None
-    spent = 0.0
-
-    def allowance() -> float | None:
-        return None if settings.max_cost is None else max(0.0, settings.max_cost - spent)
-
+    stopped = None
     for suite in suites:
         if stopped:
             runs.append(SuiteRun(suite=suite, threads=[], failures=[], usage=Usage(), seconds=0))
             continue
         started = time.monotonic()
-        outcomes, totals = _process(
-            suite, replace(settings, max_cost=allowance()), notify, progress
-        )
-        seconds = time.monotonic() - started
-        model, prompt, usage, stopped = totals.model, totals.prompt, totals.usage, totals.stopped
-        spent += usage.cost or 0
+        outcomes, totals = _outcomes(suite, plan, progress)
+        seconds, usage = time.monotonic() - started, totals.usage
         threads = _score(suite, outcomes)
         failures = [(item, item.outcome.failure) for item in threads if item.outcome.failure]
-        if judge and not stopped:
+        if judge and not totals.stopped:
             started = time.monotonic()
-            with progress(f"Judging {suite.name}", fields_to_judge(threads)) as advance:
-                judged = judge_threads(
-                    threads, judge, max_cost=allowance(), notify=notify, advance=advance
-                )
+            bar = functools.partial(progress, f"Judging {suite.name}")
+            threads, unjudged, totals = judge_threads(threads, judge, plan, bar)
             seconds += time.monotonic() - started
-            threads, usage, stopped = judged.threads, usage + judged.usage, judged.stopped
-            spent += judged.usage.cost or 0
-            failures += judged.failures
+            usage += totals.usage
+            failures += unjudged
+        stopped = totals.stopped
         runs.append(
             SuiteRun(suite=suite, threads=threads, failures=failures, usage=usage, seconds=seconds)
         )
     return Evaluation(
-        model=model,
-        prompt=prompt,
-        judge=judge.target.name if judge else None,
+        model=plan.recipe.model,
+        prompt=plan.recipe.prompt_label,
+        judge=judge.name if judge else None,
         suites=runs,
         stopped=stopped,
     )
 
 
-def _process(
-    suite: Suite, settings: Settings, notify: Notify, progress: Progress
-) -> tuple[list[Outcome], loop.Totals]:
+def _outcomes(suite: Suite, plan: Plan, progress: TitledProgress) -> tuple[list[Outcome], Totals]:
     outcomes: list[Outcome] = []
-    with progress(f"Scoring {suite.name}", len(suite.cases)) as advance:
-
-        def keep(outcome: Outcome) -> None:
-            outcomes.append(outcome)
-            advance()
-
-        topics = (case.topic for case in suite.cases)
-        totals = loop.process(topics, settings, keep, notify=notify, total=len(suite.cases))
+    totals = work(
+        (Job(case.topic) for case in suite.cases),
+        plan,
+        lambda _, outcome: outcomes.append(outcome),
+        total=len(suite.cases),
+        progress=functools.partial(progress, f"Scoring {suite.name}"),
+    )
     return outcomes, totals
 
 
 def _score(suite: Suite, outcomes: list[Outcome]) -> list[Scored]:
+    """Keeps the order of the suite, and leaves out the cases that a stopped run did not reach."""
     choice = any(len(outcome.thread.replies) > 1 for outcome in outcomes if outcome.thread)
-    return [
-        score_thread(case, outcome, choice_of_posts=choice)
-        for case, outcome in pair_outcomes(suite.cases, outcomes)
-    ]
-
-
-def pair_outcomes(
-    cases: Sequence[LabelledTopic], outcomes: Sequence[Outcome]
-) -> list[tuple[LabelledTopic, Outcome]]:
-    """In the order of `cases`, without those that a stopped run did not reach."""
     by_identity = {outcome.identity: outcome for outcome in outcomes}
-    return [(c, by_identity[c.topic.identity]) for c in cases if c.topic.identity in by_identity]
-
-
-def _without_repeats(notify: Notify) -> Notify:
-    said: set[str] = set()
-
-    def once(text: str) -> None:
-        if text not in said:
-            said.add(text)
-            notify(text)
-
-    return once
+    return [
+        score_thread(case, by_identity[case.topic.identity], choice_of_posts=choice)
+        for case in suite.cases
+        if case.topic.identity in by_identity
+    ]

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from summarizer.evaluation import tables
 from summarizer.evaluation.harness import Evaluation
 from summarizer.evaluation.labels import RIGHT_SHARE_OF_FACTS, missing_facts
-from summarizer.evaluation.report import Report
+from summarizer.evaluation.report import EvalReport
 from summarizer.evaluation.scoring import Scored
 from summarizer.files.atomic import atomic_file
 
@@ -35,7 +35,7 @@ class Miss:
     missing_facts: tuple[str, ...]
 
 
-def write_html(report: Report, evaluation: Evaluation, path: Path) -> None:
+def write_html(report: EvalReport, evaluation: Evaluation, path: Path) -> None:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,

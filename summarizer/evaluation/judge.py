@@ -1,23 +1,20 @@
 """Has a second model grade each entry's cause and fix against the label's."""
 
-import asyncio
 import json
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Literal
 
 from pydantic import BaseModel
 
-from summarizer.errors import RunStopped, StorageError, ThreadFailed, UsageError
+from summarizer.errors import ThreadFailed, UsageError
 from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.suite import Suite
-from summarizer.llm.client import Client, open_client
-from summarizer.llm.prices import Price
+from summarizer.llm.model import Model, second_model
 from summarizer.llm.request import Message, Request
-from summarizer.llm.target import Target, resolve_target
-from summarizer.llm.usage import Usage
-from summarizer.run.loop import INTERRUPTED
+from summarizer.run.loop import INTERRUPTED, Progress, Totals, ask_all
+from summarizer.run.plan import Notify, Plan
 from summarizer.run.settings import Settings
 
 POINTS = {"right": 1.0, "partly": 0.5, "wrong": 0.0}
@@ -31,20 +28,6 @@ class Verdict(BaseModel):
 
 
 @dataclass(frozen=True, slots=True)
-class Judge:
-    target: Target
-    settings: Settings
-
-
-@dataclass(slots=True)
-class Judged:
-    threads: list[Scored]
-    usage: Usage = field(default_factory=Usage)
-    failures: list[tuple[Scored, str]] = field(default_factory=list)
-    stopped: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
 class _Question:
     index: int
     measure: str
@@ -55,75 +38,50 @@ class _Question:
 
 
 def choose_judge(
-    model: str, settings: Settings, suites: Sequence[Suite], *, notify: Callable[[str], None]
-) -> Judge:
-    """The judge shares the endpoint, cache and limits of the model under test."""
+    name: str, settings: Settings, suites: Sequence[Suite], *, notify: Notify
+) -> Model:
     if not any(c.label.fix or c.label.root_cause for suite in suites for c in suite.cases):
         raise UsageError('--judge has no reference: no label has a "fix" or a "root_cause".')
-    own = replace(settings, model=model, prompt=None, max_cost=None)
-    if settings.model not in (model, "none"):
-        own = replace(own, context=None, price=None)  # These describe the model under test.
-    target = resolve_target(own, notify=notify)
-    if target is None:
+    judge = second_model(name, settings, notify=notify)
+    if judge is None:
         raise UsageError("--judge needs a model: an API model name, a GGUF file or 'local'.")
-    if settings.price and target.price is None:
-        target = replace(target, given_price=Price(*settings.price))
-    if settings.max_cost is not None:
-        target.price_for_cap()  # Refuses an unknown price before the run has spent anything.
-    notify(f"Judge: {target.name}; {target.destination}.")
-    return Judge(target, own)
+    notify(f"Judge: {judge.name}; {judge.destination}.")
+    return judge
 
 
 def judge_threads(
-    threads: Sequence[Scored],
-    judge: Judge,
-    *,
-    max_cost: float | None,
-    notify: Callable[[str], None],
-    advance: Callable[[], None],
-) -> Judged:
-    result = Judged(list(threads))
+    threads: Sequence[Scored], judge: Model, plan: Plan, progress: Progress
+) -> tuple[list[Scored], list[tuple[Scored, str]], Totals]:
+    """Gives the threads with their judged scores, and those on which the judge failed."""
+    judged, failures = list(threads), []
 
-    async def work(client: Client, queue: Iterator[_Question]) -> None:
-        for question in queue:
-            try:
-                points = await _grade(question, client, judge.target)
-            except ThreadFailed as error:
-                # The judge's fault, not the entry's, so the field is left unscored.
-                result.failures.append((threads[question.index], f"The judge failed: {error}"))
-            else:
-                scored = result.threads[question.index]
-                after = scored.after | {question.measure: points}
-                result.threads[question.index] = replace(scored, after=after)
-            advance()
+    def grade(question: _Question, points: float) -> None:
+        scored = judged[question.index]
+        judged[question.index] = replace(scored, after=scored.after | {question.measure: points})
 
-    async def judge_all(queue: Iterator[_Question]) -> None:
-        settings = replace(judge.settings, max_cost=max_cost)
-        async with open_client(judge.target, settings, notify=notify) as client:
-            workers = settings.concurrency or judge.target.concurrency
-            try:
-                # Every worker is awaited, so that replies already paid for reach the cache.
-                endings = await asyncio.gather(
-                    *(work(client, queue) for _ in range(workers)), return_exceptions=True
-                )
-            finally:
-                result.usage = client.usage
-        for ending in endings:
-            if ending is not None:
-                raise ending
-
-    try:
-        if questions := list(_questions(threads)):
-            asyncio.run(judge_all(iter(questions)))
-    except (RunStopped, StorageError) as error:
-        result.stopped = f"The judge stopped: {error}"
-    except KeyboardInterrupt:
-        result.stopped = INTERRUPTED
-    return result
-
-
-def fields_to_judge(threads: Sequence[Scored]) -> int:
-    return sum(1 for _ in _questions(threads))
+    asked: list[_Question] = []
+    for question in _questions(threads):
+        if question.candidate:
+            asked.append(question)
+        else:
+            grade(question, POINTS["wrong"])
+    verdicts, totals = ask_all(
+        [_request_within(question, judge, judge.context - VERDICT_TOKENS) for question in asked],
+        judge,
+        notify=plan.notify,
+        progress=progress,
+        cap=plan.cap,
+        shrink=lambda index, size: _request_within(asked[index], judge, size),
+    )
+    for question, verdict in zip(asked, verdicts, strict=True):
+        if isinstance(verdict, ThreadFailed):
+            # The entry is not to blame, so the field is left unscored.
+            failures.append((threads[question.index], f"The judge failed: {verdict}"))
+        elif verdict:
+            grade(question, POINTS[verdict.grade])
+    if totals.stopped not in (None, INTERRUPTED):
+        totals.stopped = f"The judge stopped: {totals.stopped}"
+    return judged, failures, totals
 
 
 def _questions(threads: Sequence[Scored]) -> Iterator[_Question]:
@@ -138,23 +96,17 @@ def _questions(threads: Sequence[Scored]) -> Iterator[_Question]:
             yield _Question(index, "judged_fix", "fix", title, label.fix, fix)
 
 
-async def _grade(question: _Question, client: Client, target: Target) -> float:
-    if not question.candidate:
-        return POINTS["wrong"]
-
-    def shrink(tokens: int) -> Request[Verdict]:
-        characters = MOST_CHARACTERS
-        while (request := _request(question, target, characters)).prompt_tokens > tokens:
-            characters //= 2
-            if not characters:
-                raise ThreadFailed("its context is too small for the instructions.")
-        return request
-
-    reply = await client.ask(shrink(target.context - VERDICT_TOKENS), shrink=shrink)
-    return POINTS[reply.answer.grade]
+def _request_within(question: _Question, judge: Model, size: int) -> Request[Verdict]:
+    characters = MOST_CHARACTERS
+    while (request := _request(question, judge, characters)).prompt_tokens > size:
+        characters //= 2
+        if not characters:
+            # Texts that are cut to nothing cannot be graded. The server will name the overflow.
+            return _request(question, judge, MOST_CHARACTERS)
+    return request
 
 
-def _request(question: _Question, target: Target, characters: int) -> Request[Verdict]:
+def _request(question: _Question, judge: Model, characters: int) -> Request[Verdict]:
     instructions = (files(__package__) / "templates" / "judge.md").read_text(encoding="utf-8")
     material = json.dumps(
         {
@@ -169,5 +121,5 @@ def _request(question: _Question, target: Target, characters: int) -> Request[Ve
         messages=(Message("system", instructions), Message("user", material)),
         answer_type=Verdict,
         max_tokens=VERDICT_TOKENS,
-        prompt_tokens=target.vocabulary.count(f"{instructions}\n{material}"),
+        prompt_tokens=judge.vocabulary.count(f"{instructions}\n{material}"),
     )

@@ -10,7 +10,7 @@ from summarizer.llm.usage import Usage
 REGRESSION = 3
 
 
-class Failure(Frozen):
+class EvalFailure(Frozen):
     topic_id: int
     forum: str | None
     cause: str
@@ -28,13 +28,13 @@ class SuiteReport(Frozen):
     threads: int
     not_reached: int
     scores: list[Block]
-    failures: list[Failure]
+    failures: list[EvalFailure]
     unmatched_labels: list[UnmatchedLabel]
     usage: Usage
     seconds: float
 
 
-class Report(Frozen):
+class EvalReport(Frozen):
     schema_version: int = 1
     model: str
     prompt: str | None
@@ -55,13 +55,13 @@ class Report(Frozen):
         return 1 if self.stopped or any(suite.failures for suite in self.suites) else 0
 
 
-def build_report(evaluation: Evaluation, against: SavedRun | None) -> Report:
+def build_report(evaluation: Evaluation, against: SavedRun | None) -> EvalReport:
     titles = {
         scored.case.key: scored.outcome.identity.title
         for run in evaluation.suites
         for scored in run.threads
     }
-    return Report(
+    return EvalReport(
         model=evaluation.model,
         prompt=evaluation.prompt,
         judge=evaluation.judge,
@@ -79,7 +79,7 @@ def _suite_report(run: SuiteRun) -> SuiteReport:
         not_reached=len(run.suite.cases) - len(run.threads),
         scores=blocks_of(run.threads),
         failures=[
-            Failure(
+            EvalFailure(
                 topic_id=scored.outcome.identity.topic_id,
                 forum=scored.outcome.identity.forum,
                 cause=cause,

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from summarizer.evaluation.baselines import BASELINES
-from summarizer.evaluation.compare import Change, Comparison, MeasureChange, ThreadChange
+from summarizer.evaluation.compare import Comparison, MeasureChange, Shift, ThreadChange
 from summarizer.evaluation.figures import LABELLERS, OUTCOMES, Block
 from summarizer.evaluation.measures import BY_NAME, MEASURES, Measure
-from summarizer.evaluation.report import Report, SuiteReport
+from summarizer.evaluation.report import EvalReport, SuiteReport
 from summarizer.evaluation.statistics import Figure
 
 Table = list[list[str]]  # The first row is the heading.
@@ -18,7 +18,7 @@ class Section:
     block: Block
 
 
-def run_title(report: Report) -> str:
+def run_title(report: EvalReport) -> str:
     parts = {"Model": report.model, "prompt": report.prompt, "judge": report.judge}
     return ", ".join(f"{name} {value}" for name, value in parts.items() if value)
 
@@ -128,7 +128,7 @@ def _comparison_row(change: MeasureChange) -> list[str]:
     ]
 
 
-def _title(change: Change) -> str:
+def _title(change: Shift) -> str:
     return BY_NAME[change.measure].title + (" (unverified)" if change.stage == "before" else "")
 
 

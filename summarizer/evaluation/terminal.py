@@ -5,18 +5,18 @@ from collections.abc import Iterator
 
 from summarizer.evaluation import tables
 from summarizer.evaluation.compare import Comparison, ThreadChange
-from summarizer.evaluation.report import Report, SuiteReport
+from summarizer.evaluation.report import EvalReport, SuiteReport
 
 WIDTH = 80
 THREADS_SHOWN = 10
 GAP = "  "
 
 
-def render_text(report: Report) -> str:
+def render_text(report: EvalReport) -> str:
     return "\n\n".join(_paragraphs(report))
 
 
-def _paragraphs(report: Report) -> Iterator[str]:
+def _paragraphs(report: EvalReport) -> Iterator[str]:
     yield _wrapped(tables.run_title(report))
     for suite in report.suites:
         yield from _sections(tables.sections(suite.name, suite.scores))

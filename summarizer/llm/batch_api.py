@@ -16,15 +16,15 @@ import tenacity
 from summarizer.errors import RunStopped
 from summarizer.llm import faults
 from summarizer.llm.batch_lines import chat_route
-from summarizer.llm.connection import KEY_LIKE, SHORTEST_SECRET, open_client
-from summarizer.llm.endpoint import Endpoint, api_key
+from summarizer.llm.connection import HttpConnection
+from summarizer.llm.endpoint import Endpoint
 from summarizer.llm.raw import RawReply, decode, dig, dig_count
 from summarizer.llm.server_errors import find_fault
 
 CALL_SECONDS = 60.0
 TRANSFER_SECONDS = 3600.0
-FIRST_CONTACT_SECONDS = 3.0  # How long to keep trying a server that has never answered,
-OUTAGE_SECONDS = 600.0  # and one that has.
+FIRST_CONTACT_SECONDS = 3.0  # How long to keep trying a server that has never answered.
+OUTAGE_SECONDS = 600.0  # How long to keep trying one that has.
 CLOCK_SKEW_SECONDS = 86_400
 PAGE = 100
 ENDED = ("completed", "failed", "expired", "cancelled")
@@ -44,7 +44,7 @@ class QueueFull(Declined):
     """The account has too many tokens waiting in batches."""
 
 
-class NoAnswer(RunStopped):
+class NoResponse(RunStopped):
     """The server may or may not have acted."""
 
 
@@ -70,10 +70,9 @@ def stated_limit(complaint: str) -> int | None:
 class BatchApi:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._client = open_client(endpoint, timeout=CALL_SECONDS)
-        self._key = api_key(endpoint.service)
-        bearer = self._key is not None and endpoint.service != "azure"
-        self._headers: dict[str, Any] = {} if bearer else {"Authorization": openai.omit}
+        connection = HttpConnection(endpoint, timeout=CALL_SECONDS)
+        self._client, self._headers = connection.sdk, connection.headers
+        self._redact = connection.redact
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._patience = FIRST_CONTACT_SECONDS
 
@@ -98,7 +97,7 @@ class BatchApi:
             raise self._no_batches() from None
 
     def create(self, file_id: str) -> str:
-        """Tries once: after NoAnswer, only `find` can tell whether the batch exists."""
+        """Is never retried, for after NoResponse only `find` can tell whether the batch exists."""
         body = {
             "input_file_id": file_id,
             "endpoint": chat_route(self._endpoint.service),
@@ -166,7 +165,7 @@ class BatchApi:
 
     def _retried(self, call: Callable[[], Awaitable[R]], seconds: float) -> R:
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(NoAnswer),
+            retry=tenacity.retry_if_exception_type(NoResponse),
             stop=tenacity.stop_before_delay(self._patience),
             wait=tenacity.wait_exponential(multiplier=0.2, max=60),
             reraise=True,
@@ -180,7 +179,7 @@ class BatchApi:
         except openai.APIStatusError as error:
             raise self._refusal(error.status_code, self._redact(error.response.text)) from None
         except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, TimeoutError):
-            raise NoAnswer(
+            raise NoResponse(
                 f"No answer from {self._endpoint.url}. Check the network and --base-url."
             ) from None
         self._patience = OUTAGE_SECONDS
@@ -192,12 +191,12 @@ class BatchApi:
         fault = find_fault(RawReply(status=status, payload=decode(text)))
         if status in (404, 405, 501):
             return Missing(str(fault))
-        return (NoAnswer if isinstance(fault, faults.Transient) else Declined)(str(fault))
+        return (NoResponse if isinstance(fault, faults.Transient) else Declined)(str(fault))
 
     def _id_of(self, row: Any) -> str:
         found = dig(row, "id")
         if not isinstance(found, str) or not found or not found.isprintable():
-            raise NoAnswer(f"{self._endpoint.url} does not answer as a Batch API does.")
+            raise NoResponse(f"{self._endpoint.url} does not answer as a Batch API does.")
         return found
 
     def _no_batches(self) -> Declined:
@@ -205,8 +204,3 @@ class BatchApi:
             f"{self._endpoint.url} has no Batch API. Check --base-url, which usually ends in /v1.\n"
             "`summarize run` works with any server, and --requests FILE with any batch runner."
         )
-
-    def _redact(self, text: str) -> str:
-        if self._key and len(self._key) >= SHORTEST_SECRET:
-            text = text.replace(self._key, "[key]")
-        return KEY_LIKE.sub("[key]", text)

@@ -9,6 +9,7 @@ from typing import Any
 from summarizer.llm.cache import cache_key
 from summarizer.llm.dialect import Body
 from summarizer.llm.endpoint import Service
+from summarizer.llm.model import Model
 from summarizer.llm.raw import RawReply, decode, dig, dig_count
 from summarizer.llm.request import Request
 
@@ -20,10 +21,12 @@ NO_RESULT = 503  # Stands for a line that was never run, which is worth another 
 
 @dataclass(frozen=True, slots=True)
 class RequestLine:
+    """What the queue knows of a request without reading its text."""
+
     id: str
+    model: Model
     tokens: int  # An estimate of the prompt, for the server's queue limit.
     bound: float  # The most that it can cost; 0 where the price is unknown.
-    text: str  # ASCII, with its line end.
 
 
 def request_id(model: str, request: Request[Any], stretch: int, attempt: int) -> str:

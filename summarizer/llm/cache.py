@@ -49,6 +49,7 @@ class ReplyCache:
         self._file: Path = self._folder / diskcache.core.DBNAME
         self._notify = notify
         self._store: Any = None
+        self._writable = False
 
     def __enter__(self) -> Self:
         return self
@@ -86,8 +87,10 @@ class ReplyCache:
         self._use(lambda store: store.set(key, json.dumps(row)))
 
     def check_writable(self) -> None:
-        """Call before paying for a reply that could then not be kept."""
-        self._use(lambda store: store.set("version", str(FORMAT_VERSION)))
+        """Call this before paying for a reply, which would be lost if it could not be kept."""
+        if not self._writable:
+            self._use(lambda store: store.set("version", str(FORMAT_VERSION)))
+            self._writable = True
 
     def _use(self, action: Callable[[Any], R], *, mend: bool = True) -> R:
         try:

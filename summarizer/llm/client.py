@@ -1,138 +1,117 @@
-"""Answers requests from the cache, or else from the server."""
+"""Answers requests from the cache, or else through a sender."""
 
 import asyncio
+import functools
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from summarizer.errors import StorageError, SummarizeError
+from summarizer.errors import StorageError
 from summarizer.llm.cache import ReplyCache, cache_key
-from summarizer.llm.faults import AskFailed, NotCached
-from summarizer.llm.negotiation import Negotiation
-from summarizer.llm.raw import Transport
+from summarizer.llm.faults import AskFailed
+from summarizer.llm.model import Model
+from summarizer.llm.raw import Connection
+from summarizer.llm.repair import Shrink, valid_reply
 from summarizer.llm.request import Reply, Request, T
-from summarizer.llm.sender import Sender
-from summarizer.llm.target import Target
-from summarizer.llm.transport import DirectTransport
+from summarizer.llm.sender import Effort, LiveSender, Sender
+from summarizer.llm.spending import CostCap
+from summarizer.llm.throttle import Throttle
 from summarizer.llm.usage import Usage
-from summarizer.run.settings import Settings
-
-# Lets the next request take the freed slot before this reply is verified and stored.
-HAND_OVER_SECONDS = 0.005
 
 
 @dataclass(slots=True)
-class Flight:
-    """A request on its way, for identical ones to wait on."""
+class _Flight:
+    """A request on its way. Identical requests wait for it instead of being paid for again."""
 
     landed: asyncio.Event = field(default_factory=asyncio.Event)
     reply: Reply[Any] | None = None
     failure: AskFailed | None = None
 
+    async def shared_reply(self) -> Reply[Any] | None:
+        await self.landed.wait()
+        if self.failure is not None:
+            # A new exception has no usage, so the cost of the failure is counted only once.
+            raise type(self.failure)(*self.failure.args)
+        return self.reply and replace(self.reply, usage=Usage(cache_hits=1))
+
 
 class Client:
-    """Any number of asks may be outstanding: only so many are sent at once."""
+    """Serves a whole run. Any number of asks may be outstanding, for the senders limit them."""
 
     def __init__(
-        self, target: Target, settings: Settings, cache: ReplyCache, sender: Sender
+        self, model: Model, cache: ReplyCache, sender_for: Callable[[Model], Sender]
     ) -> None:
-        self._target = target
-        self._settings = settings
+        self.model = model
+        self.usage = Usage()  # Of every model that is asked.
         self._cache = cache
-        self._sender = sender
-        self._flights: dict[str, Flight] = {}
-        self._hits = 0
-        self._starting = asyncio.Lock()
-        self._started = False
-        self._proven = False
+        self._sender_for = sender_for
+        self._flights: dict[str, _Flight] = {}
 
-    @property
-    def usage(self) -> Usage:
-        return replace(self._sender.usage, cache_hits=self._hits)
+    async def ask(
+        self, request: Request[T], *, shrink: Shrink[T] | None = None, model: Model | None = None
+    ) -> Reply[T]:
+        """Asks the run's model, or the given `model` under the same cache, limits and cost cap.
 
-    def cached(self, request: Request[T]) -> Reply[T] | None:
-        """Only looks: it adds nothing to `usage`."""
-        return self._read(cache_key(self._target.name, request), request)
-
-    async def ask(self, request: Request[T], *, shrink: Callable[[int], Request[T]]) -> Reply[T]:
-        """`shrink(n)` gives the same request in at most n prompt tokens, or raises ThreadFailed."""
-        key = cache_key(self._target.name, request)
-        reply = self._read(key, request)
+        Raises AskFailed when this request fails, RunStopped when no request can succeed, and
+        Pending when a batch has yet to deliver the reply.
+        """
+        model = model or self.model
+        key = cache_key(model.name, request)
+        reply = None if model.settings.refresh else self._cache.get(key, request.answer_type)
         while reply is None and key in self._flights:
-            reply = await _share(self._flights[key])
+            reply = await self._flights[key].shared_reply()
         if reply is not None:
-            self._hits += 1
+            self.usage += reply.usage
             return reply
-        if self._settings.offline:
-            raise NotCached("The reply is not in the cache, and --offline sends nothing.")
 
-        flight = self._flights[key] = Flight()
+        sender, effort = self._sender_for(model), Effort()
+        flight = self._flights[key] = _Flight()
         try:
-            flight.reply = await self._fetch(key, Negotiation(self._sender, request, shrink))
-            return flight.reply
-        except AskFailed as failure:
-            flight.failure = failure
+            if not model.settings.offline:
+                self._cache.check_writable()
+            reply = await valid_reply(sender, request, shrink, effort)
+            self._cache.put(key, reply)
+            flight.reply = reply
+            await sender.answered()
+            return reply
+        except (AskFailed, StorageError) as error:
+            if isinstance(error, AskFailed):
+                error.usage, flight.failure = effort.usage, error
+            sender.failed(error)
             raise
         finally:
+            self.usage += effort.usage
             del self._flights[key]
             flight.landed.set()
-
-    def _read(self, key: str, request: Request[T]) -> Reply[T] | None:
-        return None if self._settings.refresh else self._cache.get(key, request.answer_type)
-
-    async def _fetch(self, key: str, negotiation: Negotiation[T]) -> Reply[T]:
-        if not self._started:
-            await self._start()
-        try:
-            reply = await negotiation.run(
-                retry_cut_off=not self._target.embedded, proven=lambda: self._proven
-            )
-            self._cache.put(key, reply)
-        except AskFailed as failure:
-            failure.usage = negotiation.tally.usage
-            raise
-        except StorageError as error:
-            self._sender.gate.stop(error)
-            raise
-        self._proven = True
-        await asyncio.sleep(HAND_OVER_SECONDS)
-        return reply
-
-    async def _start(self) -> None:
-        async with self._starting:
-            self._sender.gate.check()
-            if self._started:
-                return
-            try:
-                self._cache.check_writable()
-                await self._sender.probe()
-            except SummarizeError as error:
-                self._sender.gate.stop(error)
-                raise
-            self._started = True
-
-
-async def _share(flight: Flight) -> Reply[Any] | None:
-    await flight.landed.wait()
-    if flight.failure is not None:
-        # Made anew, at no cost. Once Dask is imported, copy.copy would share the attributes.
-        raise type(flight.failure)(*flight.failure.args)
-    return flight.reply and replace(flight.reply, usage=Usage(cache_hits=1))
 
 
 @asynccontextmanager
 async def open_client(
-    target: Target,
-    settings: Settings,
+    model: Model,
     *,
     notify: Callable[[str], None],
-    transport: Transport | None = None,
+    cap: CostCap | None = None,
+    connect: Callable[[Model], Connection] | None = None,
 ) -> AsyncIterator[Client]:
-    """Closes the transport at the end, a given one too."""
-    transport = transport or DirectTransport(target, settings, notify=notify)
-    try:
-        with ReplyCache(settings.cache, notify=notify) as cache:
-            yield Client(target, settings, cache, Sender(target, settings, transport, notify))
-    finally:
-        await transport.aclose()
+    """A client that sends at once. Nothing is started or contacted before the first cache miss.
+
+    Give a `cap` to share it with other clients, and `connect` to send from another machine.
+    """
+    throttle = Throttle(model, cap or CostCap(model.settings.max_cost))
+    async with AsyncExitStack() as stack:
+
+        def open_connection(asked: Model) -> Connection:
+            # The openai package takes most of a second to import, which a cached run is spared.
+            from summarizer.llm.connection import connect_to
+
+            connection = connect(asked) if connect else connect_to(asked, notify)
+            stack.push_async_callback(connection.aclose)
+            return connection
+
+        @functools.cache
+        def sender_for(asked: Model) -> Sender:
+            return LiveSender(asked, throttle, open_connection, notify)
+
+        cache = stack.enter_context(ReplyCache(model.settings.cache, notify=notify))
+        yield Client(model, cache, sender_for)

@@ -3,16 +3,25 @@
 import asyncio
 import json
 import re
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import aiohttp
 import httpx2
 import openai
 
-from summarizer.errors import UsageError
-from summarizer.llm.endpoint import Endpoint, api_key
-from summarizer.llm.raw import RawReply, decode
+from summarizer.errors import RunStopped, UsageError
+from summarizer.llm import embedded
+from summarizer.llm.endpoint import Endpoint, api_key, parse_endpoint
+from summarizer.llm.model import Model
+from summarizer.llm.probe import probe
+from summarizer.llm.raw import RawReply, ServerFacts, decode
 
+HOSTED_TIMEOUT = 120.0
+LOCAL_TIMEOUT = 300.0
+EMBEDDED_TIMEOUT = 1800.0
 CONNECT_SECONDS = 6.0
 KEPT_HEADERS = ("retry-after", "x-ratelimit-")
 KEY_LIKE = re.compile(r"\bsk-[\w*.-]{6,}")
@@ -20,46 +29,60 @@ KEY_LIKE = re.compile(r"\bsk-[\w*.-]{6,}")
 SHORTEST_SECRET = 12
 
 
-def open_client(endpoint: Endpoint, *, timeout: float) -> openai.AsyncOpenAI:
-    key = api_key(endpoint.service)
-    if key is None and endpoint.service == "openai":
-        raise UsageError(
-            "This model needs OPENAI_API_KEY, or --base-url for another server.\n"
-            "--model local and --model none need neither."
-        )
-    headers: dict[str, Any] = {}
-    if key is None or endpoint.service == "azure":
-        headers["Authorization"] = openai.omit
-    if key is not None and endpoint.service == "azure":
-        headers["api-key"] = key
-    return openai.AsyncOpenAI(
-        api_key=key or "unused",
-        base_url=endpoint.url,
-        max_retries=0,
-        timeout=httpx2.Timeout(None, connect=min(CONNECT_SECONDS, timeout)),
-        default_headers=headers,
-        default_query=dict(endpoint.query),
-        # aiohttp takes about half the processor time of the default transport. A redirect or a
-        # proxy for loopback would send the text somewhere that the user did not choose.
-        http_client=openai.DefaultAioHttpClient(
-            trust_env=not endpoint.loopback, follow_redirects=False
-        ),
-    )
+def connect_to(model: Model, notify: Callable[[str], None]) -> "HttpConnection":
+    """Starts the embedded model if that is the one, and stops it when the connection closes."""
+    server, endpoint = ExitStack(), model.endpoint
+    if endpoint is None:
+        path = embedded.locate_model(model.choice, notify=notify)
+        serving = embedded.serve(path, slots=model.concurrency, context=model.context)
+        endpoint = replace(parse_endpoint(server.enter_context(serving)), service="embedded")
+        timeout = EMBEDDED_TIMEOUT
+    else:
+        timeout = LOCAL_TIMEOUT if endpoint.loopback else HOSTED_TIMEOUT
+    return HttpConnection(endpoint, timeout=model.settings.timeout or timeout, server=server)
 
 
-class Connection:
-    def __init__(self, endpoint: Endpoint, *, timeout: float) -> None:
+class HttpConnection:
+    def __init__(
+        self, endpoint: Endpoint, *, timeout: float, server: ExitStack | None = None
+    ) -> None:
         self._endpoint = endpoint
         self._timeout = timeout
-        self._client = open_client(endpoint, timeout=timeout)
-        self._key = api_key(endpoint.service)
-        bearer = self._key is not None and endpoint.service != "azure"
-        self._headers: dict[str, Any] = {} if bearer else {"Authorization": openai.omit}
+        self._server = server or ExitStack()
         self._under_v1: set[str] = set()
+        self._key = key = api_key(endpoint.service)
+        if key is None and endpoint.service == "openai":
+            raise UsageError(
+                "This model needs OPENAI_API_KEY, or --base-url for another server.\n"
+                "--model local and --model none need neither."
+            )
+        self.headers: dict[str, Any] = {}  # Each call through `sdk` must pass these.
+        if key is None or endpoint.service == "azure":
+            self.headers = {"Authorization": openai.omit, **({"api-key": key} if key else {})}
+        self.sdk = openai.AsyncOpenAI(
+            api_key=key or "unused",
+            base_url=endpoint.url,
+            max_retries=0,
+            timeout=httpx2.Timeout(None, connect=min(CONNECT_SECONDS, timeout)),
+            default_headers=self.headers,
+            default_query=dict(endpoint.query),
+            # aiohttp takes about half the processor time of the default transport. A redirect or
+            # a proxy for loopback would send the text somewhere that the user did not choose.
+            http_client=openai.DefaultAioHttpClient(
+                trust_env=not endpoint.loopback, follow_redirects=False
+            ),
+        )
+
+    async def probe(self, model: str) -> ServerFacts:
+        return await probe(self, model) if self._endpoint.service == "other" else ServerFacts()
 
     async def send(self, body: dict[str, Any]) -> RawReply:
         content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
-        return await self._call_api("/chat/completions", content, self._timeout)
+        raw = await self._call_api("/chat/completions", content, self._timeout)
+        if self._endpoint.service == "embedded" and raw.failure == "unreachable":
+            with self._server:  # As it closes, the server replaces this error with why it died.
+                raise RunStopped("The embedded model no longer answers. Run again to continue.")
+        return raw
 
     async def get(self, path: str, *, timeout: float, root: bool = False) -> RawReply:
         """`root` is for a server's own routes, which lie beside its /v1."""
@@ -68,7 +91,8 @@ class Connection:
         return await self._call_api(path, None, timeout)
 
     async def aclose(self) -> None:
-        await self._client.close()
+        with self._server:
+            await self.sdk.close()
 
     async def _call_api(self, path: str, content: bytes | None, timeout: float) -> RawReply:
         """A base URL that is only a host may have had its /v1 left off."""
@@ -82,14 +106,14 @@ class Connection:
         return reply
 
     async def _call(self, url: str, content: bytes | None, timeout: float) -> RawReply:
-        options: openai.RequestOptions = {"headers": self._headers}
+        options: openai.RequestOptions = {"headers": self.headers}
         try:
-            # One deadline for the whole reply: a read timeout never ends a trickle.
+            # One deadline covers the whole reply, because a server may trickle its bytes.
             async with asyncio.timeout(timeout):
                 if content is None:
-                    response = await self._client.get(url, cast_to=httpx2.Response, options=options)
+                    response = await self.sdk.get(url, cast_to=httpx2.Response, options=options)
                 else:
-                    response = await self._client.post(
+                    response = await self.sdk.post(
                         url, cast_to=httpx2.Response, content=content, options=options
                     )
         except openai.APIStatusError as error:
@@ -103,21 +127,21 @@ class Connection:
         return RawReply(
             status=response.status_code,
             headers={k: v for k, v in response.headers.items() if k.startswith(KEPT_HEADERS)},
-            payload=decode(self._redact(text, failed=failed)),
+            payload=decode(self.redact(text, failed=failed)),
         )
 
     def _failure(self, error: BaseException) -> RawReply:
-        """Goes by the root cause: on the way up, a dropped connection becomes a ConnectTimeout."""
+        """Looks at the root cause, because httpx reports a dropped connection as a timeout."""
         cause: BaseException | None = error
         while cause is not None:
             if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ClientHttpProxyError):
-                return RawReply(failure="unreachable", payload=self._redact(_reason(cause)))
+                return RawReply(failure="unreachable", payload=self.redact(_reason(cause)))
             if isinstance(cause, aiohttp.ConnectionTimeoutError):
                 return RawReply(failure="unreachable", payload="connecting timed out")
             cause = cause.__cause__ or cause.__context__
         return RawReply(failure="dropped")
 
-    def _redact(self, text: str, *, failed: bool = True) -> str:
+    def redact(self, text: str, *, failed: bool = True) -> str:
         if self._key and len(self._key) >= SHORTEST_SECRET:
             for form in (self._key, self._key.replace("/", "\\/")):
                 text = text.replace(form, "[key]")

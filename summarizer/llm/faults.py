@@ -4,6 +4,13 @@ from summarizer.errors import ThreadFailed
 from summarizer.llm.usage import Usage
 
 
+class Pending(Exception):
+    """Is no failure: the request is in a batch, and a later round takes up its reply."""
+
+    def __init__(self, request_id: str) -> None:
+        self.request_id = request_id
+
+
 class AskFailed(ThreadFailed):
     """A request got no valid answer. `usage` is what trying cost."""
 
@@ -21,7 +28,7 @@ class Refused(AskFailed):
 class CutOff(AskFailed):
     """The reply ended at the token limit."""
 
-    reasoned = False
+    reasoned = False  # The model spent tokens on reasoning.
 
 
 class InvalidAnswer(AskFailed):
@@ -29,7 +36,7 @@ class InvalidAnswer(AskFailed):
 
     content = ""
     problem = ""
-    garbled = False  # Empty or broken JSON, where others are well-formed but wrong.
+    garbled = False  # The reply is empty or broken JSON, rather than JSON of the wrong shape.
 
 
 class Overflow(AskFailed):

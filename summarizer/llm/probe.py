@@ -1,29 +1,22 @@
 """Asks a server what it serves. Only the chat route is required: every other may be missing."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from summarizer.errors import RunStopped, UsageError
+from summarizer.llm.blocking import run_to_end
 from summarizer.llm.endpoint import Endpoint
-from summarizer.llm.raw import RawReply, dig, dig_count
+from summarizer.llm.raw import RawReply, ServerFacts, dig, dig_count
 from summarizer.llm.server_errors import find_fault
 
 if TYPE_CHECKING:
-    from summarizer.llm.connection import Connection
+    from summarizer.llm.connection import HttpConnection
 
 PROBE_SECONDS = 2.0
 LISTING_SECONDS = 10.0
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ServerFacts:
-    context: int | None = None
-    ollama: bool = False
-
-
-async def probe(connection: "Connection", model: str) -> ServerFacts:
+async def probe(connection: "HttpConnection", model: str) -> ServerFacts:
     listing, properties, loaded = await asyncio.gather(
         connection.get("/models", timeout=PROBE_SECONDS),
         connection.get("/props", timeout=PROBE_SECONDS, root=True),
@@ -50,9 +43,7 @@ def _rows(value: Any) -> list[Any]:
 
 
 def list_models(endpoint: Endpoint) -> list[str]:
-    # In a thread of its own, because the caller may be inside an event loop (a notebook's, say).
-    with ThreadPoolExecutor(1) as pool:
-        raw = pool.submit(lambda: asyncio.run(_listing(endpoint))).result()
+    raw = run_to_end(_listing(endpoint))
     if raw.failure:
         raise RunStopped(
             f"Cannot connect to {endpoint.url} ({raw.payload or raw.failure}).\n"
@@ -67,9 +58,9 @@ def list_models(endpoint: Endpoint) -> list[str]:
 
 
 async def _listing(endpoint: Endpoint) -> RawReply:
-    from summarizer.llm.connection import Connection
+    from summarizer.llm.connection import HttpConnection
 
-    connection = Connection(endpoint, timeout=LISTING_SECONDS)
+    connection = HttpConnection(endpoint, timeout=LISTING_SECONDS)
     try:
         return await connection.get("/models", timeout=LISTING_SECONDS)
     finally:

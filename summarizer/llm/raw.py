@@ -1,4 +1,4 @@
-"""The seam between deciding what to send and sending it. All that crosses it can be pickled."""
+"""What a server sends back, before it is interpreted, and the interface that fetches it."""
 
 import json
 from collections.abc import Mapping
@@ -14,7 +14,17 @@ class RawReply:
     failure: Literal["unreachable", "timeout", "dropped"] | None = None
 
 
-class Transport(Protocol):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ServerFacts:
+    context: int | None = None
+    ollama: bool = False
+
+
+class Connection(Protocol):
+    """Reaches one server, from this process or from a cluster's workers."""
+
+    async def probe(self, model: str) -> ServerFacts: ...
+
     async def send(self, body: dict[str, Any]) -> RawReply:
         """Posts one chat completion, once. A network fault is a result, not an exception."""
 

@@ -1,154 +1,169 @@
-"""Gets one completion from the server: waits its turn, sends, retries and counts the cost."""
+"""Gets one completion from a model: waits its turn, sends, retries and counts the cost."""
 
 import asyncio
 import random
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import tenacity
-
-from summarizer.errors import RunStopped, SummarizeError
+from summarizer.errors import StorageError
 from summarizer.llm import faults
-from summarizer.llm.dialect import adapt, allowance, build_body, dialect_for
-from summarizer.llm.gate import Gate
-from summarizer.llm.raw import RawReply, Transport
+from summarizer.llm.dialect import Body, adapt, allowance, build_body, dialect_for
+from summarizer.llm.model import Model
+from summarizer.llm.raw import Connection, RawReply
 from summarizer.llm.request import Request
 from summarizer.llm.server_errors import find_fault
-from summarizer.llm.spending import CostCap, usage_of
-from summarizer.llm.target import Target
-from summarizer.llm.transport import DirectTransport
+from summarizer.llm.spending import most_tokens, usage_of
+from summarizer.llm.throttle import Throttle
 from summarizer.llm.usage import Usage
 from summarizer.llm.window import Window
-from summarizer.run.settings import Settings
 
 ATTEMPTS = 9
 TIMEOUTS = 5
 EMBEDDED_ATTEMPTS = 2  # At temperature 0 and with no network, a third try would be the same.
 FIRST_WAIT = 0.1
 LONGEST_WAIT = 4.0
+# This pause lets the next request take the freed slot before a reply is verified and stored.
+HAND_OVER_SECONDS = 0.005
 
 
 @dataclass(slots=True)
-class Tally:
-    """What one ask has been through."""
+class Effort:
+    """What one ask has been through, over all its retries and repairs."""
 
     usage: Usage = field(default_factory=Usage)
     failures: int = 0
     timeouts: int = 0
-    allowance: int = 0  # The token limit of the latest send.
+    stretch: int = 1  # Multiplies the tokens allowed for the answer, after a cut-off reply.
 
 
-class Sender:
+class Sender(ABC):
+    """Gets completions from one model, and remembers what its server has shown of itself."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.dialect = dialect_for(model.name, model.service)
+        self.window = Window(model.context if model.embedded else model.settings.context)
+        self.has_answered = False
+
+    async def start(self) -> None:
+        """Is called at the start of each ask that the cache cannot answer."""
+        return
+
+    @abstractmethod
+    async def send(self, request: Request[Any], effort: Effort) -> RawReply:
+        """Gives a completion, whose answer may yet be invalid."""
+
+    @abstractmethod
+    async def answered(self) -> None:
+        """Is called when an ask's valid reply is in the cache."""
+
+    @abstractmethod
+    def failed(self, error: faults.AskFailed | StorageError) -> None:
+        """Is called when an ask has failed for good."""
+
+    def answer_limit(self, request: Request[Any], effort: Effort) -> int:
+        wanted = allowance(request, self.dialect) + request.max_tokens * (effort.stretch - 1)
+        return self.window.fit_allowance(request, wanted)
+
+    def body(self, request: Request[Any], effort: Effort) -> Body:
+        limit = self.answer_limit(request, effort)
+        return build_body(request, self.model.name, self.dialect, max_tokens=limit)
+
+
+class LiveSender(Sender):
     def __init__(
         self,
-        target: Target,
-        settings: Settings,
-        transport: Transport,
+        model: Model,
+        throttle: Throttle,
+        connect: Callable[[Model], Connection],
         notify: Callable[[str], None],
     ) -> None:
-        self.usage = Usage()
-        self.dialect = dialect_for(target.name, target.service)
-        self.window = Window(target.context if target.embedded else settings.context)
-        self.gate = Gate(
-            url=target.endpoint.url if target.endpoint else "the embedded model",
-            concurrency=settings.concurrency or target.concurrency,
-            rpm=settings.rpm,
-            tpm=settings.tpm,
-        )
-        self._target = target
-        self._transport = transport
+        super().__init__(model)
+        self._throttle = throttle
+        self._connect = connect
         self._notify = notify
-        self._attempts = EMBEDDED_ATTEMPTS if target.embedded else ATTEMPTS
-        self._cap = None
-        if settings.max_cost is not None:
-            self._cap = CostCap(settings.max_cost, target.price_for_cap())
+        self._connection: Connection | None = None
         self._probing = asyncio.Lock()
-        self._probed_again = False
-        self.cuts_silently = False
+        self._probes = 0
 
-    async def probe(self) -> None:
-        if not isinstance(self._transport, DirectTransport):
-            return
-        facts = await self._transport.probe()
-        if facts.context:
-            self.window.context = min(facts.context, self.window.context or facts.context)
-        if facts.ollama:
-            self.dialect = replace(self.dialect, limit_name="max_tokens")
-            self.cuts_silently = True
+    async def start(self) -> None:
+        if self.model.settings.offline:
+            raise faults.NotCached("The reply is not in the cache, and --offline sends nothing.")
+        await self._probe(1)
 
-    async def probe_again(self) -> None:
-        """Ollama tells a model's context only once a request has loaded the model."""
-        async with self._probing:
-            if not self._probed_again:
-                await self.probe()
-                self._probed_again = True
-
-    async def send(self, request: Request[Any], tally: Tally, *, stretch: int = 1) -> RawReply:
-        """`stretch` multiplies the tokens allowed for the answer."""
-        try:
-            return await self._send_adapting(request, tally, stretch)
-        except faults.Transient as fault:
-            # tenacity is set up only now: most requests succeed at once, and it is not free.
-            first = [fault]
-
-        async def attempt() -> RawReply:
-            if first:
-                raise first.pop()
-            return await self._send_adapting(request, tally, stretch)
-
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(faults.Transient),
-            stop=lambda _: tally.failures >= self._attempts or tally.timeouts >= TIMEOUTS,
-            wait=lambda state: _wait(state, tally),
-            sleep=self.gate.sleep,
-            reraise=True,
-        )
-        try:
-            return await retrying(attempt)
-        except faults.Transient as fault:
-            self.gate.check()
-            raise faults.AskFailed(f"Gave up after {tally.failures} tries. {fault}") from None
-
-    async def _send_adapting(self, request: Request[Any], tally: Tally, stretch: int) -> RawReply:
+    async def send(self, request: Request[Any], effort: Effort) -> RawReply:
+        attempts = EMBEDDED_ATTEMPTS if self.model.embedded else ATTEMPTS
         while True:
-            if raw := await self._send_once(request, tally, stretch):
-                return raw
+            try:
+                if raw := await self._send_once(request, effort):
+                    break
+            except (faults.RateLimited, faults.Unreachable):
+                continue  # This request is not to blame. The throttle pauses or stops the run.
+            except faults.Transient as fault:
+                effort.failures += 1
+                effort.timeouts += isinstance(fault, faults.TimedOut)
+                if effort.failures >= attempts or effort.timeouts >= TIMEOUTS:
+                    self._throttle.check()
+                    cause = f"Gave up after {effort.failures} tries. {fault}"
+                    raise faults.AskFailed(cause) from None
+                wait = min(FIRST_WAIT * 2.0 ** (effort.failures - 1), LONGEST_WAIT)
+                wait *= random.uniform(0.5, 1)
+                await self._throttle.sleep(max(wait, fault.retry_after or 0.0))
+            except faults.AskFailed:
+                effort.failures += 1
+                raise
+        if self.window.cuts_silently and self.window.context is None:
+            # Ollama states a context only once a request has loaded the model.
+            await self._probe(2)
+        return raw
 
-    async def _send_once(
-        self, request: Request[Any], tally: Tally, stretch: int
-    ) -> RawReply | None:
-        """None when the dialect has changed and the request should go again."""
-        dialect, cap = self.dialect, self._cap
-        wanted = allowance(request, dialect) + request.max_tokens * (stretch - 1)
-        tally.allowance = self.window.fit_allowance(request, wanted)
-        body = build_body(request, self._target.name, dialect, max_tokens=tally.allowance)
-        bound = cap.bound(body) if cap else 0.0
-        try:
-            ticket = await self.gate.enter(
-                tokens=request.prompt_tokens + tally.allowance,
-                first_try=not tally.failures,
-                cap=cap,
-                cost=bound,
-            )
-        except RunStopped as stopped:
-            self.gate.stop(stopped)
-            raise
+    async def answered(self) -> None:
+        self.has_answered = True
+        await asyncio.sleep(HAND_OVER_SECONDS)
+
+    def failed(self, error: faults.AskFailed | StorageError) -> None:
+        if isinstance(error, StorageError):  # Further replies would be paid for and then lost.
+            self._throttle.stop(error)
+
+    async def _probe(self, times: int) -> None:
+        """Asks the server about itself, unless that has been done so many times already."""
+        async with self._probing:
+            if self._probes >= times:
+                return
+            self._throttle.check()
+            with self._throttle.stopping_on_error():
+                self._connection = self._connection or self._connect(self.model)
+                facts = await self._connection.probe(self.model.name)
+            self._probes += 1
+            if facts.context:
+                self.window.context = min(facts.context, self.window.context or facts.context)
+            if facts.ollama:
+                self.dialect = replace(self.dialect, limit_name="max_tokens")
+                self.window.cuts_silently = True
+
+    async def _send_once(self, request: Request[Any], effort: Effort) -> RawReply | None:
+        """Gives None when the dialect has changed, and the request should go again."""
+        assert self._connection is not None
+        dialect, throttle, price = self.dialect, self._throttle, self.model.price
+        body = self.body(request, effort)
+        capped = throttle.cap.limit is not None
+        bound = self.model.price_for_cap().ceiling(most_tokens(body)) if capped else 0.0
+        tokens = request.prompt_tokens + self.answer_limit(request, effort)
         raw = None
-        try:
-            if dialect != self.dialect:  # It changed while this request waited.
-                raw = RawReply()
-                return None
-            raw = await self._transport.send(body)
-        except SummarizeError as error:
-            self.gate.stop(error)
-            raise
-        finally:
-            if cap:
-                cap.settle(bound, raw)
-            self.gate.leave()
+        with throttle.stopping_on_error():
+            ticket = await throttle.enter(tokens=tokens, first_try=not effort.failures, cost=bound)
+            try:
+                if dialect != self.dialect:  # It changed while this request waited.
+                    raw = RawReply()
+                    return None
+                raw = await self._connection.send(body)
+            finally:
+                throttle.cap.settle(bound, raw, price)
+                throttle.leave()
 
-        self._count(raw, request, tally)
+        effort.usage += usage_of(raw, request, price)
         fault = find_fault(raw)
         if isinstance(fault, faults.Rejected) and (adapted := adapt(dialect, str(fault))):
             if self.dialect == dialect:
@@ -156,24 +171,7 @@ class Sender:
                     self._notify("The server takes no JSON schema, so it goes in the prompt.")
                 self.dialect = adapted
             return None
-        self.gate.report(ticket, fault)
-        if fault is None:
-            return raw
-        # Rate limits and failed connections are no fault of this request: the gate times them out.
-        if not isinstance(fault, faults.RateLimited | faults.Unreachable):
-            tally.failures += 1
-            tally.timeouts += isinstance(fault, faults.TimedOut)
-        raise fault
-
-    def _count(self, raw: RawReply, request: Request[Any], tally: Tally) -> None:
-        usage = usage_of(raw, request, self._target.price)
-        tally.usage += usage
-        self.usage += usage
-
-
-def _wait(state: tenacity.RetryCallState, tally: Tally) -> float:
-    fault = state.outcome.exception() if state.outcome else None
-    if isinstance(fault, faults.RateLimited | faults.Unreachable):
-        return 0.0  # The gate holds everyone back.
-    backoff = min(FIRST_WAIT * 2.0 ** (tally.failures - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
-    return max(backoff, getattr(fault, "retry_after", None) or 0.0)
+        throttle.report(ticket, fault)
+        if fault is not None:
+            raise fault
+        return raw

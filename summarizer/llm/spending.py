@@ -13,7 +13,7 @@ from summarizer.llm.usage import Usage
 
 TEMPLATE_TOKENS = 100  # What a chat template adds, beyond the JSON round each message.
 CHARACTERS_A_TOKEN = 3
-# A gateway that gave up waiting says nothing of what the model behind it went on to do.
+# After these a gateway has stopped waiting, but the model behind it may have run and been billed.
 GATEWAY_STATUSES = (408, 502, 504, 524)
 
 
@@ -55,21 +55,19 @@ def usage_of(
 class CostCap:
     """Each request holds its greatest possible cost until its real cost is known."""
 
-    def __init__(self, limit: float, price: Price) -> None:
-        self._limit = limit
-        self._price = price
+    def __init__(self, limit: float | None) -> None:
+        self.limit = limit
         self._spent = 0.0
         self._held = 0.0
         self._holds = 0
         self._excess = 0.0  # The most that the server has charged beyond a bound.
         self._checked = False  # A bill has been seen.
 
-    def bound(self, body: Body) -> float:
-        return self._price.ceiling(most_tokens(body))
-
     def hold(self, bound: float) -> bool:
-        """False means wait for a request in flight. Raises RunStopped when there is none."""
-        fits = self._spent + self._held + bound + self._excess * (self._holds + 1) <= self._limit
+        """Gives False if a request in flight may yet free enough, and raises if none can."""
+        if self.limit is None:
+            return True
+        fits = self._spent + self._held + bound + self._excess * (self._holds + 1) <= self.limit
         # A server may add a prompt of its own, so the first bill is seen before a second is run up.
         if fits and (self._checked or not self._holds or not bound):
             self._held += bound
@@ -78,19 +76,21 @@ class CostCap:
         if self._holds:
             return False
         raise RunStopped(
-            f"The cost cap is reached: ${self._spent:.4g} of ${self._limit:g} is used, and the "
+            f"The cost cap is reached: ${self._spent:.4g} of ${self.limit:g} is used, and the "
             f"next request could cost ${bound + self._excess:.2g}.\n"
             "Each run may spend --max-cost anew; raise it to get further in one."
         )
 
-    def settle(self, bound: float, raw: RawReply | None) -> None:
+    def settle(self, bound: float, raw: RawReply | None, price: Price | None) -> None:
         """`raw` is None for a request abandoned in flight."""
+        if self.limit is None or price is None:
+            return
         self._holds -= 1
         self._held = self._held - bound if self._holds else 0.0
         if raw is None or bill_unknown(raw):
             self._spent += bound + self._excess
         elif (tokens := read_tokens(raw.payload)).prompt:
-            cost = self._price.cost(tokens)
+            cost = price.cost(tokens)
             self._spent += cost
             self._excess = max(self._excess, cost - bound)
         self._checked |= raw is not None and raw.status == 200

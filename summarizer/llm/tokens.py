@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import base64
 import hashlib
 import math
 import os
 import string
-import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -23,16 +22,9 @@ ESTIMATE = "a cautious estimate"
 SLICE = 20_000  # Characters encoded at once: tiktoken panics on a very long run of spaces.
 
 OPENAI_URL = "https://openaipublic.blob.core.windows.net/encodings/{}.tiktoken"
-OPENAI_SHA256 = {
-    "o200k_base": "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d",
-    "cl100k_base": "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7",
-}
-NEWEST_ENCODING = "o200k_base"
-STALL_SECONDS = 10.0
-DOWNLOAD_SECONDS = 60.0
-RETRY_SECONDS = 3600.0  # How long a failed download is remembered, by every process.
+OPENAI_ENCODINGS = ("o200k_base", "cl100k_base")  # The newest comes first.
 
-# How each family cuts text into words before merging, by tiktoken's or llama.cpp's name for it.
+# How each family cuts text into words before merging, by llama.cpp's name for it.
 _SUFFIX = "'s|'t|'re|'ve|'m|'ll|'d"
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
@@ -44,9 +36,7 @@ _CASED_WORDS = rf"{_LEAD}(?:{_UPPER}*{_LOWER}+|{_UPPER}+{_LOWER}*)(?i:{_SUFFIX})
 _CL100K = rf"{_WORDS}|\p{{N}}{{1,3}}|{_SIGNS}[\r\n]*|\s*[\r\n]+|{_BLANKS}"
 _O200K = rf"{_CASED_WORDS}|\p{{N}}{{1,3}}|{_SIGNS}[\r\n/]*|\s*[\r\n]+|{_BLANKS}"
 SPLITS = {
-    "cl100k_base": _CL100K,
     "llama-bpe": _CL100K,
-    "o200k_base": _O200K,
     "gpt-4o": _O200K,
     "gpt-2": rf"{_SUFFIX}| ?\p{{L}}+| ?\p{{N}}+|{_SIGNS}|{_BLANKS}",
     "qwen2": rf"{_WORDS}|\p{{N}}|{_SIGNS}[\r\n]*|\s*[\r\n]+|{_BLANKS}",
@@ -134,14 +124,10 @@ def _estimated_count(text: str) -> int:
     return max(math.ceil(charge), 1) if text else 0
 
 
-def _encoding(split: str, ranks: dict[bytes, int]) -> Encoding:
-    from tiktoken import Encoding
-
-    return Encoding(split, pat_str=SPLITS[split], mergeable_ranks=ranks, special_tokens={})
-
-
 @cache
 def _load_gguf(path: str) -> _Loaded:
+    from tiktoken import Encoding
+
     try:
         header = read_header(Path(path))
     except UsageError:
@@ -158,98 +144,41 @@ def _load_gguf(path: str) -> _Loaded:
     for merge in merges:
         token = merge.replace(" ", "").translate(spelling).encode("latin-1", errors="replace")
         ranks.setdefault(token, len(ranks))
-    return _Loaded(_encoding(split, ranks), "the model's own vocabulary")
+    encoding = Encoding(split, pat_str=SPLITS[split], mergeable_ranks=ranks, special_tokens={})
+    return _Loaded(encoding, "the model's own vocabulary")
 
 
 @cache
 def _load_openai(model: str) -> _Loaded:
-    known = _known_encoding(model)
-    name, note = (known, "") if known else (NEWEST_ENCODING, f" (assumed for {model})")
+    import tiktoken
+
+    name, note = _encoding_name(model)
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(_tiktoken_folder())  # tiktoken has no argument for it.
     try:
-        lines = _openai_file(name).splitlines()
-    except OSError:
+        return _Loaded(tiktoken.get_encoding(name), f"tiktoken's {name}{note}")
+    except (OSError, ValueError):
         return _Loaded(None, f"{ESTIMATE} (tiktoken's {name} could not be downloaded)")
-    ranks = {base64.b64decode(token): int(rank) for token, rank in map(bytes.split, lines)}
-    return _Loaded(_encoding(name, ranks), f"tiktoken's {name}{note}")
 
 
 def is_on_disk(model: str) -> bool:
     """Whether `for_openai(model)` would need no download."""
-    name = _known_encoding(model) or NEWEST_ENCODING
-    return _stored(name) is not None
+    url = OPENAI_URL.format(_encoding_name(model)[0])
+    file_name = hashlib.sha1(url.encode(), usedforsecurity=False).hexdigest()
+    return (_tiktoken_folder() / file_name).is_file()
 
 
-def _known_encoding(model: str) -> str | None:
+def _encoding_name(model: str) -> tuple[str, str]:
+    """Also gives a remark for the user, where the encoding is a guess."""
     from tiktoken.model import encoding_name_for_model
 
-    try:
-        name = encoding_name_for_model(model)
-    except KeyError:
-        return None
-    return name if name in OPENAI_SHA256 else None
+    with suppress(KeyError):
+        if (name := encoding_name_for_model(model)) in OPENAI_ENCODINGS:
+            return name, ""
+    return OPENAI_ENCODINGS[0], f" (assumed for {model})"
 
 
-def _cache_file(name: str) -> Path:
+def _tiktoken_folder() -> Path:
+    """tiktoken's own default is the temporary folder, which a restart may empty."""
     from platformdirs import user_cache_path
 
-    folder = Path(os.environ.get("TIKTOKEN_CACHE_DIR") or user_cache_path("summarize") / "tiktoken")
-    url = OPENAI_URL.format(name)
-    return folder / hashlib.sha1(url.encode(), usedforsecurity=False).hexdigest()
-
-
-def _is_whole(name: str, content: bytes) -> bool:
-    return hashlib.sha256(content).hexdigest() == OPENAI_SHA256[name]
-
-
-def _stored(name: str) -> bytes | None:
-    try:
-        content = _cache_file(name).read_bytes()
-    except OSError:
-        return None
-    return content if _is_whole(name, content) else None
-
-
-def _openai_file(name: str) -> bytes:
-    """tiktoken's own download has no timeout, so this fills the same cache file in its place."""
-    from filelock import FileLock
-
-    if content := _stored(name):
-        return content
-    url, file = OPENAI_URL.format(name), _cache_file(name)
-    folder = file.parent
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(file.with_suffix(".lock"), timeout=2 * DOWNLOAD_SECONDS):
-        if content := _stored(name):
-            return content
-        failed = file.with_suffix(".failed")
-        if failed.exists() and time.time() - failed.stat().st_mtime < RETRY_SECONDS:
-            raise OSError("the last download failed")
-        try:
-            if not _is_whole(name, content := _download(url)):
-                raise OSError("the download is damaged")
-        except OSError:
-            failed.touch()
-            raise
-        file.write_bytes(content)
-        return content
-
-
-def _download(url: str) -> bytes:
-    from http.client import HTTPException
-    from urllib.error import HTTPError
-    from urllib.request import urlopen
-
-    deadline = time.monotonic() + DOWNLOAD_SECONDS
-    content = bytearray()
-    try:
-        with urlopen(url, timeout=STALL_SECONDS) as response:
-            while part := response.read1(1 << 16):
-                content += part
-                if time.monotonic() > deadline:
-                    raise TimeoutError(url)
-    except HTTPError as error:
-        error.close()
-        raise
-    except HTTPException as error:
-        raise OSError(url) from error
-    return bytes(content)
+    return Path(os.environ.get("TIKTOKEN_CACHE_DIR") or user_cache_path("summarize") / "tiktoken")

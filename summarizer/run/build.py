@@ -3,20 +3,21 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from summarizer.entry import STATUSES, Entry, Status
 from summarizer.job import Job, Outcome
 from summarizer.kb import KnowledgeBase
-from summarizer.run.loop import Notify, Plan, Totals, work
+from summarizer.run.backend import open_backend, processes_for
+from summarizer.run.loop import Progress, Totals, no_progress, work
+from summarizer.run.plan import Notify, Plan, made_ready
 from summarizer.run.report import FailedThread, RunReport
+from summarizer.run.workers import forked_workers
 from summarizer.sources import Dump, describe_notices, scan
 
 SAMPLES = 3
-Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -70,7 +71,7 @@ def find_backlog(dump: Dump, kb: KnowledgeBase | None, selection: Selection, pla
 
 @dataclass(slots=True)
 class Keeper:
-    """The store stage: one transaction an entry, so that a run can die at any time."""
+    """The store stage. Each entry has its own transaction, so a killed run loses none."""
 
     kb: KnowledgeBase
     recipe: str
@@ -99,32 +100,44 @@ class Keeper:
 
 
 def build(
-    dump: Dump, selection: Selection, plan: Plan, started: float, progress: Progress | None = None
+    dump: Dump,
+    selection: Selection,
+    plan: Plan,
+    started: float,
+    progress: Progress = no_progress,
+    *,
+    may_fork: bool = False,
 ) -> RunReport:
-    with KnowledgeBase.open(selection.kb, create=True) as kb, kb.writer_lock():
+    """Only the command `may_fork`: a program that calls the library may hold locks of its own."""
+    plan = made_ready(plan)
+    with (
+        forked_workers(processes_for(plan, len(dump)) if may_fork else 0) as forked,
+        KnowledgeBase.open(selection.kb, create=True) as kb,
+        kb.writer_lock(),
+    ):
         backlog = find_backlog(dump, kb, selection, plan)
-        keeper = Keeper(kb, plan.recipe.digest())
-        totals = Totals(model=plan.recipe.model, prompt=plan.recipe.prompt_label)
-        if total := len(backlog.places):
-            with progress(total) if progress else nullcontext(lambda: None) as advance:
-
-                def keep(job: Job, outcome: Outcome) -> None:
-                    keeper.keep(job, outcome)
-                    advance()
-
-                totals = work(backlog.jobs(), plan, keep, total=total)
-    return report_of(backlog, keeper, totals, selection, started)
+        keeper, total = Keeper(kb, plan.recipe.digest()), len(backlog.places)
+        backend = open_backend(plan, total, forked=forked)
+        totals = work(
+            backlog.jobs(), plan, keeper.keep, total=total, progress=progress, backend=backend
+        )
+    return report_of(backlog, keeper, totals, selection, plan, started)
 
 
 def report_of(
-    backlog: Backlog, keeper: Keeper, totals: Totals, selection: Selection, started: float
+    backlog: Backlog,
+    keeper: Keeper,
+    totals: Totals,
+    selection: Selection,
+    plan: Plan,
+    started: float,
 ) -> RunReport:
     dump, usage = backlog.dump, totals.usage
     done, failed = keeper.statuses.total(), len(keeper.failures)
     return RunReport(
         kb=str(selection.kb),
-        model=totals.model,
-        prompt=totals.prompt,
+        model=plan.recipe.model,
+        prompt=plan.recipe.prompt_label,
         threads=len(dump),
         filtered_out=backlog.filtered_out,
         unchanged=backlog.unchanged,

@@ -2,10 +2,11 @@
 
 import asyncio
 import functools
+import importlib
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Coroutine
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from importlib import metadata
@@ -14,97 +15,118 @@ from typing import Any, TypeVar
 
 from summarizer.ask.reader import ModelReader
 from summarizer.errors import RunStopped
-from summarizer.job import PIPELINE_VERSION, Job, Recipe
+from summarizer.job import PIPELINE_VERSION, Job, Outcome, Recipe
 from summarizer.llm import embedded, tokens
 from summarizer.llm.endpoint import api_key
-from summarizer.llm.probe import ServerFacts
-from summarizer.llm.raw import RawReply
-from summarizer.llm.target import Target
-from summarizer.llm.transport import DirectTransport
-from summarizer.run.settings import Settings
+from summarizer.llm.model import Model
+from summarizer.llm.raw import RawReply, ServerFacts
+from summarizer.run.workers import prepare_all
 from summarizer.score.calibration import shipped_calibration
 from summarizer.thread import digest
 
-IDLE_SECONDS = 120.0  # After which a connection and its model go, should the driver be killed.
+IDLE_SECONDS = 120.0  # A killed driver cannot hang up, so an idle connection closes itself.
 NEEDS_A_KEY = ("openai", "azure", "openrouter")
+NO_KEY = (
+    "It has no API key, and a key is never sent over the cluster.\n"
+    "Set OPENAI_API_KEY in the environment of every worker, and restart them."
+)
 R = TypeVar("R")
+_starting = threading.Lock()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Assignment:
     """Goes with every task, so that a worker may join at any time. It holds no secret."""
 
     run: str
     release: str
-    target: Target | None
+    model: Model | None
     counting: str | None  # How the driver counts tokens.
-    settings: Settings
 
 
 def release() -> str:
-    """Equal wherever the same thread gives the same entry."""
+    """Is the same on two machines if the same thread gives the same entry on both."""
     fitted = digest(shipped_calibration().model_dump_json())[:8]
     return f"{metadata.version('discourse-summarize')} (pipeline {PIPELINE_VERSION}, {fitted})"
 
 
-def check(assignment: Assignment) -> None:
-    _own_target(assignment)
-
-
-def prepare(
-    assignment: Assignment, stage: Callable[[list[Job], Recipe], R], jobs: list[Job], recipe: Recipe
-) -> R:
-    target = _own_target(assignment)
-    if target and isinstance(recipe.reader, ModelReader):
-        recipe = replace(recipe, reader=replace(recipe.reader, vocabulary=target.vocabulary))
-    return stage(jobs, recipe)
-
-
 @functools.lru_cache(maxsize=8)
-def _own_target(assignment: Assignment) -> Target | None:
+def own_model(assignment: Assignment) -> Model | None:
+    """The model as this worker has it. Raises RunStopped if its entries would differ."""
     if (own := release()) != assignment.release:
         raise RunStopped(
             f"It has summarize {own}, and this machine {assignment.release}.\n"
             "Install the same version everywhere, and restart the workers."
         )
-    target = assignment.target
-    if target is None:
+    model = assignment.model
+    if model is None:
         return None
-    if target.embedded:
-        target = _own_model(target, download=not assignment.settings.offline)
-    if (counting := target.vocabulary.description) != assignment.counting:
+    if model.embedded:
+        model = _own_copy(model)
+    if (counting := model.vocabulary.description) != assignment.counting:
         raise RunStopped(
             f"It counts tokens with {counting}, and this machine with {assignment.counting}.\n"
             "Give both the same vocabulary: copy the model, or the folder TIKTOKEN_CACHE_DIR."
         )
-    return target
+    return model
 
 
-def _own_model(target: Target, *, download: bool) -> Target:
-    choice = target.choice
+def prepare(assignment: Assignment, jobs: list[Job], recipe: Recipe) -> list[Outcome]:
+    model = own_model(assignment)
+    if model and isinstance(recipe.reader, ModelReader):
+        recipe = replace(recipe, reader=replace(recipe.reader, vocabulary=model.vocabulary))
+    return prepare_all(jobs, recipe)
+
+
+def send(assignment: Assignment, body: dict[str, Any], mark: str) -> RawReply:
+    """Sets `mark` on the scheduler first, by which a repeat of this task knows not to send."""
+    distributed: Any = importlib.import_module("distributed")
+    distributed.secede()  # Waiting for a reply needs no core, so Dask may start another task.
+    sent = distributed.Event(mark)
+    if sent.is_set():
+        return RawReply(failure="dropped")
+    sent.set()
+    return _on_sending_thread(_send(assignment, body)).result()
+
+
+def probe(assignment: Assignment, model: str) -> ServerFacts:
+    async def ask() -> ServerFacts:
+        return await _line(assignment).connection.probe(model)
+
+    return _on_sending_thread(ask()).result()
+
+
+def hang_up(assignment: Assignment) -> None:
+    _on_sending_thread(_hang_up(assignment))
+
+
+def _own_copy(model: Model) -> Model:
+    choice = model.choice
     if choice.lower().endswith(".gguf") and not Path(choice).expanduser().is_file():
-        choice = target.vocabulary.source  # Where the driver has it.
-    if download:
+        choice = model.vocabulary.source  # This is the file's absolute path on the driver.
+    if not model.settings.offline:
         embedded.locate_model(choice, notify=_log)
-    if embedded.model_name(choice) != target.name:
+    if embedded.model_name(choice) != model.name:
         raise RunStopped(f"Its {choice} is not the same file as this machine's. Copy it again.")
-    return replace(target, choice=choice, vocabulary=tokens.from_gguf(embedded.model_path(choice)))
+    return replace(model, choice=choice, vocabulary=tokens.from_gguf(embedded.model_path(choice)))
 
 
 def _log(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-class Line:
-    """One run's transport. Only the sending thread touches it."""
+class _Line:
+    """One run's connection to one model, kept open between tasks."""
 
     def __init__(self, assignment: Assignment) -> None:
-        target = _own_target(assignment)
-        assert target is not None
-        self.keyless = not target.embedded and api_key(target.service) is None
-        if self.keyless and target.service in NEEDS_A_KEY:
-            raise _no_key()
-        self.transport = DirectTransport(target, assignment.settings, notify=_log)
+        from summarizer.llm.connection import connect_to
+
+        model = own_model(assignment)
+        assert model is not None
+        self.keyless = not model.embedded and api_key(model.service) is None
+        if self.keyless and model.service in NEEDS_A_KEY:
+            raise RunStopped(NO_KEY)
+        self.connection = connect_to(model, _log)
         self.busy = 0
         self.used = time.monotonic()
         self.expiry = asyncio.create_task(self._expire(assignment))
@@ -112,57 +134,42 @@ class Line:
     async def _expire(self, assignment: Assignment) -> None:
         while self.busy or time.monotonic() - self.used < IDLE_SECONDS:
             await asyncio.sleep(IDLE_SECONDS / 4)
-        del _lines[assignment.run]
-        await self.transport.aclose()
+        del _lines[assignment]
+        await self.connection.aclose()
 
 
-_lines: dict[str, Line] = {}
+_lines: dict[Assignment, _Line] = {}  # Only the sending thread touches these.
 
 
-def _line(assignment: Assignment) -> Line:
-    if assignment.run not in _lines:
-        _lines[assignment.run] = Line(assignment)
-    return _lines[assignment.run]
+def _line(assignment: Assignment) -> _Line:
+    if assignment not in _lines:
+        _lines[assignment] = _Line(assignment)
+    return _lines[assignment]
 
 
-def _no_key() -> RunStopped:
-    return RunStopped(
-        "It has no API key, and a key is never sent over the cluster.\n"
-        "Set OPENAI_API_KEY in the environment of every worker, and restart them."
-    )
-
-
-async def send(assignment: Assignment, body: dict[str, Any]) -> RawReply:
+async def _send(assignment: Assignment, body: dict[str, Any]) -> RawReply:
     line = _line(assignment)
     line.busy += 1
     try:
-        raw = await line.transport.send(body)
+        raw = await line.connection.send(body)
     finally:
         line.busy -= 1
         line.used = time.monotonic()
     if line.keyless and raw.status in (401, 403):
-        raise _no_key()
+        raise RunStopped(NO_KEY)
     return raw
 
 
-async def probe(assignment: Assignment) -> ServerFacts:
-    return await _line(assignment).transport.probe()
-
-
-async def hang_up(assignment: Assignment) -> None:
-    if line := _lines.pop(assignment.run, None):
+async def _hang_up(assignment: Assignment) -> None:
+    if line := _lines.pop(assignment, None):
         line.expiry.cancel()
-        await line.transport.aclose()
+        await line.connection.aclose()
 
 
-def start(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-    """Runs it off Dask's own loop, whose heartbeats must go on while a model loads."""
-
-    async def call() -> Any:
-        result = function(*arguments)
-        return await result if asyncio.iscoroutine(result) else result
-
-    return asyncio.run_coroutine_threadsafe(call(), _sending_loop())
+def _on_sending_thread(coroutine: Coroutine[Any, Any, R]) -> Future[R]:
+    """Tasks share one event loop, since a connection belongs to the loop that opened it."""
+    with _starting:
+        return asyncio.run_coroutine_threadsafe(coroutine, _sending_loop())
 
 
 @functools.cache

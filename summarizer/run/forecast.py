@@ -1,18 +1,19 @@
 """What a run would send, cost and take, found without sending anything."""
 
-import itertools
 from contextlib import ExitStack
 
 from summarizer.ask.reader import ModelReader
 from summarizer.entry import Frozen
-from summarizer.errors import UsageError
-from summarizer.job import Job, Recipe
+from summarizer.errors import RunStopped, UsageError
+from summarizer.job import Job, Outcome
 from summarizer.kb import KnowledgeBase
 from summarizer.llm.cache import ReplyCache, cache_key
 from summarizer.llm.prices import Tokens
+from summarizer.run.backend import preparing_here
 from summarizer.run.build import Backlog, Selection, find_backlog
-from summarizer.run.loop import CHUNK, Plan, prepare_all
-from summarizer.run.workers import local_workers, process_count
+from summarizer.run.loop import work
+from summarizer.run.plan import Plan
+from summarizer.run.workers import process_count
 from summarizer.sources import Dump, describe_notices
 
 # Assumptions, stated wherever a forecast is shown. docs/performance.md has the embedded model's.
@@ -52,7 +53,7 @@ def forecast(dump: Dump, selection: Selection, plan: Plan) -> Forecast:
     reader = plan.recipe.reader
     asking = reader if isinstance(reader, ModelReader) else None
     completion_tokens = requests * asking.usual_answer_tokens if asking else 0
-    price = plan.target.price if plan.target else None
+    price = plan.model.price if plan.model else None
     tokens = Tokens(prompt=prompt_tokens, completion=completion_tokens)
     return Forecast(
         model=plan.recipe.model,
@@ -76,39 +77,37 @@ def forecast(dump: Dump, selection: Selection, plan: Plan) -> Forecast:
 
 
 def _count(backlog: Backlog, plan: Plan) -> tuple[int, int, int]:
+    """Gives the cache hits, the requests to send, and the prompt tokens of those."""
     hits = requests = tokens = 0
-    if plan.target is None:
-        return hits, requests, tokens
-    processes = process_count(len(backlog.places))
-    jobs = backlog.jobs()
-    chunks = iter(lambda: list(itertools.islice(jobs, CHUNK)), [])
-    usable = plan.settings.cache.is_dir() and not plan.settings.refresh
-    with (
-        local_workers(processes) as pool,
-        ReplyCache(plan.settings.cache, notify=plan.notify) as cache,
-    ):
-        while wave := list(itertools.islice(chunks, 8 * processes or 1)):
-            for sizes in pool.map(_requests_for, wave, itertools.repeat(plan.recipe)):
-                for key, answer_type, size in sizes:
-                    if usable and cache.get(key, answer_type):
-                        hits += 1
-                    else:
-                        requests += 1
-                        tokens += size
+    cache = ReplyCache(plan.settings.cache, notify=plan.notify)
+
+    def count(job: Job, outcome: Outcome) -> None:
+        nonlocal hits, requests, tokens
+        if outcome.question is None:
+            return
+        request = outcome.question.request
+        key = cache_key(plan.recipe.model, request)
+        if not plan.settings.refresh and cache.get(key, request.answer_type):
+            hits += 1
+        else:
+            requests += 1
+            tokens += request.prompt_tokens
+
+    total = len(backlog.places) if plan.model else 0
+    backend = preparing_here(plan, process_count(total))
+    with cache:
+        if stopped := work(backlog.jobs(), plan, count, total=total, backend=backend).stopped:
+            raise RunStopped(stopped)
     return hits, requests, tokens
 
 
-def _requests_for(jobs: list[Job], recipe: Recipe) -> list[tuple[str, type, int]]:
-    requests = [p.question.request for p in prepare_all(jobs, recipe) if p.question]
-    return [(cache_key(recipe.model, r), r.answer_type, r.prompt_tokens) for r in requests]
-
-
 def _seconds(plan: Plan, threads: int, requests: int, tokens: int) -> float:
-    embedded = plan.target is not None and plan.target.embedded
+    embedded = plan.model is not None and plan.model.embedded
+    concurrency = plan.model.concurrency if plan.model else 1
     rpm, tpm = plan.settings.rpm, plan.settings.tpm
     return max(
         threads / LOCAL_THREADS_A_SECOND,
-        requests * (EMBEDDED_SECONDS if embedded else SERVER_SECONDS / plan.concurrency),
+        requests * (EMBEDDED_SECONDS if embedded else SERVER_SECONDS / concurrency),
         60 * requests / rpm if rpm else 0,
         60 * tokens / tpm if tpm else 0,
     )

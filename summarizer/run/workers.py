@@ -1,4 +1,4 @@
-"""Where the processor's share of the work runs, so that it never holds up the requests."""
+"""Prepares threads in the background, so that the work never holds up the requests."""
 
 import gc
 import multiprocessing
@@ -11,14 +11,34 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 
+from summarizer.errors import ThreadFailed
+from summarizer.job import Job, Outcome, Recipe
+from summarizer.pipeline import prepare
+
 # Starting processes takes about a second, which fewer threads than this do not repay.
 MIN_FOR_PROCESSES = 200
 MAX_PROCESSES = 16  # One driver cannot keep more of them busy.
 
 
-def process_count(total: int | None) -> int:
-    """0 means one background thread instead."""
-    if total is not None and total < MIN_FOR_PROCESSES:
+def prepare_all(jobs: list[Job], recipe: Recipe) -> list[Outcome]:
+    outcomes = []
+    for job in jobs:
+        try:
+            outcomes.append(prepare(job, recipe))
+        except Exception as error:  # One strange thread must not end a run over a whole forum.
+            outcomes.append(Outcome(identity=job.topic.identity, failure=cause_of(error)))
+    return outcomes
+
+
+def cause_of(error: Exception) -> str:
+    if isinstance(error, ThreadFailed):
+        return str(error)
+    return f"A fault in summarize itself ({type(error).__name__}: {str(error)[:200]})."
+
+
+def process_count(total: int) -> int:
+    """How many processes are worth starting. 0 means one background thread instead."""
+    if total < MIN_FOR_PROCESSES:
         return 0
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores, MAX_PROCESSES) if cores and cores > 1 else 0
@@ -41,16 +61,15 @@ def local_workers(processes: int) -> Iterator[Executor]:
 
 
 @contextmanager
-def forked_workers(total: int) -> Iterator[Executor | None]:
+def forked_workers(processes: int) -> Iterator[Executor | None]:
     """Copies of this process, which spare each worker a second of imports; None where unsafe.
 
     A copy would hold on to locks and databases, so this must come before any is opened.
     """
-    processes = process_count(total)
     if not processes or sys.platform != "linux" or threading.active_count() > 1:
         yield None
         return
-    gc.freeze()  # Or each copy's collector would walk, and so duplicate, all that is imported.
+    gc.freeze()  # Otherwise each copy's garbage collector would touch, and so copy, every object.
     context = multiprocessing.get_context("fork")
     with ProcessPoolExecutor(processes, context, _follow, (os.getpid(),)) as pool:
         pool.submit(int)  # The first task makes it fork.

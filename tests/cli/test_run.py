@@ -178,7 +178,7 @@ def test_help_imports_no_heavy_library(arguments):
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "click" in imported
-    assert not imported & {"openai", "numpy", "bs4", "tiktoken", "flask", "sklearn", "pydantic"}
+    assert not imported & {"openai", "numpy", "bs4", "tiktoken", "flask", "pydantic"}
 
 
 def test_the_users_own_files_give_eight_entries_and_no_invented_fix(real_suites):

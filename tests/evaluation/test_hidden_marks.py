@@ -2,8 +2,11 @@
 
 import pytest
 
+from summarizer.evaluation import harness
 from summarizer.evaluation.suite import load_suite
-from summarizer.run import loop
+from summarizer.job import Job
+from summarizer.run.loop import work
+from summarizer.run.plan import make_plan
 from summarizer.run.settings import Settings
 from summarizer.sources import scan
 from tests.builders import make_topic
@@ -32,10 +35,10 @@ def saved_as_suite(topic):
 
 @pytest.mark.parametrize("prompt", [None, "full", "guided"])
 def test_any_mark_on_any_post_gives_what_no_mark_gives(run_eval, monkeypatch, prompt):
-    process, outcomes = loop.process, []
+    outcomes = []
 
-    def watched(topics, settings, on_outcome, **options):
-        return process(topics, settings, lambda o: (outcomes.append(o), on_outcome(o)), **options)
+    def watched(jobs, plan, keep, **options):
+        return work(jobs, plan, lambda job, o: (outcomes.append(o), keep(job, o)), **options)
 
     def seen(topic, *options):
         with FakeServer(lambda body: ANSWER) as server:
@@ -46,7 +49,7 @@ def test_any_mark_on_any_post_gives_what_no_mark_gives(run_eval, monkeypatch, pr
         assert bool(server.requests) == bool(prompt)
         return server.requests, outcomes.pop()
 
-    monkeypatch.setattr(loop, "process", watched)
+    monkeypatch.setattr(harness, "work", watched)
     unmarked = seen(make_topic(*POSTS))
     for topic in MARKED:
         assert seen(topic, "--accepted") == unmarked
@@ -63,5 +66,6 @@ def test_outside_an_eval_the_same_marks_do_change_the_entry(form):
 
 def entry_of(topics):
     outcomes = []
-    loop.process(topics, Settings(model="none"), outcomes.append, notify=print, total=1)
+    plan = make_plan(Settings(model="none"), print)
+    work(map(Job, topics), plan, lambda _, outcome: outcomes.append(outcome), total=1)
     return outcomes[0].entry

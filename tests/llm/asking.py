@@ -1,4 +1,4 @@
-"""Drives an client with small requests, for the tests of the client."""
+"""Drives a client with small requests, for the tests of the client."""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 
 from summarizer.errors import SummarizeError, ThreadFailed
 from summarizer.llm.client import open_client
+from summarizer.llm.model import choose_model
 from summarizer.llm.request import Message, Reply, Request
-from summarizer.llm.target import resolve_target
+from summarizer.llm.settings import ModelSettings
 from summarizer.llm.usage import Usage
-from summarizer.run.settings import Settings
 from tests.fake_server import prompt_of
 
 
@@ -69,12 +69,12 @@ class Asked:
         return result
 
 
-def ask(server, *requests, service=None, transport=None, least=20, **options):
+def ask(server, *requests, service=None, connection=None, least=20, **options):
     """Asks all at once. A result is a reply or the error that took its place."""
-    settings = Settings(**{"base_url": server and server.url, "model": "fake-model"} | options)
-    target = resolve_target(settings)
+    settings = ModelSettings(**{"base_url": server and server.url, "model": "fake-model"} | options)
+    model = choose_model(settings)
     if service:  # Hosted services are told by their host, which a test cannot have.
-        target = replace(target, endpoint=replace(target.endpoint, service=service))
+        model = replace(model, endpoint=replace(model.endpoint, service=service))
     notices = []
 
     async def one(client, request):
@@ -84,7 +84,9 @@ def ask(server, *requests, service=None, transport=None, least=20, **options):
             return error
 
     async def run():
-        opened = open_client(target, settings, notify=notices.append, transport=transport)
+        opened = open_client(
+            model, notify=notices.append, connect=connection and (lambda _: connection)
+        )
         async with asyncio.timeout(60), opened as client:
             results = await asyncio.gather(
                 *(one(client, each) for each in requests or [question()])

@@ -7,7 +7,7 @@ from email.utils import formatdate
 import pytest
 
 from summarizer.errors import RunStopped, ThreadFailed
-from summarizer.llm import faults, gate, sender
+from summarizer.llm import faults, sender, throttle
 from summarizer.llm.server_errors import retry_after
 from tests.fake_server import DROP, STALL, FakeServer, Response, completion, error, prompt_of
 from tests.llm.asking import GOOD, ask, in_turn, questions
@@ -18,8 +18,8 @@ KEY = "sk-test-0123456789abcdef"
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
     monkeypatch.setattr(sender, "FIRST_WAIT", 0.001)
-    monkeypatch.setattr(gate, "FIRST_PAUSE", 0.005)
-    monkeypatch.setattr(gate, "OUTAGE_SECONDS", 0.2)
+    monkeypatch.setattr(throttle, "FIRST_PAUSE", 0.005)
+    monkeypatch.setattr(throttle, "OUTAGE_SECONDS", 0.2)
 
 
 def chat_times(server):
@@ -158,7 +158,7 @@ def test_a_server_that_dies_in_mid_run_stops_it():
 
 
 def test_a_short_outage_is_ridden_out(monkeypatch):
-    monkeypatch.setattr(gate, "OUTAGE_SECONDS", 30)
+    monkeypatch.setattr(throttle, "OUTAGE_SECONDS", 30)
     with FakeServer(in_turn(*[error(503)] * 12, GOOD)) as server:
         assert len(ask(server, *questions(30)).replies) == 30
 
@@ -185,7 +185,7 @@ def test_a_rate_limit_holds_all_workers_and_speed_recovers():
 
 
 def test_a_rate_limit_that_never_lifts_stops_the_run(monkeypatch):
-    monkeypatch.setattr(gate, "RATE_LIMIT_SECONDS", 0.2)
+    monkeypatch.setattr(throttle, "RATE_LIMIT_SECONDS", 0.2)
     with FakeServer(in_turn(error(429, headers={"retry-after-ms": 1}))) as server:
         asked = ask(server, *questions(50))
     assert {type(result) for result in asked.results} == {RunStopped}

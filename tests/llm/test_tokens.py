@@ -1,18 +1,14 @@
-import base64
-import hashlib
 import pickle
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import gguf
 import pytest
+import tiktoken
 
 from summarizer.llm import tokens
 from summarizer.llm.embedded import serve
 from tests.llm.embedded.checkpoints import call, write_model
 
 PIECES = [*(bytes([byte]) for byte in range(256)), b"er", b"err", b"or", b"error"]
-RANKS = b"".join(b"%s %d\n" % (base64.b64encode(piece), n) for n, piece in enumerate(PIECES))
 
 # Each text with its counts in o200k_base and cl100k_base.
 SAMPLES = {
@@ -29,45 +25,25 @@ SAMPLES = {
 }  # fmt: skip
 
 
-class Publisher(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.requests += 1
-        fault = self.server.fault
-        if fault == "stall":
-            self.server.closing.wait(30)
-        elif fault == "garbage":
-            self.wfile.write(b"not HTTP\r\n")
-        else:
-            self.send_response(503 if fault == "refusal" else 200)
-            self.end_headers()
-            self.wfile.write(RANKS[:-9] if fault == "cut" else RANKS)
+@pytest.fixture
+def downloads(tmp_path, monkeypatch):
+    """The names that tiktoken is asked for. It gives a tiny vocabulary for each."""
+    names = []
 
-    def log_message(self, *_):
-        pass
+    def get_encoding(name):
+        names.append(name)
+        ranks = {piece: rank for rank, piece in enumerate(PIECES)}
+        return tiktoken.Encoding(name, pat_str=r"\w+|\W", mergeable_ranks=ranks, special_tokens={})
 
-
-def as_a_new_process():
+    monkeypatch.setattr(tiktoken, "get_encoding", get_encoding)
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "tiktoken"))
+    tokens._load_openai.cache_clear()
+    yield names
     tokens._load_openai.cache_clear()
 
 
-@pytest.fixture
-def publisher(tmp_path, monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Publisher) as server:
-        server.requests, server.fault, server.closing = 0, None, threading.Event()
-        server.url = f"http://127.0.0.1:{server.server_port}/{{}}"
-        monkeypatch.setattr(tokens, "OPENAI_URL", server.url)
-        monkeypatch.setitem(tokens.OPENAI_SHA256, "o200k_base", hashlib.sha256(RANKS).hexdigest())
-        monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "tiktoken"))
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        as_a_new_process()
-        yield server
-        as_a_new_process()
-        server.closing.set()
-        server.shutdown()
-
-
 @pytest.fixture(params=["estimate", "openai", "gguf"])
-def vocabulary(request, tmp_path, publisher):
+def vocabulary(request, tmp_path, downloads):
     if request.param == "gguf":
         return tokens.from_gguf(write_model(tmp_path))
     return tokens.for_openai("gpt-5") if request.param == "openai" else tokens.estimate()
@@ -125,42 +101,33 @@ def test_a_model_is_estimated_only_until_it_is_downloaded(tmp_path):
     assert vocabulary.description == "the model's own vocabulary"
 
 
-def test_openais_vocabulary_is_downloaded_once_on_first_use(publisher):
+def test_openais_vocabulary_is_loaded_once_on_first_use(downloads):
     vocabulary = tokens.for_openai("gpt-5")
-    assert publisher.requests == 0
+    assert downloads == []
     assert vocabulary.count("error") == 1
-    as_a_new_process()
     assert vocabulary.description == "tiktoken's o200k_base"
-    assert publisher.requests == 1
+    assert downloads == ["o200k_base"]
 
 
-def test_an_unknown_model_gets_the_newest_vocabulary_and_says_so(publisher):
+def test_an_unknown_model_gets_the_newest_vocabulary_and_says_so(downloads):
     assert tokens.for_openai("next").description == "tiktoken's o200k_base (assumed for next)"
 
 
-def test_the_cache_is_shared_with_tiktoken_and_mended_when_damaged(publisher, tmp_path):
-    from tiktoken.load import read_file_cached
+def test_a_vocabulary_that_tiktoken_has_stored_is_known_to_be_on_disk(downloads, monkeypatch):
+    from tiktoken import load
 
-    read_file_cached(publisher.url.format("o200k_base"))
-    (file,) = (tmp_path / "tiktoken").iterdir()
-    assert (tokens.for_openai("gpt-5").count("error"), publisher.requests) == (1, 1)
-    file.write_bytes(RANKS[:50])
-    as_a_new_process()
-    assert (tokens.for_openai("gpt-5").count("error"), publisher.requests) == (1, 2)
+    assert not tokens.is_on_disk("gpt-5")
+    monkeypatch.setattr(load, "read_file", lambda url: b"ranks")
+    load.read_file_cached(tokens.OPENAI_URL.format("o200k_base"))
+    assert (tokens.is_on_disk("gpt-5"), tokens.is_on_disk("gpt-4")) == (True, False)
 
 
-@pytest.mark.parametrize("fault", ["stall", "refusal", "cut", "garbage"])
-def test_a_failed_download_is_stated_and_not_repeated_until_later(publisher, monkeypatch, fault):
-    publisher.fault = fault
+@pytest.mark.parametrize("fault", [ConnectionError("refused"), ValueError("Hash mismatch")])
+def test_a_failed_download_gives_the_estimate_and_says_so(downloads, monkeypatch, fault):
+    def fail(name):
+        raise fault
+
+    monkeypatch.setattr(tiktoken, "get_encoding", fail)
     vocabulary = tokens.for_openai("gpt-5")
-    with monkeypatch.context() as patch:
-        patch.setattr(tokens, "STALL_SECONDS", 0.5)
-        assert vocabulary.count("the error") == tokens.estimate().count("the error")
-    as_a_new_process()
+    assert vocabulary.count("the error") == tokens.estimate().count("the error")
     assert "estimate" in vocabulary.description and "downloaded" in vocabulary.description
-    assert publisher.requests == 1
-
-    publisher.fault = None
-    monkeypatch.setattr(tokens, "RETRY_SECONDS", 0)
-    as_a_new_process()
-    assert vocabulary.description == "tiktoken's o200k_base"

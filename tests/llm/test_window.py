@@ -26,11 +26,6 @@ def reading(body, most=None):
     return completion(GOOD, usage=(min(words_in(body), most or words_in(body)), 20))
 
 
-def cutting(body):
-    """Keeps half of a window of 2,048 when the prompt is over it."""
-    return reading(body, 1024 if words_in(body) > 2048 else None)
-
-
 @pytest.mark.parametrize("overflow", OVERFLOWS.values(), ids=OVERFLOWS)
 def test_an_overflow_is_condensed_and_cached_under_the_original_request(overflow):
     def script(body):
@@ -83,18 +78,6 @@ def test_nonsense_from_the_probes_is_ignored():
         assert ask(server, question(words=3000)).only.shrunk_to is None
 
 
-def test_a_silent_cut_is_noticed_and_its_answer_dropped():
-    def script(body):
-        if words_in(body) > 2048:
-            return completion({"fix": "From half a prompt."}, usage=(1024, 20))
-        return reading(body)
-
-    with FakeServer(script) as server:
-        asked = ask(server, *questions(3, words=2100), question(9, words=2000))
-    assert [reply.answer.fix for reply in asked.replies] == ["Reboot."] * 4
-    assert [bool(reply.shrunk_to) for reply in asked.replies] == [True, True, True, False]
-
-
 def test_ollama_is_asked_for_its_context_once_the_model_is_loaded():
     def script(body):
         server.routes["/api/ps"] = {"models": [{"name": "fake-model", "context_length": 2048}]}
@@ -104,15 +87,10 @@ def test_ollama_is_asked_for_its_context_once_the_model_is_loaded():
         assert ask(server, question(words=2100)).only.shrunk_to == 2048 - 50
 
 
-def test_a_cut_thread_that_cannot_shrink_fails():
-    with FakeServer(cutting) as server:
-        asked = ask(server, question(1), question(2, words=3000), least=2000, concurrency=1)
-    assert "cut the prompt to 1024" in str(asked.results[1])
-
-
 @pytest.mark.parametrize(
     "usage",
     [
+        pytest.param(lambda n: (min(n, 1024), 20), id="far fewer than were sent"),
         pytest.param(lambda n: None, id="none"),
         pytest.param(lambda n: (0, 0), id="zero"),
         pytest.param(lambda n: (100, 20), id="small constant"),
@@ -121,10 +99,11 @@ def test_a_cut_thread_that_cannot_shrink_fails():
         pytest.param(lambda n: {"prompt_tokens": "many", "prompt_tokens_details": 3}, id="text"),
     ],
 )
-def test_nonsense_usage_is_not_taken_for_a_cut(usage):
+def test_reported_usage_never_shrinks_a_prompt(usage):
     with FakeServer(lambda body: completion(GOOD, usage=usage(words_in(body)))) as server:
         asked = ask(server, *questions(3, words=3000))
     assert [reply.shrunk_to for reply in asked.replies] == [None] * 3
+    assert len(server.requests) == 3
 
 
 def test_an_estimate_far_too_high_is_not_taken_for_a_cut():

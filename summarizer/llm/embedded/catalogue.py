@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from summarizer.run.settings import EMBEDDED_DEFAULT
+from summarizer.llm.settings import EMBEDDED_DEFAULT
 
 CONVERSION_VERSION = 1  # In the file name, so that two releases can share one folder.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Model:
+class BuiltIn:
     repository: str
     revision: str  # Pinned, so that one name always means the same weights and cached replies.
     quantisation: str
@@ -25,7 +25,7 @@ class Model:
         return f"{self.name}.v{CONVERSION_VERSION}.gguf"
 
 
-_DEFAULT = Model(
+_DEFAULT = BuiltIn(
     repository=EMBEDDED_DEFAULT,
     revision="31b70e2e869a7173562077fd711b654946d38674",
     quantisation="Q4_0",
@@ -35,14 +35,14 @@ _DEFAULT = Model(
 MODELS = {
     "local": _DEFAULT,
     "local:1.7b": _DEFAULT,
-    "local:360m": Model(
+    "local:360m": BuiltIn(
         repository="HuggingFaceTB/SmolLM2-360M-Instruct",
         revision="a10cc1512eabd3dde888204e902eca88bddb4951",
         quantisation="Q8_0",
         download_bytes=726_000_000,
         converted_bytes=387_000_000,
     ),
-    "local:135m": Model(
+    "local:135m": BuiltIn(
         repository="HuggingFaceTB/SmolLM2-135M-Instruct",
         revision="12fd25f77366fa6b3b4b768ec3050bf629380bac",
         quantisation="Q8_0",

@@ -9,13 +9,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from summarizer.errors import RunStopped, StorageError
-from summarizer.llm.embedded.catalogue import Model
+from summarizer.llm.embedded.catalogue import BuiltIn
 from summarizer.llm.embedded.convert import FILES, WEIGHTS, convert
 
 OTHER_FOLDER = "set SUMMARIZE_MODELS to another folder"
 
 
-def install(model: Model, path: Path, *, notify: Callable[[str], None]) -> None:
+def install(model: BuiltIn, path: Path, *, notify: Callable[[str], None]) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with _only_installer(path, notify):
@@ -42,7 +42,7 @@ def _only_installer(path: Path, notify: Callable[[str], None]) -> Iterator[None]
         lock.release()
 
 
-def _install(model: Model, path: Path, notify: Callable[[str], None]) -> None:
+def _install(model: BuiltIn, path: Path, notify: Callable[[str], None]) -> None:
     work = path.with_suffix(".partial")
     work.mkdir(exist_ok=True)
     converted = work / "converted"
@@ -83,7 +83,7 @@ def _switch_telemetry_off() -> None:
     constants.HF_HUB_DISABLE_TELEMETRY = True
 
 
-def _on_disk(model: Model, name: str, work: Path) -> Path | None:
+def _on_disk(model: BuiltIn, name: str, work: Path) -> Path | None:
     """A whole file from an interrupted run, or from the user's own cache, which is only read."""
     from huggingface_hub import try_to_load_from_cache
 
@@ -102,7 +102,7 @@ def _check_room(folder: Path, needed: int) -> None:
         )
 
 
-def _download(model: Model, name: str, work: Path) -> Path:
+def _download(model: BuiltIn, name: str, work: Path) -> Path:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     try:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from summarizer.errors import UsageError
-from summarizer.llm.embedded.catalogue import MODELS, Model
+from summarizer.llm.embedded.catalogue import MODELS, BuiltIn
 from summarizer.llm.embedded.header import read_header
 
 DIGEST_SAMPLES = 256
@@ -55,7 +55,7 @@ def _is_file_name(name: str) -> bool:
     return name.lower().endswith(".gguf")
 
 
-def _built_in(name: str) -> Model:
+def _built_in(name: str) -> BuiltIn:
     if model := MODELS.get(name.lower()):
         return model
     raise UsageError(f"There is no embedded model {name}. Use {', '.join(MODELS)} or a GGUF file.")

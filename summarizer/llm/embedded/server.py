@@ -43,13 +43,8 @@ _LOGGED_ERROR = re.compile(r"^[\d.]+ E (?:\w+ +)?(?:\w+: )*(.+)", re.MULTILINE)
 
 
 @contextmanager
-def serve(
-    path: Path, *, slots: int, context: int, tuning: Mapping[str, object] | None = None
-) -> Iterator[str]:
-    """Gives the OpenAI base URL of a server with `context` tokens for each of its `slots`.
-
-    `tuning` sets further fields of xllamacpp.CommonParams, with dots for nested ones.
-    """
+def serve(path: Path, *, slots: int, context: int) -> Iterator[str]:
+    """Gives the OpenAI base URL of a server with `context` tokens for each of its `slots`."""
     cores = usable_cores()
     parameters = {
         **PARAMETERS,
@@ -59,7 +54,6 @@ def serve(
         "n_ctx": slots * context,
         "cpuparams.n_threads": cores,
         "cpuparams_batch.n_threads": cores,
-        **(tuning or {}),
     }
     with (
         tempfile.TemporaryFile("a+b") as log,

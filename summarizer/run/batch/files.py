@@ -14,7 +14,7 @@ from summarizer.llm.batch_lines import read_result
 from summarizer.llm.raw import RawReply
 from summarizer.llm.server_errors import find_fault
 from summarizer.run.batch.ledger import Ledger
-from summarizer.run.batch.queue import Portion, Queue
+from summarizer.run.batch.queue import Portion, RequestQueue
 
 LONGEST_LINE = 10_000_000  # Characters. A result has a few thousand.
 LINES_NAMED = 5
@@ -45,7 +45,7 @@ class Skipped:
         return lines
 
 
-def write_requests(queue: Queue, path: Path, max_cost: float | None) -> list[str]:
+def write_requests(queue: RequestQueue, path: Path, max_cost: float | None) -> list[str]:
     """Past a batch's limits come FILE.2.jsonl and so on. What is over the cap stays queued."""
     left = math.inf if max_cost is None else max_cost
     written: list[str] = []

@@ -1,7 +1,7 @@
 """The two batch jobs: filling a knowledge base, and filling the cache for an eval."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from summarizer.entry import Frozen
 from summarizer.errors import UsageError
@@ -9,9 +9,10 @@ from summarizer.job import Job, Outcome
 from summarizer.kb import KnowledgeBase
 from summarizer.llm.prices import BATCH_SHARE
 from summarizer.run.batch.rounds import Exchange, Standing, Threads, run_rounds
-from summarizer.run.build import Keeper, Progress, Selection, find_backlog, report_of
+from summarizer.run.build import Keeper, Selection, find_backlog, report_of
 from summarizer.run.forecast import Forecast, forecast
-from summarizer.run.loop import Notify, Plan, make_plan
+from summarizer.run.loop import Progress
+from summarizer.run.plan import Notify, Plan, make_plan
 from summarizer.run.report import FailedThread, RunReport
 from summarizer.run.settings import Settings
 from summarizer.sources import Dump, Topic
@@ -23,7 +24,7 @@ class BatchReport(RunReport):
     batch: Standing
 
 
-class SuiteReport(Frozen):
+class SuiteBatchReport(Frozen):
     schema_version: int = 1
     model: str
     prompt: str | None
@@ -49,7 +50,7 @@ def batch_plan(settings: Settings, exchange: Exchange, notify: Notify) -> Plan:
         settings = replace(settings, offline=True)
     held: list[str] = []
     plan = make_plan(settings, held.append, download=False)
-    if plan.target is None or plan.target.embedded:
+    if plan.model is None or plan.model.embedded:
         raise UsageError(
             "A batch needs an API model: set OPENAI_API_KEY, or name one with --model.\n"
             "For the embedded model or --model none, use `summarize run`."
@@ -73,7 +74,7 @@ def build_by_batch(
     plan: Plan,
     exchange: Exchange,
     started: float,
-    progress: Progress | None = None,
+    progress: Progress,
 ) -> BatchReport:
     with KnowledgeBase.open(selection.kb, create=True) as kb, kb.writer_lock():
         backlog = find_backlog(dump, kb, selection, plan)
@@ -84,13 +85,13 @@ def build_by_batch(
             keep=keeper.keep,
         )
         totals, standing = run_rounds(threads, plan, exchange, progress)
-    report = report_of(backlog, keeper, totals, selection, started)
+    report = report_of(backlog, keeper, totals, selection, plan, started)
     return BatchReport(**dict(report), batch=standing)
 
 
 def answer_by_batch(
-    topics: Sequence[Topic], plan: Plan, exchange: Exchange, progress: Progress | None = None
-) -> SuiteReport:
+    topics: Sequence[Topic], plan: Plan, exchange: Exchange, progress: Progress
+) -> SuiteBatchReport:
     """Leaves the replies in the cache, and stores no entry."""
     ready = 0
     failures: list[FailedThread] = []
@@ -109,17 +110,13 @@ def answer_by_batch(
         keep=count,
     )
     totals, standing = run_rounds(threads, plan, exchange, progress)
-    return SuiteReport(
-        model=totals.model,
-        prompt=totals.prompt,
+    return SuiteBatchReport(
+        model=plan.recipe.model,
+        prompt=plan.recipe.prompt_label,
         threads=len(topics),
         ready=ready,
         failed=len(failures),
-        requests=totals.usage.requests,
-        cache_hits=totals.usage.cache_hits,
-        prompt_tokens=totals.usage.prompt_tokens,
-        completion_tokens=totals.usage.completion_tokens,
-        cost=totals.usage.cost,
+        **asdict(totals.usage),
         stopped=totals.stopped,
         failures=tuple(failures),
         batch=standing,

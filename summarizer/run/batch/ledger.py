@@ -13,8 +13,9 @@ from pydantic import BaseModel
 from summarizer.errors import StorageError
 from summarizer.files.atomic import atomic_file
 from summarizer.llm.cache import TextOnly
+from summarizer.llm.model import Model
+from summarizer.llm.prices import Price
 from summarizer.llm.raw import RawReply
-from summarizer.llm.target import Target
 from summarizer.thread import digest
 
 FORMAT_VERSION = 1  # Of the whole folder.
@@ -29,10 +30,11 @@ class Submission(BaseModel):
     lines: int
     tokens: int
     queued: int  # Tokens in all open batches, this one included, when it was submitted.
-    bound: float
+    bound: float  # The most that it can cost.
+    price: Price | None = None  # Given when the batch is for a second model.
 
 
-class State(BaseModel):
+class BatchState(BaseModel):
     version: int = FORMAT_VERSION
     open: list[Submission] = []
     spent: float = 0.0  # USD, in the collected batches of this job.
@@ -43,6 +45,7 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.state = _read_state(folder / "state.json")
+        self.dead_ends: list[str] = []  # The results that ended in a failed ask.
         self._store: Any = None
 
     def save(self) -> None:
@@ -52,7 +55,7 @@ class Ledger:
     def end_job(self) -> None:
         """The next command starts with a whole cost cap, and learns the queue limit anew."""
         if not self.state.open:
-            self.state = State()
+            self.state = BatchState()
             self.save()
 
     def add(self, custom_id: str, raw: RawReply) -> bool:
@@ -68,9 +71,10 @@ class Ledger:
         return row is not None and not row["taken"]
 
     def take(self, custom_id: str) -> tuple[RawReply, bool] | None:
+        """Gives the result, and whether this is its first use, when its cost is counted."""
         row = self._row(custom_id)
         if row is None:
-            if self.has(custom_id):  # Retired, and yet wanted: the cache has lost the reply.
+            if self.has(custom_id):  # A retired result is wanted only if the cache has lost it.
                 self.forget(custom_id)
             return None
         if not row["taken"]:
@@ -108,10 +112,10 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(cache: Path, target: Target) -> Iterator[Ledger]:
+def open_ledger(cache: Path, model: Model) -> Iterator[Ledger]:
     """One for each endpoint and model, held by one command at a time."""
-    assert target.endpoint is not None
-    folder = cache.expanduser() / "batch" / digest([target.endpoint.url, target.name])[:16]
+    assert model.endpoint is not None
+    folder = cache.expanduser() / "batch" / digest([model.endpoint.url, model.name])[:16]
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -134,14 +138,14 @@ def open_ledger(cache: Path, target: Target) -> Iterator[Ledger]:
         yield ledger
 
 
-def _read_state(path: Path) -> State:
+def _read_state(path: Path) -> BatchState:
     try:
         fields = json.loads(path.read_bytes())
         if fields["version"] > FORMAT_VERSION:
             raise StorageError(f"{path} was written by a newer version of summarize. Upgrade.")
-        return State.model_validate(fields)
+        return BatchState.model_validate(fields)
     except FileNotFoundError:
-        return State()
+        return BatchState()
     except (ValueError, TypeError, KeyError) as error:
         raise StorageError(
             f"{path} is damaged, so it is unknown which batches are open.\n"

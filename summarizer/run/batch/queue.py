@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
@@ -23,56 +24,53 @@ class Portion:
     tokens: int = 0
     bound: float = 0.0
 
-    def admit(self, line: RequestLine) -> bool:
-        """A first line is held back by its cost alone, or it could never go at all."""
+    def admit(self, line: RequestLine, size: int) -> bool:
+        """Only its cost keeps out the first line, or an oversized one would never be sent."""
         full = (
             self.lines >= MOST_LINES
-            or self.size + len(line.text) > MOST_BYTES
+            or self.size + size > MOST_BYTES
             or self.tokens + line.tokens > self.most_tokens
         )
         if (full and self.lines) or self.bound + line.bound > self.most_cost:
             return False
         self.lines += 1
-        self.size += len(line.text)
+        self.size += size
         self.tokens += line.tokens
         self.bound += line.bound
         return True
 
 
-class Queue:
-    """First in, first out. A request that is queued or in an open batch is not queued again."""
+class RequestQueue:
+    """First in, first out for each model. A request that is queued or in an open batch is not
+    queued again."""
 
     def __init__(self, spool: IO[bytes]) -> None:
         self.pending: set[str] = set()
-        self.tokens = 0
         self.bound = 0.0
         self._spool = spool
-        self._front = 0
-        self._length = 0
+        # By model name, each line with the place and size of its text in the spool.
+        self._lines: dict[str, deque[tuple[RequestLine, int, int]]] = {}
 
     def __len__(self) -> int:
-        return self._length
+        return sum(map(len, self._lines.values()))
 
-    def add(self, line: RequestLine) -> None:
+    def add(self, line: RequestLine, text: str) -> None:
         if line.id in self.pending:
             return
-        self._spool.seek(0, os.SEEK_END)
-        self._spool.write(f"{line.id} {line.tokens} {line.bound!r} {line.text}".encode())
+        place = self._spool.seek(0, os.SEEK_END)
+        size = self._spool.write(text.encode())
+        self._lines.setdefault(line.model.name, deque()).append((line, place, size))
         self.pending.add(line.id)
-        self._count(line, 1)
+        self.bound += line.bound
 
     def first(self) -> RequestLine:
-        self._spool.seek(self._front)
-        custom_id, tokens, bound, text = self._spool.readline().decode().split(" ", 3)
-        return RequestLine(custom_id, int(tokens), float(bound), text)
+        return next(lines for lines in self._lines.values() if lines)[0][0]
 
     def take(self, portion: Portion) -> Iterator[str]:
-        while self and portion.admit(line := self.first()):
-            self._front = self._spool.tell()
-            self._count(line, -1)
-            yield line.text
-
-    def _count(self, line: RequestLine, sign: int) -> None:
-        self._length += sign
-        self.tokens += sign * line.tokens
-        self.bound += sign * line.bound
+        """Takes requests for one model only, because OpenAI refuses a batch that mixes them."""
+        lines = self._lines[self.first().model.name] if self else deque()
+        while lines and portion.admit(lines[0][0], lines[0][2]):
+            line, place, size = lines.popleft()
+            self.bound -= line.bound
+            self._spool.seek(place)
+            yield self._spool.read(size).decode()

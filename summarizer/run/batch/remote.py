@@ -4,7 +4,6 @@ import json
 import math
 import secrets
 import time
-from collections.abc import Callable
 
 from summarizer.errors import RunStopped, StorageError
 from summarizer.files.atomic import atomic_file
@@ -13,22 +12,23 @@ from summarizer.llm.batch_api import (
     BatchApi,
     Declined,
     Missing,
-    NoAnswer,
+    NoResponse,
     QueueFull,
     stated_limit,
 )
 from summarizer.llm.batch_lines import unanswered
-from summarizer.llm.prices import Price
 from summarizer.llm.replies import read_tokens
 from summarizer.llm.spending import bill_unknown
 from summarizer.run.batch.files import Skipped, fatal_fault, results_in
 from summarizer.run.batch.ledger import Ledger, Submission
-from summarizer.run.batch.queue import Portion, Queue
+from summarizer.run.batch.queue import Portion, RequestQueue
+from summarizer.run.plan import Plan
 
 SETTLE_SECONDS = 15.0  # For a batch whose creation went unanswered to show in the server's list.
 CREATE_TRIES = 4
 QUEUE_MARGIN = 0.9  # Our token counts are estimates.
-# Each round under the cap spends only part of what is left, and may take a day.
+# Each round spends only part of what the cap has left, and may take a day, so a job that has
+# spent this share stops rather than creep on.
 ENOUGH_OF_CAP = 0.9
 
 
@@ -46,15 +46,7 @@ def submitted_ids(ledger: Ledger, submission: Submission) -> set[str]:
 
 class Remote:
     def __init__(
-        self,
-        api: BatchApi,
-        ledger: Ledger,
-        queue: Queue,
-        skipped: Skipped,
-        *,
-        price: Price | None,
-        max_cost: float | None,
-        notify: Callable[[str], None],
+        self, api: BatchApi, ledger: Ledger, queue: RequestQueue, skipped: Skipped, plan: Plan
     ) -> None:
         self.released: set[str] = set()  # Requests that have left a batch, answered or not.
         self.stop: str | None = None  # Why nothing more should be submitted.
@@ -63,9 +55,9 @@ class Remote:
         self._ledger = ledger
         self._queue = queue
         self._skipped = skipped
-        self._price = price
-        self._max_cost = max_cost
-        self._notify = notify
+        self._model = plan.model
+        self._max_cost = plan.settings.max_cost
+        self._notify = plan.notify
 
     def submit(self) -> None:
         """As much of the queue as the cost cap and the server's queue have room for."""
@@ -105,6 +97,7 @@ class Remote:
 
     def _submit(self, portion: Portion, queued: int) -> None:
         path = self._ledger.folder / f"summarize-{secrets.token_hex(8)}.jsonl"
+        model = self._queue.first().model
         with atomic_file(path) as file:
             file.writelines(self._queue.take(portion))
         submission = Submission(
@@ -115,6 +108,7 @@ class Remote:
             tokens=portion.tokens,
             queued=queued + portion.tokens,
             bound=portion.bound,
+            price=None if model == self._model else model.price,
         )
         self._ledger.state.open.append(submission)
         try:
@@ -133,7 +127,7 @@ class Remote:
             self._ledger.save()  # First, so that a later command knows to look for the batch.
             try:
                 submission.batch_id = self._api.create(submission.file_id)
-            except NoAnswer as error:
+            except NoResponse as error:
                 submission.asked_at = time.time()
                 if self._recover(submission):
                     return
@@ -150,7 +144,7 @@ class Remote:
             time.sleep(pause)
             try:
                 submission.batch_id = self._api.find(submission.file_id, since=submission.asked_at)
-            except Declined as error:  # Of the listing: the batch itself may well exist.
+            except Declined as error:  # Only the listing was declined, so the batch may exist.
                 raise RunStopped(str(error)) from None
             if submission.batch_id:
                 self._ledger.save()
@@ -183,6 +177,7 @@ class Remote:
 
     def _take_in(self, submission: Submission, batch: Batch) -> None:
         missing = submitted_ids(self._ledger, submission)
+        price = submission.price or (self._model.price if self._model else None)
         cost, billed_blind, fatal = 0.0, False, None
         download = self._ledger.folder / "download.jsonl"
         for file_id in batch.files:
@@ -198,8 +193,8 @@ class Remote:
                     continue
                 missing.remove(custom_id)
                 billed_blind |= bill_unknown(raw)
-                if self._price and (tokens := read_tokens(raw.payload)).prompt:
-                    cost += self._price.cost(tokens, batch=True)
+                if price and (tokens := read_tokens(raw.payload)).prompt:
+                    cost += price.cost(tokens, batch=True)
                 if cause := fatal_fault(raw):
                     fatal = cause
                 elif raw.status == 200 or batch.status != "cancelled":

@@ -11,14 +11,16 @@ from summarizer.entry import Frozen
 from summarizer.errors import RunStopped, StorageError
 from summarizer.job import Job, Outcome
 from summarizer.llm.batch_api import BatchApi
-from summarizer.llm.batch_client import BatchClient, awaited
 from summarizer.llm.cache import ReplyCache
+from summarizer.llm.client import Client
+from summarizer.run.backend import open_backend
 from summarizer.run.batch.files import UNMATCHED, Skipped, import_results, write_requests
 from summarizer.run.batch.ledger import Ledger, open_ledger
-from summarizer.run.batch.queue import Queue
+from summarizer.run.batch.queue import RequestQueue
 from summarizer.run.batch.remote import Remote, submitted_ids
-from summarizer.run.build import Progress
-from summarizer.run.loop import INTERRUPTED, Plan, Totals, work
+from summarizer.run.batch.sender import BatchSender
+from summarizer.run.loop import INTERRUPTED, Progress, Totals, work
+from summarizer.run.plan import Plan
 
 FIRST_POLL_SECONDS = 0.25
 LONGEST_POLL_SECONDS = 60.0
@@ -54,10 +56,10 @@ class Standing(Frozen):
 class Rounds:
     threads: Threads
     plan: Plan
-    progress: Progress | None
+    progress: Progress
     ledger: Ledger
-    queue: Queue
-    client: BatchClient
+    queue: RequestQueue
+    client: Client
     skipped: Skipped = field(default_factory=Skipped)
     waiting: dict[int, str] = field(default_factory=dict)  # The request that each place awaits.
     cache_hits: int | None = None
@@ -75,18 +77,18 @@ class Rounds:
                 place_of[id(job)] = place
                 yield job
 
-        with self.progress(len(places)) if self.progress else nullcontext(lambda: None) as tick:
+        def sort(job: Job, outcome: Outcome) -> None:
+            place = place_of.pop(id(job))
+            if outcome.awaited:
+                self.waiting[place] = outcome.awaited
+            else:
+                self.threads.keep(job, outcome)
+                self.waiting.pop(place, None)
 
-            def sort(job: Job, outcome: Outcome) -> None:
-                place = place_of.pop(id(job))
-                if custom_id := awaited(outcome):
-                    self.waiting[place] = custom_id
-                else:
-                    self.threads.keep(job, outcome)
-                    self.waiting.pop(place, None)
-                tick()
-
-            totals = work(jobs(), self.plan, sort, total=len(places), client=self.client)
+        backend = open_backend(self.plan, len(places), client=self.client)
+        totals = work(
+            jobs(), self.plan, sort, total=len(places), progress=self.progress, backend=backend
+        )
         if self.cache_hits is None:  # Later rounds only read back this command's own results.
             self.cache_hits = totals.usage.cache_hits
         if totals.stopped:
@@ -137,8 +139,8 @@ class Rounds:
                 shown = remote.done
 
     def end_job(self) -> None:
-        """Failures stand while the job goes on, or each poll would pay for them again."""
-        for custom_id in self.client.dead_ends:
+        """Failed results are forgotten only now, or each poll would pay for them again."""
+        for custom_id in self.ledger.dead_ends:
             self.ledger.forget(custom_id)
         self.ledger.end_job()
 
@@ -154,22 +156,22 @@ class Rounds:
 
 
 def run_rounds(
-    threads: Threads, plan: Plan, exchange: Exchange, progress: Progress | None = None
+    threads: Threads, plan: Plan, exchange: Exchange, progress: Progress
 ) -> tuple[Totals, Standing]:
-    target, settings = plan.target, plan.settings
-    assert target is not None and target.endpoint is not None
-    totals = Totals(model=plan.recipe.model, prompt=plan.recipe.prompt_label)
+    model, settings = plan.model, plan.settings
+    assert model is not None and model.endpoint is not None
+    totals = Totals()
     with (
-        nullcontext() if settings.offline else BatchApi(target.endpoint) as api,
-        open_ledger(settings.cache, target) as ledger,
+        nullcontext() if settings.offline else BatchApi(model.endpoint) as api,
+        open_ledger(settings.cache, model) as ledger,
         ReplyCache(settings.cache, notify=plan.notify) as cache,
         tempfile.TemporaryFile(dir=ledger.folder) as spool,
     ):
         cache.check_writable()
-        queue = Queue(spool)
+        queue = RequestQueue(spool)
         for submission in ledger.state.open:
             queue.pending |= submitted_ids(ledger, submission)
-        client = BatchClient(target, settings, cache, ledger, queue.add)
+        client = Client(model, cache, lambda asked: BatchSender(asked, ledger, queue))
         rounds = Rounds(
             threads=threads, plan=plan, progress=progress, ledger=ledger, queue=queue, client=client
         )
@@ -177,15 +179,7 @@ def run_rounds(
             if api is None:
                 rounds.through_files(exchange)
             else:
-                remote = Remote(
-                    api,
-                    ledger,
-                    queue,
-                    rounds.skipped,
-                    price=target.price,
-                    max_cost=settings.max_cost,
-                    notify=plan.notify,
-                )
+                remote = Remote(api, ledger, queue, rounds.skipped, plan)
                 rounds.through_api(remote, wait=exchange.wait)
             if not rounds.waiting:
                 rounds.end_job()

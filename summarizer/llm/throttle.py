@@ -1,19 +1,21 @@
-"""Decides when the next request may leave, for all workers together."""
+"""Decides when the next request may leave, for all the requests of a run together."""
 
 import asyncio
 import contextlib
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from summarizer.errors import RunStopped, SummarizeError
 from summarizer.llm import faults
+from summarizer.llm.model import Model
 from summarizer.llm.spending import CostCap
 
 FIRST_PAUSE = 0.1
 LONGEST_PAUSE = 20.0
 LONGEST_RETRY_AFTER = 600.0
-RATE_LIMIT_SECONDS = 120.0  # With nothing getting through. Most limits are by the minute.
-OUTAGE_REQUESTS = 5  # Fewer may be threads that the server chokes on, rather than an outage.
+RATE_LIMIT_SECONDS = 120.0  # Most limits are by the minute, so two without a reply end the run.
+OUTAGE_REQUESTS = 5  # Fewer failures may only be threads that the server chokes on.
 OUTAGE_TRIES = 3
 OUTAGE_SECONDS = 6.0
 REJECTIONS = 10
@@ -21,17 +23,21 @@ REJECTIONS = 10
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Ticket:
+    """How things stood when a request left, which decides what its failure means."""
+
     first_try: bool
     slowdowns: int
     alone: bool  # Sent during an outage, to see whether it is over.
 
 
-class Gate:
+class Throttle:
     """Bounds concurrency, rate and cost; narrows under rate limits and in outages."""
 
-    def __init__(self, *, url: str, concurrency: int, rpm: float | None, tpm: float | None) -> None:
-        self._url = url
-        self._concurrency = self._width = concurrency
+    def __init__(self, model: Model, cap: CostCap) -> None:
+        rpm, tpm = model.settings.rpm, model.settings.tpm
+        self.cap = cap
+        self._url = model.endpoint.url if model.endpoint else "the embedded model"
+        self._concurrency = self._width = model.concurrency
         self._seconds_a_request = 60 / rpm if rpm else 0.0
         self._seconds_a_token = 60 / tpm if tpm else 0.0
         self._queue = asyncio.Lock()
@@ -59,20 +65,26 @@ class Gate:
         if self._reason is not None:
             raise type(self._reason)(*self._reason.args)
 
+    @contextlib.contextmanager
+    def stopping_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except SummarizeError as error:
+            self.stop(error)
+            raise
+
     async def sleep(self, seconds: float) -> None:
         """Ends early when the run stops."""
         await _wait(self._stopped, seconds)
 
-    async def enter(
-        self, *, tokens: int, first_try: bool, cap: CostCap | None, cost: float
-    ) -> Ticket:
+    async def enter(self, *, tokens: int, first_try: bool, cost: float) -> Ticket:
         async with self._queue:
             while True:
                 self.check()
                 now = time.monotonic()
                 down = self._down_since is not None
                 room = now >= self._next_start and self._in_flight < (1 if down else self._width)
-                if room and (cap is None or cap.hold(cost)):
+                if room and self.cap.hold(cost):
                     break
                 self._changed.clear()
                 await _wait(self._changed, max(self._next_start - now, 0) or None)
@@ -112,7 +124,7 @@ class Gate:
             self.stop(RunStopped(f"{fault}\nNothing has got through for minutes: try later."))
         if fault.retry_after:
             self._next_start = max(self._next_start, now + fault.retry_after)
-        # The requests that were in flight together are one piece of news.
+        # Requests that were in flight together hit the same limit, so they slow the run once.
         if ticket.slowdowns == self._slowdowns:
             self._slowdowns += 1
             self._width = max(self._width // 2, 1)

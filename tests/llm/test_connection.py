@@ -7,9 +7,9 @@ import pytest
 from summarizer.errors import RunStopped
 from summarizer.llm import embedded, faults
 from summarizer.llm.client import open_client
-from summarizer.llm.raw import RawReply
-from summarizer.llm.target import resolve_target
-from summarizer.run.settings import Settings
+from summarizer.llm.model import choose_model
+from summarizer.llm.raw import RawReply, ServerFacts
+from summarizer.llm.settings import ModelSettings
 from tests.fake_server import FakeServer, completion
 from tests.llm.asking import GOOD, ask, in_turn, question, questions
 
@@ -17,6 +17,9 @@ from tests.llm.asking import GOOD, ask, in_turn, question, questions
 class Remote:
     def __init__(self, *replies):
         self.replies, self.closed = list(replies), False
+
+    async def probe(self, model):
+        return ServerFacts()
 
     async def send(self, body):
         pickle.dumps(body)
@@ -28,21 +31,21 @@ class Remote:
         self.closed = True
 
 
-def test_another_transport_keeps_retries_and_cache_in_the_driver():
+def test_another_connection_keeps_retries_and_cache_in_the_driver():
     good = RawReply(status=200, payload=completion(GOOD).payload)
     remote = Remote(RawReply(failure="dropped"), good)
     with FakeServer(None) as unused:
-        assert ask(unused, transport=remote).only.usage.requests == 2
+        assert ask(unused, connection=remote).only.usage.requests == 2
         assert ask(unused).usage.cache_hits == 1
     assert remote.closed and unused.calls == []
 
 
 def test_a_cancelled_ask_hands_its_place_to_an_identical_one():
-    settings = Settings(model="m", base_url="http://127.0.0.1:1/v1", concurrency=1)
+    settings = ModelSettings(model="m", base_url="http://127.0.0.1:1/v1", concurrency=1)
     remote = Remote()
 
     async def run():
-        opened = open_client(resolve_target(settings), settings, notify=print, transport=remote)
+        opened = open_client(choose_model(settings), notify=print, connect=lambda _: remote)
         async with asyncio.timeout(20), opened as client:
             first, second = (asyncio.create_task(client.ask(question(), shrink=None)) for _ in "ab")
             await asyncio.sleep(0)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from summarizer.errors import UsageError
@@ -10,11 +10,11 @@ from summarizer.llm import embedded, tokens
 from summarizer.llm.endpoint import OPENAI_URL, Endpoint, Service, api_key, parse_endpoint
 from summarizer.llm.prices import CLOSED_MODEL, FREE, Price, list_price
 from summarizer.llm.probe import list_models
-from summarizer.run.settings import HOSTED_DEFAULT, Settings
+from summarizer.llm.settings import HOSTED_DEFAULT, ModelSettings
 
 EMBEDDED_CONTEXT = 4096
-# Prompts, and so cache keys, depend on the context, so these never come from the server. One
-# that turns out to have less gets a smaller prompt, stored under the original's key.
+# Prompts, and so cache keys, depend on the context, so it is assumed rather than asked of the
+# server. A server with less gets a smaller prompt, whose reply is cached under the original key.
 CLOSED_MODEL_CONTEXT = 128_000
 DEFAULT_CONTEXT = 32_768
 EMBEDDED_CONCURRENCY = 2
@@ -24,7 +24,10 @@ LISTED_MODELS = 12
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Target:
+class Model:
+    """A model and its server, with every default filled in. It holds no secret."""
+
+    settings: ModelSettings
     name: str  # For provenance and cache keys.
     choice: str  # What --model would say; a worker finds its own embedded model by it.
     endpoint: Endpoint | None  # None for the embedded model.
@@ -49,7 +52,7 @@ class Target:
 
     @property
     def price(self) -> Price | None:
-        """Looked up on first use: a run that sends nothing needs no price."""
+        """Is looked up on first use, because the price table is slow to load."""
         if self.endpoint is None:
             return FREE
         return self.given_price or list_price(self.name, self.endpoint)
@@ -63,10 +66,13 @@ class Target:
         return self.price
 
 
-def resolve_target(
-    settings: Settings, *, notify: Callable[[str], None] = lambda _: None, download: bool = True
-) -> Target | None:
-    """None for the model "none". Contacts the server only when no model is named.
+def choose_model(
+    settings: ModelSettings,
+    *,
+    notify: Callable[[str], None] = lambda _: None,
+    download: bool = True,
+) -> Model | None:
+    """Gives None for the model "none". Contacts the server only when no model is named.
 
     The embedded model is fetched now, because prompts are measured in its vocabulary. Without
     `download`, or offline, a missing one stays missing and tokens are estimated.
@@ -84,26 +90,45 @@ def resolve_target(
     if embedded.is_embedded(model) and not served:
         if download and not settings.offline:
             embedded.locate_model(model, notify=notify)
-        return _embedded_target(model, settings)
+        return _embedded_model(model, settings)
 
     endpoint = parse_endpoint(url or OPENAI_URL)
     name = model or _default_model(endpoint, settings)
     known_context = CLOSED_MODEL_CONTEXT if CLOSED_MODEL.match(name) else DEFAULT_CONTEXT
-    target = Target(
+    usual_concurrency = LOCAL_CONCURRENCY if endpoint.loopback else REMOTE_CONCURRENCY
+    chosen = Model(
+        settings=settings,
         name=name,
         choice=name,
         endpoint=endpoint,
         context=settings.context or known_context,
-        concurrency=LOCAL_CONCURRENCY if endpoint.loopback else REMOTE_CONCURRENCY,
+        concurrency=settings.concurrency or usual_concurrency,
         vocabulary=_vocabulary(name, endpoint, settings),
         given_price=Price(*settings.price) if settings.price else None,
     )
     if settings.max_cost is not None:
-        target.price_for_cap()
-    return target
+        chosen.price_for_cap()
+    return chosen
 
 
-def _vocabulary(name: str, endpoint: Endpoint, settings: Settings) -> tokens.Vocabulary:
+def second_model(
+    name: str, settings: ModelSettings, *, notify: Callable[[str], None], download: bool = True
+) -> Model | None:
+    """Another model with the endpoint, cache and limits of the one that `settings` describe."""
+    own = replace(settings, model=name, max_cost=None)
+    if settings.model not in (name, "none"):
+        own = replace(own, context=None, price=None)  # These describe the first model.
+    model = choose_model(own, notify=notify, download=download)
+    if model is None:
+        return None
+    if settings.price and model.price is None:
+        model = replace(model, given_price=Price(*settings.price))
+    if settings.max_cost is not None:
+        model.price_for_cap()  # An unknown price is refused before the run has spent anything.
+    return replace(model, settings=replace(own, max_cost=settings.max_cost))
+
+
+def _vocabulary(name: str, endpoint: Endpoint, settings: ModelSettings) -> tokens.Vocabulary:
     if endpoint.service != "openai":
         return tokens.estimate()
     # Offline, the default endpoint says nothing about the model, and nothing may be downloaded.
@@ -114,19 +139,20 @@ def _vocabulary(name: str, endpoint: Endpoint, settings: Settings) -> tokens.Voc
     return tokens.for_openai(name)
 
 
-def _embedded_target(model: str, settings: Settings) -> Target:
+def _embedded_model(model: str, settings: ModelSettings) -> Model:
     trained = embedded.context_length(model) or EMBEDDED_CONTEXT
-    return Target(
+    return Model(
+        settings=settings,
         name=embedded.model_name(model),
         choice=model,
         endpoint=None,
         context=settings.context or min(trained, EMBEDDED_CONTEXT),
-        concurrency=EMBEDDED_CONCURRENCY,
+        concurrency=settings.concurrency or EMBEDDED_CONCURRENCY,
         vocabulary=tokens.from_gguf(embedded.model_path(model)),
     )
 
 
-def _default_model(endpoint: Endpoint, settings: Settings) -> str:
+def _default_model(endpoint: Endpoint, settings: ModelSettings) -> str:
     if endpoint.service == "openai":
         return HOSTED_DEFAULT
     if endpoint.deployment:

@@ -1,0 +1,79 @@
+"""Where a run's work is done: on a thread, in a pool of processes, or on a Dask cluster."""
+
+import asyncio
+import importlib
+import itertools
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import Executor
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+
+from summarizer.job import Job, Outcome
+from summarizer.llm.client import Client, open_client
+from summarizer.run.plan import Plan
+from summarizer.run.workers import local_workers, prepare_all, process_count
+
+LANES_A_PROCESS = 8  # Preparing this many chunks ahead keeps a worker busy while the driver is.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Backend:
+    """All that the loop needs to know of where it runs."""
+
+    prepare: Callable[[list[Job]], Awaitable[list[Outcome]]]
+    lanes: int  # How many chunks may be in preparation at once.
+    client: Client | None  # Without one, questions stay unanswered.
+
+
+def processes_for(plan: Plan, total: int) -> int:
+    """The embedded model needs every core here, and a cluster does the work elsewhere."""
+    if plan.settings.scheduler or (plan.model and plan.model.embedded):
+        return 0
+    return process_count(total)
+
+
+@asynccontextmanager
+async def open_backend(
+    plan: Plan, total: int, *, client: Client | None = None, forked: Executor | None = None
+) -> AsyncIterator[Backend]:
+    """A given `client`, such as a batch's, takes the place of the one that sends at once."""
+    model, connect = plan.model, None
+    async with AsyncExitStack() as stack:
+        if plan.settings.scheduler:
+            from summarizer.run.cluster import open_cluster
+
+            cluster = await stack.enter_async_context(open_cluster(plan))
+            backend = Backend(prepare=cluster.prepare, lanes=cluster.lanes, client=None)
+            connect = cluster.connect
+            if model and not plan.settings.concurrency:
+                model = replace(model, concurrency=model.concurrency * cluster.size)
+        else:
+            processes = processes_for(plan, total)
+            backend = await stack.enter_async_context(preparing_here(plan, processes, forked))
+            if forked and processes and model and not plan.settings.offline:
+                # This import is twice as quick now as when busy workers share the cores.
+                importlib.import_module("summarizer.llm.connection")
+        if model and client is None:
+            client = await stack.enter_async_context(
+                open_client(model, notify=plan.notify, cap=plan.cap, connect=connect)
+            )
+        yield replace(backend, client=client)
+
+
+@asynccontextmanager
+async def preparing_here(
+    plan: Plan, processes: int, forked: Executor | None = None
+) -> AsyncIterator[Backend]:
+    """A backend that asks no model. It uses the `forked` processes rather than start its own."""
+    running = forked if processes else None
+    chunks = itertools.count()
+    async with AsyncExitStack() as stack:
+        executor = running or stack.enter_context(local_workers(processes))
+
+        async def prepare(chunk: list[Job]) -> list[Outcome]:
+            if processes and not running and next(chunks) == 0:
+                # The first chunk is prepared here, so that requests leave while workers start.
+                return await asyncio.to_thread(prepare_all, chunk, plan.recipe)
+            return await asyncio.wrap_future(executor.submit(prepare_all, chunk, plan.recipe))
+
+        yield Backend(prepare=prepare, lanes=LANES_A_PROCESS * processes or 1, client=None)

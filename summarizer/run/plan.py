@@ -1,0 +1,73 @@
+"""Turns a run's settings into its model and its recipe."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from summarizer.ask.choice import choose_reader
+from summarizer.ask.prompt import load_prompt
+from summarizer.job import Recipe
+from summarizer.llm.model import Model, choose_model
+from summarizer.llm.spending import CostCap
+from summarizer.run.settings import Settings
+from summarizer.score.calibration import load_calibration
+
+Notify = Callable[[str], None]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    """All that one command has decided before it starts on the threads."""
+
+    settings: Settings
+    model: Model | None  # None for --model none.
+    recipe: Recipe
+    cap: CostCap  # Every pass that is made with this plan spends from it.
+    notify: Notify
+
+
+def make_plan(settings: Settings, notify: Notify, *, download: bool = True) -> Plan:
+    """Also says which model is used. Without `download`, call `made_ready` before a real run."""
+    # A bad prompt or calibration is refused before anything is read, downloaded or sent.
+    if settings.prompt:
+        load_prompt(settings.prompt)
+    load_calibration(settings.calibration)
+    model = choose_model(settings, notify=notify, download=False)
+    recipe = make_recipe(settings, model)
+    where = _destination(settings, model)
+    if model is None:
+        notify(f"Model: none. Entries use the posts' own sentences; {where}.")
+    else:
+        notify(f"Model: {model.name}, prompt {recipe.prompt_label}; {where}.")
+    cap = CostCap(settings.max_cost)
+    plan = Plan(settings=settings, model=model, recipe=recipe, cap=cap, notify=notify)
+    return made_ready(plan) if download else plan
+
+
+def made_ready(plan: Plan) -> Plan:
+    """Reaches the cluster and fetches the embedded model, whose vocabulary sets the budget."""
+    settings = plan.settings
+    if settings.scheduler:
+        from summarizer.run.cluster import check_cluster
+
+        check_cluster(settings.scheduler)
+    if not (plan.model and plan.model.embedded):
+        return plan
+    model = choose_model(settings, notify=plan.notify)
+    return replace(plan, model=model, recipe=make_recipe(settings, model))
+
+
+def make_recipe(settings: Settings, model: Model | None) -> Recipe:
+    own = load_calibration(settings.calibration).model_dump_json() if settings.calibration else None
+    return Recipe(
+        model=model.name if model else "none",
+        reader=choose_reader(model, settings.prompt, settings.budget),
+        own_calibration=own,
+    )
+
+
+def _destination(settings: Settings, model: Model | None) -> str:
+    served = model.destination if model and model.endpoint and not settings.offline else None
+    if not settings.scheduler:
+        return served or "the text stays on this machine"
+    workers = f"the workers of {settings.scheduler}"
+    return f"{served}, through {workers}" if served else f"the text goes to {workers}"
