@@ -8,6 +8,7 @@ SCHEMA_VERSION = 1
 
 Status = Literal["confirmed", "suggested", "unresolved", "not_a_question"]
 ReviewState = Literal["pending", "approved", "edited", "rejected"]
+FieldValue = bool | int | float | str | tuple[str, ...] | None
 STATUSES: tuple[Status, ...] = ("confirmed", "suggested", "unresolved", "not_a_question")
 WITH_FIX: tuple[Status, ...] = ("confirmed", "suggested")
 
@@ -35,6 +36,14 @@ class Evidence(Frozen):
     field: Literal["fix", "root_cause", "confirmation", "failed_attempts"]
     post: int
     quote: str
+
+
+class Doubt(Frozen):
+    """Something that only meaning can settle. The model's text is kept, with this beside it."""
+
+    field: str  # "fix", "root_cause", "status", "failed_attempts", "problem" or a declared field.
+    kind: str
+    text: str  # One sentence for a reader. It sets the words in question between “ and ”.
 
 
 class FittedOn(Frozen):
@@ -86,3 +95,18 @@ class Entry(Frozen):
     review: Review = Review()
     warnings: tuple[str, ...] = ()
     provenance: Provenance
+    doubts: tuple[Doubt, ...] = ()
+    fields: dict[str, FieldValue] = {}  # One for each field that the prompt declares.
+    # The rest comes from the dump with no model, and is null where the dump does not say.
+    families: tuple[str, ...] | None = None
+    versions: dict[str, str] | None = None  # Normalised so that they group: {"torch": "2.1"}.
+    replies: int | None = None
+    participants: int | None = None
+    views: int | None = None
+    category: str | None = None
+    tags: tuple[str, ...] | None = None
+    fix_author: str | None = None
+    fix_author_role: str | None = None
+    hours_to_fix: float | None = None
+    source: str | None = None  # The kind of site, such as "discourse".
+    license: str | None = None

@@ -1,0 +1,1 @@
+"""Fields of the user's own, which a prompt declares and every entry then carries."""
