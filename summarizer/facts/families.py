@@ -1,5 +1,6 @@
 """Families of errors: named sets of patterns, read from a data file."""
 
+import functools
 import json
 import re
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import NoReturn
 
 import yaml
 
+from summarizer.entry import Entry, ErrorLine
 from summarizer.errors import UsageError
 
 FAMILIES_VERSION = 1
@@ -42,6 +44,22 @@ def load_families(path: Path | None = None) -> tuple[Family, ...]:
         raise UsageError(f"{path}{line}: {error.problem}.{advice}") from error
     except (yaml.YAMLError, UnicodeError, RecursionError) as error:
         raise UsageError(f"{path} is not YAML text. Save it as UTF-8.") from error
+
+
+@functools.cache
+def shipped_families() -> tuple[Family, ...]:
+    return load_families()
+
+
+def family_of(error: ErrorLine, families: tuple[Family, ...]) -> Family | None:
+    """The first family that matches the line as it was posted, or its signature."""
+    return next((f for f in families if f.matches(error.text) or f.matches(error.signature)), None)
+
+
+def families_of(entry: Entry) -> tuple[str, ...]:
+    """The names of the shipped families that the entry's errors belong to, in their order."""
+    found = (family_of(error, shipped_families()) for error in entry.errors)
+    return tuple(dict.fromkeys(family.name for family in found if family))
 
 
 def named(families: tuple[Family, ...], names: list[str]) -> tuple[Family, ...]:
