@@ -1,0 +1,53 @@
+"""An article: one item of `summarize articles --json`."""
+
+from typing import Literal
+
+from summarizer.entry import Frozen, Status
+
+ARTICLE_VERSION = 1
+
+
+class Link(Frozen):
+    entry: str
+    title: str
+    url: str | None  # The post that holds the fix, or the thread where there is none.
+    status: Status
+
+
+class Remedy(Frozen):
+    text: str  # Markdown: the fix of the first of `entries`, unless a model worded it.
+    entries: tuple[str, ...]  # Reviewed ones first, then confirmed ones, then the surest.
+    confirmed: int
+    suggested: int
+    cause: str | None
+    versions: dict[str, tuple[str, ...]]  # {"torch": ("1.13", "2.1")}
+    links: tuple[Link, ...]  # One for each of `entries`.
+    worded_by: str | None = None  # The model, if one wrote `text`.
+
+
+class Finding(Frozen):
+    """Something that one thread says, or that several say alike."""
+
+    text: str
+    entries: tuple[str, ...]
+
+
+class Article(Frozen):
+    schema_version: int = ARTICLE_VERSION
+    id: str
+    kind: Literal["error", "question"]
+    title: str  # Plain text.
+    family: str | None
+    signatures: tuple[str, ...]  # The most frequent first. A question has none.
+    example: str | None  # The error line as somebody pasted it.
+    entries: tuple[str, ...]
+    confirmed: int
+    suggested: int
+    unresolved: int
+    resolved_share: float  # The share of `entries` that are confirmed.
+    remedies: tuple[Remedy, ...]  # The most often confirmed first.
+    diagnosis: tuple[Finding, ...]
+    failed_attempts: tuple[Finding, ...]
+    open_threads: tuple[Link, ...]
+    summary: str | None = None  # Only a model writes one.
+    worded_by: str | None = None
