@@ -11,6 +11,7 @@ import yaml
 
 from summarizer.entry import Entry, ErrorLine
 from summarizer.errors import UsageError
+from summarizer.facts.required_text import required_text
 
 FAMILIES_VERSION = 1
 SHIPPED = Path(__file__).with_name("families.yaml")
@@ -18,21 +19,26 @@ PREFIX = "family:"
 EVERY_FAMILY = "all"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Family:
     name: str
     title: str
     patterns: tuple[re.Pattern[str], ...]
 
     def matches(self, text: str) -> bool:
-        return any(pattern.search(text) for pattern in self.patterns)
+        return first_match((self,), text) is not None
+
+    @functools.cached_property
+    def guarded(self) -> tuple[tuple[str, re.Pattern[str]], ...]:
+        """Pairs of a lower-case text and a pattern that is worth running where that text is."""
+        return tuple((text, p) for p in self.patterns for text in required_text(p.pattern))
 
 
 def load_families(path: Path | None = None) -> tuple[Family, ...]:
     """The shipped CUDA and PyTorch families, or those of a YAML or JSON file."""
     path = path or SHIPPED
     try:
-        # Nodes keep their line numbers, and leave `no` and `404` as the text that they are.
+        # Unlike loaded values, nodes have line numbers for messages, and `no` or `404` stays text.
         return _families(yaml.compose(_text_of(path), Loader=yaml.BaseLoader))
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
@@ -51,9 +57,22 @@ def shipped_families() -> tuple[Family, ...]:
     return load_families()
 
 
+def first_match(families: tuple[Family, ...], *texts: str) -> tuple[Family, re.Match[str]] | None:
+    """The first family that matches any of the texts, and where it does."""
+    lower = "\n".join(texts).casefold()
+    for family in families:
+        for required, pattern in family.guarded:
+            if required in lower:
+                for text in texts:
+                    if match := pattern.search(text):
+                        return family, match
+    return None
+
+
 def family_of(error: ErrorLine, families: tuple[Family, ...]) -> Family | None:
     """The first family that matches the line as it was posted, or its signature."""
-    return next((f for f in families if f.matches(error.text) or f.matches(error.signature)), None)
+    found = first_match(families, error.text, error.signature)
+    return found[0] if found else None
 
 
 def families_of(entry: Entry) -> tuple[str, ...]:
@@ -74,7 +93,7 @@ def named(families: tuple[Family, ...], names: list[str]) -> tuple[Family, ...]:
 def match_pattern(text: str) -> re.Pattern[str]:
     """What `--match` means: a regular expression, `family:NAME[,NAME]` or `family:all`."""
     if text.lower().startswith(PREFIX):
-        families = named(load_families(), text[len(PREFIX) :].split(","))
+        families = named(shipped_families(), text[len(PREFIX) :].split(","))
         text = "|".join(pattern.pattern for family in families for pattern in family.patterns)
     try:
         return re.compile(text, re.IGNORECASE)

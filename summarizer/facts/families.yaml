@@ -14,6 +14,8 @@ families:
       - 'CU(?:BLAS|DNN|SOLVER|SPARSE)_STATUS_ALLOC_FAILED'
       - 'cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY'
       - 'DefaultCPUAllocator: (?:not enough|can.{1,6}t allocate) memory'
+      - 'out of memory \(\d+\) in magma_'
+      - 'The paging file is too small'
   - name: device-side-assert
     title: Device-side assert
     patterns:
@@ -47,6 +49,7 @@ families:
     patterns:
       - 'no kernel image is available'
       - 'CUDA capability sm_\w+ is not compatible'
+      - 'Found GPU.{0,60} which is of cuda capability'
       - 'invalid device function'
       - 'Unsupported gpu architecture'
   - name: driver-mismatch
@@ -70,6 +73,7 @@ families:
       - 'cuDNN version (?:mismatch|incompatibility)'
       - 'Unable to find a valid cuDNN algorithm|unable to find an engine to execute'
       - 'libcudnn\w*\.so[.\d]*: (?:cannot open|undefined symbol)'
+      - 'Could not (?:load library|locate) (?:lib)?cudnn'
   - name: cublas
     title: cuBLAS
     patterns:
@@ -78,7 +82,7 @@ families:
   - name: nccl
     title: NCCL
     patterns:
-      - '\bNCCL (?:error|WARN|timeout|communicator was aborted|operations have failed)'
+      - '\bNCCL (?:error|unhandled|WARN|timeout|communicator was aborted|operations have failed)'
       - '\bnccl(?:System|Internal|UnhandledCuda|Remote)Error|\bncclInvalid(?:Usage|Argument)'
       - 'Watchdog caught collective operation timeout'
       - 'have NCCL built in'
@@ -97,6 +101,7 @@ families:
       - 'Expected to have finished reduction|Expected to mark a variable ready only once'
       - 'support automatic differentiation|dtype can require gradients'
       - 'is a view and is being modified inplace'
+      - 'Error detected in \w+Backward'
   - name: shape
     title: Shape mismatch
     patterns:
@@ -125,3 +130,79 @@ families:
       - 'Expected object of type torch\.[\w.]+ but found type'
       - 'not implemented for \W{0,2}(?:#39;)?(?:Half|BFloat16|Long|Int|Byte|Bool|Float|Double)\b'
       - 'result type \w+ can.{1,6}t be cast'
+      - 'value cannot be converted to type \S+ without overflow'
+  - name: no-gpu
+    title: No usable GPU
+    patterns:
+      - 'No CUDA GPUs are available|no CUDA-capable device'
+      - 'cudaErrorNoDevice|CUDA_ERROR_NO_DEVICE'
+      - 'invalid device ordinal|AssertionError: Invalid device id'
+      - 'CUDA-capable device\S* \S+ busy or unavailable'
+      - 'Attempting to deserialize object on (?:a )?CUDA device'
+  - name: kernel-launch
+    title: Kernel launch refused
+    patterns:
+      - 'cuda (?:runtime )?error[\W\d]{1,10}invalid (?:configuration )?argument'
+      - 'cudaErrorInvalid(?:Value|Configuration)|CUDA_ERROR_INVALID_VALUE'
+      - 'too many resources requested for launch'
+  - name: other-cuda
+    title: Other CUDA error
+    patterns:
+      - 'CUDA (?:driver )?error: [a-z]|cuda runtime error ?\(\d+\)'
+      - 'CU(?:SOLVER|SPARSE|RAND)_STATUS_(?!SUCCESS)|cuFFT error'
+      - 'Cannot re-initialize CUDA in forked subprocess'
+  - name: mixed-precision
+    title: Mixed precision
+    patterns:
+      - '(?:step|unscale_)\(\) has already been called'
+      - 'No inf checks were recorded|Attempting to unscale FP16 gradients'
+      - 'Minimum loss scale reached|are unsafe to autocast'
+  - name: checkpoint
+    title: Loading a checkpoint
+    patterns:
+      - 'Error\(s\) in loading state_dict|key\(s\) in state_dict'
+      - 'PytorchStreamReader failed|Weights only load failed|invalid load key'
+      - 'is a zip archive \(did you mean|kMaxSupportedFileFormatVersion'
+  - name: dataloader
+    title: DataLoader and workers
+    patterns:
+      - 'DataLoader worker \(pid|DataLoader timed out|in DataLoader worker process'
+      - 't open shared file mapping|insufficient shared memory|received 0 items of ancdata'
+      - 'default_collate: batch must contain|num_samples should be a positive integer'
+  - name: distributed
+    title: Distributed training
+    patterns:
+      - 'Error initializing torch\.distributed|process group has not been initialized'
+      - 'torch\.distributed\.elastic\.[\w.]+:(?:failed|Error)|ChildFailedError'
+      - 'Dist(?:Backend|Network|Store)Error|: Socket Timeout'
+      - 'process \d+ terminated with (?:signal|exit code|the following error)'
+  - name: torchscript
+    title: TorchScript, tracing and export
+    patterns:
+      - 'TracerWarning:|TraceError:|TracingCheckError|torch\.jit\.frontend\.\w+Error'
+      - 'Arguments for call are not valid|cannot statically infer the expected size'
+      - 'is not supported on ScriptModules|to a TorchScript type|Tried to set an attribute: '
+      - 'cannot be traced\. Only Tensors|cannot be used as a value'
+      - 'ONNXRuntimeError|ONNX export failed|Exporting the operator .{1,60} to ONNX'
+  - name: unsupported-operator
+    title: Operator missing from a backend
+    patterns:
+      - 'with arguments from the \S+ backend'
+      - 'is not currently implemented for the MPS device'
+  - name: argument-type
+    title: Not a tensor
+    patterns:
+      - 'must be Tensor, not \w'
+      - 'received an invalid combination of arguments'
+      - '(?:tuple|list|float|int|numpy\.ndarray)\S{1,6} object has no attribute \S{1,6}(?:backward|cuda|detach|dim|size|to)\b'
+  - name: install
+    title: Installing and importing
+    patterns:
+      - 'No matching distribution found for torch|satisfies the requirement torch'
+      - 'No module named \S{0,6}torch|cannot import name \S+ from \S{0,6}torch'
+      - 'Error loading \S+torch\S+ or one of its dependencies'
+      - 'Failed to load image Python extension|libtorch\w*\.so: (?:cannot open|undefined symbol)'
+  - name: internal-assert
+    title: Internal assert
+    patterns:
+      - 'INTERNAL ASSERT FAILED'

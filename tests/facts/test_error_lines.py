@@ -1,6 +1,7 @@
 import pytest
 
-from summarizer.facts.error_lines import MAX_ERRORS, MAX_LENGTH, find_errors, signature
+from summarizer.facts.error_lines import MAX_ERRORS, find_errors, signature
+from summarizer.facts.messages import MAX_LENGTH
 from tests.builders import make_thread
 
 
@@ -186,3 +187,36 @@ def test_unlike_errors_stay_apart():
         "OSError: [WinError 1455]",
     ]
     assert len(set(map(signature, lines))) == len(lines)
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "key"),
+    [
+        ("KeyError: no such grid", "KeyError: no such grid", "KeyError: no such grid"),
+        ("Cuda out of memory on a tiny grid", "Cuda out of memory", "CUDA out of memory"),
+        (
+            "Help! Cuda error: device-side assert triggered when I train",
+            "Cuda error: device-side assert triggered",
+            "CUDA error: device-side assert triggered",
+        ),
+        ("No CUDA GPUs are available in Docker", *["No CUDA GPUs are available"] * 2),
+    ],
+)
+def test_an_error_that_only_the_title_gives_counts(title, text, key):
+    thread = make_thread(("ann", "See above.\n\nUserWarning: the sampler is empty"), title=title)
+    error, warning = find_errors(thread)
+    assert (error.text, error.signature, error.post) == (text, key, 1)
+    assert warning.text.startswith("UserWarning")
+
+
+@pytest.mark.parametrize(
+    ("title", "posted"),
+    [
+        ("KeyError: no such grid in my loader", "KeyError: no such grid"),
+        ("Cuda out of memory again", "CUDA error: out of memory"),
+        ("Error when building the grid", "KeyError: no such grid"),
+        ("How do I handle a ValueError?", "KeyError: no such grid"),
+    ],
+)
+def test_a_title_that_repeats_or_only_mentions_an_error_adds_none(title, posted):
+    assert [e.text for e in find_errors(make_thread(("ann", posted), title=title))] == [posted]

@@ -19,6 +19,18 @@ EXAMPLES = {
     "autograd": "element 0 of tensors does not require grad and does not have a grad_fn",
     "shape": "mat1 and mat2 shapes cannot be multiplied (2x3 and 4x5)",
     "dtype": "Input type (torch.cuda.HalfTensor) and weight type (torch.cuda.FloatTensor)",
+    "no-gpu": "RuntimeError: No CUDA GPUs are available",
+    "kernel-launch": "RuntimeError: CUDA error: invalid argument",
+    "other-cuda": "RuntimeError: CUDA error: unknown error",
+    "mixed-precision": "AssertionError: No inf checks were recorded for this optimizer.",
+    "checkpoint": "RuntimeError: Error(s) in loading state_dict for Net:",
+    "dataloader": "RuntimeError: DataLoader worker (pid 7) is killed by signal: Killed.",
+    "distributed": "RuntimeError: Default process group has not been initialized",
+    "torchscript": "torch.fx.proxy.TraceError: Proxy object cannot be iterated",
+    "unsupported-operator": "Could not run 'aten::add' with arguments from the 'Meta' backend.",
+    "argument-type": "AttributeError: 'tuple' object has no attribute 'size'",
+    "install": "ModuleNotFoundError: No module named 'torch'",
+    "internal-assert": "RuntimeError: n > 0 INTERNAL ASSERT FAILED at a.cpp:1",
 }
 GOOD = "version: 1\nfamilies:\n  - name: Disk full\n    patterns:\n      - 'no space'\n"
 
@@ -91,3 +103,21 @@ def test_a_users_file_is_read_however_it_was_saved(text, encoding):
 def test_a_bad_file_gets_its_line_and_cause(text, message):
     with pytest.raises(UsageError, match=f"f.yaml.*{message}"):
         load(text)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        ("colou?r table", "COLOR TABLE"),
+        ("disks* (?:full|failed)|quota", "over quota"),
+        (r"x{0,2}y[|(]z", "y(z"),
+        (r"(a|b\))?\.so\b", "lib.so"),
+        (r"\x41bc", "Abc"),
+        ("(?x) no \\s space", "no space"),
+        ("défaut d", "DÉFAUT D"),
+    ],
+)
+def test_the_quick_look_for_plain_text_rules_out_no_match(pattern, text):
+    (family,) = load(GOOD.replace("no space", pattern))
+    assert family.matches(text)
+    assert not family.matches("something else")
