@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from summarizer.evaluation.fit_linear import Choice, fit, yes_or_no
 from summarizer.evaluation.labels import Label, missing_facts
 from summarizer.locate.causes import cause_features, trouble_features
+from summarizer.locate.conversation import Conversation, conversation_of
 from summarizer.locate.extract import MAX_SCORED
 from summarizer.locate.features import (
     Features,
@@ -17,7 +18,7 @@ from summarizer.locate.features import (
 from summarizer.locate.locator import candidates_among, shares_of
 from summarizer.locate.segments import Segment
 from summarizer.locate.terms import stems_of
-from summarizer.locate.turns import Turn, turns_of
+from summarizer.locate.turns import Turn
 from summarizer.locate.weights import LocatorWeights
 from summarizer.thread import Thread
 
@@ -31,15 +32,15 @@ PEOPLE_WEIGHT = 3  # A label by people counts as this many by a model.
 class Example:
     thread: Thread
     label: Label
-    turns: tuple[Turn, ...]
+    turns: Conversation
     candidates: list[Turn]
     features: list[Features]
 
 
 def example_of(thread: Thread, label: Label) -> Example:
-    turns = turns_of(thread.without_marks())
+    turns = conversation_of(thread.without_marks())
     candidates = candidates_among(turns)
-    features = [post_features(turn, turns) for turn in candidates]
+    features = post_features(candidates, turns)
     return Example(
         thread=thread, label=label, turns=turns, candidates=candidates, features=features
     )

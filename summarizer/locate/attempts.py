@@ -35,6 +35,8 @@ def failed_attempts(located: Located) -> list[tuple[Segment, Segment]]:
                 advice = [s for s in advice if len(told.intersection(s.words)) >= 2]
             if refutation.length <= MAX_REFUTATION_WORDS:
                 attempts += [(s, refutation) for s in advice[:1] if says_how(s)]
+        if len(attempts) >= MAX_ATTEMPTS:
+            break
     return attempts[:MAX_ATTEMPTS]
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from summarizer.locate.conversation import Conversation
 from summarizer.locate.extract import LEANING, MAX_POSTS, MAX_SCORED
 from summarizer.locate.features import Features, segment_features
 from summarizer.locate.locator import Located
@@ -54,7 +55,7 @@ def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, 
     odds, best = max(scored, key=lambda row: row[0], default=(0, None))
     if best is None or odds < CAUSE_THRESHOLD:
         return ()
-    offered = next(turn.offered for turn in located.turns if turn.number == best.post)
+    offered = located.turns.by_number[best.post].offered
     before = [s for s in offered if s.index == best.index - 1 and not s.code]
     return (*before, best) if LEANING.match(best.text) else (best,)
 
@@ -79,7 +80,7 @@ def _cause_candidates(located: Located) -> list[Turn]:
 
 
 def cause_features(
-    segment: Segment, turn: Turn, turns: tuple[Turn, ...], trouble: Features
+    segment: Segment, turn: Turn, turns: Conversation, trouble: Features
 ) -> Features:
     """Empty for a sentence that cannot state a cause."""
     if (

@@ -1,9 +1,11 @@
 """Finds cue phrases in a sentence, minding negation and hope."""
 
+import bisect
 import functools
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 from summarizer.locate.phrases import PHRASES
 
@@ -36,7 +38,11 @@ _HYPOTHETICAL = frozenset({"if", "why", "whether", "unless"})
 _ELSEWHERE = frozenset({"previously", "earlier", "only", "sometimes", "partially", "partly"})
 _NEGATION_REACH = 3
 _MEANS_REACH = 11
-_Phrase = tuple[tuple[str, ...], str, str]  # Its words, its cue, and its third word if any.
+_OUTCOMES = frozenset({"success", "found", "shipped"})
+# A tree of phrases maps each word that may come next to the tree of what may follow it. Under
+# `_CUES` it holds the cues of the phrases that end there.
+_Tree = dict[str, Any]
+_CUES = "="
 
 
 def words_of(sentence: str) -> list[str]:
@@ -58,27 +64,21 @@ def _plain_words(word: str) -> tuple[str, ...]:
 
 def cues_in(words: Sequence[str], *, question: bool) -> frozenset[str]:
     found = {"question"} if question else set()
-    index = _index()
-    padded = (*words, "", "")
-    clause = 0
-    for position, word in enumerate(words):
-        if word in _BREAKS:
-            clause = position + 1
-            continue
-        by_next = index.get(word)
-        if by_next is None and position != clause:
-            continue
-        matches = by_next.get(padded[position + 1]) or by_next.get("", ()) if by_next else ()
-        if position == clause:
-            matches += index["^"].get(word, ())
-        third = padded[position + 2]
-        for phrase, cue, needed in matches:
-            if (needed and needed != third) or padded[position : position + len(phrase)] != phrase:
-                continue
-            if cue in ("success", "found", "shipped"):
-                found.update(_as_reported(cue, words, clause, position, question))
-            elif cue != "failure" or not _HYPOTHETICAL.intersection(words[clause:position]):
-                found.add(cue)
+    tree, padded = _phrase_tree(), (*words, "")
+    clauses = [0, *[place for place, word in enumerate(words, 1) if word in _BREAKS]]
+    begun = [(start, node) for start, node in enumerate(map(tree.get, words)) if node]
+    begun += [(start, node) for start in clauses if (node := tree["^"].get(padded[start]))]
+    for start, node in begun:
+        end = start
+        while node:
+            for cue in node.get(_CUES, ()):
+                if cue in _OUTCOMES or cue == "failure":
+                    clause = clauses[bisect.bisect_right(clauses, start) - 1]
+                    found.update(_as_reported(cue, words, words[clause:start], question))
+                else:
+                    found.add(cue)
+            end += 1
+            node = node.get(padded[end])
     if _reports_a_means(words) and not question:
         found.add("found")
     return _shared(frozenset(found))
@@ -91,9 +91,11 @@ def _shared(cues: frozenset[str]) -> frozenset[str]:
 
 
 def _as_reported(
-    cue: str, words: Sequence[str], clause: int, position: int, question: bool
+    cue: str, words: Sequence[str], before: Sequence[str], question: bool
 ) -> tuple[str, ...]:
-    before = words[clause:position]
+    """What is left of a cue once the words `before` it in its clause are taken into account."""
+    if cue == "failure":
+        return () if _HYPOTHETICAL.intersection(before) else (cue,)
     if "but" in before:
         before = before[before.index("but") :]
     if _NEGATIONS.intersection(before[-_NEGATION_REACH:]):
@@ -120,27 +122,20 @@ def _reports_a_means(words: Sequence[str]) -> bool:
     return "i" in before and not before & doubt and "".join(words[by + 1 : by + 2]).endswith("ing")
 
 
-def _expansions(phrase: str) -> Iterator[tuple[str, ...]]:
-    slots = [
-        [*slot.strip("[]").split("|"), *([""] if slot[0] == "[" else [])]
-        for slot in phrase.replace("COMMA", ",").split()
-    ]
-    return (tuple(filter(None, words)) for words in itertools.product(*slots))
-
-
 @functools.cache
-def _index() -> dict[str, dict[str, tuple[_Phrase, ...]]]:
-    """Phrases by their first two words: a look-up a word is far quicker than a regex a cue."""
-    index: dict[str, dict[str, tuple[_Phrase, ...]]] = {}
+def _phrase_tree() -> _Tree:
+    """One look-up for each word of a sentence is far quicker than one pattern for each cue."""
+    tree: _Tree = {}
     for cue, phrases in PHRASES.items():
-        for words in itertools.chain.from_iterable(map(_expansions, phrases.split(","))):
-            by_next, second = index.setdefault(words[0], {}), "".join(words[1:2])
-            phrase = words[1:] if words[0] == "^" else words
-            by_next[second] = (*by_next.get(second, ()), (phrase, cue, "".join(phrase[2:3])))
-    for by_next in index.values():
-        for second in by_next.keys() - {""}:
-            by_next[second] += by_next.get("", ())
-    return index
+        for phrase in phrases.split(","):
+            ends = [tree]
+            for slot in phrase.replace("COMMA", ",").split():
+                choices = slot.strip("[]").split("|")
+                skipping = ends if slot[0] == "[" else []
+                ends = [end.setdefault(word, {}) for end in ends for word in choices] + skipping
+            for end in ends:
+                end[_CUES] = (*end.get(_CUES, ()), cue)
+    return tree
 
 
 @functools.cache

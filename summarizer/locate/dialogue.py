@@ -1,5 +1,6 @@
 """What the asker says became of each post's advice: confirmed, refuted, or solved otherwise."""
 
+from summarizer.locate.conversation import Conversation, following
 from summarizer.locate.segments import Segment
 from summarizer.locate.terms import content_words, stem
 from summarizer.locate.turns import SETBACKS, SOLVED, VERDICT_WORDS, Turn, says_how
@@ -7,19 +8,19 @@ from summarizer.locate.turns import SETBACKS, SOLVED, VERDICT_WORDS, Turn, says_
 _MEANS = frozenset({"after", "by", "with", "when", "if", "once", "around", "out", "using"})
 
 
-def reactions_to(turn: Turn, turns: tuple[Turn, ...]) -> list[Turn]:
-    return [later for later in turns if turn.number in later.answers and later is not turn]
+def reactions_to(turn: Turn, turns: Conversation) -> list[Turn]:
+    return turns.reactions.get(turn.number, [])
 
 
-def refutation_of(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
+def refutation_of(turn: Turn, turns: Conversation) -> Segment | None:
     """The sentence in which the asker last says that this post's advice failed, or in which its
     author takes it back."""
     solved_here = turn.by_asker and any(s.cues & SOLVED for s in turn.segments)
     refutation = turn.verdict if turn.by_asker and turn.failed and not solved_here else None
     standing = solved_here  # Reported to work: a later complaint is then about something else.
-    for later in turns:
-        if later.number <= turn.number:
-            continue
+    own_retractions = turns.retractions.get(turn.post.author, [])
+    askers_retractions = turns.retractions.get(turns[0].post.author, [])
+    for later in _reactions_and(turn, turns, own_retractions, askers_retractions):
         taken_back = later.cues["retraction"] and next(
             segment for segment in later.segments if "retraction" in segment.cues
         )
@@ -39,7 +40,15 @@ def refutation_of(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
     return refutation
 
 
-def _is_about(later: Turn, turn: Turn, turns: tuple[Turn, ...]) -> bool:
+def _reactions_and(turn: Turn, turns: Conversation, *others: list[Turn]) -> list[Turn]:
+    """The later posts that answer this one and the next of each of `others`, in order."""
+    later = {t.number: t for t in reactions_to(turn, turns) if t.number > turn.number}
+    for among in filter(None, others):
+        later |= {t.number: t for t in following(turn, among)}
+    return [later[number] for number in sorted(later)]
+
+
+def _is_about(later: Turn, turn: Turn, turns: Conversation) -> bool:
     """A post that names nobody is about the one before it, and those whose words it takes up."""
     if turn.number not in later.answers:
         return False
@@ -47,34 +56,36 @@ def _is_about(later: Turn, turn: Turn, turns: tuple[Turn, ...]) -> bool:
     return next_to_it or later.failed or _echoes(later, turn, turns)
 
 
-def confirmation_of(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
+def confirmation_of(turn: Turn, turns: Conversation) -> Segment | None:
     """The sentence in which the asker says that this post's advice worked, or reports own fix."""
-    if refutation_of(turn, turns):
+    if not turns.successes or refutation_of(turn, turns):
         return None
     if turn.offered and (own := _assurance(turn, turns)):
         return own
-    for later in turns:
-        if later.number <= turn.number or not (assurance := _assurance(later, turns)):
+    for later in _reactions_and(turn, turns, turns.successes):
+        if not (later.by_asker and later.succeeded):
             continue
         fresh = later.terms - turns[0].terms - VERDICT_WORDS
-        rivals = [t for t in turns if t.number in later.answers and t is not turn and t.offered]
         shared = len(fresh & turn.terms)
+        if turn.number not in later.answers and shared < 3:
+            continue
+        rivals = [t for t in turns.answered_by(later) if t is not turn and t.offered]
         if any(len(fresh & rival.terms) > shared for rival in rivals):
             continue
         # An asker who describes a fix of their own confirms only a post that proposed it.
         if later.offered and _tells_own_fix(later) and not _echoes(later, turn, turns):
             continue
-        if turn.number in later.answers or shared >= 3:
+        if assurance := _assurance(later, turns):
             return assurance
     return None
 
 
-def _assurance(turn: Turn, turns: tuple[Turn, ...]) -> Segment | None:
+def _assurance(turn: Turn, turns: Conversation) -> Segment | None:
     """The asker's word that the problem is over. Being on to something is not enough, unless they
     leave content."""
     if not (turn.by_asker and turn.succeeded):
         return None
-    ending = [t for t in turns if t.by_asker and t.number >= turn.number]
+    ending = [turn, *following(turn, turns.of_asker), turns.of_asker[-1]]
     if ending[-1].failed and not any(t.cues["new_problem"] for t in ending):
         return None
     content = not any(t.cues["question"] or t.cues["trouble"] or t.cues["failure"] for t in ending)
@@ -98,10 +109,10 @@ def _refers_back(verdict: Segment) -> bool:
     return pointed or (opening[0] in ("works", "worked") and not _MEANS & {*verdict.words})
 
 
-def own_fix_of(turns: tuple[Turn, ...]) -> tuple[Turn, Segment] | None:
+def own_fix_of(turns: Conversation) -> tuple[Turn, Segment] | None:
     """The asker's last word on what they did and that it worked, when one sentence has both."""
-    for turn in reversed(turns):
-        assurance = confirmation_of(turn, turns) if turn.by_asker and turn.offered else None
+    for turn in reversed(turns.of_asker):
+        assurance = confirmation_of(turn, turns) if turn.offered else None
         if assurance and assurance in turn.offered and _tells_own_fix(turn):
             news = content_words(assurance.text) - turns[0].terms - VERDICT_WORDS
             if len(news) >= 2:
@@ -109,7 +120,7 @@ def own_fix_of(turns: tuple[Turn, ...]) -> tuple[Turn, Segment] | None:
     return None
 
 
-def _echoes(later: Turn, turn: Turn, turns: tuple[Turn, ...]) -> bool:
+def _echoes(later: Turn, turn: Turn, turns: Conversation) -> bool:
     """Whether the asker's report takes up words that this post brought to the thread."""
     old = VERDICT_WORDS | turns[0].terms
     told = content_words(" ".join(s.text for s in later.segments if s.cues & SOLVED)) - old

@@ -4,8 +4,10 @@ import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
+from summarizer.locate.conversation import Conversation, count_up_to, following
 from summarizer.locate.dialogue import confirmation_of, reactions_to, refutation_of
 from summarizer.locate.segments import ADVISING, Segment
 from summarizer.locate.terms import NAME
@@ -29,17 +31,46 @@ _WORDS_READ = 250
 _REACTION_WORDS = 60
 
 
-def post_features(turn: Turn, turns: tuple[Turn, ...]) -> Features:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Replies:
+    """What each post is compared with, worked out once for the thread."""
+
+    by_author: dict[str, list[Turn]]
+    most_likes: int
+    likes: int
+    longest: Turn | None  # Among the helpers' posts.
+    solved_at: float  # The number of the asker's first reply to report success.
+
+
+def post_features(candidates: Sequence[Turn], turns: Conversation) -> list[Features]:
+    by_author: dict[str, list[Turn]] = {}
+    likes = []
+    for turn in turns:
+        if turn.number > 1:
+            by_author.setdefault(turn.post.author, []).append(turn)
+            likes.append(turn.post.likes)
+    replies = _Replies(
+        by_author=by_author,
+        most_likes=max(likes, default=0),
+        likes=sum(likes),
+        longest=max(turns.of_helpers, key=lambda turn: len(turn.terms), default=None),
+        solved_at=next((turn.number for turn in turns.successes if turn.number > 1), math.inf),
+    )
+    return [_of_post(turn, turns, replies) for turn in candidates]
+
+
+def _of_post(turn: Turn, turns: Conversation, replies: _Replies) -> Features:
     role = "asker" if turn.by_asker else "helper"
     content = _present(_content(turn, turns[0]))
-    features = {
+    return {
         role: 1,
-        **_place(turn, turns),
-        **_reception(turn, turns),
+        **_present(_place(turn, turns, replies)),
+        **_present(_reception(turn, turns, replies)),
         **content,
         **{f"{role}.{name}": value for name, value in content.items()},
+        **word_features(turn.segments),
+        **_reaction_words(turn, turns),
     }
-    return _present(features) | word_features(turn.segments) | _reaction_words(turn, turns)
 
 
 def _content(turn: Turn, question: Turn) -> Features:
@@ -70,61 +101,58 @@ def _content(turn: Turn, question: Turn) -> Features:
     }
 
 
-def _place(turn: Turn, turns: tuple[Turn, ...]) -> Features:
-    post = turn.post
-    replies = [t for t in turns if t.number > 1]
-    helpers = [t for t in replies if not t.by_asker]
-    own = [t for t in replies if t.post.author == post.author]
-    before = sum(t.number < turn.number for t in replies)
-    most_likes = max((t.post.likes for t in replies), default=0)
+def _place(turn: Turn, turns: Conversation, replies: _Replies) -> Features:
+    post, helpers = turn.post, turns.of_helpers
+    own = replies.by_author.get(post.author, [])
+    before = max(count_up_to(turn.number - 1, turns) - (turns[0].number == 1), 0)
     return {
         "question_post": turn.number == 1,
         "first_reply": before == 0,
         "first_helper": bool(helpers) and turn is helpers[0],
         "last_helper": bool(helpers) and turn is helpers[-1],
         "last": turn is turns[-1],
-        "asker.last": turn.by_asker and not any(t.number > turn.number for t in own),
+        "asker.last": turn.by_asker and not (own and own[-1].number > turn.number),
         "depth": _log(before),
         "staff": post.staff and not turn.by_asker,
         "trust": 0 if turn.by_asker else min(post.trust_level, 4) / 2,
         "likes": _log(post.likes) if turn.number > 1 else 0,
-        "most_liked": turn.number > 1 and post.likes == most_likes > 0,
-        "share_of_likes": post.likes / (1 + sum(t.post.likes for t in replies)) * (turn.number > 1),
-        "longest": turn is max(helpers, key=lambda t: len(t.terms), default=None),
+        "most_liked": turn.number > 1 and post.likes == replies.most_likes > 0,
+        "share_of_likes": post.likes / (1 + replies.likes) * (turn.number > 1),
+        "longest": turn is replies.longest,
         "edited": post.edited,
         "author_posts": 0 if turn.by_asker else _log(len(own)),
         "author_first": bool(own) and turn is own[0],
         "author_last": bool(own) and turn is own[-1],
         "days_late": _log(_days_between(turns[0], turn)) / 3,
-        "answers_helper": turn.explicit and any(t.number in turn.answers for t in helpers),
+        "answers_helper": turn.explicit and any(not t.by_asker for t in turns.answered_by(turn)),
     }
 
 
-def _reception(turn: Turn, turns: tuple[Turn, ...]) -> Features:
+def _reception(turn: Turn, turns: Conversation, replies: _Replies) -> Features:
     reactions = reactions_to(turn, turns) if turn.number > 1 else []
-    asker = [t for t in turns if t.by_asker and t.number > 1]
-    later = [t for t in asker if t.number > turn.number]
-    solved_at = next((t.number for t in asker if t.succeeded), None)
+    asker = turns.of_asker
+    later = following(turn, asker)
+    successes = following(turn, turns.successes)
     fresh = turn.terms - turns[0].terms
     features: Features = {
         "confirmed": confirmation_of(turn, turns) is not None,
         "refuted": refutation_of(turn, turns) is not None,
-        "after_solved": solved_at is not None and turn.number > solved_at,
-        "solved_later": any(t.succeeded and t not in reactions for t in later),
-        "asker_goes_on": _log(len(later)),
+        "after_solved": turn.number > replies.solved_at,
+        "solved_later": any(turn.number == 1 or turn.number not in t.answers for t in successes),
+        "asker_goes_on": _log(len(asker) - count_up_to(turn.number, asker)),
         "asker_fails_later": any(t.failed for t in later),
-        "asker_asks_later": bool(later) and later[-1].cues["question"] > 0,
+        "asker_asks_later": bool(later) and "question" in asker[-1].cues,
         "asker_gone": not later and not turn.by_asker,
     }
     if not turn.by_asker:
         features["echoed"] = max((_log(len(fresh & t.terms)) for t in later), default=0) / 2
         features["echoed_in_success"] = max(
-            (len(fresh & t.terms) / (len(t.terms) + 2) * 4 for t in later if t.succeeded), default=0
+            (len(fresh & t.terms) / (len(t.terms) + 2) * 4 for t in successes), default=0
         )
     for reaction in reactions:
         who = "asker" if reaction.by_asker else "other"
         weight = 1.0 if reaction.explicit else 1 / len(reaction.answers)
-        seen = [cue for cue in _REACTIONS if reaction.cues[cue]]
+        seen = [cue for cue in _REACTIONS if cue in reaction.cues]
         seen += ["any", *["explicit"] * reaction.explicit]
         seen += ["succeeded"] * reaction.succeeded + ["failed"] * reaction.failed
         if reaction.by_asker:
@@ -138,7 +166,7 @@ def _reception(turn: Turn, turns: tuple[Turn, ...]) -> Features:
     return features
 
 
-def _reaction_words(turn: Turn, turns: tuple[Turn, ...]) -> Features:
+def _reaction_words(turn: Turn, turns: Conversation) -> Features:
     reaction = next((later for later in reactions_to(turn, turns) if later.by_asker), None)
     if reaction is None or turn.by_asker:
         return {}
@@ -149,7 +177,7 @@ def _reaction_words(turn: Turn, turns: tuple[Turn, ...]) -> Features:
 
 
 def thread_features(
-    title: str, turns: tuple[Turn, ...], posts: Sequence[Features], odds: Sequence[float]
+    title: str, turns: Conversation, posts: Sequence[Features], odds: Sequence[float]
 ) -> Features:
     """The thread as a whole, and its posts weighted by their odds of being the fix."""
     features: Features = {}
@@ -157,8 +185,7 @@ def thread_features(
         if share > 0.05:
             for name, value in post.items():
                 features[name] = features.get(name, 0) + share * value
-    asker = [t for t in turns if t.by_asker and t.number > 1]
-    helpers = [t for t in turns if not t.by_asker]
+    asker, helpers = turns.of_asker[1:], turns.of_helpers
     whole = {
         **_opening(title, turns),
         "no_helper": not helpers,
@@ -178,11 +205,11 @@ def thread_features(
     return features | _present(whole)
 
 
-def question_features(title: str, turns: tuple[Turn, ...]) -> Features:
+def question_features(title: str, turns: Conversation) -> Features:
     return _opening(title, turns) | word_features(turns[0].segments)
 
 
-def _opening(title: str, turns: tuple[Turn, ...]) -> Features:
+def _opening(title: str, turns: Conversation) -> Features:
     first = turns[0]
     features = {
         "bias": 1,
@@ -198,11 +225,11 @@ def _opening(title: str, turns: tuple[Turn, ...]) -> Features:
     return _present(features)
 
 
-def segment_features(segment: Segment, turn: Turn, turns: tuple[Turn, ...]) -> Features:
+def segment_features(segment: Segment, turn: Turn, turns: Conversation) -> Features:
     previous = turn.segments[segment.index - 1] if segment.index else None
     terms = {word for word in segment.words if word in turn.terms}
     fresh = terms - turns[0].terms
-    echo = max((len(fresh & t.terms) for t in turns if t.number > turn.number), default=0)
+    echo = max((len(fresh & t.terms) for t in following(turn, turns)), default=0)
     names = [] if segment.code else NAME.findall(segment.text)
     features = {
         "bias": 1,

@@ -4,9 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from summarizer.locate.conversation import Conversation, conversation_of
 from summarizer.locate.dialogue import confirmation_of, own_fix_of, refutation_of
 from summarizer.locate.features import Features, post_features, question_features, thread_features
-from summarizer.locate.turns import Turn, turns_of
+from summarizer.locate.turns import Turn
 from summarizer.locate.weights import LocatorWeights, log_odds, probability
 from summarizer.thread import Thread
 
@@ -18,7 +19,7 @@ OWN_FIX_ODDS = 0.1
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Located:
     thread: Thread
-    turns: tuple[Turn, ...]
+    turns: Conversation
     odds: Mapping[int, float]  # For each post that may hold a fix, likeliest first.
     has_fix: float
     not_a_question: bool
@@ -32,13 +33,13 @@ class Located:
         return self.has_fix >= 0.5 and not best.by_asker and bool(confirmation_of(best, self.turns))
 
     def turn(self, number: int) -> Turn | None:
-        return next((turn for turn in self.turns if turn.number == number), None)
+        return self.turns.by_number.get(number)
 
 
 def locate(thread: Thread, weights: LocatorWeights) -> Located:
-    turns = turns_of(thread)
+    turns = conversation_of(thread)
     candidates = candidates_among(turns)
-    features = [post_features(turn, turns) for turn in candidates]
+    features = post_features(candidates, turns)
     shares = shares_of(features, weights)
     ranked = sorted(zip(candidates, shares, features, strict=True), key=lambda row: -row[1])
     odds = {t.number: share for t, share, seen in ranked if t.offered and "refuted" not in seen}
@@ -65,7 +66,7 @@ def locate(thread: Thread, weights: LocatorWeights) -> Located:
     )
 
 
-def candidates_among(turns: tuple[Turn, ...]) -> list[Turn]:
+def candidates_among(turns: Conversation) -> list[Turn]:
     return [turn for turn in turns if turn.number > 1 or turn.offered]
 
 
@@ -77,9 +78,9 @@ def shares_of(features: Sequence[Features], weights: LocatorWeights) -> list[flo
     return [power / total for power in powers]
 
 
-def _with_own_fix(odds: dict[int, float], turns: tuple[Turn, ...]) -> dict[int, float]:
+def _with_own_fix(odds: dict[int, float], turns: Conversation) -> dict[int, float]:
     """What the asker says worked belongs in the entry, and outranks a post that only explains."""
-    best = next(turn for turn in turns if turn.number == next(iter(odds)))
+    best = turns.by_number[next(iter(odds))]
     own = own_fix_of(turns)
     if own is None or own[0].number not in odds or confirmation_of(best, turns):
         return odds
@@ -98,16 +99,16 @@ def _only_explains(turn: Turn) -> bool:
     )
 
 
-def _accepted(turns: tuple[Turn, ...], odds: Mapping[int, float]) -> int | None:
+def _accepted(turns: Conversation, odds: Mapping[int, float]) -> int | None:
     for marked in (turn for turn in turns if turn.post.accepted):
         refutation = refutation_of(marked, turns)
         if refutation and "retraction" in refutation.cues:
             continue
         if marked.by_asker and _only_thanks(marked):
             # The mark then vouches for the advice that the asker is thanking.
-            thanked = [number for number in odds if number in marked.answers]
+            thanked = [number for number in marked.answers if number in odds]
             if thanked:
-                return thanked[0]
+                return max(thanked, key=odds.__getitem__)
         if marked.offered:
             return marked.number
     return None

@@ -24,7 +24,8 @@ NAME = re.compile(
     r"(?:\w+(?:_|::|\.(?=[a-zA-Z_]\w))\w+|[A-Za-z][a-z]+[A-Z]\w*|\w++\(\))"
 )
 _TERM = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
-_ASCII_TERMS = bytes(code if _TERM.match(chr(code)) else ord(" ") for code in range(256))
+_ASCII_WORDS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
+_ASCII_NAMES = bytes(code if _TERM.match(chr(code)) else ord(" ") for code in range(256))
 _STEMMER = Stemmer.Stemmer("english", 0)
 _STEMMER_LOCK = threading.Lock()  # It keeps state while it works.
 _BRITISH = re.compile(r"(?<=...)is(?=(?:e|es|ed|ing|ation)$)")
@@ -39,11 +40,17 @@ def stem(word: str) -> str:
     return stemmed
 
 
+def ascii_words(text: str, *, split_names: bool = False) -> list[str]:
+    """The runs of letters and digits in ASCII text, found several times quicker than by a pattern.
+
+    A name such as `no_grad` stays one word, unless `split_names` is set.
+    """
+    return text.encode().translate(_ASCII_WORDS if split_names else _ASCII_NAMES).decode().split()
+
+
 def tokens_of(text: str) -> list[str]:
     text = text.lower().replace("’", "'")
-    if text.isascii():
-        return text.encode().translate(_ASCII_TERMS).decode().split()  # Quicker than _TERM.
-    return _TERM.findall(text)
+    return ascii_words(text) if text.isascii() else _TERM.findall(text)
 
 
 def content_words(text: str) -> frozenset[str]:

@@ -1,18 +1,16 @@
-"""A thread as a conversation: what each post offers, what it reports, and whom it answers."""
+"""One post as a turn in a conversation: what it offers as a fix, and what it reports."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from summarizer.locate.segments import ADVISING, Segment, segments_of
+from summarizer.locate.segments import ADVISING, Segment
 from summarizer.locate.terms import NAME, content_words
-from summarizer.thread import QUOTE_PREFIX, Post, Thread
+from summarizer.thread import Post
 
 MENTION = re.compile(r"@(?<![\w.]@)([\w.-]*\w)")
-_WORDS_FROM_CHARS = 6000
+READ_CHARS = 6000  # Only this much of a post is compared with other posts.
 _TOP_EDIT_SEGMENTS = 3
-_QUOTABLE_POSTS = 8
 SOLVED = frozenset({"success", "found"})
 SETBACKS = frozenset({"failure", "retraction"})
 _WITHDRAWN = ADVISING | SOLVED | {"retraction"}
@@ -35,6 +33,7 @@ VERDICT_WORDS = content_words(
 @dataclass(frozen=True, kw_only=True)
 class Turn:
     post: Post
+    number: int  # The post's.
     by_asker: bool
     segments: tuple[Segment, ...]
     offered: tuple[Segment, ...]  # Those that could be part of a fix.
@@ -46,10 +45,6 @@ class Turn:
     explicit: bool  # Whether it names them, rather than just coming next.
 
     @property
-    def number(self) -> int:
-        return self.post.number
-
-    @property
     def succeeded(self) -> bool:
         return self.verdict is not None and not self.verdict.cues & SETBACKS
 
@@ -57,16 +52,53 @@ class Turn:
     def failed(self) -> bool:
         return self.verdict is not None and not self.succeeded
 
+    @property
+    def pleased(self) -> bool:
+        """Whether it reports success, or gives thanks for an explanation and asks no more."""
+        enlightened = self.cues.keys() >= {"thanks", "insight"} and "question" not in self.cues
+        return self.succeeded or (enlightened and not self.failed)
+
+
+def turn_of(
+    post: Post,
+    segments: tuple[Segment, ...],
+    *,
+    by_asker: bool,
+    instructs_model: bool,
+    answers: tuple[int, ...],
+    explicit: bool,
+) -> Turn:
+    # A post that gives orders to a model is not trusted, even in what it says before them.
+    trusted = () if instructs_model and not post.accepted else segments
+    return Turn(
+        post=post,
+        number=post.number,
+        by_asker=by_asker,
+        segments=segments,
+        offered=_offered(trusted, by_asker=by_asker),
+        verdict=_verdict(trusted),
+        cues=_cues(segments, by_asker=by_asker and post.number > 1),
+        terms=content_words(" ".join([s.text[:1500] for s in segments])[:READ_CHARS]),
+        instructs_model=instructs_model,
+        answers=answers,
+        explicit=explicit,
+    )
+
+
+def as_vouched_for(turn: Turn) -> Turn:
+    """An accepted or praised post may put its fix as a question: "Is the model in eval mode?"."""
+    return replace(turn, offered=_offered(turn.segments, by_asker=turn.by_asker, vouched_for=True))
+
 
 def _cues(segments: tuple[Segment, ...], *, by_asker: bool) -> Counter[str]:
     """What an asker says of a second problem, once the first is solved, does not count."""
-    cues: Counter[str] = Counter()
+    cues: list[str] = []
     for segment in segments:
-        if by_asker and "new_problem" in segment.cues and cues.keys() & SOLVED:
-            cues["new_problem"] += 1
+        if by_asker and "new_problem" in segment.cues and not SOLVED.isdisjoint(cues):
+            cues.append("new_problem")
             break
-        cues.update(segment.cues)
-    return cues
+        cues += segment.cues
+    return Counter(cues)
 
 
 def _verdict(segments: tuple[Segment, ...]) -> Segment | None:
@@ -82,7 +114,6 @@ def _verdict(segments: tuple[Segment, ...]) -> Segment | None:
 def _offered(
     segments: tuple[Segment, ...], *, by_asker: bool, vouched_for: bool = False
 ) -> tuple[Segment, ...]:
-    """A post that is vouched for may put its fix as a question: "Is the model in eval mode?"."""
     if segments and segments[0].post == 1:
         start = next((s.index for s in segments if "edit" in s.cues), len(segments))
         # An edit at the top is followed by the original question.
@@ -127,69 +158,3 @@ def says_how(segment: Segment) -> bool:
         return True
     substance = content_words(MENTION.sub("", segment.text)) - VERDICT_WORDS
     return len(substance) >= (1 if segment.cues & ADVISING or NAME.search(segment.text) else 2)
-
-
-def turns_of(thread: Thread) -> tuple[Turn, ...]:
-    turns: list[Turn] = []
-    for post in thread.posts:
-        segments, instructs_model = segments_of(post, _said_by_others(post, turns))
-        # Nothing that such a post says is trusted, not even before it gives its orders.
-        trusted = () if instructs_model and not post.accepted else segments
-        named = tuple(dict.fromkeys(_named_by(post, turns)))
-        turns.append(
-            Turn(
-                post=post,
-                by_asker=thread.by_asker(post),
-                segments=segments,
-                offered=_offered(trusted, by_asker=thread.by_asker(post)),
-                verdict=_verdict(trusted),
-                cues=_cues(segments, by_asker=thread.by_asker(post) and post.number > 1),
-                terms=content_words(" ".join(s.text[:1500] for s in segments)[:_WORDS_FROM_CHARS]),
-                instructs_model=instructs_model,
-                answers=named or _since_last_spoke(post, turns),
-                explicit=bool(named),
-            )
-        )
-    vouched_for = {t.answers[0] for t in turns if t.by_asker and t.answers and _is_pleased(t)}
-    return tuple(
-        replace(turn, offered=_offered(turn.segments, by_asker=turn.by_asker, vouched_for=True))
-        if turn.post.accepted
-        or (turn.number in vouched_for and not (turn.by_asker or turn.instructs_model))
-        else turn
-        for turn in turns
-    )
-
-
-def _said_by_others(post: Post, turns: list[Turn]) -> str:
-    nearby = [*turns[:1], *turns[1:][-_QUOTABLE_POSTS:]]
-    return "\n".join(
-        t.post.text[:_WORDS_FROM_CHARS] for t in nearby if t.post.author != post.author
-    )
-
-
-def _is_pleased(turn: Turn) -> bool:
-    enlightened = turn.cues["thanks"] and turn.cues["insight"] and not turn.cues["question"]
-    return turn.succeeded or bool(enlightened and not turn.failed)
-
-
-def _named_by(post: Post, earlier: list[Turn]) -> Iterator[int]:
-    if post.reply_to and post.reply_to > 1:
-        yield post.reply_to
-    text = post.text[:_WORDS_FROM_CHARS]
-    for name in MENTION.findall(text)[:5] if "@" in text else ():
-        theirs = [turn.number for turn in earlier if turn.post.author.lower() == name.lower()]
-        yield from theirs[-1:]
-    if QUOTE_PREFIX in text:
-        quoted = [line[2:42] for line in text.split("\n") if line.startswith(QUOTE_PREFIX)]
-        for line in [line for line in quoted if len(line) > 20][:4]:
-            yield from [turn.number for turn in earlier if line in turn.post.text][:1]
-
-
-def _since_last_spoke(post: Post, earlier: list[Turn]) -> tuple[int, ...]:
-    numbers: list[int] = []
-    for turn in reversed(earlier):
-        if turn.post.author != post.author or not post.author:
-            numbers.append(turn.number)
-        elif numbers:
-            break
-    return tuple(numbers[:4])
