@@ -240,7 +240,7 @@ class Reviews:
         self._database.rows(
             "INSERT INTO reviews (key, action, method, note, made_at, batch, replaces, entry,"
             " generated, thread) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [case.key, state, method, note or None, _now(), batch, case.step, *snapshots],
+            [case.key, state, method, note or None, now(), batch, case.step, *snapshots],
         )
         step: int = self._database.value("SELECT last_insert_rowid()")
         self._put_in_force(case, step)
@@ -249,7 +249,7 @@ class Reviews:
     def _note(self, case: Dossier, action: str) -> None:
         self._database.rows(
             "INSERT INTO reviews (key, action, made_at, replaces) VALUES (?, ?, ?, ?)",
-            [case.key, action, _now(), case.step],
+            [case.key, action, now(), case.step],
         )
 
     def _undo(self, case: Dossier) -> None:
@@ -264,5 +264,5 @@ class Reviews:
         self._database.rows("UPDATE entries SET revision = revision + 1 WHERE key = ?", [case.key])
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
