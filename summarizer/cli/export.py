@@ -4,20 +4,20 @@ import io
 import os
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 import click
 
-from summarizer.cli.filters import filter_options
+from summarizer.cli.filters import family_option, filter_options
 from summarizer.cli.options import kb_option, option
 from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.files.atomic import atomic_file
+from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
-from summarizer.kb.database import FILE_NAME
 from summarizer.thread import Thread
 
 STDOUT = Path("-")
@@ -37,6 +37,7 @@ STDOUT = Path("-")
     help="A file for jsonl and csv (default: stdout), or a folder for markdown and suite "
     "(default: kb-markdown, kb-suite).",
 )
+@family_option
 @filter_options
 def command(kb: Path, kind: str | None, out: Path | None, filters: Filters) -> None:
     """Write entries as JSONL, CSV, Markdown pages for MkDocs, or an eval suite."""
@@ -48,11 +49,13 @@ def command(kb: Path, kind: str | None, out: Path | None, filters: Filters) -> N
         if out == STDOUT:
             raise UsageError(f"--format {kind} writes a folder. Name one with --out.")
         folder = out or Path(f"{kb.resolve().name}-{kind}")
+        check_output(folder, inputs=base.dump_files(), folder=True)
+        base.require_match(filters)
         (_export_site if kind == "markdown" else _export_suite)(base, filters, folder)
 
 
 @contextmanager
-def output(path: Path, kb: Path) -> Iterator[TextIO]:
+def output(path: Path, kb: Path, inputs: Iterable[Path | None] = ()) -> Iterator[TextIO]:
     """A file that is replaced atomically or, for "-", stdout in UTF-8 whatever the locale."""
     if path == STDOUT:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -61,14 +64,12 @@ def output(path: Path, kb: Path) -> Iterator[TextIO]:
             yield sys.stdout
             sys.stdout.flush()
         except BrokenPipeError:
-            # The reader, such as `head`, has what it wants. Python flushes once more at exit.
+            # A reader such as `head` has closed the pipe. Python flushes stdout again at exit,
+            # which would fail too.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise click.exceptions.Exit(0) from None
         return
-    if path.is_dir():
-        raise UsageError(f"{path} is a folder. Name a file to write.")
-    if path.resolve().parent == kb.resolve() and path.resolve().name.startswith(FILE_NAME):
-        raise UsageError(f"{path} is the knowledge base itself. Name another file to write.")
+    check_output(path, inputs=inputs, stores=[kb])
     with atomic_file(path) as file:
         yield file
 
@@ -76,8 +77,16 @@ def output(path: Path, kb: Path) -> Iterator[TextIO]:
 def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb: Path) -> None:
     from summarizer.publish.rows import write_csv, write_jsonl
 
-    with output(out, kb) as file:
-        count = (write_csv if kind == "csv" else write_jsonl)(base.entries(filters), file)
+    if out == STDOUT:
+        base.count(filters)  # A wrong --field is refused before the header is printed.
+    else:
+        base.require_match(filters)
+    with output(out, kb, base.dump_files()) as file:
+        if kind == "csv":
+            names = [field.name for field in base.declared_fields()]
+            count = write_csv(base.entries(filters), file, names)
+        else:
+            count = write_jsonl(base.entries(filters), file)
     if out != STDOUT:
         click.echo(f"Wrote {_entries(count)} to {out}.", err=True)
     elif not count:

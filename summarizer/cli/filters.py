@@ -9,6 +9,7 @@ import click
 
 from summarizer.cli.options import option
 from summarizer.entry import STATUSES
+from summarizer.facts.families import load_families, named
 from summarizer.kb.filters import STATES, Filters
 
 
@@ -21,6 +22,31 @@ class Probability(click.ParamType[float]):
             self.fail(f"{value} is not a number from 0 to 1.")
         return number
 
+
+class NameAndValue(click.ParamType[tuple[str, str]]):
+    name = "name=value"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[str, str]:
+        name, equals, wanted = str(value).partition("=")
+        if not (name.strip() and equals):
+            self.fail(f"'{value}' is not NAME=VALUE, such as fix_kind=workaround.")
+        return name.strip(), wanted.strip()
+
+
+def _family_names(ctx: Any, param: Any, given: tuple[str, ...]) -> tuple[str, ...]:
+    names = [name for each in given for name in each.split(",")]
+    return tuple(family.name for family in named(load_families(), names)) if names else ()
+
+
+# `report` has a --family of its own, since it also takes a user's file of families.
+family_option = click.option(
+    "--family",
+    "only_families",
+    metavar="NAME",
+    multiple=True,
+    callback=_family_names,
+    help="Only this family of errors, or 'all'. May be repeated.",
+)
 
 FILTER_OPTIONS = (
     option(
@@ -40,8 +66,26 @@ FILTER_OPTIONS = (
     option("--min-confidence", type=Probability(), help="Only fixes at least this certain."),
     option("--max-confidence", type=Probability(), help="Only fixes at most this certain."),
     option("--signature", metavar="TEXT", help="Only this error signature, or part of one."),
-    option("--forum", metavar="HOST", help="Only this forum."),
+    option("--forum", metavar="HOST[/PATH]", help="Only this forum."),
     option("--containing", metavar="WORDS", help="Only entries with all these words."),
+    click.option(
+        "--doubted/--undoubted", default=None, help="Only entries with doubts, or without any."
+    ),
+    click.option(
+        "--field",
+        "fields",
+        type=NameAndValue(),
+        multiple=True,
+        help="Only this value of a field that the prompt declares. May be repeated.",
+    ),
+    click.option("--tag", "tags", metavar="TAG", multiple=True, help="Only this tag."),
+    click.option(
+        "--source",
+        "sources",
+        metavar="KIND",
+        multiple=True,
+        help="Only this kind of site, such as discourse.",
+    ),
     option("--include-rejected", is_flag=True, help="Keep the entries that a reviewer rejected."),
 )
 
@@ -50,9 +94,10 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the filter options and hands them to the command as one `filters` argument."""
 
     @functools.wraps(command)
-    def with_filters(*, containing: str | None, **values: Any) -> Any:
-        names = (field.name for field in fields(Filters) if field.name != "query")
-        filters = Filters(query=containing, **{name: values.pop(name) for name in names})
+    def with_filters(*, containing: str | None, only_families: tuple[str, ...] = (), **values: Any) -> Any:
+        names = {field.name for field in fields(Filters)} - {"query", "families", "include_held"}
+        given = {name: values.pop(name) for name in names}
+        filters = Filters(query=containing, families=only_families, **given)
         low, high = filters.min_confidence, filters.max_confidence
         if low is not None and high is not None and low > high:
             raise click.UsageError("--min-confidence is above --max-confidence.")

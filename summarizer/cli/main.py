@@ -1,6 +1,7 @@
 """The `summarize` command: finds the subcommand and turns errors into short messages."""
 
 import importlib
+import io
 import os
 import sys
 
@@ -44,13 +45,17 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="discourse-summarize")
 def cli() -> None:
-    """Turn Discourse dumps into a knowledge base of causes and fixes.
+    """Turn forum dumps into a knowledge base of causes and fixes.
 
     Start with `summarize DUMP_FOLDER`. `summarize run --help` lists its options.
     """
 
 
 def main() -> None:
+    # Forum text holds characters that the terminal's encoding may lack. Python already escapes
+    # those on stderr.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli(prog_name="summarize")
     except SummarizeError as error:

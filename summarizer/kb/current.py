@@ -1,6 +1,9 @@
 """The current entry: generated text with the review in force applied, and its indexes."""
 
-from summarizer.entry import Entry, Review
+from summarizer.entry import Entry, FieldValue, Review
+from summarizer.facts.columns import with_columns
+from summarizer.kb import facets
+from summarizer.kb.changed_posts import cited_posts, same_posts, uses_removed_posts
 from summarizer.kb.database import Database
 from summarizer.kb.documents import dump_entry, load_entry, load_thread
 from summarizer.kb.filters import NO_CONFIDENCE
@@ -8,38 +11,35 @@ from summarizer.kb.words import indexed_words
 from summarizer.thread import Thread
 
 DOCUMENT = "coalesce(documents.reviewed, documents.generated)"
-# What a reviewer vouches for. The rest is copied from the thread or describes the run.
+# A reviewer vouches for these and for the declared fields.
 WORDING = ("status", "problem", "root_cause", "fix", "fix_posts", "failed_attempts")
+# These need no judgement, so a reviewed entry takes them from the latest run.
 FROM_THREAD = ("forum", "url", "title", "created_at", "thread_complete", "errors", "environment")
+PAGE_SIZE = 500
 
 
 def same_wording(one: Entry, other: Entry) -> bool:
-    return all(getattr(one, name) == getattr(other, name) for name in WORDING)
+    same_texts = all(getattr(one, name) == getattr(other, name) for name in WORDING)
+    return same_texts and _given_fields(one) == _given_fields(other)
 
 
 def refresh(
     database: Database, key: int, step: int | None, generated: Entry, thread: Thread
 ) -> Entry:
     """Puts review `step` in force (None: no review) and returns the entry that results."""
-    entry, regenerated = generated, False
+    entry, regenerated, held = generated, False, False
     if step is not None:
-        entry, regenerated = _reviewed(database, step, generated, thread)
-    database.rows(
-        "UPDATE entries SET review = ?, status = ?, certainty = ?, state = ?, method = ?,"
-        " stale = ?, regenerated = ? WHERE key = ?",
-        [step, *filter_values(entry), regenerated, key],
-    )
+        entry, regenerated, held = _reviewed(database, step, generated, thread)
+    # A post may be known to be hidden before a run has made the entry again without it.
+    used = cited_posts(entry) | {error.post for error in entry.errors}
+    held = held or not used.isdisjoint(thread.withdrawn)
+    _set_columns(database, key, entry, generated, regenerated=regenerated, held=held)
+    database.rows("UPDATE entries SET review = ? WHERE key = ?", [step, key])
     database.rows(
         "UPDATE documents SET reviewed = ? WHERE key = ?",
         [None if step is None else dump_entry(entry), key],
     )
     return entry
-
-
-def filter_values(entry: Entry) -> tuple[object, ...]:
-    """The columns status, certainty, state, method and stale."""
-    certainty = NO_CONFIDENCE if entry.confidence is None else entry.confidence
-    return entry.status, certainty, entry.review.state, entry.review.method, entry.review.stale
 
 
 def index(database: Database, key: int, entry: Entry, thread: Thread) -> None:
@@ -54,31 +54,92 @@ def index(database: Database, key: int, entry: Entry, thread: Thread) -> None:
         )
 
 
+def unindex(database: Database, key: int) -> None:
+    database.rows("DELETE FROM signatures WHERE key = ?", [key])
+    database.rows("DELETE FROM words WHERE rowid = ?", [key])
+
+
+def rederive(database: Database) -> None:
+    """Fills in what filters look up, after a migration has added to it."""
+    sql = "SELECT key, review, generated FROM entries JOIN documents USING (key) WHERE key > ?"
+    key = 0
+    while rows := database.rows(f"{sql} ORDER BY key LIMIT ?", [key, PAGE_SIZE]):
+        for key, step, document in rows:
+            generated = load_entry(document)
+            if step is None:
+                _set_columns(database, key, generated, generated)
+            else:
+                thread = database.value("SELECT thread FROM threads WHERE key = ?", [key])
+                refresh(database, key, step, generated, load_thread(thread))
+
+
+def _set_columns(
+    database: Database,
+    key: int,
+    entry: Entry,
+    generated: Entry,
+    *,
+    regenerated: bool = False,
+    held: bool | None = None,
+) -> None:
+    columns = {
+        "status": entry.status,
+        "certainty": NO_CONFIDENCE if entry.confidence is None else entry.confidence,
+        "state": entry.review.state,
+        "method": entry.review.method,
+        "stale": entry.review.stale,
+        "regenerated": regenerated,
+        "doubted": bool(entry.doubts),
+        "model": generated.provenance.model,
+    }
+    if held is not None:
+        columns["held"] = held
+    assignments = ", ".join(f"{name} = ?" for name in columns)
+    database.rows(f"UPDATE entries SET {assignments} WHERE key = ?", [*columns.values(), key])
+    facets.index(database, key, entry)
+
+
 def _reviewed(
     database: Database, step: int, generated: Entry, thread: Thread
-) -> tuple[Entry, bool]:
-    """The entry as its reviewer left it, and whether a run has worded it differently since."""
+) -> tuple[Entry, bool, bool]:
+    """The entry as its reviewer left it, whether a run has worded it differently since, and
+    whether it uses a post that has been hidden or deleted since."""
     ((state, method, note, made_at, left, generated_then, thread_then),) = database.rows(
         "SELECT action, method, note, made_at, entry, generated, thread FROM reviews"
         " WHERE step = ?",
         [step],
     )
-    entry = load_entry(left)
-    review = Review(
-        state=state,
-        stale=load_thread(thread_then).text_digest != thread.text_digest,
-        note=note,
-        method=method,
-        reviewed_at=made_at,
+    seen = load_thread(thread_then)
+    stale = not same_posts(seen, thread)
+    review = Review(state=state, stale=stale, note=note, method=method, reviewed_at=made_at)
+    entry = load_entry(left).but(review=review)
+    held = uses_removed_posts(entry, seen, thread)
+    regenerated = not any(
+        same_wording(generated.but(fields=_shared_fields(generated, earlier)), earlier)
+        for earlier in (load_entry(generated_then), entry)
     )
-    changes = {name: getattr(generated, name) for name in FROM_THREAD} | {"review": review}
-    if review.stale:
-        changes["evidence"] = tuple(
+    entry = entry.but(**{name: getattr(generated, name) for name in FROM_THREAD})
+    if stale:
+        still_there = (
             item
             for item in entry.evidence
             if (post := thread.post(item.post)) and item.quote in post.text
         )
-    regenerated = not (
-        same_wording(generated, load_entry(generated_then)) or same_wording(generated, entry)
-    )
-    return entry.model_copy(update=changes), regenerated
+        entry = entry.but(evidence=tuple(still_there))
+    # Fields that were declared after the review are the model's, if it describes the same fix.
+    same_fix = (generated.status, generated.fix_posts) == (entry.status, entry.fix_posts)
+    if same_fix and method != "blind":
+        entry = entry.but(fields=generated.fields | entry.fields)
+    # The columns stay null until a run has read the dump for them.
+    if generated.families is not None:
+        entry = with_columns(entry, thread)
+    return entry, regenerated, held
+
+
+def _given_fields(entry: Entry) -> dict[str, FieldValue]:
+    return {name: value for name, value in entry.fields.items() if value is not None}
+
+
+def _shared_fields(entry: Entry, other: Entry) -> dict[str, FieldValue]:
+    """The fields of `other`, with the values of `entry` where it has those fields too."""
+    return {name: entry.fields.get(name, value) for name, value in other.fields.items()}

@@ -2,10 +2,12 @@
 
 import os
 import sqlite3
+import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +17,20 @@ from summarizer.kb.migrations import APPLICATION_ID, MIGRATIONS
 FILE_NAME = "kb.sqlite3"
 LOCK_WAIT = 60.0  # Seconds. Every write is short, so this is only reached when something hangs.
 FETCH_SIZE = 200
+OLDEST_SQLITE = (3, 27, 0)  # The first whose word index can remove all diacritics.
 
 
 class Database:
     """One connection, which any thread may use."""
 
-    def __init__(self, folder: Path, *, create: bool) -> None:
+    def __init__(
+        self, folder: Path, *, create: bool, after_migration: Callable[["Database"], None]
+    ) -> None:
+        _check_sqlite()
         self.path = folder / FILE_NAME
+        self._after_migration = after_migration
+        self._copy: Path | None = None  # A migrated copy of a read-only file in an older format.
+        self._cleanup = ExitStack()
         self._lock = threading.RLock()
         if create:
             try:
@@ -42,12 +51,13 @@ class Database:
             try:
                 self._prepare(create=create)
             except BaseException:
-                self._connection.close()
+                self.close()
                 raise
 
     def close(self) -> None:
         with self._lock:
             self._connection.close()
+            self._cleanup.close()
 
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         with self._lock, self._translated():
@@ -70,13 +80,13 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Several reads that must agree with each other."""
+        """The reads inside the block all see the same state of the file."""
         with self._transaction("BEGIN"):
             yield
 
     @contextmanager
     def writing(self, *, durable: bool = False) -> Iterator[None]:
-        """A durable write survives a power cut: a rerun can remake an entry, but not a review."""
+        """A durable write survives a power cut. Reviews need that; a rerun remakes entries."""
         if not self.writable:
             raise self._read_only()
         with self._lock:
@@ -110,8 +120,8 @@ class Database:
             return self._connection.execute(sql, [_encodable(value) for value in values])
 
     def _connect(self) -> sqlite3.Connection:
-        address = self.path.absolute().as_uri()
-        if not self.writable:
+        address = (self._copy or self.path).absolute().as_uri()
+        if not (self.writable or self._copy):
             # A reader makes files beside the database unless told that nobody is writing.
             in_use = self.path.with_name(FILE_NAME + "-wal").exists()
             address += "?mode=ro" if in_use else "?immutable=1"
@@ -124,11 +134,13 @@ class Database:
         if version == 0 and not create:
             raise self._missing()
         if version < len(MIGRATIONS):
+            if not self.writable:
+                self._switch_to_copy()
             self._migrate()
         self.rows("PRAGMA synchronous = NORMAL")
         if create:
             self._use_write_ahead_log()
-            # Each checkpoint waits for the disk, and a run rewrites the same few pages often.
+            # Checkpoints wait for the disk, so fewer of them make a run quicker.
             self.rows("PRAGMA wal_autocheckpoint = 8000")
 
     def _version(self) -> int:
@@ -147,16 +159,25 @@ class Database:
             )
         return int(version)
 
+    def _switch_to_copy(self) -> None:
+        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="summarize-"))
+        self._copy = Path(folder, FILE_NAME)
+        with closing(self._connection) as original:
+            self._connection = self._connect()
+            original.backup(self._connection)
+
     def _migrate(self) -> None:
-        with self.writing(durable=True):
-            # Asked again under the lock: another process may have got here first.
-            for statements in MIGRATIONS[self._version() :]:
-                for statement in statements:
+        self.rows("PRAGMA synchronous = FULL")
+        with self._transaction("BEGIN IMMEDIATE"):
+            # The version is read again under the lock, since another process may have been first.
+            if pending := MIGRATIONS[self._version() :]:
+                for statement in chain.from_iterable(pending):
                     self.rows(statement)
-            self.rows(f"PRAGMA user_version = {len(MIGRATIONS)}")
+                self._after_migration(self)
+                self.rows(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
     def _use_write_ahead_log(self) -> None:
-        """SQLite does not wait for the lock that this one statement needs."""
+        """Retries, because SQLite's own timeout does not cover a change of journal mode."""
         deadline = time.monotonic() + LOCK_WAIT
         while True:
             try:
@@ -213,6 +234,17 @@ class Database:
         )
 
 
+def _check_sqlite() -> None:
+    with closing(sqlite3.connect(":memory:")) as connection:
+        has_fts5 = ("ENABLE_FTS5",) in connection.execute("PRAGMA compile_options")
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE or not has_fts5:
+        raise StorageError(
+            f"The knowledge base needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later with"
+            f" FTS5, and this Python has {sqlite3.sqlite_version}{'' if has_fts5 else ' without'}."
+            " Use a Python from python.org, uv or conda-forge."
+        )
+
+
 def _encodable(value: object) -> object:
-    """SQLite holds UTF-8, which has no lone surrogates."""
+    """Replaces lone surrogates, which SQLite's UTF-8 cannot hold."""
     return value.encode(errors="replace").decode() if isinstance(value, str) else value

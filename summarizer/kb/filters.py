@@ -1,19 +1,27 @@
 """Which entries a command is about."""
 
+import shlex
 from dataclasses import dataclass
 
+from summarizer.errors import UsageError
+from summarizer.kb import facets
 from summarizer.kb.database import Database
+from summarizer.kb.declarations import declarations, merged
 from summarizer.kb.words import match_all, telling_words
 
 REVIEW_STATES = ("pending", "approved", "edited", "rejected")
 FLAGS = ("stale", "regenerated")  # Since the review, the thread or the generated entry changed.
 STATES = (*REVIEW_STATES, *FLAGS)
+HELD = "held"  # A state for the review app alone: the entry uses a hidden or deleted post.
 NO_CONFIDENCE = 2.0  # The `certainty` of an entry without a confidence, so that it sorts last.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Filters:
-    """An entry must pass every filter that is set. All of them see reviewed values."""
+    """An entry must pass every filter that is set. All of them see reviewed values.
+
+    Where a filter lists several values, any one of them will do. Withdrawn entries never pass.
+    """
 
     statuses: tuple[str, ...] = ()
     states: tuple[str, ...] = ()  # Any of STATES.
@@ -23,6 +31,37 @@ class Filters:
     forum: str | None = None
     query: str | None = None  # Words that must all occur.
     include_rejected: bool = False
+    include_held: bool = False  # Nothing that publishes may set this.
+    doubted: bool | None = None
+    families: tuple[str, ...] = ()
+    fields: tuple[tuple[str, str], ...] = ()  # Each is a name and a value, as a user types them.
+    tags: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+
+    def described(self) -> list[str]:
+        """The options that narrow the choice, as they would be typed."""
+        given = {
+            "--status": self.statuses,
+            "--state": self.states,
+            "--min-confidence": [self.min_confidence],
+            "--max-confidence": [self.max_confidence],
+            "--signature": [self.signature],
+            "--forum": [self.forum],
+            "--containing": [self.query],
+            "--family": self.families,
+            "--field": [f"{name}={value}" for name, value in self.fields],
+            "--tag": self.tags,
+            "--source": self.sources,
+        }
+        options = [
+            shlex.join([flag, str(value)])
+            for flag, values in given.items()
+            for value in values
+            if value not in (None, "")
+        ]
+        if self.doubted is not None:
+            options.append("--doubted" if self.doubted else "--undoubted")
+        return options
 
 
 EVERYTHING_KEPT = Filters()
@@ -37,11 +76,12 @@ def condition(database: Database, filters: Filters) -> tuple[str, list[object]]:
         clauses.append(clause)
         values.extend(more)
 
+    require("NOT withdrawn" if filters.include_held else "NOT withdrawn AND NOT held")
     if filters.statuses:
         require(f"status IN ({marks(filters.statuses)})", *filters.statuses)
     if filters.states:
-        flags = "".join(f" OR {flag}" for flag in FLAGS if flag in filters.states)
-        # The plus keeps SQLite off the state index, which seldom narrows and cannot order.
+        flags = "".join(f" OR {flag}" for flag in (*FLAGS, HELD) if flag in filters.states)
+        # A unary plus stops SQLite from using that column's index, which here would be slower.
         require(f"(+state IN ({marks(filters.states)}){flags})", *filters.states)
     if not filters.include_rejected and "rejected" not in filters.states:
         require("state != 'rejected'")
@@ -49,7 +89,9 @@ def condition(database: Database, filters: Filters) -> tuple[str, list[object]]:
         highest = 1.0 if filters.max_confidence is None else min(filters.max_confidence, 1.0)
         require("+certainty BETWEEN ? AND ?", filters.min_confidence or 0.0, highest)
     if filters.forum:
-        require("forum = ? COLLATE NOCASE", filters.forum)
+        # A host alone also selects the forums and repositories under it.
+        forum = filters.forum.split("://")[-1].strip("/") + "/"
+        require("substr(forum || '/', 1, ?) = ? COLLATE NOCASE", len(forum), forum)
     if filters.signature:
         whole = database.value("SELECT 1 FROM signatures WHERE signature = ?", [filters.signature])
         test = "signature = ?" if whole else "instr(lower(signature), lower(?))"
@@ -57,7 +99,48 @@ def condition(database: Database, filters: Filters) -> tuple[str, list[object]]:
     if filters.query:
         words = match_all(telling_words(filters.query)) or '""'
         require("+entries.key IN (SELECT rowid FROM words WHERE words MATCH ?)", words)
-    return " AND ".join(clauses) or "1", values
+    if filters.doubted is not None:
+        require("doubted = ?", filters.doubted)
+    for name, wanted in (
+        (facets.FAMILY, filters.families),
+        (facets.TAG, filters.tags),
+        (facets.SOURCE, filters.sources),
+    ):
+        if wanted:
+            require(_has_facet(f"value IN ({marks(wanted)})"), name, *map(str.casefold, wanted))
+    for name in dict(filters.fields):
+        tests = [_field_test(database, *pair) for pair in filters.fields if pair[0] == name]
+        either = " OR ".join(test for test, _ in tests)
+        require(f"({either})", *(value for _, more in tests for value in more))
+    return " AND ".join(clauses), values
+
+
+def _has_facet(test: str) -> str:
+    # This costs one index look-up for each entry that a query visits, however many others match.
+    return f"EXISTS (SELECT 1 FROM facets WHERE facets.key = entries.key AND name = ? AND {test})"
+
+
+def _field_test(database: Database, name: str, given: str) -> tuple[str, list[str]]:
+    declared = {field.name: field for field in merged(declarations(database))}
+    if name not in declared:
+        known = (
+            f"Choose from: {', '.join(declared)}."
+            if declared
+            else "This knowledge base has none: fields come from a model whose prompt declares them."
+        )
+        raise UsageError(f"There is no field '{name}'. {known}")
+    field, facet = declared[name], facets.FIELD_PREFIX + name
+    try:
+        value = None if given == "null" and given not in field.values else field.value_of(given)
+    except ValueError as error:
+        raise UsageError(f"--field {name}={given}: {error}.") from error
+    if value is None:
+        return "NOT " + _has_facet("value != ?"), [facet, facets.NULL]
+    text = facets.texts_of(value)[0]
+    exact = field.type not in ("text", "list") or database.value(
+        "SELECT 1 FROM facets WHERE name = ? AND value = ? LIMIT 1", [facet, text]
+    )
+    return _has_facet("value = ?" if exact else "instr(value, ?)"), [facet, text]
 
 
 def marks(values: tuple[object, ...] | list[int] | list[str]) -> str:

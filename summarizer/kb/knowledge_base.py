@@ -1,6 +1,7 @@
 """What runs and commands do with a knowledge base."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, count
@@ -9,13 +10,17 @@ from typing import Self
 
 from summarizer.entry import Entry
 from summarizer.errors import StorageError, UsageError
-from summarizer.kb import current
+from summarizer.fields.declared import DeclaredField
+from summarizer.kb import current, declarations, facets, storing, withdrawals
+from summarizer.kb.changed_posts import removed_posts, without_posts
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
-from summarizer.kb.documents import dump_entry, dump_thread, load_entry, load_thread
+from summarizer.kb.documents import load_entry, load_thread
 from summarizer.kb.filters import EVERYTHING_KEPT, Filters, condition
+from summarizer.kb.identities import closest_entry, forget
 from summarizer.kb.reviews import Reviews
 from summarizer.kb.search import ranked_keys
+from summarizer.kb.withdrawals import Moment
 from summarizer.thread import Identity, Thread
 
 LOCK_NAME = "run.lock"
@@ -40,11 +45,11 @@ class KnowledgeBase:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.reviews = Reviews(database)
-        self._promised: dict[str, Identity] = {}  # Ids handed out whose entries are under way.
+        self._promised: dict[str, Identity] = {}  # Ids given to entries that are not stored yet.
 
     @classmethod
     def open(cls, folder: Path, *, create: bool = False) -> Self:
-        return cls(Database(folder, create=create))
+        return cls(Database(folder, create=create, after_migration=current.rederive))
 
     def __enter__(self) -> Self:
         return self
@@ -78,18 +83,9 @@ class KnowledgeBase:
             lock.release()
 
     def lookup(self, identity: Identity) -> Stored | None:
-        """The stored copy of a topic. None also when two fit equally: a guess could overwrite
-        another forum's entry."""
-        fitting = sorted(
-            (
-                (_closeness(identity, known), row)
-                for known, row in self._known("entries", "id, fingerprint, recipe", identity)
-            ),
-            reverse=True,
-        )
-        if not fitting or (len(fitting) > 1 and fitting[0][0] == fitting[1][0]):
-            return None
-        return Stored(*fitting[0][1])
+        """The stored copy of a topic, even a withdrawn one."""
+        row = closest_entry(self.database, "id, fingerprint, recipe", identity)
+        return Stored(*row) if row else None
 
     def new_id(self, identity: Identity) -> str:
         with_forum = identity.new_entry_id(with_forum=True)
@@ -104,19 +100,68 @@ class KnowledgeBase:
         )
 
     def store(self, entry: Entry, thread: Thread, *, fingerprint: str, recipe: str) -> None:
-        about = [thread.forum, thread.created_at, thread.title, fingerprint, recipe]
+        """Storing a withdrawn topic publishes it again, so a run asks `is_withdrawn` first."""
         with self.database.writing():
-            rows = self.database.rows("SELECT key, review FROM entries WHERE id = ?", [entry.id])
-            if rows:
-                self._replace(rows[0][0], rows[0][1], entry, thread, about)
-            else:
-                self._insert(entry, thread, about)
-            self._clear_failure(thread.identity)
+            storing.store(self.database, entry, thread, fingerprint, recipe)
+            forget(self.database, "failures", thread.identity)
+            forget(self.database, "withdrawals", thread.identity)
         self._promised.pop(entry.id, None)
+
+    def update_details(
+        self,
+        entry_id: str,
+        *,
+        views: int | None = None,
+        category: str | None = None,
+        tags: tuple[str, ...] | None = None,
+    ) -> None:
+        """Records what changes without any post changing. None keeps the stored value."""
+        storing.update_details(self.database, entry_id, views, category, tags)
+
+    def withdraw(
+        self, identity: Identity, *, views: int | None = None, at: str | None = None
+    ) -> bool:
+        """Unpublishes a private or deleted topic, and keeps its reviews. True if an entry left.
+
+        `views` and `at` are the view count and the latest time in the copy that shows this."""
+        with self.database.writing():
+            return withdrawals.withdraw(self.database, identity, Moment(views, at))
+
+    def is_withdrawn(
+        self, identity: Identity, *, views: int | None = None, at: str | None = None
+    ) -> bool:
+        """Whether a public copy of a topic is no newer than the topic's withdrawal."""
+        return withdrawals.is_withdrawn(self.database, identity, Moment(views, at))
+
+    def withdraw_posts(self, entry_id: str, numbers: Iterable[int]) -> None:
+        """Holds back an entry that uses these posts, even if the run then fails to remake it."""
+        with self.database.writing():
+            storing.withdraw_posts(self.database, entry_id, set(numbers))
+
+    def held_back(self) -> int:
+        """How many entries are unpublished because they use a hidden or deleted post."""
+        return self.count(Filters(states=("held",), include_held=True))
+
+    def declare_fields(self, prompt_label: str, fields: Iterable[DeclaredField]) -> None:
+        with self.database.writing():
+            declarations.declare(self.database, prompt_label, fields)
+
+    def declared_fields(self, prompt_label: str | None = None) -> tuple[DeclaredField, ...]:
+        """One prompt's fields or, by default, those of every prompt that a run has used."""
+        return declarations.merged(declarations.declarations(self.database, prompt_label))
+
+    def writers(self, entry_ids: Iterable[str]) -> Counter[str]:
+        """How many of these entries each model wrote."""
+        sql = "SELECT model FROM entries WHERE id = ?"
+        return Counter(filter(None, (self.database.value(sql, [each]) for each in entry_ids)))
+
+    def dump_files(self) -> list[Path]:
+        """The files that the entries were made from, as the runs named them."""
+        return [Path(name) for name in facets.values_of(self.database, facets.DUMP) if name]
 
     def record_failure(self, identity: Identity, cause: str) -> None:
         with self.database.writing():
-            self._clear_failure(identity)
+            forget(self.database, "failures", identity)
             self.database.rows(
                 "INSERT INTO failures VALUES (?, ?, ?, ?, ?)",
                 [identity.topic_id, identity.forum, identity.created_at, identity.title, cause],
@@ -145,6 +190,13 @@ class KnowledgeBase:
         where, values = condition(self.database, filters)
         return int(self.database.value(f"SELECT count(*) FROM entries WHERE {where}", values))
 
+    def require_match(self, filters: Filters) -> None:
+        """Called before an output is replaced, so that a mistyped filter cannot empty it."""
+        if filters.described() and not self.count(filters):
+            raise UsageError(
+                f"No entry matches {' '.join(filters.described())}, so nothing was written."
+            )
+
     def search(
         self, query: str, filters: Filters = EVERYTHING_KEPT, limit: int = 10
     ) -> list[Entry]:
@@ -155,66 +207,21 @@ class KnowledgeBase:
             return [load_entry(self.database.value(sql, [key])) for key in keys]
 
     def labelled(self, filters: Filters = EVERYTHING_KEPT) -> Iterator[tuple[Entry, Thread]]:
-        """Entries that a person approved, edited or labelled blind, one at a time, each with the
-        thread as that person saw it."""
+        """Entries as a person approved, edited or labelled them blind, each with the thread
+        that the person saw, less the posts that have been hidden or deleted since."""
         where, values = condition(self.database, filters)
-        for document, seen in self.database.stream(
-            f"SELECT {DOCUMENT}, (SELECT thread FROM reviews WHERE step = entries.review)"
-            " FROM entries JOIN documents USING (key)"
+        for document, left, thread_then, thread_now in self.database.stream(
+            f"SELECT {DOCUMENT}, (SELECT entry FROM reviews WHERE step = entries.review),"
+            " (SELECT thread FROM reviews WHERE step = entries.review), threads.thread"
+            " FROM entries JOIN documents USING (key) JOIN threads USING (key)"
             f" WHERE state IN ('approved', 'edited') AND method != 'bulk' AND {where}"
             " ORDER BY topic_id, id",
             values,
         ):
-            yield load_entry(document), load_thread(seen)
-
-    def _insert(self, entry: Entry, thread: Thread, about: list[str | None]) -> None:
-        run = self.database.rows
-        run(
-            "INSERT INTO entries (id, topic_id, forum, created_at, title, fingerprint, recipe,"
-            " status, certainty, state, method, stale, regenerated, revision)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 1)",
-            [entry.id, entry.topic_id, *about, *current.filter_values(entry)],
-        )
-        key = self.database.value("SELECT last_insert_rowid()")
-        run("INSERT INTO documents VALUES (?, ?, NULL)", [key, dump_entry(entry)])
-        run("INSERT INTO threads VALUES (?, ?)", [key, dump_thread(thread)])
-        current.index(self.database, key, entry, thread)
-
-    def _replace(
-        self, key: int, review: int | None, entry: Entry, thread: Thread, about: list[str | None]
-    ) -> None:
-        run = self.database.rows
-        before = load_entry(self._document("generated", "documents", entry.id))
-        # A review page that is open stays valid unless it would now look different.
-        changed = (
-            before.model_copy(update={"provenance": entry.provenance}) != entry
-            or self.thread(entry.id).text_digest != thread.text_digest
-        )
-        run(
-            "UPDATE entries SET forum = ?, created_at = ?, title = ?, fingerprint = ?, recipe = ?,"
-            " revision = revision + ? WHERE key = ?",
-            [*about, changed, key],
-        )
-        run("UPDATE documents SET generated = ? WHERE key = ?", [dump_entry(entry), key])
-        run("UPDATE threads SET thread = ? WHERE key = ?", [dump_thread(thread), key])
-        shown = current.refresh(self.database, key, review, entry, thread)
-        current.index(self.database, key, shown, thread)
-
-    def _clear_failure(self, identity: Identity) -> None:
-        for _, (rowid,) in self._known("failures", "rowid", identity):
-            self.database.rows("DELETE FROM failures WHERE rowid = ?", [rowid])
-
-    def _known(
-        self, table: str, columns: str, identity: Identity
-    ) -> Iterator[tuple[Identity, list[str]]]:
-        topic_id = identity.topic_id
-        for forum, created_at, title, *row in self.database.rows(
-            f"SELECT forum, created_at, title, {columns} FROM {table} WHERE topic_id = ?",
-            [topic_id],
-        ):
-            known = Identity(topic_id=topic_id, forum=forum, created_at=created_at, title=title)
-            if identity.matches(known):
-                yield known, row
+            seen = load_thread(thread_then)
+            removed = [post.number for post in removed_posts(seen, load_thread(thread_now))]
+            entry = load_entry(document).but(fields=load_entry(left).fields)
+            yield entry, without_posts(seen, removed)
 
     def _document(self, column: str, table: str, entry_id: str) -> str:
         document: str | None = self.database.value(
@@ -223,12 +230,3 @@ class KnowledgeBase:
         if document is None:
             raise UsageError(f"There is no entry {entry_id} in {self.database.path.parent}.")
         return document
-
-
-def _closeness(identity: Identity, known: Identity) -> tuple[bool, ...]:
-    return (
-        identity.forum is not None and identity.forum == known.forum,
-        identity.created_at is not None and identity.created_at == known.created_at,
-        identity.title == known.title,
-        identity.forum == known.forum,
-    )

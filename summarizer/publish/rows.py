@@ -2,20 +2,20 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TextIO
 
-from summarizer.entry import Entry
+from summarizer.entry import Entry, FieldValue
 
 CELL_LIMIT = 32_767  # Excel spills a longer cell into the rows below. It counts UTF-16 units.
 CUT_MARK = " [cut: the whole text is in the JSONL export]"
 
 _FORMULA = re.compile(r"[\t\r]|[\s\u200b\ufeff]*[-=+@＝＋－＠]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
-# Valid inside a JSON string, but many line readers split on them.
+# These are valid inside a JSON string, but many programs take them for the end of a line.
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
-COLUMNS: dict[str, Callable[[Entry], str | float | None]] = {
+COLUMNS: dict[str, Callable[[Entry], FieldValue]] = {
     "id": lambda entry: entry.id,
     "topic_id": lambda entry: entry.topic_id,
     "title": lambda entry: entry.title,
@@ -28,7 +28,7 @@ COLUMNS: dict[str, Callable[[Entry], str | float | None]] = {
     "fix_posts": lambda entry: " | ".join(map(str, entry.fix_posts)),
     "fix_origin": lambda entry: entry.fix_origin,
     "confirmed_by": lambda entry: entry.confirmed_by,
-    "failed_attempts": lambda entry: "\n".join(entry.failed_attempts),
+    "failed_attempts": lambda entry: entry.failed_attempts,
     "errors": lambda entry: "\n".join(error.text for error in entry.errors),
     "signatures": lambda entry: "\n".join(error.signature for error in entry.errors),
     "environment": lambda entry: ", ".join(f"{c.name} {c.version}" for c in entry.environment),
@@ -36,13 +36,28 @@ COLUMNS: dict[str, Callable[[Entry], str | float | None]] = {
     "forum": lambda entry: entry.forum,
     "created_at": lambda entry: entry.created_at,
     "fixed_at": lambda entry: entry.fixed_at,
-    "thread_complete": lambda entry: str(entry.thread_complete).lower(),
+    "thread_complete": lambda entry: entry.thread_complete,
     "review_state": lambda entry: entry.review.state,
-    "review_stale": lambda entry: str(entry.review.stale).lower(),
+    "review_stale": lambda entry: entry.review.stale,
     "review_note": lambda entry: entry.review.note,
-    "warnings": lambda entry: "\n".join(entry.warnings),
+    "warnings": lambda entry: entry.warnings,
     "model": lambda entry: entry.provenance.model,
     "schema_version": lambda entry: entry.schema_version,
+    "doubts": lambda entry: tuple(f"{doubt.field}: {doubt.text}" for doubt in entry.doubts),
+    "families": lambda entry: entry.families,
+    "replies": lambda entry: entry.replies,
+    "participants": lambda entry: entry.participants,
+    "views": lambda entry: entry.views,
+    "category": lambda entry: entry.category,
+    "tags": lambda entry: entry.tags,
+    "fix_author": lambda entry: entry.fix_author,
+    "fix_author_role": lambda entry: entry.fix_author_role,
+    "hours_to_fix": lambda entry: entry.hours_to_fix,
+    "source": lambda entry: entry.source,
+    "license": lambda entry: entry.license,
+    "torch_version": lambda entry: (entry.versions or {}).get("torch"),
+    "cuda_version": lambda entry: (entry.versions or {}).get("cuda"),
+    "driver_version": lambda entry: (entry.versions or {}).get("driver"),
 }
 
 
@@ -57,19 +72,26 @@ def write_jsonl(entries: Iterable[Entry], file: TextIO) -> int:
     return count
 
 
-def write_csv(entries: Iterable[Entry], file: TextIO) -> int:
+def write_csv(entries: Iterable[Entry], file: TextIO, field_names: Sequence[str] = ()) -> int:
+    """Each of the declared fields in `field_names` gets a column after the built-in ones."""
     if not file.isatty():
         file.write("\ufeff")  # Without the mark, Excel does not read the file as UTF-8.
     writer = csv.writer(file)
-    writer.writerow(COLUMNS)
+    writer.writerow(map(cell, [*COLUMNS, *field_names]))
     count = 0
     for entry in entries:
-        writer.writerow([_cell(value_of(entry)) for value_of in COLUMNS.values()])
+        values = [value_of(entry) for value_of in COLUMNS.values()]
+        writer.writerow(map(cell, [*values, *map(entry.fields.get, field_names)]))
         count += 1
     return count
 
 
-def _cell(value: str | float | None) -> str | float | None:
+def cell(value: FieldValue) -> str | float | None:
+    """A value that a spreadsheet shows in one cell, and never runs as a formula."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, tuple):
+        value = "\n".join(value)
     if not isinstance(value, str):
         return value
     text = _CONTROL.sub("", value)

@@ -50,4 +50,6 @@ def _label(entry: Entry, thread: Thread) -> dict[str, object]:
     # Null would say that the thread gives no cause, and leaving a box empty does not say that.
     if entry.root_cause:
         label["root_cause"] = entry.root_cause
+    if entry.fields:
+        label["fields"] = entry.fields
     return label

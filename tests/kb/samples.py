@@ -38,7 +38,7 @@ def solved_entry(thread, **fields):
 
 
 def store(kb, entry, thread):
-    kb.store(entry, thread, fingerprint="posts", recipe="recipe")
+    kb.store(entry, thread, fingerprint=thread.text_digest, recipe="recipe")
     return entry.id
 
 

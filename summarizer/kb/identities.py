@@ -1,0 +1,45 @@
+"""Finds the rows that are about a topic, among those of other forums with the same topic id."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from summarizer.kb.database import Database
+from summarizer.thread import Identity
+
+
+def matching_rows(
+    database: Database, table: str, columns: str, identity: Identity
+) -> Iterator[tuple[Identity, list[Any]]]:
+    topic_id = identity.topic_id
+    for forum, created_at, title, *row in database.rows(
+        f"SELECT forum, created_at, title, {columns} FROM {table} WHERE topic_id = ?", [topic_id]
+    ):
+        known = Identity(topic_id=topic_id, forum=forum, created_at=created_at, title=title)
+        if identity.matches(known):
+            yield known, row
+
+
+def closest_entry(database: Database, columns: str, identity: Identity) -> list[Any] | None:
+    """None also when two entries fit equally, since a guess could harm another forum's entry."""
+    fitting = [
+        (_closeness(identity, known), row)
+        for known, row in matching_rows(database, "entries", columns, identity)
+    ]
+    fitting.sort(key=lambda pair: pair[0], reverse=True)
+    if not fitting or (len(fitting) > 1 and fitting[0][0] == fitting[1][0]):
+        return None
+    return fitting[0][1]
+
+
+def forget(database: Database, table: str, identity: Identity) -> None:
+    for _, (rowid,) in matching_rows(database, table, "rowid", identity):
+        database.rows(f"DELETE FROM {table} WHERE rowid = ?", [rowid])
+
+
+def _closeness(identity: Identity, known: Identity) -> tuple[bool, ...]:
+    return (
+        identity.forum is not None and identity.forum == known.forum,
+        identity.created_at is not None and identity.created_at == known.created_at,
+        identity.title == known.title,
+        identity.forum == known.forum,
+    )

@@ -1,0 +1,107 @@
+"""Writes what a run has made or learnt of an entry, and reapplies the entry's review."""
+
+import json
+from dataclasses import replace
+
+from summarizer.entry import Entry
+from summarizer.kb import current
+from summarizer.kb.changed_posts import removed_posts, same_posts, without_posts
+from summarizer.kb.database import Database
+from summarizer.kb.documents import dump_entry, dump_thread, load_entry, load_thread
+from summarizer.thread import Thread
+
+
+def store(database: Database, entry: Entry, thread: Thread, fingerprint: str, recipe: str) -> None:
+    about = [thread.forum, thread.created_at, thread.title, fingerprint, recipe]
+    rows = database.rows("SELECT key, review, fingerprint FROM entries WHERE id = ?", [entry.id])
+    if rows:
+        ((key, step, earlier_fingerprint),) = rows
+        earlier, earlier_thread = _stored(database, key)
+        if fingerprint == earlier_fingerprint:
+            _reread_snapshots(database, key, earlier_thread, thread)
+        # A review page that is open stays valid unless it would now look different.
+        changed = (
+            earlier.but(provenance=entry.provenance, views=entry.views) != entry
+            or earlier_thread.text_digest != thread.text_digest
+        )
+        database.rows(
+            "UPDATE entries SET forum = ?, created_at = ?, title = ?, fingerprint = ?, recipe = ?,"
+            " revision = revision + max(?, withdrawn), withdrawn = 0 WHERE key = ?",
+            [*about, changed, key],
+        )
+    else:
+        database.rows(
+            "INSERT INTO entries (id, topic_id, forum, created_at, title, fingerprint, recipe,"
+            " status, certainty, state, stale, regenerated, revision)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, '', 0, '', 0, 0, 1)",
+            [entry.id, entry.topic_id, *about],
+        )
+        key, step = database.value("SELECT last_insert_rowid()"), None
+    current.index(database, key, _save(database, key, step, entry, thread), thread)
+
+
+def update_details(
+    database: Database,
+    entry_id: str,
+    views: int | None,
+    category: str | None,
+    tags: tuple[str, ...] | None,
+) -> None:
+    stored = database.value("SELECT details FROM entries WHERE id = ?", [entry_id])
+    old_views, old_category, old_tags = json.loads(stored) if stored else (None, None, None)
+    old_tags = None if old_tags is None else tuple(old_tags)
+    if views is not None and views < (old_views or 0):
+        return  # A view count only rises, so this copy is older than the stored one.
+    views = old_views if views is None else views
+    category = category or old_category
+    tags = old_tags if tags is None else tags
+    if (views, category, tags) == (old_views, old_category, old_tags):
+        return
+    with database.writing():
+        for key, step in database.rows("SELECT key, review FROM entries WHERE id = ?", [entry_id]):
+            entry, thread = _stored(database, key)
+            entry = entry.but(views=views, category=category, tags=tags)
+            thread = replace(thread, views=views, category=category, tags=tags)
+            _save(database, key, step, entry, thread)
+
+
+def withdraw_posts(database: Database, entry_id: str, numbers: set[int]) -> None:
+    sql = "SELECT key, review FROM entries WHERE id = ? AND NOT withdrawn"
+    for key, step in database.rows(sql, [entry_id]):
+        entry, thread = _stored(database, key)
+        public = without_posts(thread, numbers)
+        if public.posts and public.posts != thread.posts:
+            # The stored thread no longer matches the fingerprint, so the next run remakes it.
+            database.rows(
+                "UPDATE entries SET fingerprint = '', revision = revision + 1 WHERE key = ?", [key]
+            )
+            current.index(database, key, _save(database, key, step, entry, public), public)
+
+
+def _stored(database: Database, key: int) -> tuple[Entry, Thread]:
+    ((entry, thread),) = database.rows(
+        "SELECT generated, thread FROM documents JOIN threads USING (key) WHERE key = ?", [key]
+    )
+    return load_entry(entry), load_thread(thread)
+
+
+def _save(database: Database, key: int, step: int | None, entry: Entry, thread: Thread) -> Entry:
+    """Returns the current entry, which is the reviewed one if there is a review."""
+    details = json.dumps([thread.views, thread.category, thread.tags])
+    database.rows("UPDATE entries SET details = ? WHERE key = ?", [details, key])
+    database.rows("INSERT OR REPLACE INTO documents VALUES (?, ?, NULL)", [key, dump_entry(entry)])
+    database.rows("INSERT OR REPLACE INTO threads VALUES (?, ?)", [key, dump_thread(thread)])
+    return current.refresh(database, key, step, entry, thread)
+
+
+def _reread_snapshots(database: Database, key: int, earlier: Thread, thread: Thread) -> None:
+    """The dump is unchanged, so whatever differs between the two threads is only how they were
+    read. Reviews of the earlier reading get the new one, which keeps them from turning stale."""
+    if any(post.number in thread.withdrawn for post in removed_posts(earlier, thread)):
+        return  # The earlier reading missed a deletion, and that is a real change.
+    sql = "SELECT step, thread FROM reviews WHERE key = ? AND thread IS NOT NULL"
+    for step, seen in database.rows(sql, [key]):
+        if same_posts(load_thread(seen), earlier):
+            database.rows(
+                "UPDATE reviews SET thread = ? WHERE step = ?", [dump_thread(thread), step]
+            )
