@@ -94,7 +94,9 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the filter options and hands them to the command as one `filters` argument."""
 
     @functools.wraps(command)
-    def with_filters(*, containing: str | None, only_families: tuple[str, ...] = (), **values: Any) -> Any:
+    def with_filters(
+        *, containing: str | None, only_families: tuple[str, ...] = (), **values: Any
+    ) -> Any:
         names = {field.name for field in fields(Filters)} - {"query", "families", "include_held"}
         given = {name: values.pop(name) for name in names}
         filters = Filters(query=containing, families=only_families, **given)

@@ -77,15 +77,15 @@ def _files_under(place: Path) -> Iterable[Path]:
 
 
 def _real(place: Place) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(place)))
+    return Path(os.path.realpath(Path(place).expanduser()))
 
 
 def _same(one: Path, other: Path) -> bool:
-    return os.path.exists(other) and one.samefile(other)
+    return other.exists() and one.samefile(other)
 
 
 def _is_database(path: Path) -> bool:
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+    if not (path.is_file() and os.access(path, os.R_OK)):
         return False
     with path.open("rb") as file:
         return file.read(len(SQLITE_HEADER)) == SQLITE_HEADER

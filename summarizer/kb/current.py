@@ -129,7 +129,9 @@ def _reviewed(
     # Fields that were declared after the review are the model's, if it describes the same fix.
     same_fix = (generated.status, generated.fix_posts) == (entry.status, entry.fix_posts)
     if same_fix and method != "blind":
-        entry = entry.but(fields=generated.fields | entry.fields)
+        added = generated.fields.keys() - entry.fields.keys()
+        doubts = (*entry.doubts, *(doubt for doubt in generated.doubts if doubt.field in added))
+        entry = entry.but(fields=generated.fields | entry.fields, doubts=doubts)
     # The columns stay null until a run has read the dump for them.
     if generated.families is not None:
         entry = with_columns(entry, thread)

@@ -126,7 +126,7 @@ def _field_test(database: Database, name: str, given: str) -> tuple[str, list[st
         known = (
             f"Choose from: {', '.join(declared)}."
             if declared
-            else "This knowledge base has none: fields come from a model whose prompt declares them."
+            else "No run on this knowledge base has used a prompt that declares fields."
         )
         raise UsageError(f"There is no field '{name}'. {known}")
     field, facet = declared[name], facets.FIELD_PREFIX + name

@@ -18,6 +18,7 @@ from summarizer.kb.database import Database
 from summarizer.kb.documents import load_entry, load_thread
 from summarizer.kb.filters import EVERYTHING_KEPT, Filters, condition
 from summarizer.kb.identities import closest_entry, forget
+from summarizer.kb.notes import Notes
 from summarizer.kb.reviews import Reviews
 from summarizer.kb.search import ranked_keys
 from summarizer.kb.withdrawals import Moment
@@ -45,6 +46,7 @@ class KnowledgeBase:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.reviews = Reviews(database)
+        self.notes = Notes(database)
         self._promised: dict[str, Identity] = {}  # Ids given to entries that are not stored yet.
 
     @classmethod

@@ -17,7 +17,7 @@ def store(database: Database, entry: Entry, thread: Thread, fingerprint: str, re
     if rows:
         ((key, step, earlier_fingerprint),) = rows
         earlier, earlier_thread = _stored(database, key)
-        if fingerprint == earlier_fingerprint:
+        if fingerprint == earlier_fingerprint and _reading(earlier_thread) != _reading(thread):
             _reread_snapshots(database, key, earlier_thread, thread)
         # A review page that is open stays valid unless it would now look different.
         changed = (
@@ -37,6 +37,8 @@ def store(database: Database, entry: Entry, thread: Thread, fingerprint: str, re
             [entry.id, entry.topic_id, *about],
         )
         key, step = database.value("SELECT last_insert_rowid()"), None
+        database.rows("INSERT INTO documents VALUES (?, '{}', NULL)", [key])
+        database.rows("INSERT INTO threads VALUES (?, '{}')", [key])
     current.index(database, key, _save(database, key, step, entry, thread), thread)
 
 
@@ -89,9 +91,13 @@ def _save(database: Database, key: int, step: int | None, entry: Entry, thread: 
     """Returns the current entry, which is the reviewed one if there is a review."""
     details = json.dumps([thread.views, thread.category, thread.tags])
     database.rows("UPDATE entries SET details = ? WHERE key = ?", [details, key])
-    database.rows("INSERT OR REPLACE INTO documents VALUES (?, ?, NULL)", [key, dump_entry(entry)])
-    database.rows("INSERT OR REPLACE INTO threads VALUES (?, ?)", [key, dump_thread(thread)])
+    database.rows("UPDATE documents SET generated = ? WHERE key = ?", [dump_entry(entry), key])
+    database.rows("UPDATE threads SET thread = ? WHERE key = ?", [dump_thread(thread), key])
     return current.refresh(database, key, step, entry, thread)
+
+
+def _reading(thread: Thread) -> tuple[object, ...]:
+    return thread.text_digest, [post.digest for post in thread.posts]
 
 
 def _reread_snapshots(database: Database, key: int, earlier: Thread, thread: Thread) -> None:
