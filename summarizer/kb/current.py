@@ -1,6 +1,7 @@
 """The current entry: generated text with the review in force applied, and its indexes."""
 
 from summarizer.entry import Entry, FieldValue, Review
+from summarizer.errors import StorageError
 from summarizer.facts.columns import with_columns
 from summarizer.kb import facets
 from summarizer.kb.changed_posts import cited_posts, same_posts, uses_removed_posts
@@ -65,7 +66,10 @@ def rederive(database: Database) -> None:
     key = 0
     while rows := database.rows(f"{sql} ORDER BY key LIMIT ?", [key, PAGE_SIZE]):
         for key, step, document in rows:
-            generated = load_entry(document)
+            try:
+                generated = load_entry(document)
+            except StorageError:
+                continue  # The other entries stay usable, and reading this one reports the damage.
             if step is None:
                 _set_columns(database, key, generated, generated)
             else:

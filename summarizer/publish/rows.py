@@ -74,14 +74,22 @@ def write_jsonl(entries: Iterable[Entry], file: TextIO) -> int:
 
 def write_csv(entries: Iterable[Entry], file: TextIO, field_names: Sequence[str] = ()) -> int:
     """Each of the declared fields in `field_names` gets a column after the built-in ones."""
+    rows = (
+        [*(value_of(entry) for value_of in COLUMNS.values()), *map(entry.fields.get, field_names)]
+        for entry in entries
+    )
+    return write_table([*COLUMNS, *field_names], rows, file)
+
+
+def write_table(header: Iterable[str], rows: Iterable[Iterable[FieldValue]], file: TextIO) -> int:
+    """Writes CSV that a spreadsheet opens safely, and returns the number of rows."""
     if not file.isatty():
         file.write("\ufeff")  # Without the mark, Excel does not read the file as UTF-8.
     writer = csv.writer(file)
-    writer.writerow(map(cell, [*COLUMNS, *field_names]))
+    writer.writerow(map(cell, header))
     count = 0
-    for entry in entries:
-        values = [value_of(entry) for value_of in COLUMNS.values()]
-        writer.writerow(map(cell, [*values, *map(entry.fields.get, field_names)]))
+    for row in rows:
+        writer.writerow(map(cell, row))
         count += 1
     return count
 

@@ -31,7 +31,7 @@ def add(kb):
             with_fix = {"status": "confirmed", "fix_posts": (2,), "fix_origin": "extract"}
             fields = with_fix | {"confidence": 0.8} | fields
         entry = make_entry(thread, errors=find_errors(thread), **fields)
-        kb.store(entry, thread, fingerprint="f", recipe="r")
+        kb.store(entry, thread, fingerprint=thread.text_digest, recipe="r")
         return entry
 
     return store

@@ -78,7 +78,7 @@ def test_a_closed_pipe_is_quiet(add):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--out", "kb/kb.sqlite3"], "knowledge base itself"),
+        (["--out", "kb/kb.sqlite3"], "part of a knowledge base"),
         (["--out", "kb"], "is a folder"),
         (["--format", "markdown", "--out", "kb/kb.sqlite3"], "is a file"),
         (["--format", "markdown", "--out", "-"], "writes a folder"),
