@@ -1,0 +1,1 @@
+"""Makes and refreshes a dump folder from a live Discourse forum."""

@@ -1,0 +1,108 @@
+"""The dump folder: a file for each topic, and a hidden folder that no scan reads."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import filelock
+
+from summarizer.errors import StorageError, UsageError
+from summarizer.files.atomic import atomic_file
+from summarizer.sources.copies import Copy
+from summarizer.sources.discourse import read_object
+from summarizer.sources.fetch.state import State, open_state
+from summarizer.sources.fields import Json, as_list, as_number, as_object, as_text
+
+HIDDEN = ".fetch"
+# These describe other topics, and differ from one request to the next.
+NOT_KEPT = ("suggested_topics", "related_topics")
+
+
+class DumpFolder:
+    def __init__(self, path: Path, forum: str, state: State) -> None:
+        self.state = state
+        self._path = path
+        self._forum = forum
+
+    def saved_ids(self) -> set[int]:
+        return {as_number(file.stem) for file in (self._path / "topics").glob("*.json")} - {0}
+
+    def save(self, topic_id: int, topic: Json) -> None:
+        saved = {key: value for key, value in topic.items() if key not in NOT_KEPT}
+        stream = topic["post_stream"]
+        posts = stream["posts"] + _deleted_posts(self._read(topic_id), topic)
+        saved |= {"forum": self._forum_of(topic), "post_stream": stream | {"posts": posts}}
+        self._write(topic_id, saved)
+
+    def save_as_gone(self, topic_id: int) -> bool:
+        """Replaces the topic, so that its text leaves the folder. False if that was known."""
+        old = self._read(topic_id)
+        if old.get("gone"):
+            return False
+        forum = as_text(old.get("forum")) or self._forum
+        self._write(topic_id, {"id": topic_id, "gone": True, "forum": forum, "checked_at": _now()})
+        return True
+
+    def _forum_of(self, topic: Json) -> str:
+        """A forum reached through a proxy or an old name keeps the name that it gives itself,
+        so that its topics match those of other dumps."""
+        copies = (found for found in read_object(topic, "") if isinstance(found, Copy))
+        own = next((copy.forum for copy in copies), "")
+        same_host = own.partition("/")[0] == self._forum.partition("/")[0]
+        return own if own and not same_host else self._forum
+
+    def _file(self, topic_id: int) -> Path:
+        return self._path / "topics" / f"{topic_id}.json"
+
+    def _read(self, topic_id: int) -> Json:
+        try:
+            return as_object(json.loads(self._file(topic_id).read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return {}
+
+    def _write(self, topic_id: int, value: Json) -> None:
+        # A kill leaves a half-written scratch file, which must not lie where a scan would read it.
+        incoming = self._path / HIDDEN / "incoming"
+        with atomic_file(incoming) as file:
+            file.write(json.dumps(value))
+        self._file(topic_id).parent.mkdir(exist_ok=True)
+        incoming.replace(self._file(topic_id))
+
+
+@contextmanager
+def open_folder(path: Path, forum: str) -> Iterator[DumpFolder]:
+    hidden = path / HIDDEN
+    hidden.mkdir(parents=True, exist_ok=True)
+    try:
+        held = filelock.FileLock(hidden / "lock").acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise StorageError(f"Another fetch is writing to {path}. Wait for it to end.") from error
+    with held, open_state(hidden / "state.sqlite3") as state:
+        known = state.note("forum")
+        if known and known != forum:
+            raise UsageError(f"{path} holds the topics of {known}. Give {forum} another --out.")
+        state.set_note("forum", forum)
+        for scratch in hidden.glob("*.partial"):
+            scratch.unlink()
+        yield DumpFolder(path, forum, state)
+
+
+def _deleted_posts(old: Json, new: Json) -> list[Json]:
+    """A forum drops a deleted post without a trace. Unless the dump says that it was deleted, a
+    knowledge base would take the new copy for an incomplete one, and keep the post."""
+    stream = new["post_stream"]
+    if not as_list(stream.get("stream")):
+        return []
+    present = {*map(as_number, stream["stream"]), *(post.get("id") for post in stream["posts"])}
+    return [
+        {key: post.get(key) for key in ("id", "topic_id", "post_number")}
+        | {"deleted_at": post.get("deleted_at") or _now()}
+        for post in map(as_object, as_list(as_object(old.get("post_stream")).get("posts")))
+        if as_number(post.get("id")) not in present
+    ]
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
