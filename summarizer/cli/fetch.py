@@ -48,9 +48,11 @@ def command(url: str, out: Path, as_json: bool, **options: Any) -> None:
     A second run asks only for what has changed. For a forum that needs a login, set
     DISCOURSE_API_KEY and DISCOURSE_API_USERNAME.
     """
+    from summarizer.files.outputs import check_output
     from summarizer.sources.fetch.address import credentials, parse_address
     from summarizer.sources.fetch.sync import FetchOptions, fetch
 
+    check_output(out, folder=True)
     address = parse_address(url)
     report = fetch(
         address,

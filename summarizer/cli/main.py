@@ -12,6 +12,7 @@ from summarizer.errors import SummarizeError
 # Each is `command` in the module of its name, imported on use so that `--help` stays quick.
 COMMANDS = {
     "run": "Summarise dump files and folders (the default).",
+    "fetch": "Make or refresh a dump folder from a live Discourse forum.",
     "review": "Review entries in the browser.",
     "search": "Find entries by words or a pasted error.",
     "report": "Show which errors get solved, and how.",

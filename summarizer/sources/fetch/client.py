@@ -81,7 +81,7 @@ class Client:
         self.address = address
         self.has_key = bool(credentials)
         self.requests = 0
-        self._credentials = {name: value.encode() for name, value in credentials.items()}
+        self._credentials = httpx2.Headers(credentials, encoding="utf-8")
         self._notify = notify
         self._pace_is_given = rpm is not None
         self._interval = 60 / (rpm or (KEYED_RPM if credentials else ANONYMOUS_RPM))
@@ -128,7 +128,7 @@ class Client:
                 self._interval = delay
         return self._robots[place]
 
-    def _send(self, url: httpx2.URL, headers: dict[str, bytes] | None = None) -> Reply:
+    def _send(self, url: httpx2.URL, headers: httpx2.Headers | None = None) -> Reply:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type((Busy, httpx2.RequestError)),
             stop=_out_of_attempts,
@@ -151,7 +151,7 @@ class Client:
             self._notify(f"The forum asks for a pause of {asked:.0f} s.")
         return max(asked, BACKOFF(attempt))
 
-    def _send_once(self, url: httpx2.URL, headers: dict[str, bytes] | None) -> Reply:
+    def _send_once(self, url: httpx2.URL, headers: httpx2.Headers | None) -> Reply:
         time.sleep(max(0.0, self._last_start + self._interval - time.monotonic()))
         self._last_start = time.monotonic()
         self.requests += 1
