@@ -43,6 +43,12 @@ def command(kb: Path, kind: str | None, out: Path | None, filters: Filters) -> N
     """Write entries as JSONL, CSV, Markdown pages for MkDocs, or an eval suite."""
     kind = kind or ("csv" if out and out.suffix.lower() == ".csv" else "jsonl")
     with KnowledgeBase.open(kb) as base:
+        if held := base.held_back():
+            click.echo(
+                f"Held back: {_entries(held)} with text from a post that is now hidden or deleted."
+                " See `summarize review`.",
+                err=True,
+            )
         if kind in ("jsonl", "csv"):
             _export_rows(base, filters, kind, out or STDOUT, kb)
             return
@@ -77,20 +83,20 @@ def output(path: Path, kb: Path, inputs: Iterable[Path | None] = ()) -> Iterator
 def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb: Path) -> None:
     from summarizer.publish.rows import write_csv, write_jsonl
 
-    if out == STDOUT:
-        base.count(filters)  # A wrong --field is refused before the header is printed.
-    else:
+    if out != STDOUT and out.is_file():
         base.require_match(filters)
+    else:
+        base.count(filters)  # A wrong --field is refused before the header is written.
     with output(out, kb, base.dump_files()) as file:
         if kind == "csv":
             names = [field.name for field in base.declared_fields()]
             count = write_csv(base.entries(filters), file, names)
         else:
             count = write_jsonl(base.entries(filters), file)
+    if not count:
+        click.echo("No entry matches.", err=True)
     if out != STDOUT:
         click.echo(f"Wrote {_entries(count)} to {out}.", err=True)
-    elif not count:
-        click.echo("No entry matches.", err=True)
 
 
 def _export_site(base: KnowledgeBase, filters: Filters, folder: Path) -> None:

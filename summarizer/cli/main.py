@@ -1,7 +1,9 @@
 """The `summarize` command: finds the subcommand and turns errors into short messages."""
 
+import codecs
 import importlib
 import io
+import json
 import os
 import sys
 
@@ -52,11 +54,17 @@ def cli() -> None:
     """
 
 
+def _escaped_as_in_json(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
 def main() -> None:
-    # Forum text holds characters that the terminal's encoding may lack. Python already escapes
-    # those on stderr.
+    # Forum text holds characters that the terminal's encoding may lack. Python escapes those on
+    # stderr, but in a form that would make the output of --json invalid.
+    codecs.register_error("json", _escaped_as_in_json)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(errors="json")
     try:
         cli(prog_name="summarize")
     except SummarizeError as error:

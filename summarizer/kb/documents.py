@@ -5,6 +5,7 @@ from dataclasses import fields
 
 from summarizer.entry import Entry
 from summarizer.errors import StorageError
+from summarizer.sources import with_addresses
 from summarizer.thread import Post, Thread
 
 POST_DEFAULTS = {field.name: field.default for field in fields(Post)}
@@ -42,9 +43,11 @@ def load_thread(document: str) -> Thread:
         values = json.loads(document)
         values["posts"] = [Post(**post) for post in values["posts"]]
         lists = {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
-        return Thread(**values | lists)
+        thread = Thread(**values | lists)
     except (ValueError, TypeError, KeyError) as error:
         raise _damaged("thread") from error
+    # The first release stored no addresses with a thread.
+    return thread if "url" in values else with_addresses(thread)
 
 
 def _damaged(kind: str) -> StorageError:

@@ -67,16 +67,21 @@ class Filters:
 EVERYTHING_KEPT = Filters()
 
 
-def condition(database: Database, filters: Filters) -> tuple[str, list[object]]:
-    """SQL that is true of the matching rows of `entries`, and its values."""
-    clauses: list[str] = []
+def condition(
+    database: Database, filters: Filters, *, unpublished: bool = False
+) -> tuple[str, list[object]]:
+    """SQL that is true of the matching rows of `entries`, and its values.
+
+    With `unpublished`, withdrawn and held-back entries match too."""
+    clauses = ["1"]
     values: list[object] = []
 
     def require(clause: str, *more: object) -> None:
         clauses.append(clause)
         values.extend(more)
 
-    require("NOT withdrawn" if filters.include_held else "NOT withdrawn AND NOT held")
+    if not unpublished:
+        require("NOT withdrawn" if filters.include_held else "NOT withdrawn AND NOT held")
     if filters.statuses:
         require(f"status IN ({marks(filters.statuses)})", *filters.statuses)
     if filters.states:

@@ -117,7 +117,8 @@ class KnowledgeBase:
         category: str | None = None,
         tags: tuple[str, ...] | None = None,
     ) -> None:
-        """Records what changes without any post changing. None keeps the stored value."""
+        """Records what changes without any post changing, and fills in the columns that need no
+        model. None keeps the stored value."""
         storing.update_details(self.database, entry_id, views, category, tags)
 
     def withdraw(
@@ -193,11 +194,15 @@ class KnowledgeBase:
         return int(self.database.value(f"SELECT count(*) FROM entries WHERE {where}", values))
 
     def require_match(self, filters: Filters) -> None:
-        """Called before an output is replaced, so that a mistyped filter cannot empty it."""
-        if filters.described() and not self.count(filters):
-            raise UsageError(
-                f"No entry matches {' '.join(filters.described())}, so nothing was written."
-            )
+        """Called before an output is replaced, so that a mistyped filter cannot empty it.
+
+        A filter whose entries have all been withdrawn or held back passes: they have to go."""
+        where, values = condition(self.database, filters, unpublished=True)
+        options = " ".join(filters.described())
+        if options and not self.database.rows(
+            f"SELECT 1 FROM entries WHERE {where} LIMIT 1", values
+        ):
+            raise UsageError(f"No entry matches {options}, so nothing was written or removed.")
 
     def search(
         self, query: str, filters: Filters = EVERYTHING_KEPT, limit: int = 10

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 from summarizer.entry import Entry
+from summarizer.facts.columns import with_columns
 from summarizer.kb import current
 from summarizer.kb.changed_posts import removed_posts, same_posts, without_posts
 from summarizer.kb.database import Database
@@ -57,14 +58,14 @@ def update_details(
     views = old_views if views is None else views
     category = category or old_category
     tags = old_tags if tags is None else tags
-    if (views, category, tags) == (old_views, old_category, old_tags):
+    # An entry from the first release has no details, and so gains its columns here.
+    if stored and (views, category, tags) == (old_views, old_category, old_tags):
         return
     with database.writing():
         for key, step in database.rows("SELECT key, review FROM entries WHERE id = ?", [entry_id]):
             entry, thread = _stored(database, key)
-            entry = entry.but(views=views, category=category, tags=tags)
             thread = replace(thread, views=views, category=category, tags=tags)
-            _save(database, key, step, entry, thread)
+            _save(database, key, step, with_columns(entry, thread), thread)
 
 
 def withdraw_posts(database: Database, entry_id: str, numbers: set[int]) -> None:

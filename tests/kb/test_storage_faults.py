@@ -30,10 +30,10 @@ def run_sql(statement):
         return connection.execute(statement).fetchall()
 
 
-@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
-def test_every_format_opens_whole(version):
+@pytest.mark.parametrize("fixture", sorted(FORMATS.glob("*.sqlite3")), ids=lambda path: path.stem)
+def test_every_released_format_opens_whole(fixture):
     FOLDER.mkdir()
-    shutil.copyfile(FORMATS / f"{version}.sqlite3", FILE)
+    shutil.copyfile(fixture, FILE)
     with KnowledgeBase.open(FOLDER) as kb:
         entries = list(kb.entries(Filters(include_rejected=True)))
         assert [(entry.review.state, entry.review.method, entry.fix) for entry in entries] == [
@@ -58,6 +58,7 @@ def test_every_format_opens_whole(version):
 
 
 def test_newest_fixture_has_the_schema_that_migrations_make(kb, saved):
+    """If this fails after a new migration, run `python -m tests.kb.record_format`."""
     shutil.copyfile(FORMATS / f"{len(MIGRATIONS)}.sqlite3", FILE)
     schema = "SELECT name, sql FROM sqlite_master WHERE name NOT LIKE 'words_%' ORDER BY name"
     assert run_sql(schema) == kb.database.rows(schema)
@@ -88,6 +89,13 @@ def test_unusable_file_is_refused_untouched(saved, spoil, message):
     with pytest.raises(StorageError, match=message):
         KnowledgeBase.open(FOLDER, create=True)
     assert FILE.read_bytes() == before
+
+
+def test_too_old_an_sqlite_is_named_before_anything_is_made(monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
+    with pytest.raises(StorageError, match=r"needs SQLite 3\.27\.0 or later"):
+        KnowledgeBase.open(FOLDER, create=True)
+    assert not FOLDER.exists()
 
 
 def test_damaged_entry_is_a_clear_error(saved):

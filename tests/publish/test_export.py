@@ -8,14 +8,21 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from summarizer.entry import Entry
+from summarizer.entry import Doubt, Entry
 from summarizer.errors import UsageError
 from summarizer.evaluation.labels import read_labels
+from summarizer.fields.declared import DeclaredField
 from summarizer.kb.edits import Edit
 from summarizer.publish import site
 from summarizer.publish.rows import CELL_LIMIT
 from summarizer.sources import scan
 
+RELEASED_HEADER = (
+    "id topic_id title status confidence problem root_cause fix fix_posts fix_origin confirmed_by"
+    " failed_attempts errors signatures environment url forum created_at fixed_at thread_complete"
+    " review_state review_stale review_note warnings model schema_version"
+)
+RELEASED_COLUMNS = RELEASED_HEADER.split()
 TITLE = 'A <script id="live">x</script> | [b](c.md) {: id=live } {{ d }} \\ `e` "f" & g: #'
 CODE = "if (a < b) { print(\"<i id='live'>\"); }"
 FIX = (
@@ -65,6 +72,47 @@ def test_csv_opens_in_a_spreadsheet(add, run):
     assert (row["title"], row["fix"], row["confidence"]) == ('Größe, "二"', "one\ntwo", "0.8")
     assert len(row["root_cause"].encode("utf-16-le")) <= 2 * CELL_LIMIT
     assert "[cut" in row["root_cause"]
+
+
+def test_csv_keeps_the_released_columns_first_and_gives_each_field_its_own(kb, add, run):
+    kb.declare_fields("mine", [DeclaredField(name=name, type="list") for name in ("steps", "b")])
+    doubt = Doubt(field="fix", kind="reversed", text="It may be reversed.")
+    add(1, fix="Restart.", doubts=(doubt,), fields={"steps": ("=one", "two")}, views=7)
+    run("export", "--out", "a.csv")
+    (row,) = rows("a.csv")
+    assert list(row)[: len(RELEASED_COLUMNS)] == RELEASED_COLUMNS
+    assert list(row.items())[-2:] == [("steps", "'=one\ntwo"), ("b", "")]
+    assert (row["doubts"], row["views"]) == ("fix: It may be reversed.", "7")
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "csv", "markdown", "suite"])
+def test_what_the_forum_took_back_leaves_every_format(kb, add, run, kind):
+    entries = [add(n, fix=fix) for n, fix in enumerate(("Restart.", "Secret.", "Secret."), 1)]
+    for entry in entries:
+        kb.reviews.approve(entry.id, revision(kb, entry))
+    run("export", "--format", kind, "--out", "out/x")
+    kb.withdraw(kb.thread(entries[1].id).identity)
+    kb.withdraw_posts(entries[2].id, [2])
+    run("export", "--format", kind, "--out", "out/x")
+    written = "".join(path.read_text() for path in Path("out").rglob("*") if path.is_file())
+    assert "Restart." in written
+    assert "Secret" not in written
+
+
+def test_an_export_does_not_replace_the_dump_that_the_entries_came_from(add, run):
+    add(1)
+    Path("a.json").write_text("[]")
+    with pytest.raises(UsageError, match="an input"):
+        run("export", "--out", "a.json")
+    assert Path("a.json").read_text() == "[]"
+
+
+def test_a_label_holds_the_declared_fields(kb, add, run):
+    entry = add(1, fix="Restart.", fields={"layer": "driver", "steps": ("a",), "gpus": None})
+    kb.reviews.approve(entry.id, revision(kb, entry))
+    run("export", "--format", "suite")
+    label = json.loads(Path("kb-suite/labels.jsonl").read_text())
+    assert label["fields"] == {"layer": "driver", "steps": ["a"], "gpus": None}
 
 
 def test_a_closed_pipe_is_quiet(add):

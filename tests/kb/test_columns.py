@@ -1,0 +1,44 @@
+from summarizer.entry import Provenance
+from summarizer.fields.declared import DeclaredField
+from summarizer.kb import Filters
+from tests.kb.samples import seen, store_solved
+
+
+def test_views_and_tags_change_without_touching_the_text_or_its_review(kb):
+    entry_id = store_solved(kb)
+    kb.reviews.approve(*seen(kb, entry_id))
+    before, stored = kb.entry(entry_id), kb.lookup(kb.thread(entry_id).identity)
+    kb.update_details(entry_id, views=70, category="Vision", tags=("GPU",))
+    (after,) = kb.entries(Filters(tags=("gpu",)))
+    assert (after.views, after.category, after.tags) == (70, "Vision", ("GPU",))
+    assert (after.fix, after.review) == (before.fix, before.review)
+    assert kb.lookup(kb.thread(entry_id).identity) == stored
+
+
+def test_an_older_or_silent_copy_takes_no_detail_away(kb):
+    entry_id = store_solved(kb)
+    kb.update_details(entry_id, views=70, tags=("gpu",))
+    kb.update_details(entry_id, views=20, tags=("cpu",))
+    kb.update_details(entry_id)
+    assert (kb.entry(entry_id).views, kb.entry(entry_id).tags) == (70, ("gpu",))
+
+
+def test_entries_are_counted_by_the_model_that_wrote_them(kb):
+    paid = Provenance(model="large", prompt="full", source="a.json", pipeline_version=1)
+    ids = [store_solved(kb, 1, provenance=paid), store_solved(kb, 2, provenance=paid)]
+    assert kb.writers([*ids, store_solved(kb, 3), "absent"]) == {"large": 2, "none": 1}
+
+
+def test_a_field_keeps_the_values_of_earlier_prompts(kb):
+    for label, value in (("first", "driver"), ("second", "library")):
+        kb.declare_fields(label, [DeclaredField(name="layer", type="values", values={value: ""})])
+    assert [list(field.values) for field in kb.declared_fields()] == [["library", "driver"]]
+    assert [list(field.values) for field in kb.declared_fields("second")] == [["library"]]
+
+
+def test_a_field_declared_after_a_review_reaches_the_reviewed_entry(kb):
+    entry_id = store_solved(kb)
+    kb.reviews.approve(*seen(kb, entry_id))
+    store_solved(kb, fields={"layer": "driver"})
+    assert kb.entry(entry_id).fields == {"layer": "driver"}
+    assert not kb.reviews.case(entry_id).regenerated

@@ -1,0 +1,73 @@
+"""released/kb.sqlite3 was made by release 0.1.0 from released/topics.json with `--model none`,
+and every entry was then approved. The topics hold markup that later releases read differently."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from summarizer.kb import KnowledgeBase
+from tests.builders import summarize
+
+FOLDER = Path("old")
+
+
+@pytest.fixture(autouse=True)
+def released():
+    shutil.copytree(Path(__file__).parent / "released", FOLDER)
+
+
+def entries():
+    with KnowledgeBase.open(FOLDER) as kb:
+        return list(kb.entries())
+
+
+def rerun():
+    result = summarize(FOLDER / "topics.json", "--kb", FOLDER, "--model", "none", "--force")
+    assert result.returncode == 0, result.stderr
+
+
+def test_it_opens_with_the_new_columns_null():
+    assert [(e.review.state, e.families, e.replies, e.doubts, e.fields) for e in entries()] == [
+        ("approved", None, None, (), {})
+    ] * 4
+
+
+def test_it_gains_the_columns_without_being_made_again():
+    before = entries()[0]
+    with KnowledgeBase.open(FOLDER) as kb:
+        kb.update_details(before.id)
+    after = entries()[0]
+    assert (after.families, after.replies, after.fix_author) == (("out-of-memory",), 2, "bob")
+    assert (after.fix, after.review) == (before.fix, before.review)
+
+
+def test_its_threads_have_addresses():
+    with KnowledgeBase.open(FOLDER) as kb:
+        assert kb.thread(entries()[0].id).post_url(2) == "https://forum.example/t/1/2"
+
+
+def test_reviews_stay_fresh_when_this_release_reads_the_same_dump():
+    before = [(entry.id, entry.fix, entry.review) for entry in entries()]
+    rerun()
+    assert [(entry.id, entry.fix, entry.review) for entry in entries()] == before
+
+
+def test_reviews_stay_fresh_however_the_same_posts_are_read():
+    entry = entries()[0]
+    with KnowledgeBase.open(FOLDER) as kb:
+        thread = kb.thread(entry.id)
+        posts = tuple(replace(post, text=post.text.upper()) for post in thread.posts)
+        fingerprint = kb.lookup(thread.identity).fingerprint
+        kb.store(entry, replace(thread, posts=posts), fingerprint=fingerprint, recipe="new")
+    assert entries()[0].review == entry.review
+
+
+def test_an_edited_post_still_makes_its_review_stale():
+    topics = json.loads((FOLDER / "topics.json").read_text())
+    topics[0]["post_stream"]["posts"][1]["cooked"] = "<p>Reinstall the driver.</p>"
+    (FOLDER / "topics.json").write_text(json.dumps(topics))
+    rerun()
+    assert [entry.review.stale for entry in entries()] == [True, False, False, False]
