@@ -1,6 +1,9 @@
 """The `summarize` command: finds the subcommand and turns errors into short messages."""
 
+import codecs
 import importlib
+import io
+import json
 import os
 import sys
 
@@ -11,6 +14,7 @@ from summarizer.errors import SummarizeError
 # Each is `command` in the module of its name, imported on use so that `--help` stays quick.
 COMMANDS = {
     "run": "Summarise dump files and folders (the default).",
+    "fetch": "Make or refresh a dump folder from a live Discourse forum.",
     "review": "Review entries in the browser.",
     "search": "Find entries by words or a pasted error.",
     "report": "Show which errors get solved, and how.",
@@ -44,13 +48,23 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="discourse-summarize")
 def cli() -> None:
-    """Turn Discourse dumps into a knowledge base of causes and fixes.
+    """Turn forum dumps into a knowledge base of causes and fixes.
 
     Start with `summarize DUMP_FOLDER`. `summarize run --help` lists its options.
     """
 
 
+def _escaped_as_in_json(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
 def main() -> None:
+    # Forum text holds characters that the terminal's encoding may lack. Python escapes those on
+    # stderr, but in a form that would make the output of --json invalid.
+    codecs.register_error("json", _escaped_as_in_json)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="json")
     try:
         cli(prog_name="summarize")
     except SummarizeError as error:
