@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 QUOTE_PREFIX = "> "
 
@@ -47,16 +47,20 @@ class Identity:
     forum: str | None = None
     created_at: str | None = None
     title: str = ""
+    first_post: str | None = None  # Stands for the first post's id, which outlasts a new title.
 
     def matches(self, other: "Identity") -> bool:
         if self.topic_id != other.topic_id:
             return False
-        if self.forum and other.forum:
+        # A copy may show its forum's host and not the subfolder, so those two may be one forum.
+        if self.forum and other.forum and not _host_and_folder(self.forum, other.forum):
             return self.forum == other.forum
         if self.title and self.title == other.title:
             return True
         if self.created_at and other.created_at:
             return self.created_at == other.created_at
+        if self.first_post and self.first_post == other.first_post:
+            return True
         return not (self.title and other.title)
 
     def new_entry_id(self, *, with_forum: bool = False) -> str:
@@ -76,6 +80,9 @@ class Thread:
     created_at: str | None = None
     complete: bool = True
     withdrawn: tuple[int, ...] = ()  # Numbers of the posts seen hidden, deleted or private.
+    automatic: tuple[int, ...] = ()  # Numbers of the posts left out as the forum's own notices.
+    first_post: str | None = None  # As in `Identity`.
+    masked: int = field(default=0, compare=False)  # Secrets and addresses masked on reading.
     source: str = ""  # The dump file.
     platform: str = "discourse"  # The kind of site that the thread comes from.
     site: str | None = None  # The name to credit, such as "Stack Overflow".
@@ -85,17 +92,14 @@ class Thread:
     tags: tuple[str, ...] | None = None  # None where the dump does not say.
     warnings: tuple[str, ...] = ()
 
-    def __post_init__(self) -> None:
-        # Threads stored by the first release have no URL. This goes once the knowledge base
-        # calls `sources.with_addresses` on loading them.
-        if self.forum and not self.url and self.platform == "discourse":
-            slug = f"{self.slug}/" if self.slug else ""
-            object.__setattr__(self, "url", f"https://{self.forum}/t/{slug}{self.topic_id}")
-
     @property
     def identity(self) -> Identity:
         return Identity(
-            topic_id=self.topic_id, forum=self.forum, created_at=self.created_at, title=self.title
+            topic_id=self.topic_id,
+            forum=self.forum,
+            created_at=self.created_at,
+            title=self.title,
+            first_post=self.first_post,
         )
 
     @property
@@ -116,7 +120,7 @@ class Thread:
 
     def post_url(self, number: int) -> str | None:
         post = self.post(number)
-        return (post and post.url) or (self.url and f"{self.url}/{number}")
+        return (post and post.url) or self.url
 
     def by_asker(self, post: Post) -> bool:
         first = self.posts[0]
@@ -126,32 +130,69 @@ class Thread:
         return replace(self, posts=tuple(replace(post, accepted=False) for post in self.posts))
 
     def completed_from(self, stored: "Thread") -> "Thread":
-        """Adds what a stored copy has and this one lacks, so a partial copy loses nothing."""
+        """Joins this copy with a stored one, so that a partial or older copy loses nothing, and
+        brings back nothing that has been deleted."""
+        # A view count only rises, while dates and counts go back when the last post is deleted.
+        if self.views and stored.views and self.views < stored.views:
+            joined = stored._reread_from(self)._joined_with(self)
+            return replace(joined, masked=self.masked)
+        return self._joined_with(stored)
+
+    def _reread_from(self, fresh: "Thread") -> "Thread":
+        """Takes the new reading of each post that both copies have unchanged."""
+        texts = {(post.number, post.digest): post.text for post in fresh.posts if post.digest}
+        posts = (replace(p, text=texts.get((p.number, p.digest), p.text)) for p in self.posts)
+        return replace(self, posts=tuple(posts))
+
+    def _joined_with(self, older: "Thread") -> "Thread":
         posts = {post.number: post for post in self.posts}
-        withdrawn = {*self.withdrawn, *stored.withdrawn}
-        # A complete copy that skips a number shows a deletion; one that ends early is just older.
-        known_up_to = self.posts[-1].number if self.complete else 0
+        automatic = {*self.automatic, *older.automatic}
+        withdrawn = {*self.withdrawn, *older.withdrawn}
+        surely_newer = bool(self.views and older.views and self.views > older.views)
         marked = any(post.accepted for post in self.posts)
-        for old in stored.posts:
-            new = posts.get(old.number)
-            if new is None and old.number > known_up_to:
+        for old in older.posts:
+            if new := posts.get(old.number):
+                if new.updated_at and (old.updated_at or "") > new.updated_at:
+                    posts[old.number] = replace(old, accepted=new.accepted)
+            # A complete copy that skips a number shows a deletion. One that only ends early may
+            # have been taken before the post was written.
+            elif not self.complete or (old.number > self.posts[-1].number and not surely_newer):
                 posts[old.number] = replace(old, accepted=old.accepted and not marked)
-            elif new and new.updated_at and (old.updated_at or "") > new.updated_at:
-                posts[old.number] = replace(old, accepted=new.accepted)
-        kept = tuple(posts[number] for number in sorted(posts.keys() - withdrawn))
-        added = {post.number for post in self.posts} - {post.number for post in stored.posts}
+            elif old.number not in automatic:
+                withdrawn.add(old.number)
+        kept = tuple(posts[number] for number in sorted(posts.keys() - withdrawn - automatic))
+        added = {post.number for post in self.posts} - {post.number for post in older.posts}
         titled_by_slug = self.title == (self.slug or "").replace("-", " ")
+        forum = fullest_forum(self.forum or "", older.forum or "") or None
+        addressed = max(self, older, key=lambda copy: (copy.forum == forum, bool(copy.slug)))
         return replace(
             self,
             posts=kept or self.posts,
-            title=(stored.title if titled_by_slug else self.title) or self.title or stored.title,
-            forum=self.forum or stored.forum,
-            url=(self.url if self.slug else stored.url) or self.url or stored.url,
-            slug=self.slug or stored.slug,
-            created_at=self.created_at or stored.created_at,
-            complete=self.complete or (stored.complete and not added),
+            title=(older.title if titled_by_slug else self.title) or self.title or older.title,
+            forum=forum,
+            url=addressed.url or self.url or older.url,
+            slug=self.slug or older.slug,
+            created_at=self.created_at or older.created_at,
+            complete=self.complete or (older.complete and not added),
             withdrawn=tuple(sorted(withdrawn)),
+            automatic=tuple(sorted(automatic)),
+            first_post=self.first_post or older.first_post,
+            views=older.views if self.views is None else self.views,
+            category=self.category or older.category,
+            tags=older.tags if self.tags is None else self.tags,
         )
+
+
+def fullest_forum(*forums: str) -> str:
+    """The first that is known, with its subfolder if only another of them shows that."""
+    first = next(filter(None, forums), "")
+    if "/" in first:
+        return first
+    return next((forum for forum in forums if forum.startswith(f"{first}/")), first)
+
+
+def _host_and_folder(one: str, other: str) -> bool:
+    return one != other and (one == other.partition("/")[0] or other == one.partition("/")[0])
 
 
 def lines_of(text: str) -> Iterator[tuple[str, bool]]:

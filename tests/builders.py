@@ -10,6 +10,7 @@ from summarizer.ask.extract import extract
 from summarizer.entry import Entry, Provenance
 from summarizer.locate.locator import locate
 from summarizer.score.calibration import shipped_calibration
+from summarizer.sources import with_addresses
 from summarizer.thread import Post, Thread
 
 PROVENANCE = Provenance(model="none", prompt=None, source="a.json", pipeline_version=1)
@@ -17,7 +18,7 @@ PROVENANCE = Provenance(model="none", prompt=None, source="a.json", pipeline_ver
 
 def make_thread(*posts, title="Training crashes", topic_id=1, accepted=None, **fields):
     """Each post is (author, text)."""
-    return Thread(
+    thread = Thread(
         topic_id=topic_id,
         title=title,
         posts=tuple(
@@ -26,6 +27,7 @@ def make_thread(*posts, title="Training crashes", topic_id=1, accepted=None, **f
         ),
         **fields,
     )
+    return thread if thread.url else with_addresses(thread)
 
 
 def make_topic(*posts, title="Training crashes", topic_id=1, accepted=None, forum="forum.example"):

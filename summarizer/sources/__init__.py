@@ -4,6 +4,15 @@ from summarizer.sources.discourse.export import topic_json
 from summarizer.sources.dump import Dump, scan
 from summarizer.sources.formats import with_addresses
 from summarizer.sources.notices import Notice, describe_notices
-from summarizer.sources.topic import Topic
+from summarizer.sources.topic import Topic, Withdrawal
 
-__all__ = ["Dump", "Notice", "Topic", "describe_notices", "scan", "topic_json", "with_addresses"]
+__all__ = [
+    "Dump",
+    "Notice",
+    "Topic",
+    "Withdrawal",
+    "describe_notices",
+    "scan",
+    "topic_json",
+    "with_addresses",
+]

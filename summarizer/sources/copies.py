@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from summarizer.thread import Identity, digest
+
 HTML, MARKDOWN, TEXT = 2, 1, 0  # Of two copies of one edit, the higher form is kept.
 
 
@@ -22,6 +24,11 @@ class RawPost(NamedTuple):
     trust_level: int = 0
     url: str = ""
     author_url: str = ""
+    digest: str = ""  # Needed only where `body` is no longer what the dump has.
+
+    def mark(self) -> str:
+        """Tells the post from another forum's post with the same id, and survives an edit."""
+        return digest([self.key, self.author or self.body])[:12]
 
 
 class Copy(NamedTuple):
@@ -37,9 +44,10 @@ class Copy(NamedTuple):
     accepted: tuple[int, ...] = ()
     stream: tuple[int, ...] = ()
     posts_count: int = 0
-    age: tuple[str, int] = ("", 0)  # Last post and views: neither falls between two scrapes.
+    last_post_at: str = ""  # It goes back when the last post is deleted.
+    checked_at: str = ""  # When the copy was taken or the topic deleted, where the dump says.
     loose: bool = False  # Posts without their topic's own record.
-    barred: str = ""  # Why the topic must not be read, such as being a private message.
+    barred: str = ""  # Why the topic is withdrawn, such as "a private message".
     partial: bool = False  # Known to be incomplete, whatever the counts say.
     warnings: tuple[str, ...] = ()
     platform: str = "discourse"
@@ -49,7 +57,33 @@ class Copy(NamedTuple):
     views: int | None = None
     category: str = ""
     tags: tuple[str, ...] | None = None
+    first_post: str = ""  # The first post's mark, where `posts` no longer gives it.
 
     def numbers(self) -> dict[int, int]:
         """The number of every post seen, public or not, by key."""
         return dict([*(post[:2] for post in self.posts), *self.withdrawn, *self.automatic])
+
+    def identity(self) -> Identity:
+        """Its title is not masked yet."""
+        first = next((post for post in self.posts if post.number == 1), None)
+        return Identity(
+            topic_id=self.topic_id,
+            forum=self.forum or None,
+            created_at=self.created_at or None,
+            title=self.title,
+            first_post=self.first_post or (first.mark() if first and first.key > 1 else None),
+        )
+
+    def latest_time(self) -> str:
+        times = (max(post.created_at, post.updated_at) for post in self.posts)
+        return max(self.last_post_at, self.checked_at, *times)
+
+    def without_text(self) -> "Copy":
+        """All that is kept of a withdrawn topic."""
+        asked_at = next((post.created_at for post in self.posts if post.number == 1), "")
+        return self._replace(
+            posts=(),
+            created_at=self.created_at or asked_at,
+            checked_at=self.latest_time(),
+            first_post=self.identity().first_post or "",
+        )

@@ -16,12 +16,13 @@ from summarizer.sources.containers.contents import read_file
 from summarizer.sources.containers.files import File, open_files, printable
 from summarizer.sources.copies import Copy
 from summarizer.sources.discourse import Discourse
-from summarizer.sources.fields import as_host
+from summarizer.sources.fields import as_forum
 from summarizer.sources.format import Found, Wanted
 from summarizer.sources.formats import FORMATS, Formats
 from summarizer.sources.merging import merge, split_by_forum
 from summarizer.sources.notices import Notice, NoticeLog, describe_notices, too_many_posts
-from summarizer.sources.topic import Topic
+from summarizer.sources.topic import Topic, Withdrawal, withdrawal_in
+from summarizer.thread import fullest_forum
 
 NOWHERE = -1
 CAUSES_NAMED = 5
@@ -60,13 +61,40 @@ class Spool:
 class Dump:
     """The topics found, merged, in order of first appearance. It can be iterated many times."""
 
-    def __init__(
-        self, spool: Spool, offsets: Sequence[int], forum: str, notices: list[Notice]
-    ) -> None:
-        self.notices = notices
+    def __init__(self, spool: Spool, paths: Sequence[Path], forum: str) -> None:
+        self.withdrawals: list[Withdrawal] = []
+        self.log = NoticeLog()
         self._spool = spool
-        self._offsets = offsets
+        self._paths = paths
         self._forum = forum
+        self._offsets = array("q")
+
+    @property
+    def notices(self) -> list[Notice]:
+        return self.log.notices()
+
+    def add(self, topic: Copy) -> None:
+        if topic.barred or not topic.posts:
+            cause = topic.barred or "a topic with no public post in the dump"
+            lost = bool(topic.stream) and not (topic.barred or topic.numbers())
+            self.log.add(Notice(topic.source, cause, f"topic {topic.topic_id}", damage=lost))
+            if withdrawal := withdrawal_in(self._placed(topic)):
+                self.withdrawals.append(withdrawal)
+        elif len(topic.posts) > limits.POSTS:
+            self.log.add(too_many_posts(topic.topic_id, topic.source))
+        else:
+            self.add_spooled(self._spool.write(topic))
+
+    def add_spooled(self, offset: int) -> None:
+        self._offsets.append(offset)
+
+    def require_topics(self) -> None:
+        if not self._offsets:
+            raise UsageError(_nothing_found(self._paths, self.notices))
+
+    def _placed(self, copy: Copy) -> Copy:
+        forum = fullest_forum(copy.forum, self._forum)
+        return copy if forum == copy.forum else copy._replace(forum=forum)
 
     def __len__(self) -> int:
         return len(self._offsets)
@@ -74,7 +102,8 @@ class Dump:
     def __iter__(self) -> Iterator[Topic]:
         for offset in self._offsets:
             copy = self._spool.read(offset)[0]
-            yield Topic(copy if copy.forum else copy._replace(forum=self._forum))
+            placed = self._placed(copy)
+            yield Topic(placed, "" if placed is copy else self._forum.partition("/")[2])
 
     def __enter__(self) -> Self:
         return self
@@ -95,17 +124,18 @@ def scan(
     tags: Sequence[str] = (),
 ) -> Dump:
     """Path("-") is standard input. `forum` serves the topics that do not reveal their host.
-    `match` and `tags` let a format drop topics early; the caller still filters what it gets."""
-    host = as_host(forum)
-    if forum and not host:
+    `match` and `tags` let a format drop topics early; the caller still filters what it gets.
+    A dump that has withdrawals may have no topics."""
+    if forum and not as_forum(forum):
         raise UsageError(f"{forum!r} is not a forum's host. Give one like discuss.pytorch.org.")
-    log, spool = NoticeLog(), None
+    spool = None
     formats = Formats(Wanted(match, frozenset(tags)))
     try:
         spool = Spool()
-        offsets = _spool_topics(open_files(paths, skip, log.add), formats, spool, log)
-        if not offsets:
-            raise UsageError(_nothing_found(paths, log.notices()))
+        dump = Dump(spool, paths, as_forum(forum))
+        _fill(dump, open_files(paths, skip, dump.log.add), formats, spool)
+        if not dump.withdrawals:
+            dump.require_topics()
     except BaseException as error:
         if spool:
             spool.close()
@@ -118,12 +148,11 @@ def scan(
     finally:
         for kind in formats.all:
             kind.close()
-    return Dump(spool, offsets, host, log.notices())
+    return dump
 
 
-def _spool_topics(
-    files: Iterator[File], formats: Formats, spool: Spool, log: NoticeLog
-) -> Sequence[int]:
+def _fill(dump: Dump, files: Iterator[File], formats: Formats, spool: Spool) -> None:
+    log = dump.log
     latest: dict[object, int] = {}  # All that stays in memory: earlier copies are chained on disk.
     unsettled: set[object] = set()
     for copy in _copies((found for file in files for found in read_file(file, formats)), log):
@@ -135,16 +164,16 @@ def _spool_topics(
         if previous != NOWHERE or not copy.posts:
             unsettled.add(name)
         latest[name] = spool.write(copy, previous)
-    offsets = array("q")
     for name, offset in latest.items():
         if name in unsettled:
-            offsets.extend(map(spool.write, _readable(_settle(offset, spool, log), log)))
+            for topic in _settle(offset, spool, log):
+                dump.add(topic)
         else:
-            offsets.append(offset)
+            dump.add_spooled(offset)
     for kind in formats.all:
-        offsets.extend(map(spool.write, _readable(_copies(kind.finish(), log), log)))
+        for topic in _copies(kind.finish(), log):
+            dump.add(topic)
     spool.flush()
-    return offsets
 
 
 def _copies(findings: Found, log: NoticeLog) -> Iterator[Copy]:
@@ -152,7 +181,7 @@ def _copies(findings: Found, log: NoticeLog) -> Iterator[Copy]:
         if isinstance(found, Notice):
             log.add(found)
         else:
-            yield merge([found._replace(posts=()) if found.barred else found])
+            yield merge([found.without_text() if found.barred else found])
 
 
 def _settle(offset: int, spool: Spool, log: NoticeLog) -> Iterator[Copy]:
@@ -171,18 +200,6 @@ def _settle(offset: int, spool: Spool, log: NoticeLog) -> Iterator[Copy]:
     groups = split_by_forum(list(order))
     for group in sorted(groups, key=lambda group: min(order[copy] for copy in group)):
         yield merge(group)
-
-
-def _readable(topics: Iterator[Copy], log: NoticeLog) -> Iterator[Copy]:
-    for topic in topics:
-        if topic.barred or not topic.posts:
-            cause = topic.barred or "a topic with no public post in the dump"
-            lost = bool(topic.stream) and not (topic.barred or topic.numbers())
-            log.add(Notice(topic.source, cause, f"topic {topic.topic_id}", damage=lost))
-        elif len(topic.posts) > limits.POSTS:
-            log.add(too_many_posts(topic.topic_id, topic.source))
-        else:
-            yield topic
 
 
 def _nothing_found(paths: Sequence[Path], notices: list[Notice]) -> str:

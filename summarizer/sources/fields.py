@@ -12,6 +12,8 @@ FIELD_SIZE = 1000
 MILLISECONDS_FROM = 10**11  # As seconds, this would be the year 5138.
 
 HOST = re.compile(r"\w[\w.-]{0,252}(?::\d{1,5})?")
+# The path ends where a page of the forum starts, so that the address of any page will do.
+FOLDER = re.compile(r"(?:/(?!(?:t|c)/|latest\b(?!-))[\w~%-][\w.~%-]*+)+")
 
 Json = dict[str, Any]
 
@@ -64,6 +66,14 @@ def as_host(value: object) -> str:
         return ""
     host = host.rpartition("@")[2].lower().removesuffix(":443")
     return host if HOST.fullmatch(host) else ""
+
+
+def as_forum(value: object) -> str:
+    """A host, with the path of a subfolder or repository if there is one."""
+    host = as_host(value)
+    path = as_text(value).split("//", 1)[-1].partition("/")[2]
+    folder = FOLDER.match(f"/{path}")
+    return host + folder[0] if host and folder else host
 
 
 def as_object(value: object) -> Json:

@@ -50,6 +50,10 @@ class Format:
         """Whether this is a post that can be placed without its topic around it."""
         return False
 
+    def describes_topic(self, value: Json) -> bool:
+        """Whether these are a topic's own fields, saved beside its posts. See `read_other`."""
+        return False
+
     def read(self, value: Json, source: str) -> Found:
         """Reads a topic or a post, in the order in which the file has them."""
         return ()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from summarizer.sources.copies import Copy
 from summarizer.sources.discourse import Discourse
-from summarizer.sources.fields import Json, as_object, as_text
+from summarizer.sources.fields import Json, as_list, as_object, as_text
 from summarizer.sources.format import Format, Wanted
 from summarizer.sources.notices import Notice
 from summarizer.thread import Thread
@@ -13,7 +13,7 @@ from summarizer.thread import Thread
 FORMATS: dict[str, type[Format]] = {kind.platform: kind for kind in (Discourse,)}
 
 WRAPPER_DEPTH = 4
-TOPIC_ID = re.compile(r'"topic_id"\s*+:\s*+(\d{1,18})')
+TOPIC_ID = re.compile(r'"topic(?:_id|Id)"\s*+:\s*+(\d{1,18})')
 
 
 def with_addresses(thread: Thread) -> Thread:
@@ -48,12 +48,18 @@ class Formats:
         if isinstance(value, dict) and (self.is_topic(value) or self.is_post(value)):
             return [value]
         if depth and isinstance(value, dict):
-            return [item for child in value.values() for item in self.items_in(child, depth - 1)]
+            parts = [(child, self.items_in(child, depth - 1)) for child in value.values()]
+            if any(items for _, items in parts):
+                return [item for child, items in parts for item in items or self._records(child)]
         if depth and isinstance(value, list):
             found = [(child, self.items_in(child, depth - 1)) for child in value]
             if any(items for _, items in found):
                 return [item for child, items in found for item in items or [as_object(child)]]
         return []
+
+    def _records(self, value: object) -> list[Json]:
+        objects = map(as_object, as_list(value) or [value])
+        return [it for it in objects if any(kind.describes_topic(it) for kind in self.all)]
 
     def read(self, value: Json, source: str) -> list[Copy | Notice]:
         for kind in self.all:

@@ -156,6 +156,10 @@ def mask_secrets(text: str) -> str:
     return _mask_addresses(text) if "@" in text else text
 
 
+def count_masks(text: str) -> int:
+    return text.count(SECRET) + text.count(EMAIL)
+
+
 def _apply(rule: Rule, text: str) -> str:
     def masked(match: re.Match[str]) -> str:
         if not rule.applies(match["secret"]):

@@ -3,21 +3,42 @@
 import hashlib
 import html
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from summarizer.errors import ThreadFailed
-from summarizer.sources.copies import HTML, Copy
+from summarizer.sources.copies import HTML, Copy, RawPost
+from summarizer.sources.format import Format
 from summarizer.sources.formats import FORMATS, with_addresses
-from summarizer.sources.masking import mask_secrets
-from summarizer.thread import Identity, Post, Thread
+from summarizer.sources.masking import count_masks, mask_secrets
+from summarizer.thread import Identity, Post, Thread, digest
 
 TAG = re.compile(r"<[^<>]*+>")
 LINK_TARGET = re.compile(r'href="([^"]*+)"')
 
 
 @dataclass(frozen=True, slots=True)
+class Withdrawal:
+    """What a dump shows to have been taken back from a topic of which it has no public post."""
+
+    identity: Identity
+    views: int | None
+    at: str | None  # The latest time that the copy mentions.
+    posts: tuple[int, ...] = ()  # Empty if it is the whole topic.
+
+
+def withdrawal_in(copy: Copy) -> Withdrawal | None:
+    numbers = tuple(sorted({number for _, number in copy.withdrawn}))
+    if not (copy.barred or numbers):
+        return None
+    posts = () if copy.barred or 1 in numbers else numbers
+    return Withdrawal(Topic(copy).identity, copy.views, copy.latest_time() or None, posts)
+
+
+@dataclass(frozen=True, slots=True)
 class Topic:
     _copy: Copy
+    _given_folder: str = ""  # The forum's path, if the user gave it and the dump does not.
 
     def __repr__(self) -> str:
         return f"Topic({self._copy.topic_id}, source={self.source!r})"
@@ -25,14 +46,29 @@ class Topic:
     @property
     def identity(self) -> Identity:
         copy = self._copy
-        first = copy.posts[0]
-        asked_at = first.created_at if first.number == 1 else ""
-        return Identity(
-            topic_id=copy.topic_id,
-            forum=copy.forum or None,
+        asked_at = next((post.created_at for post in copy.posts if post.number == 1), "")
+        return replace(
+            copy.identity(),
             created_at=copy.created_at or asked_at or None,
             title=mask_secrets(copy.title or copy.slug.replace("-", " ")),
         )
+
+    @property
+    def views(self) -> int | None:
+        return self._copy.views
+
+    @property
+    def category(self) -> str | None:
+        return self._copy.category or None
+
+    @property
+    def tags(self) -> tuple[str, ...] | None:
+        return self._copy.tags
+
+    @property
+    def latest_time(self) -> str | None:
+        """The latest time that the copy mentions."""
+        return self._copy.latest_time() or None
 
     @property
     def source(self) -> str:
@@ -45,17 +81,28 @@ class Topic:
 
     @property
     def fingerprint(self) -> str:
+        """Changes with what a model would be shown, so not with views, category or tags. Stored
+        entries and saved evals hold it, so it must stay the same from release to release."""
         copy = self._copy
         withdrawn = sorted({number for _, number in copy.withdrawn})
-        parts = [
-            ascii((copy.title, copy.forum, self.accepted_posts, self._lacks_posts(), withdrawn))
-        ]
+        forum = copy.forum.partition("/")[0] + self._given_folder
+        parts = [ascii((copy.title, forum, self.accepted_posts, self._lacks_posts(), withdrawn))]
         for post in copy.posts:
             parts += [f"{post.number} {post.reply_to} {len(post.body)} {post.author}", post.body]
         return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:32]
 
     def without_marks(self) -> "Topic":
-        return Topic(self._copy._replace(accepted=()))
+        return replace(self, _copy=self._copy._replace(accepted=()))
+
+    def has_tag(self, tags: Iterable[str]) -> bool:
+        """Whether it has any of them, in any case."""
+        return not {tag.casefold() for tag in tags}.isdisjoint(map(str.casefold, self.tags or ()))
+
+    def withdrawn_since(self, stored: Thread) -> tuple[int, ...]:
+        """The stored posts that this copy shows to be hidden or deleted. It parses no HTML."""
+        bare = self._thread([(post, "") for post in self._members_posts()])
+        withdrawn = set(bare.completed_from(stored).withdrawn)
+        return tuple(post.number for post in stored.posts if post.number in withdrawn)
 
     def matches(self, pattern: re.Pattern[str]) -> bool:
         """Searches the title, and each public post's text and link targets."""
@@ -72,12 +119,20 @@ class Topic:
     def to_thread(self) -> Thread:
         from summarizer.sources.text.posts import texts_of  # Loads beautifulsoup4.
 
-        copy, identity = self._copy, self.identity
+        copy, posts = self._copy, self._members_posts()
         host = copy.forum.partition("/")[0]
         try:
-            texts = texts_of(copy.posts, host, has_bbcode=FORMATS[copy.platform].has_bbcode)
+            texts = texts_of(posts, host, has_bbcode=FORMATS.get(copy.platform, Format).has_bbcode)
         except Exception as error:  # One post that upsets a parser must not end a forum's run.
             raise ThreadFailed(f"A post cannot be read ({type(error).__name__}).") from error
+        return with_addresses(self._thread(list(zip(posts, texts, strict=True))))
+
+    def _members_posts(self) -> Sequence[RawPost]:
+        automatic = {number for _, number in self._copy.automatic}
+        return [p for p in self._copy.posts if p.number not in automatic] or self._copy.posts
+
+    def _thread(self, read: list[tuple[RawPost, str]]) -> Thread:
+        copy, identity = self._copy, self.identity
         posts = tuple(
             Post(
                 number=post.number,
@@ -91,13 +146,15 @@ class Topic:
                 trust_level=post.trust_level,
                 edited=post.version > 1,
                 accepted=post.number in copy.accepted,
+                digest=post.digest or digest(post.body)[:16],
                 url=post.url or None,
                 author_url=post.author_url or None,
             )
-            for post, text in zip(copy.posts, texts, strict=True)
+            for post, text in read
         )
         title_had_secret = copy.title and copy.title != identity.title  # The slug repeats it.
-        thread = Thread(
+        pairs = [(copy.title, identity.title), *((post.body, text) for post, text in read)]
+        return Thread(
             topic_id=copy.topic_id,
             title=identity.title,
             posts=posts,
@@ -106,6 +163,9 @@ class Topic:
             created_at=identity.created_at,
             complete=not self._lacks_posts(),
             withdrawn=tuple(sorted({number for _, number in copy.withdrawn})),
+            automatic=tuple(sorted({number for _, number in copy.automatic})),
+            first_post=identity.first_post,
+            masked=sum(max(0, count_masks(after) - count_masks(before)) for before, after in pairs),
             source=copy.source,
             warnings=copy.warnings,
             platform=copy.platform,
@@ -116,7 +176,6 @@ class Topic:
             category=copy.category or None,
             tags=copy.tags,
         )
-        return with_addresses(thread)
 
     def _lacks_posts(self) -> bool:
         copy = self._copy

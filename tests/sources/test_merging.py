@@ -36,7 +36,7 @@ def test_pages_join_into_the_whole_topic():
 def test_loose_posts_join_into_their_topics(one_a_file):
     posts = [post | {"topic_title": t["title"]} for t in topics() for post in posts_of(t)][::-1]
     threads, notices = read(*posts) if one_a_file else read({"latest_posts": posts})
-    assert (threads[::-1], notices) == read(topics())
+    assert (threads[::-1], notices) == read([topic | {"views": None} for topic in topics()])
 
 
 def test_a_topic_record_names_its_loose_posts():

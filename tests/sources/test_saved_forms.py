@@ -183,9 +183,16 @@ def test_matching_sees_text_and_not_markup():
 
 def test_an_exported_thread_reads_back_unchanged():
     first = Post(number=1, text="**x** <b>\n\n> quoted\n\n```\n  y\n```", likes=2, edited=True)
+    first = replace(first, digest="a")
     second = Post(number=4, text="", author="ben", staff=True, accepted=True, reply_to=1)
+    second = replace(second, digest="b")
     thread = Thread(topic_id=7, title="T", posts=(first, second), withdrawn=(2,), slug="t")
-    for variant in (thread, replace(thread, complete=False, forum="a.example", warnings=("W",))):
+    partial = replace(thread, complete=False, forum="a.example/f", warnings=("W",), automatic=(3,))
+    elsewhere = replace(
+        thread, platform="other", url="https://a.example/7", site="A", license="CC0", views=3
+    )
+    linked = replace(elsewhere, posts=(replace(first, url="u", author_url="v"),), tags=("x",))
+    for variant in (thread, partial, elsewhere, linked):
         assert read(topic_json(variant)) == ([with_addresses(variant)], [])
 
 

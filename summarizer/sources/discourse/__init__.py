@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from summarizer.sources.discourse.topics import read_post, read_topic
-from summarizer.sources.fields import Json, as_list, as_text
+from summarizer.sources.discourse import shapes
+from summarizer.sources.discourse.topics import read_gone, read_post, read_topic
+from summarizer.sources.fields import Json, as_number, as_text
 from summarizer.sources.format import Format, Found
 from summarizer.sources.notices import Notice
 from summarizer.thread import Thread
@@ -14,27 +15,29 @@ class Discourse(Format):
     expected = (
         "Discourse topics (JSON with post_stream, as /t/ID.json gives) or posts with a topic_id"
     )
-    topic_keys = ("post_stream",)
-    post_keys = ("cooked", "raw", "post_number")
+    topic_keys = ("post_stream", "postStream")
+    post_keys = ("cooked", "raw", "post_number", "postNumber")
     has_bbcode = True
 
     def is_topic(self, value: Json) -> bool:
-        if "post_stream" in value:
-            return isinstance(value["post_stream"], dict)
-        posts = as_list(value.get("posts"))
-        return "title" in value and any(isinstance(p, dict) and self.is_post(p) for p in posts)
+        return shapes.post_rows(value) is not None
 
     def is_post(self, value: Json) -> bool:
-        has_text = "cooked" in value or "raw" in value
-        return has_text and ("topic_id" in value or "post_number" in value)
+        return shapes.is_post(value)
+
+    def describes_topic(self, value: Json) -> bool:
+        return shapes.is_record(value)
 
     def read(self, value: Json, source: str) -> Found:
-        return read_topic(value, source) if self.is_topic(value) else read_post(value, source)
+        read = read_topic if self.is_topic(value) else read_post
+        return read(shapes.in_snake_case(value), source)
 
     def read_other(self, value: Json, source: str) -> Found | None:
         # A topic saved apart from its posts still gives them their title, or makes them private.
-        if {"id", "title"} <= value.keys() and ("posts_count" in value or "archetype" in value):
-            return read_topic(value, source)
+        if self.describes_topic(value):
+            return read_topic(shapes.in_snake_case(value), source)
+        if value.get("gone") is True and as_number(value.get("id")):
+            return [read_gone(value, source)]
         if value.get("error_type") == "rate_limit":
             return [Notice(source, "a saved rate-limit reply")]
         if "errors" in value or "error" in value:
@@ -48,4 +51,6 @@ class Discourse(Format):
         if not thread.forum:
             return thread
         slug = f"{thread.slug}/" if thread.slug else ""
-        return replace(thread, url=f"https://{thread.forum}/t/{slug}{thread.topic_id}")
+        url = f"https://{thread.forum}/t/{slug}{thread.topic_id}"
+        posts = tuple(replace(post, url=f"{url}/{post.number}") for post in thread.posts)
+        return replace(thread, url=url, posts=posts)

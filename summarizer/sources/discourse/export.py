@@ -13,6 +13,7 @@ def topic_json(thread: Thread) -> dict[str, Any]:
     finished text and not rendered a second time."""
     posts = [_post_json(post) for post in thread.posts]
     posts += [{"post_number": number, "hidden": True} for number in thread.withdrawn]
+    posts += [{"post_number": number, "post_type": 3} for number in thread.automatic]
     return {
         "id": thread.topic_id,
         "title": thread.title,
@@ -20,10 +21,18 @@ def topic_json(thread: Thread) -> dict[str, Any]:
         "created_at": thread.created_at,
         "archetype": "regular",
         "posts_count": len(posts),
+        "views": thread.views,
+        "category_name": thread.category,
+        "tags": None if thread.tags is None else list(thread.tags),
         "post_stream": {"posts": sorted(posts, key=lambda post: post["post_number"])},
         EXPORT_KEY: {
             "version": EXPORT_VERSION,
             "forum": thread.forum,
+            "platform": thread.platform,
+            "url": thread.url,
+            "site": thread.site,
+            "license": thread.license,
+            "first_post": thread.first_post,
             "complete": thread.complete,
             "warnings": list(thread.warnings),
         },
@@ -44,4 +53,5 @@ def _post_json(post: Post) -> dict[str, Any]:
         "version": 2 if post.edited else 1,
         "accepted_answer": post.accepted,
         "raw": post.text,
+        EXPORT_KEY: {"url": post.url, "author_url": post.author_url, "digest": post.digest},
     }
