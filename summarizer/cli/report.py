@@ -7,20 +7,40 @@ import click
 from summarizer.cli.export import STDOUT, output
 from summarizer.cli.filters import filter_options
 from summarizer.cli.options import COUNT, json_option, kb_option, option
+from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
+from summarizer.publish.report.figures import BY_KEY, SORT_FIGURES, Order
 
 TERMINAL_SIGNATURES = 15
-HTML_SIGNATURES = 200
+MOST_ROWS = 200  # Of signatures in the page, and of groups in the page or the terminal.
+OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
 
 
 @click.command("report")
 @kb_option
+@click.option(
+    "--by",
+    metavar="KEY",
+    multiple=True,
+    help="Group by year, month, family, category, tag, fix_author_role, a package's version "
+    "(torch, cuda, driver…) or a declared field. Given twice, it makes a cross table.",
+)
 @json_option
 @click.option(
-    "--html",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
-    help="Write a self-contained page with charts.",
+    "--csv",
+    type=OUTPUT,
+    is_flag=False,
+    flag_value="-",
+    help="Write the rows as CSV; without a file, to stdout.",
 )
+@click.option("--html", type=OUTPUT, help="Write a self-contained page with charts.")
+@click.option(
+    "--sort",
+    type=click.Choice([*SORT_FIGURES, BY_KEY]),
+    metavar="FIGURE",
+    help=f"Put the largest first: {', '.join(SORT_FIGURES)}. Or '{BY_KEY}', for the rows' names.",
+)
+@click.option("--reverse", is_flag=True, help="Turn the order round.")
 @option(
     "--families",
     "families_file",
@@ -34,14 +54,18 @@ HTML_SIGNATURES = 200
     "--limit",
     type=COUNT,
     metavar="N",
-    help=f"Signatures to show. Default: {TERMINAL_SIGNATURES}; {HTML_SIGNATURES} in HTML; "
-    "all in JSON.",
+    help=f"Signatures, or rows of --by, to show. Default: {TERMINAL_SIGNATURES} signatures in "
+    f"the terminal, otherwise {MOST_ROWS}; all in JSON and CSV.",
 )
 @filter_options
 def command(
     kb: Path,
+    by: tuple[str, ...],
     as_json: bool,
+    csv: Path | None,
     html: Path | None,
+    sort: str | None,
+    reverse: bool,
     families_file: Path | None,
     names: tuple[str, ...],
     limit: int | None,
@@ -49,35 +73,56 @@ def command(
 ) -> None:
     """Show which errors get solved, how fast, and by what."""
     from summarizer.facts.families import load_families, named
-    from summarizer.publish.report import build_report
+    from summarizer.publish.report.csv_rows import write_study_csv
+    from summarizer.publish.report.keys import find_keys
+    from summarizer.publish.report.study import StudyOptions, build_study, cut_to
 
-    if as_json and html == STDOUT:
-        raise click.UsageError("--json takes stdout. Give --html a file.")
+    files = [path for path in (csv, html) if path and path != STDOUT]
+    if as_json + (csv == STDOUT) + (html == STDOUT) > 1:
+        raise click.UsageError("Only one of --json, --csv and --html can take stdout. Name a file.")
+    if len({path.resolve() for path in files}) < len(files):
+        raise click.UsageError("--csv and --html name the same file.")
     families = load_families(families_file)
     only = named(families, [name for given in names for name in given.split(",")])
-    page_limit = limit or HTML_SIGNATURES
-    if not as_json:
-        limit = page_limit if html else limit or TERMINAL_SIGNATURES
+    shown = limit or (MOST_ROWS if html or by else TERMINAL_SIGNATURES)
     with KnowledgeBase.open(kb) as base:
-        report = build_report(base.entries(filters), families, only=only, limit=limit)
+        for path in files:
+            check_output(path, inputs=[families_file, *base.dump_files()], stores=[kb])
+            base.require_match(filters)
+        keys = find_keys(by, base.declared_fields(), families)
+        options = StudyOptions(
+            filters=filters,
+            families=families,
+            only=only,
+            keys=keys,
+            order=Order(sort, reverse),
+            limit=limit if as_json or csv else shown,
+            with_errors=as_json or not keys,
+        )
+        study = build_study(base, options)
 
+    if csv:
+        with output(csv, kb) as file:
+            write_study_csv(study, file)
     if html:
-        from summarizer.publish.report_html import report_page
+        from summarizer.publish.report.html_page import report_page
 
-        shown = report.model_copy(update={"signatures": report.signatures[:page_limit]})
         with output(html, kb) as file:
-            file.write(report_page(shown))
-        if html != STDOUT:
-            click.echo(f"Wrote {html}. Open it in a browser.", err=True)
+            file.write(report_page(cut_to(study, shown), keys))
     if as_json:
         with output(STDOUT, kb) as file:
-            file.write(report.model_dump_json() + "\n")
+            file.write(study.model_dump_json() + "\n")
+    elif csv:
+        for note in study.notes:  # A CSV file has no place for them.
+            click.echo(note, err=True)
     elif not html:
         from rich.console import Console, Group
 
-        from summarizer.publish.report_table import report_tables
+        from summarizer.publish.report.terminal import study_tables
 
-        with output(STDOUT, kb) as file:
-            Console(file=file).print(Group(*report_tables(report)))
-        if report.signatures:
-            click.echo("For charts and every entry: summarize report --html report.html", err=True)
+        console = Console()
+        console.print(Group(*study_tables(study, keys, console.width)))
+        if study.overall:
+            click.echo("For a page with charts, add: --html report.html", err=True)
+    for path in files:
+        click.echo(f"Wrote {path}.{' Open it in a browser.' if path == html else ''}", err=True)

@@ -31,6 +31,8 @@ _NAMES = {
     "cudatoolkit": "CUDA",
     "nvidiadriver": "driver",
 }
+# Each of those spellings -> the package's key in `Entry.versions`.
+PACKAGES = {spelling: name.lower() for spelling, name in _NAMES.items()}
 _VERSION = r"\d{1,4}(?:\.(?:\d{1,9}|x\b)){0,3}(?:\.?(?:a|b|rc|dev|post)\d{1,9})?(?:\+\w{1,20})?"
 _SOFTWARE = "|".join(sorted(_NAMES, key=len, reverse=True))
 _SYSTEMS = "ubuntu|debian|centos|fedora|rhel|windows|win|mac[ ]?os(?:[ ]?x)?|os[ ]?x|android|ios"

@@ -1,0 +1,180 @@
+"""Counts the threads of each error signature and family, with their causes and fixes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from summarizer.articles.remedies import group_alike
+from summarizer.entry import STATUSES, Doubt, Entry, Frozen, Status
+from summarizer.facts.families import Family, family_of
+from summarizer.kb import KnowledgeBase
+from summarizer.publish.report.figures import Figures, Result, figures_of
+
+TEXTS_KEPT = 3
+TEXTS_COMPARED = 300  # Of a row, the surest. Grouping them all would take most of a report's time.
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """As much of an entry as a report shows. Whole entries would not fit in memory."""
+
+    id: str
+    title: str
+    url: str | None
+    status: Status
+    confidence: float | None
+    hours_to_fix: float | None
+    root_cause: str | None
+    fix: str | None
+    doubts: tuple[Doubt, ...]
+    fix_author: str | None
+    license: str | None
+
+    def doubts_about(self, name: str) -> list[Doubt]:
+        """A doubt about the status is one about whether the fix worked."""
+        names = ("fix", "status") if name == "fix" else (name,)
+        return [doubt for doubt in self.doubts if doubt.field in names]
+
+
+class Alike(Frozen):
+    """Causes, or fixes, that say the same."""
+
+    text: str  # That of the first of `entries`.
+    entries: tuple[str, ...]
+
+    @property
+    def usual(self) -> bool:
+        return len(self.entries) > 1
+
+
+class ErrorRow(Figures):
+    causes: tuple[Alike, ...] = ()
+    fixes: tuple[Alike, ...] = ()
+    entries: tuple[str, ...]  # Confirmed first, then by confidence.
+
+
+class SignatureRow(ErrorRow):
+    signature: str
+    example: str
+    family: str | None
+
+
+class FamilyRow(ErrorRow):
+    name: str
+    title: str
+    signatures: int
+    signature_threads: dict[str, int]  # The commonest first, whatever the report's limit.
+
+
+@dataclass(slots=True)
+class _Threads:
+    example: str = ""
+    family: Family | None = None
+    results: dict[str, Result] = field(default_factory=dict)
+    # An error first met after the fix was posted is not what that fix, or its cause, is about.
+    answered: set[str] = field(default_factory=set)
+
+
+class ErrorCounts:
+    """Takes entries one at a time. `only` keeps the errors of some of the families."""
+
+    def __init__(self, families: tuple[Family, ...], only: tuple[Family, ...]) -> None:
+        self.cards: dict[str, Card] = {}
+        self._families = families
+        self._only = {family.name for family in only}
+        self._by_signature: dict[str, _Threads] = defaultdict(_Threads)
+        self._by_family: dict[str, _Threads] = defaultdict(_Threads)
+        self._family_signatures: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def add(self, entry: Entry, result: Result) -> tuple[str, ...]:
+        """Counts the entry's errors, and returns the names of their families."""
+        placed: dict[tuple[str, str], None] = {}
+        for error in entry.errors:
+            family = family_of(error, self._families)
+            if self._only and not (family and family.name in self._only):
+                continue
+            if entry.id not in self.cards:
+                self.cards[entry.id] = _card(entry, result)
+            rows = [self._by_signature[error.signature]]
+            if family:
+                placed[family.name, error.signature] = None
+                rows.append(self._by_family[family.name])
+            for row in rows:
+                row.example, row.family = row.example or error.text, row.family or family
+                row.results[entry.id] = result
+                if error.post <= max(entry.fix_posts, default=error.post):
+                    row.answered.add(entry.id)
+        for name, signature in placed:
+            self._family_signatures[name][signature] += 1
+        return tuple(dict.fromkeys(name for name, _ in placed))
+
+    def family_rows(self) -> list[FamilyRow]:
+        return [
+            FamilyRow(
+                name=name,
+                title=threads.family.title if threads.family else name,
+                signatures=len(self._family_signatures[name]),
+                signature_threads=dict(self._family_signatures[name].most_common()),
+                entries=self._surest_first(threads.results),
+                **figures_of([*threads.results.values()]),
+            )
+            for name, threads in sorted(self._by_family.items())
+        ]
+
+    def signature_rows(self) -> list[SignatureRow]:
+        rows = (
+            SignatureRow(
+                signature=signature,
+                example=threads.example,
+                family=threads.family.name if threads.family else None,
+                entries=self._surest_first(threads.results),
+                **figures_of([*threads.results.values()]),
+            )
+            for signature, threads in self._by_signature.items()
+        )
+        return sorted(rows, key=lambda row: (not row.family, row.signature))
+
+    def causes_and_fixes(
+        self, row: FamilyRow | SignatureRow, kb: KnowledgeBase
+    ) -> dict[str, tuple[Alike, ...]]:
+        """The row's `causes` and `fixes`, which are worth working out only if it is shown."""
+        if isinstance(row, FamilyRow):
+            threads = self._by_family[row.name]
+        else:
+            threads = self._by_signature[row.signature]
+        cards = [self.cards[key] for key in row.entries if key in threads.answered]
+        return {"causes": _alike(cards, "root_cause", kb), "fixes": _alike(cards, "fix", kb)}
+
+    def _surest_first(self, entry_ids: Iterable[str]) -> tuple[str, ...]:
+        def rank(entry_id: str) -> tuple[int, float]:
+            card = self.cards[entry_id]
+            # A fix without a confidence is one that a reviewer wrote.
+            return STATUSES.index(card.status), -(1 if card.confidence is None else card.confidence)
+
+        return tuple(sorted(entry_ids, key=rank))
+
+
+def _alike(
+    cards: list[Card], name: Literal["fix", "root_cause"], kb: KnowledgeBase
+) -> tuple[Alike, ...]:
+    stated = [(card.id, text) for card in cards if (text := getattr(card, name))]
+    texts = dict(stated[:TEXTS_COMPARED])
+    groups = group_alike(texts, name, kb) if len(texts) > 1 else [[key] for key in texts]
+    return tuple(Alike(text=texts[ids[0]], entries=tuple(ids)) for ids in groups[:TEXTS_KEPT])
+
+
+def _card(entry: Entry, result: Result) -> Card:
+    return Card(
+        id=entry.id,
+        title=entry.title,
+        url=entry.url,
+        status=entry.status,
+        confidence=entry.confidence,
+        hours_to_fix=result.hours_to_fix,
+        root_cause=entry.root_cause,
+        fix=entry.fix,
+        doubts=entry.doubts,
+        fix_author=entry.fix_author,
+        license=entry.license,
+    )

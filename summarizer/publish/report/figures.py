@@ -1,0 +1,129 @@
+"""The figures that every row of the report has, and how rows are sorted and ranked by them."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from statistics import NormalDist, median
+from typing import Any, NamedTuple, TypeVar
+
+from summarizer.entry import STATUSES, Entry, Frozen, Status
+from summarizer.facts.columns import hours_to_fix
+
+Z_95 = NormalDist().inv_cdf(0.975)
+FEWEST_RANKED = 3  # Threads that a row needs before it can be called the least solved.
+
+Interval = tuple[float, float]
+
+
+class Result(NamedTuple):
+    """How one thread ended."""
+
+    status: Status
+    hours_to_fix: float | None  # Only where it is resolved and dated.
+
+
+class Figures(Frozen):
+    threads: int
+    statuses: dict[Status, int]
+    resolved_share: float
+    median_hours_to_fix: float | None
+    resolved: int
+    interval: Interval  # Of `resolved_share`.
+    suggested: int
+    suggested_share: float
+    suggested_interval: Interval
+    timed: int  # The threads that the median is taken over.
+
+    @property
+    def mostly_timed(self) -> bool:
+        return self.timed > 0 and 2 * self.timed >= self.resolved
+
+
+Row = TypeVar("Row", bound=Figures)
+
+SORT_FIGURES: dict[str, Callable[[Any], float | None]] = {
+    "threads": lambda row: row.threads,
+    # Only the rows of `--by` have a share; the others have one base, so their counts rank alike.
+    "share": lambda row: getattr(row, "share", row.threads),
+    "resolved": lambda row: row.resolved,
+    "resolved_share": lambda row: row.resolved_share,
+    "interval_low": lambda row: row.interval[0],
+    "interval_high": lambda row: row.interval[1],
+    "least_solved": lambda row: -row.interval[1],
+    "suggested": lambda row: row.suggested,
+    "suggested_share": lambda row: row.suggested_share,
+    "median_hours_to_fix": lambda row: row.median_hours_to_fix,
+}
+BY_KEY = "key"
+
+
+def result_of(entry: Entry) -> Result:
+    if entry.status != "confirmed" or not entry.created_at:
+        return Result(entry.status, None)
+    # Entries of the first release lack the column, but have the dates that it is made from.
+    return Result(entry.status, entry.hours_to_fix or hours_to_fix(entry, entry.fixed_at))
+
+
+def interval(count: int, total: int) -> Interval:
+    """Wilson's 95% interval for a share, which stays honest at 0%, at 100% and for few threads.
+
+    SciPy's takes a millisecond, and a large forum needs tens of thousands."""
+    square = Z_95**2
+    centre = (count + square / 2) / (total + square)
+    reach = Z_95 * math.sqrt(count * (total - count) / total + square / 4) / (total + square)
+    return round(max(0.0, centre - reach), 4), round(min(1.0, centre + reach), 4)
+
+
+def count_statuses(results: Iterable[Result]) -> dict[Status, int]:
+    counts = dict.fromkeys(STATUSES, 0)
+    for result in results:
+        counts[result.status] += 1
+    return counts
+
+
+def figures_of(results: Sequence[Result]) -> dict[str, Any]:
+    """The fields of `Figures` for one thread or more, from which any kind of row is made."""
+    threads, statuses = len(results), count_statuses(results)
+    resolved, suggested = statuses["confirmed"], statuses["suggested"]
+    hours = [result.hours_to_fix for result in results if result.hours_to_fix is not None]
+    return {
+        "threads": threads,
+        "statuses": statuses,
+        "resolved_share": round(resolved / threads, 4),
+        "median_hours_to_fix": round(median(hours), 3) if hours else None,
+        "resolved": resolved,
+        "interval": interval(resolved, threads),
+        "suggested": suggested,
+        "suggested_share": round(suggested / threads, 4),
+        "suggested_interval": interval(suggested, threads),
+        "timed": len(hours),
+    }
+
+
+class Order(NamedTuple):
+    """How rows are sorted: by a figure with the largest first, or by key with the smallest."""
+
+    by: str | None = None  # One of SORT_FIGURES, or BY_KEY. None leaves it to the table.
+    reverse: bool = False
+
+    def apply(self, rows: Iterable[Row], key: Callable[[Row], Any]) -> list[Row]:
+        """Rows that lack the figure come last either way, and ties go to the larger row."""
+        if self.by == BY_KEY:
+            return sorted(rows, key=key, reverse=self.reverse)
+        figure, sign = SORT_FIGURES[self.by or "threads"], 1 if self.reverse else -1
+        return sorted(
+            rows, key=lambda row: (figure(row) is None, sign * (figure(row) or 0), -row.threads)
+        )
+
+
+def least_solved(
+    rows: Iterable[tuple[str, Figures]], overall: Figures
+) -> tuple[str, Figures] | None:
+    """Of the named rows below the overall share, the one whose interval ends lowest.
+
+    By the share alone, one unresolved thread would outrank twenty with a single fix among them."""
+    below = (
+        (name, row)
+        for name, row in rows
+        if row.threads >= FEWEST_RANKED and row.resolved_share < overall.resolved_share
+    )
+    return min(below, key=lambda pair: pair[1].interval[1], default=None)

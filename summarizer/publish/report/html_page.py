@@ -1,0 +1,91 @@
+"""The report as one HTML page that loads nothing else."""
+
+import base64
+import hashlib
+import re
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from summarizer.publish.page import STATUS_NAMES
+from summarizer.publish.report import charts, columns, wording
+from summarizer.publish.report.by_error import Card
+from summarizer.publish.report.cross_table import cross_table
+from summarizer.publish.report.keys import Key
+from summarizer.publish.report.study import Study
+
+TEMPLATES = Path(__file__).with_name("templates")
+# A page with every entry of a large forum would not open. Up to MOST_ENTRIES it has them all, and
+# beyond that it has the first ENTRIES_OF_ROW of each row.
+MOST_ENTRIES, ENTRIES_OF_ROW = 2000, 8
+ALIKE_LISTED = 4
+SIGNATURES_OF_FAMILY = 10
+
+_PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable(
+    ["image", "heading", "lheading"]
+)
+_WEB_ADDRESS = re.compile(r"(?i)https?://")
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+def report_page(study: Study, keys: Sequence[Key]) -> str:
+    script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
+    listed = None if len(study.entries) <= MOST_ENTRIES else ENTRIES_OF_ROW
+    page = _environment().get_template("by_key.html" if keys else "by_error.html")
+    text = page.render(
+        study=study,
+        keys=keys,
+        charts=list(charts.charts_of(study, keys)),
+        crossed=cross_table(study.groups, keys) if len(keys) == 2 else None,
+        cards=[] if keys else _linked_cards(study, listed),
+        entries_listed=listed,
+        signature_places={row.signature: n for n, row in enumerate(study.signatures, 1)},
+        family_titles={family.name: family.title for family in study.families},
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    return _NOT_IN_XML.sub("", text)  # One control code in a label would spoil a saved chart.
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {
+        "wording": wording,
+        "columns": columns,
+        "label_lines": charts.label_lines,
+        "wrap": textwrap.wrap,
+        "status_names": STATUS_NAMES,
+        "alike_listed": ALIKE_LISTED,
+        "signatures_of_family": SIGNATURES_OF_FAMILY,
+    }
+    environment.filters |= {"number": "{:,}".format, "markdown": _markdown}
+    environment.tests["web_address"] = lambda url: bool(_WEB_ADDRESS.match(url or ""))
+    return environment
+
+
+def _linked_cards(study: Study, listed: int | None) -> list[Card]:
+    linked: set[str] = set()
+    for row in (*study.families, *study.signatures):
+        linked.update(row.entries[:listed])
+        for alike in (*row.causes, *row.fixes):
+            linked.update(alike.entries[:ALIKE_LISTED])
+    return [card for key, card in study.entries.items() if key in linked]
+
+
+def _markdown(text: str) -> Markup:
+    tokens = _PARSER.parse(text)
+    for token in tokens:
+        for child in token.children or ():
+            if child.type == "link_open" and not _WEB_ADDRESS.match(str(child.attrGet("href"))):
+                child.attrs.clear()
+    return Markup(_PARSER.renderer.render(tokens, _PARSER.options, {}))

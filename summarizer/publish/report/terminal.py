@@ -1,0 +1,148 @@
+"""The report as tables for a terminal."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from rich import box
+from rich.console import RenderableType
+from rich.style import Style
+from rich.table import Table
+from rich.text import Text
+
+from summarizer.publish.report import wording
+from summarizer.publish.report.by_error import Alike, Card, SignatureRow
+from summarizer.publish.report.columns import Column, cross_columns, figure_columns, share_column
+from summarizer.publish.report.cross_table import CrossTable, cross_table
+from summarizer.publish.report.figures import Figures
+from summarizer.publish.report.keys import Key
+from summarizer.publish.report.study import Study
+
+TEXT_LENGTH = 300
+CROSS_LABELS_WIDTH = 26  # Characters that a cross table needs for its row labels and totals.
+NARROWEST_COLUMN = 11
+
+
+def study_tables(study: Study, keys: Sequence[Key], width: int) -> Iterator[RenderableType]:
+    for sentence in (*wording.headline(study), *wording.findings(study)):
+        yield Text(_printable(sentence))
+    if len(keys) == 2 and study.groups:
+        yield from _cross_tables(study, keys, width)
+    elif study.groups:
+        yield _groups_table(study, keys[0])
+    elif not keys:
+        yield from _error_tables(study)
+    for note in filter(None, (wording.rows_left_out(study), *study.notes)):
+        yield Text(_printable(note))
+    if study.overall:
+        yield Text(f"{study.resolved_means} {wording.INTERVALS_MEAN}", style="dim")
+    if study.signatures and not keys:
+        yield Text(_printable(wording.credit(study.entries.values())), style="dim")
+
+
+def _error_tables(study: Study) -> Iterator[Table]:
+    columns = figure_columns(study)
+    if study.families:
+        table = _table("Family", "Threads", *(column.heading for column in columns))
+        for family in study.families:
+            label = Text(_printable(family.title))
+            table.add_row(label, f"{family.threads:,}", *_cells(family, columns))
+        yield table
+    if study.signatures:
+        subject = f"Signature ({len(study.signatures):,} of {study.signature_count:,})"
+        table = _table(subject, "Threads", *(column.heading for column in columns))
+        table.show_lines = True
+        for row in study.signatures:
+            cells = _cells(row, columns, between="\n")
+            table.add_row(_signature(row, study.entries), f"{row.threads:,}", *cells)
+        yield table
+
+
+def _groups_table(study: Study, key: Key) -> Table:
+    columns = [share_column(study.groups[0].base), *figure_columns(study)]
+    table = _table(key.name, *(column.heading for column in columns))
+    for group in study.groups:
+        table.add_row(Text(_printable(key.label(group.values[0]))), *_cells(group, columns))
+    return table
+
+
+def _cross_tables(study: Study, keys: Sequence[Key], width: int) -> Iterator[RenderableType]:
+    crossed = cross_table(study.groups, keys)
+    for column in cross_columns(study):
+        yield Text(f"\n{column.heading}", style="bold")
+        yield from _blocks(crossed, keys[0].name, column, width)
+    if crossed.note:
+        yield Text(crossed.note)
+
+
+def _blocks(crossed: CrossTable, subject: str, column: Column, width: int) -> Iterator[Table]:
+    """The columns a few at a time, since squeezing them all in would cut their figures."""
+    texts = (text for row in crossed.rows for g in row.cells if g for text in column.cell(g))
+    widest = max([NARROWEST_COLUMN, *map(len, texts)])
+    at_once = max(1, (width - CROSS_LABELS_WIDTH) // (widest + 2))
+    for start in range(0, len(crossed.columns), at_once):
+        part = slice(start, start + at_once)
+        table = _table(subject, "Threads")
+        for label in crossed.columns[part]:
+            heading = textwrap.fill(_printable(label), widest, max_lines=3)
+            table.add_column(Text(heading), justify="right", no_wrap=True)
+        for row in crossed.rows:
+            if any(row.cells[part]):
+                cells = (
+                    "\n".join(column.cell(group)) if group else "" for group in row.cells[part]
+                )
+                table.add_row(Text(_printable(row.label)), f"{row.threads:,}", *cells)
+        yield table
+
+
+def _table(subject: str, *headings: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column(Text(_printable(subject)), overflow="fold")
+    for heading in headings:
+        table.add_column(heading, justify="right", no_wrap=True)
+    return table
+
+
+def _cells(row: Figures, columns: Sequence[Column], between: str | None = None) -> list[str]:
+    # With each cell on one line, more than two columns would not fit a terminal.
+    between = between or ("\n" if len(columns) > 2 else " ")
+    cells = (column.cell(row) for column in columns)
+    return [
+        f"{cell.figure}{between}{cell.detail:>7}" if cell.detail else cell.figure for cell in cells
+    ]
+
+
+def _signature(row: SignatureRow, cards: dict[str, Card]) -> Text:
+    cell = Text()
+    cell.append(_printable(row.signature), "bold")
+    # A fix in the thread's own sentences often holds the cause, which need not be shown twice.
+    repeated = row.causes and row.fixes and row.causes[0].text in row.fixes[0].text
+    for name, groups in (("root_cause", () if repeated else row.causes), ("fix", row.fixes)):
+        if groups:
+            card = cards[groups[0].entries[0]]
+            words = textwrap.shorten(_printable(groups[0].text), TEXT_LENGTH, placeholder=" …")
+            cell.append(f"\n{_label(name, groups[0], card)}: ", "cyan")
+            cell.append(f"{words} ").append_text(_reference(card, len(groups[0].entries)))
+    if not (row.causes or row.fixes):
+        cell.append("\n").append_text(_reference(cards[row.entries[0]], row.threads))
+    return cell
+
+
+def _label(name: str, alike: Alike, card: Card) -> str:
+    noun = "cause" if name == "root_cause" else "fix"
+    remarks = [
+        *["unconfirmed"] * (name == "fix" and card.status == "suggested"),
+        *["doubted"] * bool(card.doubts_about(name)),
+    ]
+    label = f"Usual {noun}" if alike.usual else f"One thread's {noun}"
+    return f"{label} ({', '.join(remarks)})" if remarks else label
+
+
+def _reference(card: Card, threads: int) -> Text:
+    more = f" +{threads - 1:,}" if threads > 1 else ""
+    style = Style(dim=True, link=card.url if card.url and card.url.isprintable() else None)
+    return Text(f"[{_printable(card.id)}{more}]", style=style)
+
+
+def _printable(text: str) -> str:
+    """One line, without the control codes by which forum text could drive the terminal."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))
