@@ -11,7 +11,7 @@ import filelock
 from summarizer.errors import StorageError, UsageError
 from summarizer.files.atomic import atomic_file
 from summarizer.sources.copies import Copy
-from summarizer.sources.discourse import read_object
+from summarizer.sources.discourse.topics import read_topic
 from summarizer.sources.fetch.state import State, open_state
 from summarizer.sources.fields import Json, as_list, as_number, as_object, as_text
 
@@ -48,7 +48,7 @@ class DumpFolder:
     def _forum_of(self, topic: Json) -> str:
         """A forum reached through a proxy or an old name keeps the name that it gives itself,
         so that its topics match those of other dumps."""
-        copies = (found for found in read_object(topic, "") if isinstance(found, Copy))
+        copies = (found for found in read_topic(topic, "") if isinstance(found, Copy))
         own = next((copy.forum for copy in copies), "")
         same_host = own.partition("/")[0] == self._forum.partition("/")[0]
         return own if own and not same_host else self._forum
