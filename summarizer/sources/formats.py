@@ -7,12 +7,18 @@ from summarizer.sources.copies import Copy
 from summarizer.sources.discourse import Discourse
 from summarizer.sources.fields import Json, as_list, as_object, as_text
 from summarizer.sources.format import Format, Wanted
+from summarizer.sources.github import GitHubDiscussions, GitHubIssues
 from summarizer.sources.notices import Notice
+from summarizer.sources.plain import Plain
+from summarizer.sources.stack_exchange import StackExchange
 from summarizer.thread import Thread
 
-FORMATS: dict[str, type[Format]] = {kind.platform: kind for kind in (Discourse,)}
+FORMATS: dict[str, type[Format]] = {
+    kind.platform: kind
+    for kind in (Discourse, Plain, GitHubDiscussions, GitHubIssues, StackExchange)
+}
 
-WRAPPER_DEPTH = 4
+WRAPPER_DEPTH = 7  # As deep as GraphQL goes: data.repository.discussions.edges[].node, in a list.
 TOPIC_ID = re.compile(r'"topic(?:_id|Id)"\s*+:\s*+(\d{1,18})')
 
 

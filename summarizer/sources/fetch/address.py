@@ -20,7 +20,7 @@ ROUTE = re.compile(
 
 
 @dataclass(frozen=True)
-class Address:
+class ForumAddress:
     root: httpx2.URL  # It ends in a slash, so that a route can be joined to it.
     category: str | None = None
 
@@ -38,7 +38,7 @@ class Address:
         )
 
 
-def parse_address(text: str) -> Address:
+def parse_address(text: str) -> ForumAddress:
     text = text.strip()
     advice = "Give the forum's address, such as https://discuss.pytorch.org."
     try:
@@ -53,10 +53,10 @@ def parse_address(text: str) -> Address:
     root = url.copy_with(path=route["folder"] + "/", query=None, fragment=None)
     if route["topic"]:
         raise UsageError(f"That is the address of one topic. Give the forum's: {root}")
-    return Address(root, route["category"])
+    return ForumAddress(root, route["category"])
 
 
-def credentials(address: Address, environment: Mapping[str, str]) -> dict[str, str]:
+def credentials(address: ForumAddress, environment: Mapping[str, str]) -> dict[str, str]:
     """The headers that carry the API key, or none."""
     headers = {}
     for header, variable in (("Api-Key", KEY_VARIABLE), ("Api-Username", USER_VARIABLE)):

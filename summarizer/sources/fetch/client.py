@@ -15,7 +15,7 @@ from protego import Protego
 
 from summarizer.errors import RunStopped
 from summarizer.sources import limits
-from summarizer.sources.fetch.address import Address
+from summarizer.sources.fetch.address import ForumAddress
 from summarizer.sources.fields import Json, as_number, as_object
 
 AGENT = "discourse-summarize"
@@ -39,7 +39,7 @@ class Disallowed(RunStopped):
 
 
 @dataclass(frozen=True)
-class Reply:
+class ForumReply:
     url: httpx2.URL
     status: int
     headers: httpx2.Headers
@@ -64,15 +64,15 @@ class Reply:
 
 
 class Busy(Exception):
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: ForumReply) -> None:
         super().__init__(f"HTTP {reply.status}")
         self.reply = reply
 
 
-class Client:
+class ForumClient:
     def __init__(
         self,
-        address: Address,
+        address: ForumAddress,
         credentials: dict[str, str],
         *,
         rpm: float | None,
@@ -95,11 +95,11 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def get(self, route: str | httpx2.URL) -> Reply:
+    def get(self, route: str | httpx2.URL) -> ForumReply:
         """Any reply but a redirect, a rate limit or a server's error."""
         return self._follow(self.address.root.join(route), self._send_if_allowed)
 
-    def _follow(self, url: httpx2.URL, send: Callable[[httpx2.URL], Reply]) -> Reply:
+    def _follow(self, url: httpx2.URL, send: Callable[[httpx2.URL], ForumReply]) -> ForumReply:
         """The HTTP library would carry the key to another host, so redirects are followed here."""
         for _ in range(REDIRECTS + 1):
             reply = send(url)
@@ -108,7 +108,7 @@ class Client:
             url = url.join(reply.headers["location"])
         raise NoAnswer(f"{url} redirects without end.")
 
-    def _send_if_allowed(self, url: httpx2.URL) -> Reply:
+    def _send_if_allowed(self, url: httpx2.URL) -> ForumReply:
         if not self._robots_for(url).can_fetch(str(url), AGENT):
             raise Disallowed(
                 f"The site's robots.txt forbids {url}. Ask its owners to allow the user agent "
@@ -128,7 +128,7 @@ class Client:
                 self._interval = delay
         return self._robots[place]
 
-    def _send(self, url: httpx2.URL, headers: httpx2.Headers | None = None) -> Reply:
+    def _send(self, url: httpx2.URL, headers: httpx2.Headers | None = None) -> ForumReply:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type((Busy, httpx2.RequestError)),
             stop=_out_of_attempts,
@@ -151,7 +151,7 @@ class Client:
             self._notify(f"The forum asks for a pause of {asked:.0f} s.")
         return max(asked, BACKOFF(attempt))
 
-    def _send_once(self, url: httpx2.URL, headers: httpx2.Headers | None) -> Reply:
+    def _send_once(self, url: httpx2.URL, headers: httpx2.Headers | None) -> ForumReply:
         time.sleep(max(0.0, self._last_start + self._interval - time.monotonic()))
         self._last_start = time.monotonic()
         self.requests += 1
@@ -162,7 +162,7 @@ class Client:
                 body += block
                 if len(body) > limits.TOPIC_SIZE:
                     raise NoAnswer(f"{url} is over {limits.TOPIC_SIZE // limits.MEGABYTE} MB.")
-        reply = Reply(url, response.status_code, response.headers, bytes(body))
+        reply = ForumReply(url, response.status_code, response.headers, bytes(body))
         if reply.status == 429 or reply.status >= 500:
             raise Busy(reply)
         return reply

@@ -11,7 +11,7 @@ import httpx2
 
 from summarizer.errors import UsageError
 from summarizer.sources.fetch.address import KEY_VARIABLE, USER_VARIABLE
-from summarizer.sources.fetch.client import Client, Disallowed, NoAnswer, Reply
+from summarizer.sources.fetch.client import ForumClient, Disallowed, NoAnswer, ForumReply
 from summarizer.sources.fields import Json, as_list, as_number, as_object, as_text, as_time
 from summarizer.thread import digest
 
@@ -56,7 +56,7 @@ class Page:
 
 
 class Forum:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: ForumClient) -> None:
         self._client = client
 
     def listing(self, category: str | None) -> Iterator[Page]:
@@ -154,7 +154,7 @@ class Forum:
         advice = f"Its categories include: {known}" if known else "Give its SLUG/ID."
         return UsageError(f"The forum has no category {wanted!r}. {advice}")
 
-    def _listing_in(self, reply: Reply) -> Json:
+    def _listing_in(self, reply: ForumReply) -> Json:
         listing = as_object(reply.data.get("topic_list"))
         if reply.status == 200 and isinstance(listing.get("topics"), list):
             return listing
@@ -175,7 +175,7 @@ class Forum:
         )
 
 
-def _posts_in(reply: Reply) -> dict[int, Json]:
+def _posts_in(reply: ForumReply) -> dict[int, Json]:
     posts = as_object(reply.data.get("post_stream")).get("posts")
     if reply.status != 200 or not isinstance(posts, list):
         raise NoAnswer(f"{reply.url} gave HTTP {reply.status} and no posts.")

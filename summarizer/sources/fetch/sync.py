@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from summarizer.errors import RunStopped
-from summarizer.sources.fetch.address import Address
-from summarizer.sources.fetch.client import Client, Disallowed, NoAnswer
+from summarizer.sources.fetch.address import ForumAddress
+from summarizer.sources.fetch.client import ForumClient, Disallowed, NoAnswer
 from summarizer.sources.fetch.folder import DumpFolder, open_folder
 from summarizer.sources.fetch.forum import Forum, Page
 from summarizer.sources.fetch.state import Scope, State
@@ -44,7 +44,7 @@ class FetchReport:
 
 
 def fetch(
-    address: Address,
+    address: ForumAddress,
     out: Path,
     options: FetchOptions,
     *,
@@ -54,7 +54,7 @@ def fetch(
 ) -> FetchReport:
     report = FetchReport(address.forum)
     category = options.category or address.category
-    with closing(Client(address, credentials, rpm=options.rpm, notify=notify)) as client:
+    with closing(ForumClient(address, credentials, rpm=options.rpm, notify=notify)) as client:
         forum = Forum(client)
         pages = forum.listing(category)
         first = next(pages)  # No folder is made for an address that is not a forum's.

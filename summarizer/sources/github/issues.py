@@ -1,0 +1,83 @@
+"""GitHub issues: REST objects with their comments or timeline, and the output of `gh issue`."""
+
+from dataclasses import replace
+
+from summarizer.sources.fields import Json, as_number, as_object
+from summarizer.sources.format import Found
+from summarizer.sources.github.address import address_of
+from summarizer.sources.github.posts import has_body, is_cut_short, nodes_of, read_comment
+from summarizer.sources.github.threads import GitHubFormat, read_opening
+from summarizer.sources.notices import Notice
+
+GH_LIST_STOPS_AT = 100
+
+
+class GitHubIssues(GitHubFormat):
+    """How an issue was closed is not read: nearly all say "completed", fixed or not."""
+
+    platform = "github-issues"
+    kind = "issues"
+    expected = "GitHub issues"
+    post_keys = ("issue_url", "author_association", "authorAssociation")
+
+    def is_topic(self, value: Json) -> bool:
+        return _is_issue(value) or _is_issue(_wrapped_issue(value))
+
+    def is_post(self, value: Json) -> bool:
+        # An event is claimed too, or the other issue that it may mention would be read.
+        is_event = isinstance(value.get("event"), str) and ("actor" in value or "node_id" in value)
+        return is_event or (_is_comment(value) and address_of(value) is not None)
+
+    def read(self, value: Json, source: str) -> Found:
+        if self.is_topic(value):
+            return self._read_issue(value, source)
+        address = address_of(value)
+        if address and address.kind == self.kind and _is_comment(value):
+            return self.keep_comment(value, source)
+        return ()
+
+    def _read_issue(self, value: Json, source: str) -> Found:
+        issue = value if _is_issue(value) else _wrapped_issue(value)
+        # Each backup tool has its own name for the list of comments, in the issue or beside it.
+        lists = [*issue.values(), *([] if issue is value else value.values())]
+        rows = [row for found in lists for row in nodes_of(found) if _is_comment(row)]
+        record = read_opening(issue, rows, source)
+        has_pull_url = record.address and record.address.kind == "pull"
+        if has_pull_url or issue.get("pull_request") is not None:
+            return [Notice(source, "a pull request")]
+        expected = _comments_expected(issue)
+        record = replace(
+            record,
+            comments=list(map(read_comment, rows)),
+            expected=expected,
+            is_whole=len(rows) >= expected,
+        )
+        return self.keep(record, issue.get("number"))
+
+
+def _is_issue(value: Json) -> bool:
+    if "title" not in value or not (has_body(value) or "comments" in value):
+        return False
+    address = address_of(value)
+    return address.kind != "discussions" if address else "number" in value
+
+
+def _wrapped_issue(value: Json) -> Json:
+    """Backups save `{"issue": …, "events": […]}`, and pull requests in the same way."""
+    return as_object(value.get("issue") or value.get("pull"))
+
+
+def _is_comment(value: Json) -> bool:
+    is_other_event = value.get("event", "commented") != "commented"
+    return has_body(value) and "title" not in value and not is_other_event
+
+
+def _comments_expected(issue: Json) -> int:
+    """Where comments may be lacking but the issue does not say how many, one more than it has."""
+    comments = issue.get("comments")
+    count = len(nodes_of(comments))
+    if isinstance(comments, dict):
+        return as_number(comments.get("totalCount")) or count + is_cut_short(comments)
+    if isinstance(comments, list):
+        return count + (count == GH_LIST_STOPS_AT)
+    return 1 if comments is None else as_number(comments)

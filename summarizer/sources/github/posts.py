@@ -1,0 +1,111 @@
+"""An issue's or discussion's text, or a comment, under the field names of any of GitHub's APIs."""
+
+import html
+from typing import Any, NamedTuple
+
+from summarizer.sources.copies import HTML, MARKDOWN, RawPost
+from summarizer.sources.fields import Json, as_flag, as_list, as_number, as_object, as_text, as_time
+from summarizer.sources.github import boilerplate
+from summarizer.sources.github.address import address_of
+from summarizer.thread import digest
+
+BODY_KEYS = ("body", "bodyHTML", "body_html", "bodyText", "body_text")
+MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
+APPROVING = ("+1", "heart", "hooray", "rocket", "THUMBS_UP", "HEART", "HOORAY", "ROCKET")
+# A comment folded away for one of these reasons is still part of the conversation.
+FOLDED_ONLY = ("resolved", "outdated")
+DELETED_USER = "ghost"
+
+
+class Comment(NamedTuple):
+    names: tuple[str, ...]  # Two copies of a comment share at least one of these.
+    post: RawPost  # It gets its number once the whole thread is known.
+    parent: tuple[str, ...] = ()
+    hidden: bool = False
+    by_bot: bool = False
+
+
+def has_body(value: Json) -> bool:
+    return any(key in value for key in BODY_KEYS)
+
+
+def nodes_of(value: object) -> list[Json]:
+    """The objects of a list or of a GraphQL connection."""
+    connection = as_object(value)
+    edges = [as_object(edge).get("node") for edge in as_list(connection.get("edges"))]
+    nodes = as_list(value) or as_list(connection.get("nodes")) or edges
+    return [node for node in nodes if isinstance(node, dict)]
+
+
+def is_cut_short(value: object) -> bool:
+    """Whether a GraphQL connection says that it has more than this page."""
+    connection = as_object(value)
+    page = as_object(connection.get("pageInfo"))
+    more = as_flag(page.get("hasNextPage")) or as_flag(page.get("hasPreviousPage"))
+    return more or as_number(connection.get("totalCount")) > len(nodes_of(value))
+
+
+def names_of(value: Json) -> tuple[str, ...]:
+    """A query need not ask for ids, and then the time and the text identify a comment."""
+    address = address_of(value)
+    ids = [address and address.anchor, value.get("id"), value.get("node_id")]
+    created = _field(value, "created_at", "createdAt")
+    content = created and has_body(value) and digest([as_time(created), _field(value, *BODY_KEYS)])
+    return tuple(str(name) for name in (*ids, content) if name)
+
+
+def read_comment(value: Json, parent: tuple[str, ...] = ()) -> Comment:
+    user = as_object(_field(value, "user", "author", "actor"))
+    login = as_text(user.get("login"))
+    address = address_of(value)
+    body, form = _body(value)
+    post = RawPost(
+        key=0,
+        number=0,
+        updated_at=as_time(_field(value, "updated_at", "updatedAt", "lastEditedAt")),
+        form=form,
+        body=body,
+        author="" if login == DELETED_USER else login,
+        created_at=as_time(_field(value, "created_at", "createdAt")),
+        likes=_likes(value),
+        staff=_field(value, "author_association", "authorAssociation") in MAINTAINERS,
+        url=address.url if address and address.anchor else "",
+    )
+    return Comment(
+        names=names_of(value) or (digest([login, body, parent]),),
+        post=post,
+        parent=parent or names_of(as_object(value.get("replyTo"))),
+        hidden=_is_hidden(value),
+        by_bot=boilerplate.is_bot(user, body),
+    )
+
+
+def _body(value: Json) -> tuple[str, int]:
+    if isinstance(markdown := value.get("body"), str):
+        return boilerplate.without_mail_footer(markdown.replace("\r\n", "\n")), MARKDOWN
+    if isinstance(rendered := _field(value, "bodyHTML", "body_html"), str):
+        return boilerplate.without_decoration(rendered), HTML
+    text = _field(value, "bodyText", "body_text")
+    return html.escape(text) if isinstance(text, str) else "", HTML
+
+
+def _is_hidden(value: Json) -> bool:
+    reason = as_text(
+        as_object(value.get("minimized")).get("reason") or value.get("minimizedReason")
+    )
+    minimised = as_flag(value.get("minimized")) or as_flag(value.get("isMinimized"))
+    return as_flag(value.get("deletedAt")) or (minimised and reason.lower() not in FOLDED_ONLY)
+
+
+def _likes(value: Json) -> int:
+    reactions = as_object(value.get("reactions"))
+    counts = [reactions.get(name) for name in APPROVING] + [
+        as_object(_field(group, "reactors", "users")).get("totalCount")
+        for group in nodes_of(value.get("reactionGroups"))
+        if group.get("content") in APPROVING
+    ]
+    return sum(map(as_number, [*counts, value.get("upvoteCount")]))
+
+
+def _field(value: Json, *spellings: str) -> Any:
+    return next((value[key] for key in spellings if value.get(key) is not None), None)

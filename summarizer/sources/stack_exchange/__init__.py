@@ -1,0 +1,151 @@
+"""The Stack Exchange data dump: Posts.xml, with Comments.xml and Users.xml if they are there."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from summarizer.sources import limits
+from summarizer.sources.copies import Copy
+from summarizer.sources.fields import as_number, as_text
+from summarizer.sources.format import Format, Found, Wanted
+from summarizer.sources.notices import Notice, too_many_posts
+from summarizer.sources.parts import Parts
+from summarizer.sources.stack_exchange import sites
+from summarizer.sources.stack_exchange.rows import Row, read_rows
+from summarizer.sources.stack_exchange.threads import (
+    ANSWER,
+    QUESTION,
+    build_thread,
+    newest_rows,
+    tags_of,
+)
+from summarizer.thread import Thread
+
+START = re.compile(
+    r"[\s\ufeff]*+(?:<\?xml[^>]*+>\s*+)?(?:<!--.*?-->\s*+)*+(?P<doctype><!DOCTYPE\s(?!html).*?)?"
+    r"<(?P<table>posts|comments|users|postlinks|posthistory|votes|badges|tags)"
+    r"(?:\s[^<>]*+|/)?>\s*+(?:<row\s|</|<!--|\Z)",
+    re.DOTALL | re.IGNORECASE,
+)
+SOURCE = " source"  # No attribute can have this name.
+
+
+class IdSet:
+    """A bit for each id: Stack Overflow's 80 million posts take 10 MB."""
+
+    LARGEST = 1 << 28
+
+    def __init__(self) -> None:
+        self._bits = bytearray()
+
+    def __contains__(self, number: int) -> bool:
+        return number >> 3 < len(self._bits) and bool(self._bits[number >> 3] & 1 << (number & 7))
+
+    def add(self, number: int) -> None:
+        """Ignores an id past the largest, which only means that its rows are dropped later."""
+        if number < self.LARGEST:
+            self._bits.extend(bytes(max(0, (number >> 3) + 1 - len(self._bits))))
+            self._bits[number >> 3] |= 1 << (number & 7)
+
+
+class StackExchange(Format):
+    platform = "stackexchange"
+    expected = "Posts.xml of the Stack Exchange dump"
+
+    def __init__(self, wanted: Wanted) -> None:
+        super().__init__(wanted)
+        self.filtered_out = 0
+        self._posts: Parts[Row] = Parts()  # Under the id of their question.
+        self._comments: Parts[Row] = Parts()  # Under the id of their post.
+        self._names: Parts[str] = Parts()
+        self._unwanted: defaultdict[str, IdSet] = defaultdict(IdSet)
+        self._sites_with_comments: set[str] = set()
+
+    def claims_file(self, name: str, head: str) -> bool:
+        return bool(START.match(head))
+
+    def read_file(self, name: str, text: Iterator[str]) -> Found:
+        head = next(text)
+        start = START.match(head)
+        table = start["table"].lower() if start else ""
+        keep = {"posts": self._post, "comments": self._comment, "users": self._user}.get(table)
+        if start and start["doctype"]:
+            yield Notice(
+                name, "XML with a DOCTYPE was refused", "real dumps have none", damage=True
+            )
+        elif keep is None:
+            yield Notice(name, "a Stack Exchange table that holds no threads")
+        else:
+            site = sites.site_of(name)
+            for row in read_rows(name, chain([head], text)):
+                if isinstance(row, Notice):
+                    yield row
+                elif as_number(row.get("Id")):
+                    keep(site, row, name)
+                elif table != "users":  # The site's own account has the id -1.
+                    yield Notice(name, "a row has no Id", damage=True)
+
+    def _post(self, site: str, row: Row, source: str) -> None:
+        kind, unwanted = row.get("PostTypeId"), self._unwanted[site]
+        if kind not in (QUESTION, ANSWER):
+            return
+        number = as_number(row["Id"])
+        question = number if kind == QUESTION else as_number(row.get("ParentId"))
+        if kind == QUESTION and not self._has_wanted_tag(row):
+            self.filtered_out += number not in unwanted
+            unwanted.add(number)
+        elif kind == ANSWER and question in unwanted:
+            unwanted.add(number)
+        else:
+            self._posts.add(site, question, row | {SOURCE: source})
+
+    def _has_wanted_tag(self, question: Row) -> bool:
+        """A deleted question has lost its tags, and must be withdrawn all the same."""
+        tags = self.wanted.tags
+        return not tags or "DeletionDate" in question or not tags.isdisjoint(tags_of(question))
+
+    def _comment(self, site: str, row: Row, source: str) -> None:
+        self._sites_with_comments.add(site)
+        if (post := as_number(row.get("PostId"))) not in self._unwanted[site]:
+            self._comments.add(site, post, row)
+
+    def _user(self, site: str, row: Row, source: str) -> None:
+        self._names.add(site, as_number(row["Id"]), as_text(row.get("DisplayName")))
+
+    def finish(self) -> Found:
+        for site, number, group in self._posts.groups():
+            posts = newest_rows(islice(group, 2 * limits.POSTS))
+            question = next((row for row in posts if row["PostTypeId"] == QUESTION), None)
+            if len(posts) > limits.POSTS:
+                yield too_many_posts(number, posts[0][SOURCE])
+            elif question:
+                yield self._thread(site, number, question, posts)
+            elif number not in self._unwanted[site]:
+                cause = "answers whose question is not in the dump"
+                yield Notice(posts[0][SOURCE], cause, f"question {number}")
+
+    def _thread(self, site: str, number: int, question: Row, posts: list[Row]) -> Copy:
+        answers = [row for row in posts if row is not question]
+        lacks_posts = len(answers) < as_number(question.get("AnswerCount"))
+        comments = []
+        for post in posts if site in self._sites_with_comments else ():
+            found = newest_rows(self._comments.get(site, as_number(post["Id"])))
+            lacks_posts |= len(found) < as_number(post.get("CommentCount"))
+            comments += found
+        forum = "" if site.startswith(" ") else site
+        copy = Copy(number, question[SOURCE], forum, platform=self.platform, partial=lacks_posts)
+        return build_thread(
+            copy,
+            question,
+            answers + comments,
+            lambda user: max(self._names.get(site, user) or [""]),
+        )
+
+    def close(self) -> None:
+        for parts in (self._posts, self._comments, self._names):
+            parts.close()
+
+    @staticmethod
+    def with_addresses(thread: Thread) -> Thread:
+        return sites.with_addresses(thread)

@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import pytest
+
+from summarizer.errors import UsageError
+from summarizer.sources import limits, scan
+from tests.sources.other_sites import ADVICE, QUESTION, answer, at, question, table, write_site
+from tests.sources.reading import ids, read
+
+SITE = Path("dumps/stackoverflow.com")
+
+
+def read_site(folder=SITE, **options):
+    with scan([folder], **options) as dump:
+        return [topic.to_thread() for topic in dump], dump.notices
+
+
+def test_a_question_gathers_its_answers_and_comments_in_the_order_written():
+    thanks = {"Id": 7, "PostId": 9, "Text": "That *worked*.", "UserId": 1, "CreationDate": at(10)}
+    rows = [answer(9, Score=50), question(2), answer(5, "Reboot."), question(AcceptedAnswerId=9)]
+    write_site(SITE, *rows, {"Id": 3, "PostTypeId": 5, "Body": "A tag wiki."}, comments=[thanks])
+    (thread, _), notices = read_site()
+    assert [(p.author, p.text, p.reply_to, p.accepted, p.url) for p in thread.posts] == [
+        ("Ana", QUESTION, None, False, "https://stackoverflow.com/questions/1"),
+        ("Ben", "Reboot.", None, False, "https://stackoverflow.com/a/5"),
+        ("Ben", ADVICE, None, True, "https://stackoverflow.com/a/9"),
+        ("Ana", "That worked.", 3, False, "https://stackoverflow.com/posts/comments/7"),
+    ]
+    assert (thread.tags, notices) == (("cuda", "pytorch"), [])
+
+
+@pytest.mark.parametrize(
+    ("fields", "license"),
+    [
+        ({"CreationDate": "2010-01-01T00:00:00"}, "CC BY-SA 2.5"),
+        ({"CreationDate": "2016-01-01T00:00:00"}, "CC BY-SA 3.0"),
+        ({}, "CC BY-SA 4.0"),
+        ({"ContentLicense": "CC BY-SA 3.0"}, "CC BY-SA 3.0"),
+    ],
+)
+def test_a_thread_has_what_the_credit_needs(fields, license):
+    (thread,), _ = read_site(write_site(SITE, question(**fields)))
+    assert (thread.site, thread.license) == ("Stack Overflow", license)
+    assert thread.question.author_url == "https://stackoverflow.com/users/1"
+
+
+def test_a_folder_that_names_no_site_gets_no_invented_address():
+    folder = write_site(Path("unpacked"), question())
+    (unnamed,), _ = read_site(folder)
+    (named,), _ = read_site(folder, forum="askubuntu.com")
+    assert (unnamed.url, unnamed.question.author_url) == (None, None)
+    assert "--forum" in unnamed.warnings[0]
+    assert (named.url, named.warnings) == ("https://askubuntu.com/questions/1", ())
+
+
+def test_a_namesake_or_a_deleted_user_is_not_the_asker():
+    gone = answer(3, OwnerUserId="", OwnerDisplayName="Cy")
+    (thread,), _ = read_site(write_site(SITE, question(), answer(2), gone, names=["Ana", "Ana"]))
+    assert [post.author for post in thread.posts] == ["Ana", "Ana (2)", "Cy"]
+
+
+def test_a_tag_in_either_spelling_selects_questions_without_orphaning_answers():
+    questions = [question(1), question(2, Tags="|java|"), question(3, Tags="|cuda|")]
+    write_site(SITE, answer(4, parent=2), *questions, answer(5, parent=2), answer(6, parent=3))
+    threads, notices = read_site(tags=["cuda"])
+    assert (ids(threads), notices) == ([1, 3], [])
+
+
+def test_a_missing_answer_makes_the_thread_incomplete():
+    (thread,), _ = read_site(write_site(SITE, question(AnswerCount=2), answer(2)))
+    assert not thread.complete
+
+
+def test_a_broken_row_and_a_cut_cost_only_their_own_rows():
+    text = table("posts", question(1), question(2, Title="BAD"), question(3), question(4))
+    threads, notices = read(text.replace('"BAD"', '"a"b"')[:-40], name="Posts.xml")
+    assert ids(threads) == [1, 3]
+    assert [(notice.cause, notice.detail[:6], notice.damage) for notice in notices] == [
+        ("broken XML", "line 4", True),
+        ("cut off", "line 6", True),
+    ]
+
+
+def test_a_reference_to_a_control_character_costs_nothing():
+    text = table("posts", question(Body="a BELL b")).replace("BELL", "&#x7;")
+    assert read(text)[0][0].question.text == "a \ufffd b"
+
+
+@pytest.mark.parametrize("root", ["posts", "other"])
+def test_declared_entities_are_refused(root):
+    doctype = f'<!DOCTYPE {root} [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]>'
+    text = table("posts", question(Title="X")).replace("<posts>", f"{doctype}<posts>")
+    with pytest.raises(UsageError, match="DOCTYPE"):
+        read(text.replace('"X"', '"&b;"'))
+
+
+def test_a_row_past_the_size_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "TOPIC_SIZE", 1000)
+    threads, notices = read(table("posts", question(1, Body="x" * 600_000), question(2)))
+    assert (ids(threads), [notice.cause for notice in notices]) == ([2], ["item too large"])
