@@ -28,6 +28,10 @@ class Post:
     url: str | None = None
     author_url: str | None = None  # The author's profile, where the licence requires a link.
 
+    def is_same(self, other: "Post") -> bool:
+        """Whether two copies of a thread have the same post here, whatever its number."""
+        return self.url == other.url if self.url and other.url else self.digest == other.digest
+
     @property
     def own_text(self) -> str:
         if QUOTE_PREFIX not in self.text:
@@ -48,6 +52,7 @@ class Identity:
     created_at: str | None = None
     title: str = ""
     first_post: str | None = None  # Stands for the first post's id, which outlasts a new title.
+    platform: str = field(default="discourse", compare=False)
 
     def matches(self, other: "Identity") -> bool:
         if self.topic_id != other.topic_id:
@@ -64,7 +69,8 @@ class Identity:
         return not (self.title and other.title)
 
     def new_entry_id(self, *, with_forum: bool = False) -> str:
-        """Leaves out the host, which a later dump may reveal, unless the plain id is taken."""
+        """Leaves out a Discourse host, which a later dump may reveal, unless the id is taken."""
+        with_forum = with_forum or self.platform != "discourse"
         seed = [self.created_at or self.title, self.forum if with_forum else None]
         return f"{self.topic_id}-{digest(seed)[:6]}"
 
@@ -100,6 +106,7 @@ class Thread:
             created_at=self.created_at,
             title=self.title,
             first_post=self.first_post,
+            platform=self.platform,
         )
 
     @property
@@ -133,10 +140,32 @@ class Thread:
         """Joins this copy with a stored one, so that a partial or older copy loses nothing, and
         brings back nothing that has been deleted."""
         # A view count only rises, while dates and counts go back when the last post is deleted.
-        if self.views and stored.views and self.views < stored.views:
+        fewer_views = bool(self.views and stored.views and self.views < stored.views)
+        if self.is_numbered_apart_from(stored):
+            is_older = fewer_views or "" < self._latest_time() < stored._latest_time()
+            return replace(stored._reread_from(self), masked=self.masked) if is_older else self
+        if fewer_views:
             joined = stored._reread_from(self)._joined_with(self)
             return replace(joined, masked=self.masked)
         return self._joined_with(stored)
+
+    def is_numbered_apart_from(self, stored: "Thread") -> bool:
+        """Outside Discourse a post's number is its position, which a deletion shifts. Two copies
+        are then joined by number only if one may be a part of the other."""
+        if self.platform == "discourse":
+            return False
+        if self.complete and self._latest_time() > stored._latest_time():
+            return True
+        old = {post.number: post for post in stored.posts}
+        return any(
+            not post.is_same(old[post.number])
+            if post.number in old
+            else any(map(post.is_same, stored.posts))
+            for post in self.posts
+        )
+
+    def _latest_time(self) -> str:
+        return max(max(post.created_at or "", post.updated_at or "") for post in self.posts)
 
     def _reread_from(self, fresh: "Thread") -> "Thread":
         """Takes the new reading of each post that both copies have unchanged."""

@@ -1,10 +1,15 @@
 """The slim copy of a topic that is kept from a dump: all of it, a page of it, or one post."""
 
+import html
+import re
 from typing import NamedTuple
 
 from summarizer.thread import Identity, digest
 
 HTML, MARKDOWN, TEXT = 2, 1, 0  # Of two copies of one edit, the higher form is kept.
+
+TAG = re.compile(r"<[^<>]*+>")
+LINK_TARGET = re.compile(r'href="([^"]*+)"')
 
 
 class RawPost(NamedTuple):
@@ -72,11 +77,24 @@ class Copy(NamedTuple):
             created_at=self.created_at or None,
             title=self.title,
             first_post=self.first_post or (first.mark() if first and first.key > 1 else None),
+            platform=self.platform,
         )
 
     def latest_time(self) -> str:
         times = (max(post.created_at, post.updated_at) for post in self.posts)
         return max(self.last_post_at, self.checked_at, *times)
+
+    def matches(self, pattern: re.Pattern[str]) -> bool:
+        """Searches the title, and each public post's text and link targets."""
+        if pattern.search(self.title):
+            return True
+        for post in self.posts:
+            text = post.body
+            if post.form == HTML:
+                text = html.unescape("\n".join([TAG.sub("", text), *LINK_TARGET.findall(text)]))
+            if pattern.search(text):
+                return True
+        return False
 
     def without_text(self) -> "Copy":
         """All that is kept of a withdrawn topic."""

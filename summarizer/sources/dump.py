@@ -63,6 +63,7 @@ class Dump:
 
     def __init__(self, spool: Spool, paths: Sequence[Path], forum: str) -> None:
         self.withdrawals: list[Withdrawal] = []
+        self.filtered_out = 0  # Topics that `match` or `tags` dropped during the scan.
         self.log = NoticeLog()
         self._spool = spool
         self._paths = paths
@@ -89,7 +90,7 @@ class Dump:
         self._offsets.append(offset)
 
     def require_topics(self) -> None:
-        if not self._offsets:
+        if not (self._offsets or self.filtered_out):
             raise UsageError(_nothing_found(self._paths, self.notices))
 
     def _placed(self, copy: Copy) -> Copy:
@@ -129,7 +130,7 @@ def scan(
     if forum and not as_forum(forum):
         raise UsageError(f"{forum!r} is not a forum's host. Give one like discuss.pytorch.org.")
     spool = None
-    formats = Formats(Wanted(match, frozenset(tags)))
+    formats = Formats(Wanted(match, frozenset(map(str.casefold, tags))))
     try:
         spool = Spool()
         dump = Dump(spool, paths, as_forum(forum))
@@ -173,6 +174,7 @@ def _fill(dump: Dump, files: Iterator[File], formats: Formats, spool: Spool) -> 
     for kind in formats.all:
         for topic in _copies(kind.finish(), log):
             dump.add(topic)
+        dump.filtered_out += kind.filtered_out
     spool.flush()
 
 

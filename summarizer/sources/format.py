@@ -18,7 +18,7 @@ class Wanted:
     """The run's filters. A format whose dumps are huge may use them to drop topics early."""
 
     match: re.Pattern[str] | None = None
-    tags: frozenset[str] = frozenset()
+    tags: frozenset[str] = frozenset()  # Case-folded.
 
 
 class Format:
@@ -32,9 +32,12 @@ class Format:
     topic_keys: ClassVar[tuple[str, ...]] = ()
     post_keys: ClassVar[tuple[str, ...]] = ()
     has_bbcode: ClassVar[bool] = False
+    # Where a site pins the accepted answer to the top, votes gather on it and give it away.
+    votes_follow_marks: ClassVar[bool] = False
 
     def __init__(self, wanted: Wanted) -> None:
         self.wanted = wanted
+        self.filtered_out = 0  # Topics dropped early because they are not wanted.
 
     def claims_file(self, name: str, head: str) -> bool:
         """Whether a file that starts with `head` goes to `read_file` and is not read as JSON."""

@@ -1,20 +1,16 @@
 """One merged topic. Only `to_thread` parses HTML, so an unchanged topic is cheap to skip."""
 
 import hashlib
-import html
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from summarizer.errors import ThreadFailed
-from summarizer.sources.copies import HTML, Copy, RawPost
+from summarizer.sources.copies import Copy, RawPost
 from summarizer.sources.format import Format
 from summarizer.sources.formats import FORMATS, with_addresses
 from summarizer.sources.masking import count_masks, mask_secrets
 from summarizer.thread import Identity, Post, Thread, digest
-
-TAG = re.compile(r"<[^<>]*+>")
-LINK_TARGET = re.compile(r'href="([^"]*+)"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +88,15 @@ class Topic:
         return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:32]
 
     def without_marks(self) -> "Topic":
-        return replace(self, _copy=self._copy._replace(accepted=()))
+        posts = self._copy.posts
+        if self.votes_follow_marks:
+            posts = tuple(post._replace(likes=0) for post in posts)
+        return replace(self, _copy=self._copy._replace(accepted=(), posts=posts))
+
+    @property
+    def votes_follow_marks(self) -> bool:
+        """Whether `without_marks` hides the votes too."""
+        return FORMATS.get(self._copy.platform, Format).votes_follow_marks
 
     def has_tag(self, tags: Iterable[str]) -> bool:
         """Whether it has any of them, in any case."""
@@ -100,21 +104,17 @@ class Topic:
 
     def withdrawn_since(self, stored: Thread) -> tuple[int, ...]:
         """The stored posts that this copy shows to be hidden or deleted. It parses no HTML."""
-        bare = self._thread([(post, "") for post in self._members_posts()])
-        withdrawn = set(bare.completed_from(stored).withdrawn)
+        bare = with_addresses(self._thread([(post, "") for post in self._members_posts()]))
+        joined = bare.completed_from(stored)
+        withdrawn = set(joined.withdrawn)
+        if bare.is_numbered_apart_from(stored):
+            # A post with no address of its own may only have been edited, unless one is missing.
+            suspects = (p for p in stored.posts if p.url or len(joined.posts) < len(stored.posts))
+            withdrawn = {p.number for p in suspects if not any(map(p.is_same, joined.posts))}
         return tuple(post.number for post in stored.posts if post.number in withdrawn)
 
     def matches(self, pattern: re.Pattern[str]) -> bool:
-        """Searches the title, and each public post's text and link targets."""
-        if pattern.search(self._copy.title):
-            return True
-        for post in self._copy.posts:
-            text = post.body
-            if post.form == HTML:
-                text = html.unescape("\n".join([TAG.sub("", text), *LINK_TARGET.findall(text)]))
-            if pattern.search(text):
-                return True
-        return False
+        return self._copy.matches(pattern)
 
     def to_thread(self) -> Thread:
         from summarizer.sources.text.posts import texts_of  # Loads beautifulsoup4.

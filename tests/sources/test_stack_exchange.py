@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -98,3 +99,13 @@ def test_a_row_past_the_size_limit_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "TOPIC_SIZE", 1000)
     threads, notices = read(table("posts", question(1, Body="x" * 600_000), question(2)))
     assert (ids(threads), [notice.cause for notice in notices]) == ([2], ["item too large"])
+
+
+def test_a_match_in_an_answer_or_a_comment_keeps_its_question_and_the_rest_are_counted():
+    comment = {"Id": 1, "PostId": 2, "Text": "It is cuDNN."}
+    rows = [question(1), question(2), question(3), answer(4, "cu<b>DNN</b>", parent=3)]
+    write_site(SITE, *rows, comments=[comment])
+    with scan([SITE], match=re.compile("cuDNN")) as dump:
+        assert ([topic.identity.topic_id for topic in dump], dump.filtered_out) == ([2, 3], 1)
+    with scan([SITE], tags=["java"]) as dump:
+        assert (len(dump), dump.filtered_out) == (0, 3)

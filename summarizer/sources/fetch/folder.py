@@ -31,8 +31,10 @@ class DumpFolder:
 
     def save(self, topic_id: int, topic: Json) -> None:
         saved = {key: value for key, value in topic.items() if key not in NOT_KEPT}
-        stream = topic["post_stream"]
-        posts = stream["posts"] + _deleted_posts(self._read(topic_id), topic)
+        old, stream = self._read(topic_id), topic["post_stream"]
+        posts = stream["posts"] + _deleted_posts(old, topic)
+        if "checked_at" in old:  # It was gone, and the date shows this copy to be the newer.
+            saved["checked_at"] = _now() if old.get("gone") else old["checked_at"]
         saved |= {"forum": self._forum_of(topic), "post_stream": stream | {"posts": posts}}
         self._write(topic_id, saved)
 
@@ -42,7 +44,8 @@ class DumpFolder:
         if old.get("gone"):
             return False
         forum = as_text(old.get("forum")) or self._forum
-        self._write(topic_id, {"id": topic_id, "gone": True, "forum": forum, "checked_at": _now()})
+        record = {"id": topic_id, "gone": True, "forum": forum, "views": old.get("views")}
+        self._write(topic_id, record | {"checked_at": _now()})
         return True
 
     def _forum_of(self, topic: Json) -> str:
@@ -105,4 +108,4 @@ def _deleted_posts(old: Json, new: Json) -> list[Json]:
 
 
 def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -11,7 +11,7 @@ import httpx2
 
 from summarizer.errors import UsageError
 from summarizer.sources.fetch.address import KEY_VARIABLE, USER_VARIABLE
-from summarizer.sources.fetch.client import ForumClient, Disallowed, NoAnswer, ForumReply
+from summarizer.sources.fetch.client import Disallowed, ForumClient, ForumReply, NoAnswer
 from summarizer.sources.fields import Json, as_list, as_number, as_object, as_text, as_time
 from summarizer.thread import digest
 

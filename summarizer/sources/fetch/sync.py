@@ -9,7 +9,7 @@ from pathlib import Path
 
 from summarizer.errors import RunStopped
 from summarizer.sources.fetch.address import ForumAddress
-from summarizer.sources.fetch.client import ForumClient, Disallowed, NoAnswer
+from summarizer.sources.fetch.client import Disallowed, ForumClient, NoAnswer
 from summarizer.sources.fetch.folder import DumpFolder, open_folder
 from summarizer.sources.fetch.forum import Forum, Page
 from summarizer.sources.fetch.state import Scope, State

@@ -22,6 +22,7 @@ class GitHubDiscussions(GitHubFormat):
     kind = "discussions"
     expected = "GitHub discussions from GraphQL"
     post_keys = ("bodyHTML", "isAnswer", "upvoteCount")
+    votes_follow_marks = True
 
     def is_topic(self, value: Json) -> bool:
         in_graphql_shape = "number" in value or isinstance(value.get("comments"), dict)

@@ -70,6 +70,7 @@ def read_comment(value: Json, parent: tuple[str, ...] = ()) -> Comment:
         likes=_likes(value),
         staff=_field(value, "author_association", "authorAssociation") in MAINTAINERS,
         url=address.url if address and address.anchor else "",
+        digest=digest(_field(value, *BODY_KEYS))[:16],
     )
     return Comment(
         names=names_of(value) or (digest([login, body, parent]),),

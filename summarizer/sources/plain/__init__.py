@@ -20,6 +20,7 @@ HASHED_ID_DIGITS = 12  # Hexadecimal; the number still fits a spreadsheet's cell
 class Plain(Format):
     platform = "plain"
     expected = "plain threads (id, title, and posts with text or html)"
+    votes_follow_marks = True  # The source is unknown, so it may be such a site.
 
     def __init__(self, wanted: Wanted) -> None:
         super().__init__(wanted)
@@ -65,7 +66,10 @@ def _how_new(copy: Copy) -> tuple[object, ...]:
 
 
 def _copy(thread: PlainThread, source: str) -> Copy:
-    numbered = list(enumerate(thread.posts, 1))
+    # As on GitHub, the question carries the thread's date, by which a newer copy is known.
+    first, *replies = thread.posts
+    first = first.model_copy(update={"updated_at": thread.updated_at or first.updated_at})
+    numbered = list(enumerate([first, *replies], 1))
     times = [thread.updated_at, *(t for p in thread.posts for t in (p.created_at, p.updated_at))]
     return Copy(
         as_number(thread.id) or int(digest(str(thread.id))[:HASHED_ID_DIGITS], 16),

@@ -52,10 +52,10 @@ class IdSet:
 class StackExchange(Format):
     platform = "stackexchange"
     expected = "Posts.xml of the Stack Exchange dump"
+    votes_follow_marks = True
 
     def __init__(self, wanted: Wanted) -> None:
         super().__init__(wanted)
-        self.filtered_out = 0
         self._posts: Parts[Row] = Parts()  # Under the id of their question.
         self._comments: Parts[Row] = Parts()  # Under the id of their post.
         self._names: Parts[str] = Parts()
@@ -102,8 +102,9 @@ class StackExchange(Format):
 
     def _has_wanted_tag(self, question: Row) -> bool:
         """A deleted question has lost its tags, and must be withdrawn all the same."""
-        tags = self.wanted.tags
-        return not tags or "DeletionDate" in question or not tags.isdisjoint(tags_of(question))
+        if not self.wanted.tags or "DeletionDate" in question:
+            return True
+        return any(tag.casefold() in self.wanted.tags for tag in tags_of(question))
 
     def _comment(self, site: str, row: Row, source: str) -> None:
         self._sites_with_comments.add(site)
@@ -120,7 +121,12 @@ class StackExchange(Format):
             if len(posts) > limits.POSTS:
                 yield too_many_posts(number, posts[0][SOURCE])
             elif question:
-                yield self._thread(site, number, question, posts)
+                copy, match = self._thread(site, number, question, posts), self.wanted.match
+                # A deletion must reach the knowledge base even if it took the matching words.
+                if match is None or copy.withdrawn or copy.matches(match):
+                    yield copy
+                else:
+                    self.filtered_out += 1
             elif number not in self._unwanted[site]:
                 cause = "answers whose question is not in the dump"
                 yield Notice(posts[0][SOURCE], cause, f"question {number}")

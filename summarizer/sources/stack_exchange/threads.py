@@ -47,6 +47,7 @@ def build_thread(
         posts=tuple(posts),
         withdrawn=tuple(withdrawn),
         accepted=(accepted,) if accepted else (),
+        checked_at=as_time(question.get("DeletionDate")),
         barred="a deleted topic" if "DeletionDate" in question else "",
         # A work that adapts posts under several versions of the licence may use the latest.
         license=as_text(max(map(license_of, rows))),

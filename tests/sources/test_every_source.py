@@ -1,0 +1,151 @@
+"""What must hold for every source alike."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from summarizer.cli.main import cli
+from summarizer.errors import UsageError
+from summarizer.sources import limits, scan
+from tests.builders import make_topic
+from tests.sources.other_sites import (
+    ADVICE,
+    QUESTION,
+    answer,
+    at,
+    discussion,
+    gh_comment,
+    gh_issue,
+    plain,
+    question,
+    remark,
+    rest_issue,
+    write_site,
+)
+
+DUMPS = Path("dumps")
+WITH_MARKS = ["discussion", "stackexchange", "plain"]
+SOURCES = ["issue", *WITH_MARKS]
+
+
+def write(source, replies, *, accepted=None, changed=0):
+    """`replies` maps a key, which is also the minute, to a text. The accepted one is listed
+    first where a site would pin it, and has the votes."""
+    DUMPS.mkdir(exist_ok=True)
+    pinned = sorted(replies, key=lambda key: key != accepted)
+    votes = {key: 99 * (key == accepted) for key in replies}
+    if source == "stackexchange":
+        asked = question(AcceptedAnswerId=accepted or "", LastEditDate=at(changed))
+        answers = [answer(key, replies[key], Score=votes[key]) for key in pinned]
+        write_site(DUMPS / "stackoverflow.com", asked, *answers)
+        return
+    if source == "issue":
+        thread = gh_issue(*(gh_comment(*reply) for reply in replies.items()), updatedAt=at(changed))
+    elif source == "discussion":
+        rows = [remark(k, replies[k], isAnswer=k == accepted, upvoteCount=votes[k]) for k in pinned]
+        thread = discussion(*rows, updatedAt=at(changed))
+    else:
+        rows = [{"text": replies[k], "accepted": k == accepted, "likes": votes[k]} for k in replies]
+        thread = plain(*rows, updated_at=at(changed))
+    (DUMPS / f"{source}.json").write_text(json.dumps(thread))
+
+
+def topic():
+    with scan([DUMPS]) as dump:
+        (found,) = dump
+        return found
+
+
+def summarize(*arguments):
+    result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def entries(kb="kb"):
+    summarize("run", str(DUMPS), "--model", "none", "--kb", kb)
+    return [json.loads(line) for line in summarize("export", "--kb", kb).splitlines()]
+
+
+def test_sources_mix_in_one_folder_and_keep_their_own_ids_and_addresses():
+    for source in SOURCES:
+        write(source, {5: ADVICE})
+    write_site(DUMPS / "askubuntu.com", question())
+    others = [rest_issue(repository="acme/cpu"), make_topic(("ana", QUESTION), topic_id=1)]
+    (DUMPS / "others.txt").write_text(json.dumps(others))
+    ids = {entry["url"]: entry["id"] for entry in entries()}
+    assert len(set(ids.values())) == 7
+    assert ids.keys() > {
+        "https://github.com/acme/gpu/issues/1",
+        "https://github.com/acme/cpu/issues/1",
+        "https://github.com/acme/gpu/discussions/2",
+        "https://stackoverflow.com/questions/1",
+        "https://askubuntu.com/questions/1",
+        "https://help.example.org/tickets/1",
+    }
+    (DUMPS / "issue.json").unlink()
+    assert {entry["url"]: entry["id"] for entry in entries("another")}.items() < ids.items()
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_secrets_are_masked(source):
+    write(source, {5: f"Ask ben@corp.com or use ghp_{'a1B2' * 9}."})
+    assert topic().to_thread().posts[1].text == "Ask [email] or use [secret]."
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_thread_with_too_many_posts_is_refused(source, monkeypatch):
+    monkeypatch.setattr(limits, "POSTS", 3)
+    write(source, dict.fromkeys(range(5, 9), ADVICE))
+    with pytest.raises(UsageError, match="too many posts"):
+        topic()
+
+
+@pytest.mark.parametrize("source", WITH_MARKS)
+def test_without_its_mark_a_thread_is_the_same_whichever_answer_was_accepted(source):
+    hidden = []
+    for accepted, number in ((5, 2), (6, 3)):
+        write(source, {5: "Reboot.", 6: ADVICE}, accepted=accepted)
+        assert topic().accepted_posts == (number,)
+        assert topic().to_thread().post(number).likes == 99
+        hidden.append(topic().without_marks().to_thread())
+    assert hidden[0] == hidden[1]
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize(("deleted", "number", "changed"), [(5, 2, 0), (6, 3, 0), (7, 4, 30)])
+def test_a_deleted_reply_is_withdrawn_and_takes_no_other_with_it(source, deleted, number, changed):
+    replies = {5: "Reboot.", 6: ADVICE, 7: "Update the driver."}
+    write(source, replies)
+    stored = topic().to_thread()
+    del replies[deleted]
+    write(source, replies, changed=changed)
+    joined = topic().to_thread().completed_from(stored)
+    assert [post.text for post in joined.replies] == list(replies.values())
+    assert topic().withdrawn_since(stored) == (number,)
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_an_older_dump_does_not_undo_a_newer_one(source):
+    write(source, {6: ADVICE, 7: "Update the driver."}, changed=30)
+    stored = topic().to_thread()
+    write(source, {5: "Since deleted.", 6: ADVICE})
+    assert topic().to_thread().completed_from(stored).posts == stored.posts
+    assert topic().withdrawn_since(stored) == ()
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_thread_that_has_gone_is_withdrawn(source):
+    write(source, {5: ADVICE})
+    identity = topic().identity
+    if source == "stackexchange":
+        write_site(DUMPS / "stackoverflow.com", question(DeletionDate=at(30)))
+    else:
+        gone = {"id": identity.topic_id, "forum": identity.forum, "gone": True}
+        record = plain(deleted=True) if source == "plain" else gone
+        (DUMPS / f"{source}.json").write_text(json.dumps(record))
+    with scan([DUMPS]) as dump:
+        (withdrawal,) = dump.withdrawals
+        assert (len(dump), withdrawal.identity.matches(identity)) == (0, True)
