@@ -22,6 +22,7 @@ class Remedy(Frozen):
     cause: str | None
     versions: dict[str, tuple[str, ...]]  # {"torch": ("1.13", "2.1")}
     links: tuple[Link, ...]  # One for each of `entries`.
+    reviewed: bool = False  # A person approved or wrote `text`, so no model rewords it.
     worded_by: str | None = None  # The model, if one wrote `text`.
 
 
@@ -35,6 +36,7 @@ class Finding(Frozen):
 class Article(Frozen):
     schema_version: int = ARTICLE_VERSION
     id: str
+    former_ids: tuple[str, ...] = ()  # Of the articles that have merged into this one.
     kind: Literal["error", "question"]
     title: str  # Plain text.
     family: str | None

@@ -17,6 +17,8 @@ COMMANDS = {
     "fetch": "Make or refresh a dump folder from a live Discourse forum.",
     "review": "Review entries in the browser.",
     "search": "Find entries by words or a pasted error.",
+    "index": "Let search and articles go by meaning, with a small local model.",
+    "articles": "Gather the threads about each error or question, with their remedies.",
     "report": "Show which errors get solved, and how.",
     "export": "Write entries as JSONL, CSV, Markdown or a suite.",
     "eval": "Score a model and prompt on labelled threads.",

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import click
 
-from summarizer.cli.filters import filter_options
+from summarizer.cli.filters import family_option, filter_options
+from summarizer.cli.index import suggest_index
 from summarizer.cli.options import COUNT, json_option, kb_option
 from summarizer.entry import Entry
 from summarizer.errors import UsageError
@@ -38,6 +39,7 @@ class TakesPastedText(click.Command):
 @kb_option
 # Not from SUMMARIZE_LIMIT, which limits a run.
 @click.option("--limit", type=COUNT, default=10, show_default=True, metavar="N", help="Most shown.")
+@family_option
 @filter_options
 @json_option
 def command(query: tuple[str, ...], kb: Path, limit: int, filters: Filters, as_json: bool) -> None:
@@ -51,14 +53,18 @@ def command(query: tuple[str, ...], kb: Path, limit: int, filters: Filters, as_j
     with KnowledgeBase.open(kb) as base:
         text = _text(query)
         entries = base.search(text, filters, limit)
+        links = [_link(base, entry) for entry in entries]
     if as_json:
         click.echo(json.dumps([entry.model_dump(mode="json") for entry in entries], indent=2))
     elif entries:
         asked = set(words_of(text))
-        click.echo("\n\n".join(_described(*pair, asked) for pair in enumerate(entries, 1)))
+        results = enumerate(zip(entries, links, strict=True), 1)
+        click.echo("\n\n".join(_described(rank, *result, asked) for rank, result in results))
     else:
         advice = "other words" if filters == Filters() else "other words or fewer filters"
         click.echo(f"No entry matches. Try {advice}.", err=True)
+    if not as_json:
+        suggest_index(kb, "This search went by words alone.")
 
 
 def _text(query: tuple[str, ...]) -> str:
@@ -70,13 +76,16 @@ def _text(query: tuple[str, ...]) -> str:
     return text
 
 
-def _described(rank: int, entry: Entry, asked: set[str]) -> str:
+def _link(base: KnowledgeBase, entry: Entry) -> str | None:
+    return base.thread(entry.id).post_url(entry.fix_posts[0]) if entry.fix_posts else entry.url
+
+
+def _described(rank: int, entry: Entry, link: str | None, asked: set[str]) -> str:
     facts = [click.style(entry.status.replace("_", " "), fg=COLOURS.get(entry.status))]
     if entry.confidence is not None:
         facts.append(f"confidence {entry.confidence:.2f}")
     if entry.review.state != "pending":
         facts.append(entry.review.state + (" (stale)" if entry.review.stale else ""))
-    link = entry.url and entry.url + (f"/{entry.fix_posts[0]}" if entry.fix_posts else "")
     facts.append(CONTROL.sub("", link or f"topic {entry.topic_id}"))
     errors = (error.text for error in entry.errors)
     fields = {
