@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from summarizer.errors import RunStopped
-from summarizer.llm.embedded.models import _models_folder as models_folder
+from summarizer.llm.embedded.models import models_folder
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # Pinned, so that stored vectors stay valid.

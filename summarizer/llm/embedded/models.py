@@ -30,7 +30,7 @@ def model_path(name: str) -> Path:
     """Where the file is, or will be once `locate_model` has run."""
     if _is_file_name(name):
         return _users_file(name)
-    return _models_folder() / _built_in(name).file_name
+    return models_folder() / _built_in(name).file_name
 
 
 def context_length(name: str) -> int | None:
@@ -61,7 +61,7 @@ def _built_in(name: str) -> BuiltIn:
     raise UsageError(f"There is no embedded model {name}. Use {', '.join(MODELS)} or a GGUF file.")
 
 
-def _models_folder() -> Path:
+def models_folder() -> Path:
     from platformdirs import user_cache_path
 
     folder = os.environ.get("SUMMARIZE_MODELS") or user_cache_path("summarize") / "models"
