@@ -45,7 +45,8 @@ def test_nothing_is_asked_twice(tmp_path):
         assert run(server, "moved", "--force")["cache_hits"] == 3
         assert len(server.requests) == 3
 
-        write_dump(tmp_path / "moved/c.json", topic(2, ("ann", "That worked!")))
+        later = topic(2, ("ann", "That worked!")) | {"views": 1000}
+        write_dump(tmp_path / "moved/c.json", later)
         assert run(server, "moved")["summarized"] == 1
         assert len(server.requests) == 4
         assert "run 2" in prompt_of(server.requests[-1])
