@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field, SkipValidation
 
 from summarizer.entry import Frozen, Status
-from summarizer.facts.families import Family
+from summarizer.facts.families import EVERY_FAMILY, Family
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.publish.report.by_error import (
     TEXTS_COMPARED,
@@ -129,7 +129,7 @@ def build_study(kb: KnowledgeBase, options: StudyOptions) -> Study:
         entries={
             key: errors.cards[key] for row in (*families_shown, *signatures) for key in row.entries
         },
-        filters=(*options.filters.described(), *(f"--family {f.name}" for f in options.only)),
+        filters=(*options.filters.described(), *_family_filter(options)),
         only_families=tuple(family.name for family in options.only),
         threads_unfiltered=max(threads, kb.count(Filters(include_rejected=True))),
         threads_with_any_error=with_any_error,
@@ -153,6 +153,12 @@ def _first_values(groups: Sequence[Group], limit: int | None) -> tuple[Group, ..
     """The groups of the first key's first values, so that a cross table's rows stay whole."""
     kept = set(list(dict.fromkeys(group.values[0] for group in groups))[:limit])
     return tuple(group for group in groups if group.values[0] in kept)
+
+
+def _family_filter(options: StudyOptions) -> list[str]:
+    every = options.only == options.families
+    names = EVERY_FAMILY if every else ",".join(family.name for family in options.only)
+    return [f"--family {names}"] if options.only else []
 
 
 def _chooses_by_outcome(filters: Filters) -> bool:

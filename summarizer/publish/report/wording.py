@@ -61,7 +61,7 @@ def headline(study: Study) -> Iterator[str]:
     if study.filters:
         yield f"Filters: {' '.join(study.filters)}"
     if study.threads < study.threads_unfiltered:
-        narrowed = len(study.filters) > len(study.only_families)
+        narrowed = len(study.filters) > bool(study.only_families)
         rest = "pass the filters" if narrowed else "are counted; the others were rejected"
         yield f"{passing} {rest}."
     if study.only_families or not study.by:
@@ -103,5 +103,5 @@ def _with_errors(study: Study) -> str:
     text = f"{count:,} of {study.threads:,} threads {'holds' if count == 1 else 'hold'} an error"
     if not (names := study.only_families):
         return f"{text}."
-    which = " or ".join(names) if len(names) <= FAMILIES_NAMED else f"the {len(names)} families"
+    which = " or ".join(names) if len(names) <= FAMILIES_NAMED else f"one of {len(names)} families"
     return f"{text} of any kind, and {study.threads_with_errors:,} an error in {which}."

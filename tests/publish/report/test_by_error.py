@@ -104,6 +104,10 @@ def test_a_family_filter_keeps_the_count_of_all_errors(entries, run):
         assert "Of those 4, 2 are resolved (50%, 15-85%)" in text
 
 
+def test_every_family_is_stated_as_all(entries, run):
+    assert json.loads(run("report", "--json", "--family", "all"))["filters"] == ["--family all"]
+
+
 def test_a_status_filter_is_stated_and_gives_no_resolved_share(entries, run):
     for text in both_forms(run, "--status", "confirmed"):
         assert "Filters: --status confirmed 3 of the knowledge base's 7 threads pass" in text

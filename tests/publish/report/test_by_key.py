@@ -86,7 +86,7 @@ def test_a_cross_table_gives_shares_of_each_row(threads, run):
     assert (first["resolved"], first["resolved_share"]) == (1, 0.5)
     assert first["interval"] == [0.0945, 0.9055]
     table = " ".join(run("report", *options).split())
-    assert "Out of memory 3 2 (67%)" in table and "1 of 2" in table
+    assert "Threads data user code" in table and "Out of memory 3 1 (33%) 2 (67%)" in table
     page = BeautifulSoup(run("report", *options, "--html", "-"), "html.parser")
     assert page.select_one("svg.wide rect title").text == "user code: 2 (67%, 21-94%)"
 
