@@ -16,9 +16,10 @@ SLUG = re.compile(r"[\w%-]+")
 CLOSED_BY_TIMER = re.compile(r"(?:<p>)?This topic (?:was|will be|has been) automatically ")
 STOCK_NOTICE = re.compile(
     r"\s*+(?:<p>)?\s*+(?:"
-    r"This (?:topic|thread|message) (?:is (?:now|no longer)|was|will be|will|has been|is) "
-    r"(?:automatically |temporarily |now )?(?:an? )?"
+    r"This (?:topic|message) (?:is now|is no longer|(?:is|was|will|will be|has been) "
+    r"(?:automatically|temporarily)) (?:an? )?"
     r"(?:close|open|reopen|(?:un)?(?:archiv|pinn|list|lock)ed|(?:in)?visible|banner|delet|bump)"
+    r"|This topic will (?:close|open|be published) "
     r"|(?:An?|One|\d++) (?:posts?|messages?|repl(?:y|ies)) (?:was|were) (?:split|merged|moved) "
     r"|I moved (?:an?|one|\d++) posts? to (?:a new|an existing) (?:topic|message)"
     r"|Automatically (?:closed|opened|bumped) )",
@@ -92,7 +93,7 @@ def _is_notice(row: Json, body: str) -> bool:
     by_system = row.get("user_id") == SYSTEM_USER or row.get("username") == "system"
     if as_number(row.get("post_type")) != MODERATOR_ACTION:
         return by_system and bool(STOCK_NOTICE.match(body))
-    # Discourse writes a notice as one paragraph, and in the forum's own language.
+    # The system user's notices count in any language. A second paragraph is the moderator's own.
     return by_system or (body.count("<p>") <= 1 and bool(STOCK_NOTICE.match(body)))
 
 

@@ -45,7 +45,10 @@ KEY_OF_DATA = re.compile(
     r"|min|max|dict|lookup|object|idempotency)_?key\Z"
 )
 # A bare `key` is far more often a dictionary's, so its surroundings have to speak for it.
-SIGNING_IN = re.compile(r"log_?in|sign_?in|auth|client|connect|credential|api|[?&]\Z", re.I)
+SIGNING_IN = re.compile(
+    r"(?:log_?in|sign_?in|auth|client|connect|credential|api)[\w.]{0,40}+\([^()]*+\Z", re.IGNORECASE
+)
+SHORTEST_UNNAMED_KEY = 20  # Logs are full of 64-bit ids, written as 16 hexadecimal digits.
 IN_QUERY = re.compile(r"[?&](?:[\w-]++)?\Z")
 
 
@@ -109,16 +112,19 @@ def _is_secret(found: Assignment) -> bool:
         return _is_key(found)
     if not (KEY_CHARACTERS.fullmatch(found.value) and values.looks_like_a_key(found.value)):
         return False
-    if name.endswith(("sig", "signature")):
-        return bool(IN_QUERY.search(found.before))
+    if found.is_option or IN_QUERY.search(found.before):
+        return not KEY_OF_DATA.search(name)
+    if len(found.value) < SHORTEST_UNNAMED_KEY and not found.name.isupper():
+        return False
     if name == "key":
-        call = found.before.rpartition("\n\n")[2].rpartition(")")[2]
-        return found.is_option or bool(SIGNING_IN.search(call))
+        return found.name.isupper() or bool(SIGNING_IN.search(found.before))
     return bool(MAYBE_KEY.search(name)) and not KEY_OF_DATA.search(name)
 
 
 def _is_password(found: Assignment) -> bool:
     value, sign = found.value, found.sign.strip(" \t\"'")
+    if found.sign == "= " and "=" in value:
+        return False  # The value is empty, and this is the next setting.
     if len(value) < 4 or value.startswith(("-", "=")):
         return False
     if sign == "," or (sign == "(" and not found.name.lower().startswith("set")):

@@ -61,7 +61,7 @@ SHAPES = (
         ("hooks.slack.com", "/api/webhooks/"),
         re.compile(r"(?:hooks\.slack\.com/services|/api/webhooks)/(?P<secret>[\w/-]{20,}+)"),
     ),
-    Shape(("@",), re.compile(r"://[^\s/:@]{0,99}+:(?P<secret>[^\s/\]\"']{1,200})@"), is_literal),
+    Shape(("@",), re.compile(r"://[^\s/:@]{0,99}+:(?P<secret>[^\s/?\]\"']{1,200})@"), is_literal),
     Shape(("@",), re.compile(r"://(?P<secret>\w{20,200}+)@"), looks_like_a_key),
     Shape(
         ("bearer ", "basic ", "authorization", "login"),

@@ -9,7 +9,7 @@ from summarizer.sources.text.markers import QUOTE, UNQUOTE, CodeStash, link
 
 CODE_TAG = re.compile(r"\[(/?)code(?:=[\"“]?([\w+#-]{0,20})[\"”]?)?\]", re.IGNORECASE)
 TAG = re.compile(
-    r"\[(/?)(quote|url|img|[bius]|color|size|font|center|spoiler|details|list|ul|ol|li|video)"
+    r"\[(/?)(quote|url|img|[bius]|color|size|font|center|spoiler|details|list|ul|ol|li|video|poll)"
     r"(?:[= ]([^\[\]\n]{0,500}+))?\]",
     re.IGNORECASE,
 )
@@ -19,7 +19,12 @@ CLOSERS_AT_END = re.compile(r"(?:\[/(?:code|quote|spoiler)\]\s*+){1,3}\Z", re.IG
 OPENER = re.compile(r"\[(?:code|quote)[=\]]", re.IGNORECASE)
 STRAY_CLOSER = re.compile(r"^\[/code\]$", re.IGNORECASE | re.MULTILINE)
 BLANK_LINES = re.compile(r"\n{3,}")
-REPLACEMENTS = {"quote": (QUOTE, UNQUOTE), "s": ("~~", "~~"), "li": ("\n- ", "")}
+REPLACEMENTS = {
+    "quote": (QUOTE, UNQUOTE),
+    "poll": (f"\n\n[poll]{QUOTE}", UNQUOTE),
+    "s": ("~~", "~~"),
+    "li": ("\n- ", ""),
+}
 # The forum took the code for prose and prettified it.
 TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "–": "--", "…": "..."})
 

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable
+from itertools import islice
 from urllib.parse import unquote
 
 from bs4 import BeautifulSoup
@@ -10,58 +11,36 @@ from bs4.element import NavigableString, Tag
 
 from summarizer.sources.masking import clean
 from summarizer.sources.text.bbcode import code_block
+from summarizer.sources.text.inline import attribute, decorated, image
+from summarizer.sources.text.mail import introduces_mail
 from summarizer.sources.text.markers import BLOCK, INDENT, QUOTE, CodeStash, link, paragraph, quoted
+from summarizer.sources.text.tags import BLOCKS, SILENT, prepared
 
-# Past either limit the words are kept and the formatting is not.
-DEEPEST = 80
-MOST_TAGS = 50_000
+DEEPEST = 80  # Deeper down, the words are kept and the formatting is not.
 PREVIEW_SIZE = 240
 
-_BLOCK_TAGS = (
-    "p|div|h1|h2|h3|h4|h5|h6|aside|article|header|footer|section|details|summary|figure|"
-    "figcaption|dl|dt|dd|center|hr|li"
-)
-_SILENT_TAGS = "script|style|svg|button|noscript|template|head"
-_OTHER_TAGS = (
-    "a|code|br|pre|img|blockquote|span|strong|em|ul|ol|b|i|u|s|del|strike|ins|kbd|tt|samp|var|"
-    "mark|small|big|sub|sup|abbr|cite|q|font|table|thead|tbody|tfoot|tr|th|td|caption|iframe|"
-    "video|audio|source|track|picture|use|path|g|circle|rect|ruby|rt|rp|time|wbr|html|body"
-)
-BLOCKS = frozenset(_BLOCK_TAGS.split("|"))
-SILENT = frozenset(_SILENT_TAGS.split("|"))
-_ATTRIBUTES = r"""(?:\s++[\w:.-]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++))?+){0,50}+\s*+"""
-_TAG = rf"/?(?:{_BLOCK_TAGS}|{_OTHER_TAGS}|{_SILENT_TAGS})(?![\w-]){_ATTRIBUTES}/?>"
-TAG = re.compile(f"<{_TAG}", re.IGNORECASE)
-# `<module>` and `vector<int>` are text, and unfinished tags make Python's parser quadratic.
-NOT_A_TAG = re.compile(f"<(?!{_TAG})", re.IGNORECASE)
-COMMENT = re.compile(r"<!--[^<>]*+>")
-LINE_BREAK = re.compile(r"<br ?/?>\n?", re.IGNORECASE)
-# Paragraphs and line breaks are most of the tags, and most posts then need no tree at all.
-PARAGRAPH_EDGE = re.compile(r"<(?:p>\s*+|/p>)")
-# beautifulsoup4 searches a list of the unclosed ones at every end tag.
-VOID_TAG = re.compile(rf"<((?:img|hr|br|source|track|wbr){_ATTRIBUTES})>", re.IGNORECASE)
-OVERLONG_ENTITY = re.compile(r"&(?=#(?![0-9]{1,7};|[xX][0-9a-fA-F]{1,6};))")
 LANGUAGE = re.compile(r"\blang(?:uage)?-([\w+#-]{1,20})")
 NO_LANGUAGE = ("auto", "nohighlight", "plaintext", "text", "txt")
-NOISE = frozenset(["meta", "quote-controls", "poll-info", "poll-buttons", "onebox-metadata"])
-SWALLOWED_CLOSER = re.compile(r"(?:\[|%5B)/(\w{1,10})(?:\]|%5D)?\Z")
-# Markdown turns `def __init__(` outside a code block into a bold "init".
-SPECIAL_NAME = re.compile(
-    r"<strong>(?:(?<=[\w)]\.<strong>)|(?<=def <strong>))([a-z]{2,12})</strong>"
+NOISE = frozenset(
+    ["meta", "quote-controls", "poll-info", "poll-buttons", "onebox-metadata", "footnote-backref"]
 )
+# Trimmed mail, a mail program's quotation, and chat messages: the words of someone else.
+OTHERS_WORDS = frozenset(["elided", "gmail_quote", "chat-transcript", "discourse-chat-transcript"])
+PREVIEWS = frozenset(["onebox", "lazyYT", "lazy-video-container"])
+SWALLOWED_CLOSER = re.compile(r"(?:\[|%5B)/(\w{1,10})(?:\]|%5D)?\Z")
 ITEM_BREAK = re.compile(r"\n\s*+")
 
 
 def render(cooked: str, host: str, stash: CodeStash, repeats: Callable[[str], bool]) -> str:
     """`repeats` says whether a text comes from an earlier post."""
-    markup = PARAGRAPH_EDGE.sub("\n\n", LINE_BREAK.sub("\n", COMMENT.sub("", clean(cooked))))
-    markup = SPECIAL_NAME.sub(r"__\1__", OVERLONG_ENTITY.sub("&amp;", markup))
-    if markup.count("<") > MOST_TAGS:
-        return clean(html.unescape(TAG.sub("", markup)))
-    markup = VOID_TAG.sub(r"<\1 />", NOT_A_TAG.sub("&lt;", markup))
+    markup = prepared(cooked)
     if "<" not in markup:
         return clean(html.unescape(markup))
-    soup = BeautifulSoup(markup, "html.parser", multi_valued_attributes=None)
+    # By default, a blank line between two tags would shrink to one line break.
+    everywhere = {BeautifulSoup.ROOT_TAG_NAME}
+    soup = BeautifulSoup(
+        markup, "html.parser", multi_valued_attributes=None, preserve_whitespace_tags=everywhere
+    )
     return Renderer(host, stash, repeats).children(soup, 0)
 
 
@@ -78,10 +57,14 @@ class Renderer:
 
     def _node(self, tag: object, depth: int) -> str:
         if not isinstance(tag, Tag):
-            return clean(str(tag)) if isinstance(tag, NavigableString) else ""
-        name, classes = tag.name, _attribute(tag, "class").split()
+            text = clean(str(tag)) if isinstance(tag, NavigableString) else ""
+            # Between two tags, the spaces around a line break only lay out the HTML.
+            return ("\n" * text.count("\n") or text) if text.isspace() else text
+        name, classes = tag.name, attribute(tag, "class").split()
         if name in SILENT or not NOISE.isdisjoint(classes):
             return ""
+        if name == "figcaption" or not OTHERS_WORDS.isdisjoint(classes):
+            return quoted(self.children(tag, depth))
         match name:
             case "pre":
                 return self._code_block(tag)
@@ -91,37 +74,50 @@ class Renderer:
             case "a":
                 return self._link(tag, classes, depth)
             case "img":
-                return _image(tag, classes)
+                return image(tag, classes)
             case "br":
                 return "\n"
             case "aside" if "quote" in classes:
                 return self._quote(tag, depth)
-            case "aside" | "div" if {"onebox", "lazyYT", "lazy-video-container"} & {*classes}:
+            case "aside" | "div" if not PREVIEWS.isdisjoint(classes):
                 return self._preview(tag)
+            case "div" if "poll" in classes:
+                return paragraph("[poll]") + quoted(self.children(tag, depth))
+            case "div" if "math" in classes:
+                return paragraph(f"$${_text(tag).strip()}$$")
+            case "div" if "video-placeholder-container" in classes:
+                return paragraph("[video]")
+            case "summary" if not _text(tag).strip("·. \n"):
+                return ""
             case "blockquote":
                 text = self.children(tag, depth)
-                return quoted(text) if self._repeats(self._stash.plain(text)) else paragraph(text)
+                is_mail = attribute(tag, "type") == "cite" or introduces_mail(_text_before(tag))
+                is_repeat = is_mail or self._repeats(self._stash.plain(text))
+                return quoted(text) if is_repeat else paragraph(text)
             case "ul" | "ol":
                 return self._list(tag, depth)
             case "table":
                 return self._table(tag, depth)
             case "iframe":
-                return paragraph(self._absolute(_attribute(tag, "src")))
+                return paragraph(self._absolute(attribute(tag, "src")))
             case "video" | "audio":
                 return paragraph(f"[{name}]")
-        return _decorated(name, classes, self.children(tag, depth))
+        text = self.children(tag, depth)
+        return paragraph(text) if name in BLOCKS else decorated(tag, classes, text)
 
     def _code_block(self, tag: Tag) -> str:
         code = next((child for child in tag.contents if isinstance(child, Tag)), tag)
-        named = LANGUAGE.search(_attribute(code, "class"))
-        language = named[1] if named else _attribute(tag, "data-code-wrap")
+        named = LANGUAGE.search(attribute(code, "class"))
+        language = named[1] if named else attribute(tag, "data-code-wrap")
         if language in NO_LANGUAGE or not re.fullmatch(r"[\w+#-]{1,20}", language):
             language = ""
         return code_block(_text(tag), language, self._stash)
 
     def _link(self, tag: Tag, classes: list[str], depth: int) -> str:
         inner = self.children(tag, depth)
-        url = self._absolute(_attribute(tag, "href"))
+        url = self._absolute(attribute(tag, "href"))
+        if "hashtag-cooked" in classes:
+            return f"#{inner}"
         if (
             not url
             or "lightbox" in classes
@@ -150,7 +146,7 @@ class Renderer:
         """A pasted link to another topic is also shown as a quotation, under its title."""
         address, body = "", []
         for child in tag.contents:
-            if isinstance(child, Tag) and _attribute(child, "class") == "title":
+            if isinstance(child, Tag) and attribute(child, "class") == "title":
                 if not tag.has_attr("data-username"):
                     address = self._first_address(child)
             elif isinstance(child, Tag) and child.name == "blockquote":
@@ -160,10 +156,10 @@ class Renderer:
         return paragraph(address) + quoted("".join(body))
 
     def _preview(self, tag: Tag) -> str:
-        address = self._absolute(_attribute(tag, "data-onebox-src")) or self._first_address(tag)
-        video = _attribute(tag, "data-youtube-id")
+        address = self._absolute(attribute(tag, "data-onebox-src")) or self._first_address(tag)
+        video = attribute(tag, "data-youtube-id")
         address = address or (video and f"https://www.youtube.com/watch?v={video}")
-        title = _attribute(tag, "data-youtube-title") or _attribute(tag, "data-video-title")
+        title = attribute(tag, "data-youtube-title") or attribute(tag, "data-video-title")
         body = tag.find("article")
         words = " ".join((title or (clean(body.get_text(" ")) if body else "")).split())
         if len(words) > PREVIEW_SIZE:  # Whole words only: half a secret would not be masked.
@@ -172,10 +168,10 @@ class Renderer:
 
     def _first_address(self, tag: Tag) -> str:
         anchor = tag.find("a", href=True)
-        return self._absolute(_attribute(anchor, "href")) if isinstance(anchor, Tag) else ""
+        return self._absolute(attribute(anchor, "href")) if isinstance(anchor, Tag) else ""
 
     def _list(self, tag: Tag, depth: int) -> str:
-        start = _attribute(tag, "start")
+        start = attribute(tag, "start")
         number = int(start) if start.isdecimal() and len(start) < 10 else 1
         items = []
         for child in tag.contents:
@@ -208,28 +204,10 @@ class Renderer:
         return paragraph("\n".join(rows))
 
 
-def _decorated(name: str, classes: list[str], text: str) -> str:
-    if name in BLOCKS:
-        return paragraph(text)
-    if name in ("s", "del", "strike") or "bbcode-s" in classes:
-        return "\n".join(f"~~{line}~~" if line.strip() else line for line in text.split("\n"))
-    if "chcklst-box" in classes:
-        return "[x]" if "checked" in classes else "[ ]"
-    if "math" in classes:
-        return f"${text}$"
-    return f"^{text}" if name == "sup" and text.isdecimal() else text
-
-
-def _image(tag: Tag, classes: list[str]) -> str:
-    if "emoji" in classes:
-        name = (_attribute(tag, "alt") or _attribute(tag, "title")).strip(":")
-        return f":{name}:" if name else ""
-    return "" if "avatar" in classes or "site-icon" in classes else "[image]"
-
-
-def _attribute(tag: Tag, name: str) -> str:
-    value = tag.attrs.get(name)
-    return clean(value) if isinstance(value, str) else ""
+def _text_before(tag: Tag) -> str:
+    """An address in the line above a quotation may be a link, which splits the line in three."""
+    nodes = list(islice(tag.previous_siblings, 5))
+    return "".join(node if isinstance(node, str) else "…" for node in reversed(nodes))
 
 
 def _text(tag: Tag) -> str:

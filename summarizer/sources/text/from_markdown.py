@@ -5,14 +5,20 @@ import html
 import re
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 
 from summarizer.thread import lines_of
 
 LONGEST_RENDERED = 100_000  # The Markdown parser is slow, and a longer post is a pasted log.
 
 CODE_TAG = re.compile(r"\s*+\[(/?)code(?:=([\w+#-]{1,20}))?\]\s*+", re.IGNORECASE)
-QUOTE_TAG = re.compile(r"\s*+\[/?quote(?:=[^\[\]]*+)?\]\s*+", re.IGNORECASE)
+QUOTE_TAG = re.compile(r"\s*+\[/?(?:quote|poll)(?:[= ][^\[\]]*+)?\]\s*+", re.IGNORECASE)
 BBCODE_FENCE = "~" * 12
+# Authors seldom mean these as markup: a Windows path, and a name such as `__init__`.
+PATH_SO_FAR = re.compile(r"(?:\b[A-Za-z]:(?:\\\S*+)?|%\w++%|\\[^\W_][\w.-]*+|(?<!\S)[.~])\Z")
+PATH_SIZE = 260
+PATH_GOES_ON = re.compile(r"\\(?:[.$]|_++|\*\.)(?=\w)")
+SPECIAL_NAME = re.compile(r"__[a-z][a-z0-9]*+(?:_[a-z0-9]++)*+__")
 
 
 def cook(raw: str) -> str:
@@ -23,7 +29,22 @@ def cook(raw: str) -> str:
 
 @functools.cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"])
+    parser = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"])
+    parser.inline.ruler.before("escape", "literal", _literal)
+    return parser
+
+
+def _literal(state: StateInline, silent: bool) -> bool:
+    text, at = state.src, state.pos
+    found = SPECIAL_NAME.match(text, at, state.posMax)
+    if step := PATH_GOES_ON.match(text, at, state.posMax):
+        found = step if PATH_SO_FAR.search(text, max(0, at - PATH_SIZE), at) else None
+    if not found:
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
 
 
 def _with_block_tags(raw: str) -> str:

@@ -7,6 +7,11 @@ from summarizer.sources.copies import MARKDOWN, TEXT, RawPost
 from summarizer.sources.masking import clean, mask_secrets
 from summarizer.sources.text import bbcode
 from summarizer.sources.text.from_html import render
+from summarizer.sources.text.mail import (
+    ATTRIBUTION_SIZE,
+    introduces_mail,
+    with_trailing_mail_quoted,
+)
 from summarizer.sources.text.markers import CodeStash, quoted
 
 # What copying from a rendered page loses or alters. Operators count: `a - b` corrects `a + b`.
@@ -19,31 +24,42 @@ OMISSION = re.compile(r"\n|…|\.\.\.")
 TYPED_QUOTE = re.compile(r"(?:^>.*+\n?)++", re.MULTILINE)
 TYPED_PREFIX = re.compile(r"^[> ]++", re.MULTILINE)
 SHORTEST_REPEAT = 8  # An output such as "False" recurs by chance.
-SEARCH_BUDGET = 500_000_000  # Characters for one thread; keeps a hostile one from being quadratic.
+# Both limits are in characters. They keep the work in proportion to the thread's length.
+RECENT_SIZE = 200_000
+SEARCH_BUDGET = 100_000_000  # For one post.
 
 
 class EarlierPosts:
+    """What an author may be repeating: the question, and the latest replies."""
+
     def __init__(self) -> None:
         self.texts: list[str] = []
-        self._essence = ""
+        self._question = ""
+        self._recent = ""
         self._included = 0
         self._budget = SEARCH_BUDGET
 
     def contain(self, text: str) -> bool:
         """Every line must be there: a copy with one line changed is a correction."""
-        if not self.texts or self._budget < 0:
+        if not self.texts:
             return False
-        if self._included < len(self.texts):
-            self._essence += "".join(map(_essence, self.texts[self._included :]))
-            self._included = len(self.texts)
+        self._catch_up()
         lines = [line for line in map(_essence, OMISSION.split(mask_secrets(text))) if line]
         if sum(map(len, lines)) < SHORTEST_REPEAT:
             return False
         for line in lines:
-            self._budget -= len(self._essence)
-            if self._budget < 0 or line not in self._essence:
+            self._budget -= len(self._question) + len(self._recent)
+            if self._budget < 0 or (line not in self._question and line not in self._recent):
                 return False
         return True
+
+    def _catch_up(self) -> None:
+        if self._included < len(self.texts):
+            added = list(map(_essence, self.texts[self._included :]))
+            if not self._included:
+                self._question = added.pop(0)
+            self._recent = (self._recent + "".join(added))[-RECENT_SIZE:]
+            self._included, self._budget = len(self.texts), SEARCH_BUDGET
 
 
 def texts_of(posts: Sequence[RawPost], host: str, *, has_bbcode: bool) -> list[str]:
@@ -58,9 +74,7 @@ def _text_of(post: RawPost, host: str, earlier: EarlierPosts, has_bbcode: bool) 
     if post.form == TEXT:
         return clean(body)
     if post.form == MARKDOWN:
-        from summarizer.sources.text.from_markdown import (
-            cook,  # Few dumps need the Markdown parser.
-        )
+        from summarizer.sources.text.from_markdown import cook  # Few dumps need its parser.
 
         body = cook(clean(body))
     stash = CodeStash()
@@ -70,9 +84,13 @@ def _text_of(post: RawPost, host: str, earlier: EarlierPosts, has_bbcode: bool) 
 
     def as_in_email(lines: re.Match[str]) -> str:
         bare = TYPED_PREFIX.sub("", lines[0])
-        return quoted(bare) if earlier.contain(stash.plain(bare)) else lines[0]
+        before = lines.string[max(0, lines.start() - ATTRIBUTION_SIZE) : lines.start()]
+        is_quotation = introduces_mail(before) or earlier.contain(stash.plain(bare))
+        return quoted(bare) if is_quotation else lines[0]
 
-    return stash.finish(TYPED_QUOTE.sub(as_in_email, text) if "\n>" in text else text)
+    if "\n>" in text:
+        text = TYPED_QUOTE.sub(as_in_email, text)
+    return stash.finish(with_trailing_mail_quoted(text) if earlier.texts else text)
 
 
 def _essence(text: str) -> str:
