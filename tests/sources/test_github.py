@@ -98,6 +98,12 @@ def test_a_null_body_and_deleted_users_are_read():
     assert [(post.author, post.text) for post in thread.posts] == [("", ""), ("", ADVICE)]
 
 
+@pytest.mark.parametrize("thread", [gh_issue(gh_comment(5)), discussion(remark(5))])
+def test_a_thread_whose_title_was_not_asked_for_is_read(thread):
+    untitled = {key: value for key, value in thread.items() if key != "title"}
+    assert texts(only(untitled)) == [QUESTION, ADVICE]
+
+
 def test_closing_an_issue_marks_nothing():
     thread = only(gh_issue(gh_comment(1), state="CLOSED", stateReason="COMPLETED"))
     assert not any(post.accepted for post in thread.posts)

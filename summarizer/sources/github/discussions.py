@@ -10,6 +10,7 @@ from summarizer.sources.github.posts import (
     is_cut_short,
     names_of,
     nodes_of,
+    opens_thread,
     read_comment,
 )
 from summarizer.sources.github.threads import GitHubFormat, Record, read_opening
@@ -26,7 +27,7 @@ class GitHubDiscussions(GitHubFormat):
 
     def is_topic(self, value: Json) -> bool:
         in_graphql_shape = "number" in value or isinstance(value.get("comments"), dict)
-        if "title" not in value or not in_graphql_shape:
+        if not (opens_thread(value) and in_graphql_shape):
             return False
         if address := address_of(value):
             return address.kind == self.kind

@@ -5,7 +5,13 @@ from dataclasses import replace
 from summarizer.sources.fields import Json, as_number, as_object
 from summarizer.sources.format import Found
 from summarizer.sources.github.address import address_of
-from summarizer.sources.github.posts import has_body, is_cut_short, nodes_of, read_comment
+from summarizer.sources.github.posts import (
+    has_body,
+    is_cut_short,
+    nodes_of,
+    opens_thread,
+    read_comment,
+)
 from summarizer.sources.github.threads import GitHubFormat, read_opening
 from summarizer.sources.notices import Notice
 
@@ -56,7 +62,7 @@ class GitHubIssues(GitHubFormat):
 
 
 def _is_issue(value: Json) -> bool:
-    if "title" not in value or not (has_body(value) or "comments" in value):
+    if not opens_thread(value) or not (has_body(value) or "comments" in value):
         return False
     address = address_of(value)
     return address.kind != "discussions" if address else "number" in value
@@ -69,7 +75,7 @@ def _wrapped_issue(value: Json) -> Json:
 
 def _is_comment(value: Json) -> bool:
     is_other_event = value.get("event", "commented") != "commented"
-    return has_body(value) and "title" not in value and not is_other_event
+    return has_body(value) and not opens_thread(value) and not is_other_event
 
 
 def _comments_expected(issue: Json) -> int:

@@ -29,6 +29,11 @@ def has_body(value: Json) -> bool:
     return any(key in value for key in BODY_KEYS)
 
 
+def opens_thread(value: Json) -> bool:
+    """A dump has only the fields that were asked for, and the title may not be among them."""
+    return "title" in value or ("number" in value and has_body(value) and bool(address_of(value)))
+
+
 def nodes_of(value: object) -> list[Json]:
     """The objects of a list or of a GraphQL connection."""
     connection = as_object(value)
