@@ -25,6 +25,7 @@ def add(kb):
         thread = replace(
             make_thread(*posts, title=title, topic_id=topic_id),
             forum=fields.pop("forum", "forum.example"),
+            url=f"https://forum.example/t/{topic_id}",
             created_at="2025-01-01T00:00:00.000Z",
         )
         if fields.get("fix"):

@@ -88,7 +88,7 @@ def test_a_cross_table_gives_shares_of_each_row(threads, run):
     table = " ".join(run("report", *options).split())
     assert "Threads data user code" in table and "Out of memory 3 1 (33%) 2 (67%)" in table
     page = BeautifulSoup(run("report", *options, "--html", "-"), "html.parser")
-    assert page.select_one("svg.wide rect title").text == "user code: 2 (67%, 21-94%)"
+    assert page.select_one("svg.wide rect title").text == "data: 1 (33%, 6-79%)"
 
 
 def test_values_that_overlap_are_not_stacked(threads, run):
