@@ -13,12 +13,10 @@ import click
 
 from summarizer.cli.filters import family_option, filter_options
 from summarizer.cli.options import kb_option, option
-from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.files.atomic import atomic_file
 from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
-from summarizer.thread import Thread
 
 STDOUT = Path("-")
 
@@ -101,18 +99,23 @@ def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb
 
 def _export_site(base: KnowledgeBase, filters: Filters, folder: Path) -> None:
     from summarizer.cli.progress import progress_bar
+    from summarizer.publish.folder import export_folder
     from summarizer.publish.site import write_site
 
-    with progress_bar("Writing pages", base.count(filters)) as advance:
-
-        def with_threads() -> Iterator[tuple[Entry, Thread]]:
-            for entry in base.entries(filters):
-                yield entry, base.thread(entry.id)
-                advance()
-
-        count = write_site(with_threads(), folder)
+    with (
+        export_folder(folder, "markdown") as files,
+        progress_bar("Writing pages", base.count(filters)) as advance,
+    ):
+        entries, articles = write_site(base, filters, files, advance)
+    for names, advice in (
+        (files.not_updated, "Delete it and export again to get the newer one."),
+        (files.not_removed, "It is no longer exported: delete it if its thread was withdrawn."),
+    ):
+        for name in names:
+            click.echo(f"Warning: kept {folder / name}, which you edited. {advice}", err=True)
+    written = f"{_entries(entries)} and {articles:,} article{'s' * (articles != 1)}"
     serve = shlex.join(["mkdocs", "serve", "-f", str(folder / "mkdocs.yml")])
-    click.echo(f"Wrote {_entries(count)} to {folder / 'docs'}. To browse: {serve}", err=True)
+    click.echo(f"Wrote {written} to {folder / 'docs'}. To browse: {serve}", err=True)
 
 
 def _export_suite(base: KnowledgeBase, filters: Filters, folder: Path) -> None:

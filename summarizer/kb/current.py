@@ -3,7 +3,7 @@
 from summarizer.entry import Entry, FieldValue, Review
 from summarizer.errors import StorageError
 from summarizer.facts.columns import with_columns
-from summarizer.kb import facets
+from summarizer.kb import facets, meanings
 from summarizer.kb.changed_posts import cited_posts, same_posts, uses_removed_posts
 from summarizer.kb.database import Database
 from summarizer.kb.documents import dump_entry, load_entry, load_thread
@@ -53,11 +53,13 @@ def index(database: Database, key: int, entry: Entry, thread: Thread) -> None:
         database.rows(
             f"INSERT OR REPLACE INTO words (rowid, {columns}) VALUES (?, ?, ?, ?, ?)", [key, *words]
         )
+    meanings.keep_true(database, key, entry, thread)
 
 
 def unindex(database: Database, key: int) -> None:
     database.rows("DELETE FROM signatures WHERE key = ?", [key])
     database.rows("DELETE FROM words WHERE rowid = ?", [key])
+    meanings.erase(database, key)
 
 
 def rederive(database: Database) -> None:

@@ -1,9 +1,11 @@
 """Finds the rows that are about a topic, among those of other forums with the same topic id."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from summarizer.kb.database import Database
+from summarizer.kb.documents import load_thread
 from summarizer.thread import Identity
 
 
@@ -11,10 +13,13 @@ def matching_rows(
     database: Database, table: str, columns: str, identity: Identity
 ) -> Iterator[tuple[Identity, list[Any]]]:
     topic_id = identity.topic_id
-    for forum, created_at, title, *row in database.rows(
-        f"SELECT forum, created_at, title, {columns} FROM {table} WHERE topic_id = ?", [topic_id]
-    ):
+    sql = f"SELECT rowid, forum, created_at, title, {columns} FROM {table} WHERE topic_id = ?"
+    for rowid, forum, created_at, title, *row in database.rows(sql, [topic_id]):
         known = Identity(topic_id=topic_id, forum=forum, created_at=created_at, title=title)
+        if table == "entries" and identity.first_post and not identity.matches(known):
+            # Only the stored thread, which costs more to read, can tell a renamed topic.
+            thread = database.value("SELECT thread FROM threads WHERE key = ?", [rowid])
+            known = replace(known, first_post=load_thread(thread).first_post)
         if identity.matches(known):
             yield known, row
 

@@ -36,9 +36,17 @@ class StagedFiles:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.hashes: dict[str, str] = {}
+        self.settings: set[str] = set()
+        # Once the export has ended: the files that the user edited, and that it would otherwise
+        # have replaced or removed.
+        self.not_updated: list[str] = []
+        self.not_removed: list[str] = []
         self._folders: set[str] = set()
 
-    def write(self, name: str, text: str) -> None:
+    def write(self, name: str, text: str, *, setting: bool = False) -> None:
+        """A `setting` is meant to be edited, so an edited one does not stop the export."""
+        if setting:
+            self.settings.add(name)
         data = text.encode(errors="replace")
         self._place(name).write_bytes(data)
         self.hashes[name] = hashlib.sha256(data).hexdigest()[:HASH_LENGTH]
@@ -148,18 +156,18 @@ def _plan(folder: Path, draft: StagedFiles, listed: dict[str, str]) -> tuple[lis
         if not present or present in ours:
             changed.append(name)
         elif new not in ours:  # Otherwise the export has no news for a file that the user edited.
-            in_the_way.append(name)
+            (draft.not_updated if ours and name in draft.settings else in_the_way).append(name)
     if in_the_way:
         more = f" and {len(in_the_way) - 1} more" if len(in_the_way) > 1 else ""
         raise UsageError(
             f"Nothing was written: the export would replace {folder / in_the_way[0]}{more}, which "
-            "you made or edited. Move that away, or choose another --out."
+            "you made or edited. Move that away, or choose another --out. A note that you attach "
+            "in `summarize review` is published with its page, and survives every export."
         )
-    gone = [
-        name
-        for name, hashes in listed.items()
-        if name not in draft.hashes and _hash_of(folder / name) in hashes.split()
-    ]
+    gone: list[str] = []
+    for name, hashes in listed.items():
+        if name not in draft.hashes and (present := _hash_of(folder / name)):
+            (gone if present in hashes.split() else draft.not_removed).append(name)
     return changed, gone
 
 

@@ -125,3 +125,11 @@ def test_filters_choose_entries(kb, filters, topics):
     kb.reviews.reject(*seen(kb, store_solved(kb, 4)))
     assert [entry.topic_id for entry in kb.entries(filters)] == topics
     assert kb.count(filters) == len(topics)
+
+
+def test_a_renamed_topic_with_no_host_or_dates_is_known_by_its_first_post(kb):
+    thread = solved_thread(first_post="70001")
+    entry_id = store_solved(kb, thread=thread)
+    renamed = replace(thread, title="Solved: labels")
+    assert kb.lookup(renamed.identity).entry_id == entry_id
+    assert kb.lookup(replace(renamed, first_post="9").identity) is None

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -22,10 +21,11 @@ def add(kb):
 
     def store(topic_id, question="It stalls.", *, title="Stalls", later=(), **fields):
         posts = [("ann", question), ("bob", fields.get("fix") or "No idea."), *later]
-        thread = replace(
-            make_thread(*posts, title=title, topic_id=topic_id),
+        thread = make_thread(
+            *posts,
+            title=title,
+            topic_id=topic_id,
             forum=fields.pop("forum", "forum.example"),
-            url=f"https://forum.example/t/{topic_id}",
             created_at="2025-01-01T00:00:00.000Z",
         )
         if fields.get("fix"):

@@ -13,8 +13,8 @@ from summarizer.errors import UsageError
 from summarizer.evaluation.labels import read_labels
 from summarizer.fields.declared import DeclaredField
 from summarizer.kb.edits import Edit
-from summarizer.publish import site
 from summarizer.publish.rows import CELL_LIMIT
+from summarizer.publish.site import indexes
 from summarizer.sources import scan
 
 RELEASED_HEADER = (
@@ -141,7 +141,8 @@ def test_an_export_that_cannot_work_writes_nothing(add, run, tmp_path, arguments
 
 
 def test_mkdocs_builds_the_markdown_and_markup_stays_text(add, run, monkeypatch):
-    monkeypatch.setattr(site, "LINKS_PER_PAGE", 2)
+    monkeypatch.setattr(indexes, "LINKS_PER_PAGE", 2)
+    monkeypatch.setattr(indexes, "ENTRIES_ON_HOME_PAGE", 2)
     entry = add(1, f"ValueError: {CODE}", title=TITLE, fix=FIX, failed_attempts=(TITLE, FIX))
     for topic_id in range(2, 7):
         add(topic_id, title=TITLE, forum=None)
@@ -154,7 +155,8 @@ def test_mkdocs_builds_the_markdown_and_markup_stays_text(add, run, monkeypatch)
     pages = {path: BeautifulSoup(path.read_text(), "html.parser") for path in root.rglob("*.html")}
     for page in pages.values():
         assert not page.select("#live, a[href^=javascript]")
-    listed = [a.text for page in pages.values() for a in page.select("li > a[href*='entries/']")]
+    lists = [page for path, page in pages.items() if path.parent.name.startswith("list-")]
+    listed = [a.text for page in lists for a in page.select("li > a[href*='entries/']")]
     assert listed == [TITLE] * 6
     page = pages[root / "entries" / entry.id / "index.html"]
     assert page.h1.text == TITLE

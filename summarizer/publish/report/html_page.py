@@ -11,12 +11,12 @@ import jinja2
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from summarizer.publish.page import STATUS_NAMES
 from summarizer.publish.report import charts, columns, wording
 from summarizer.publish.report.by_error import Card
 from summarizer.publish.report.cross_table import cross_table
 from summarizer.publish.report.keys import Key
 from summarizer.publish.report.study import Study
+from summarizer.publish.statuses import STATUS_NAMES
 
 TEMPLATES = Path(__file__).with_name("templates")
 # A page with every entry of a large forum would not open. Up to MOST_ENTRIES it has them all, and

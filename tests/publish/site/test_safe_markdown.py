@@ -1,3 +1,7 @@
+import html
+import re
+from pathlib import Path
+
 import markdown as python_markdown
 import pytest
 from bs4 import BeautifulSoup
@@ -5,7 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from summarizer.publish import safe_markdown as safe
+from summarizer.publish.site import safe_markdown as safe
+from summarizer.publish.site.parsing import NOTE, PROSE
+from summarizer.sources import scan
+from tests.builders import make_topic, write_dump
 
 EXTENSIONS = ["fenced_code", "tables", "attr_list", "admonition", "toc", "md_in_html", "def_list"]
 RENDERERS = {
@@ -13,7 +20,7 @@ RENDERERS = {
     "commonmark": MarkdownIt("commonmark").enable("table"),
 }
 PLAIN_TAGS = {"p", "br", "a", "em", "strong", "code", "pre", "ul", "ol", "li", "blockquote"}
-PLAIN_TAGS |= {"table", "thead", "tbody", "tr", "th", "td"}
+PLAIN_TAGS |= {"table", "thead", "tbody", "tr", "th", "td", "del"}
 PIECES = [
     *("`", "``", "```", "~~~", "\n", "\n\n", "    ", "\t", " ", "- ", "1. ", "> ", "# ", "\\", "|"),
     *(
@@ -70,7 +77,6 @@ def test_markup_stays_text(renderer, source):
         "```python\n{}\n```",
         "```python\n{}",
         "  ```\n  {}\n  ```",
-        "~~~ {{.x onclick=y}}\n{}\n~~~~~",
         "1. Run:\n   ```\n   {}\n   ```\n2. Done",
         "> ```\n> {}\n> ```",
         "Run:\n\n    {}",
@@ -90,7 +96,7 @@ def test_lists_tables_and_links_survive(renderer):
         "1. See [the guide](/t/guide/4)\n   - or https://a.example/x_y.\n2. **Set** max_size\n\n"
         "| a | b |\n|-|-|\n| `x` | ![plot](https://a.example/p.png) |"
     )
-    page = render(renderer, safe.markdown(source, "forum.example"))
+    page = render(renderer, safe.markdown(source, "forum.example/sub", NOTE))
     assert [link["href"] for link in page.find_all("a")] == [
         "https://forum.example/t/guide/4",
         "https://a.example/x_y",
@@ -110,5 +116,54 @@ def test_steps_keep_their_numbers_round_a_code_block(renderer):
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_no_mix_of_markup_comes_alive(source):
     for renderer in RENDERERS:
-        assert_inert(render(renderer, safe.markdown(source)))
+        for parser in (PROSE, NOTE):
+            assert_inert(render(renderer, safe.markdown(source, parser=parser)))
         assert_inert(render(renderer, safe.text(source)))
+
+
+def shown(renderer, source):
+    return render(renderer, safe.markdown(source)).get_text().split()
+
+
+@pytest.mark.parametrize("renderer", RENDERERS)
+@pytest.mark.parametrize(
+    "prose",
+    [
+        r"C:\Users\me\.config and \\server\_share\*",
+        "__init__.py, _private_ and ___",
+        "f(*args, **kwargs), a*b*c and 2**3**4",
+        "layers[0](x), ![a](b) and <a@b.example>",
+        "&amp; &#60; &nbsp; 10^-6 $x_1$",
+        "# a comment\n---\ntitle\n===",
+        ">>> x\n>= 2.0",
+        "+ added\n* starred\n1) first",
+        "42.",
+        "1. one\n3. three",
+        "~~~~~^^^ here",
+        "[a]: https://a.example/",
+        "| a |\n| --- |\n| b | c |",
+    ],
+)
+def test_prose_is_literal(renderer, prose):
+    assert shown(renderer, prose) == prose.replace("1. one", "one").split()
+
+
+@pytest.mark.parametrize("renderer", RENDERERS)
+def test_struck_out_words_stay_struck_out(renderer):
+    assert render(renderer, safe.markdown("~~Reboot~~ Restart")).find("del").text == "Reboot"
+
+
+# Backticks and doubled tildes are left out, since they are markup in a post's text too.
+CHARACTERS = [*"\\*_#<>&[](){}|+=!$^:;.,'\"/-aé1二", " ~ ", " ", " ", "__", "**", "&amp;", "C:\\"]
+IS_AN_ITEM = re.compile(r" *(?:-|\d+\.) +\S")
+LINES = st.lists(st.sampled_from(CHARACTERS), min_size=1, max_size=16).map("".join)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(st.lists(LINES.filter(lambda line: not IS_AN_ITEM.match(line)), min_size=1, max_size=3))
+def test_prose_survives_from_html_to_the_published_page(lines):
+    cooked = f"<p>Try<br>{'<br>'.join(map(html.escape, lines))}</p>"
+    with scan([write_dump(Path("dump.json"), make_topic(("ann", cooked)))]) as dump:
+        (text,) = (topic.to_thread().posts[0].text for topic in dump)
+    for renderer in RENDERERS:
+        assert shown(renderer, text) == " ".join(["Try", *lines]).split()

@@ -1,4 +1,4 @@
-"""Rewrites forum and model Markdown so that every renderer shows the same, harmless thing.
+"""Rewrites forum, model and team text so that every renderer shows the same, harmless thing.
 
 CommonMark and Python-Markdown (MkDocs) disagree on what is code, so escaping "all but the code"
 in place leaves live HTML in one of them. The text is parsed instead, and written again in a subset
@@ -11,9 +11,10 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from summarizer.publish.site.parsing import PROSE
+
 INDENT = "    "
 
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Character references mean the same in every dialect; backslash escapes do not.
 _REFERENCES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
@@ -22,7 +23,8 @@ _BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$)))?([-+=:!?.)])")
 _BARE_URL = re.compile(r"(https?://[A-Za-z0-9][^\s<>\"`]*[^\s<>\"`.,;:!?'’”)\]*])")
 _WEB_ADDRESS = re.compile(r"(?i)https?://[a-z0-9]|mailto:")
 _LANGUAGE = re.compile(r"[A-Za-z][\w+#-]{0,30}", re.ASCII)
-_EMPHASIS = {"em_open": "*", "em_close": "*", "strong_open": "**", "strong_close": "**"}
+_STYLES = {"s_open": "<del>", "s_close": "</del>"}
+_STYLES |= {"em_open": "*", "em_close": "*", "strong_open": "**", "strong_close": "**"}
 
 
 def text(value: str) -> str:
@@ -43,36 +45,46 @@ def code_block(code: str, language: str = "") -> str:
     return f"{fence}{language if _LANGUAGE.fullmatch(language) else ''}\n{code}\n{fence}"
 
 
-def markdown(source: str, forum: str | None = None) -> str:
+def markdown(source: str, forum: str | None = None, parser: MarkdownIt = PROSE) -> str:
     """`forum` completes links that start at the forum's root."""
     source = _CONTROL.sub("", source.replace("\r\n", "\n").replace("\r", "\n"))
-    return "\n\n".join(_blocks(_PARSER.parse(source), forum))
+    return "\n\n".join(_blocks(parser.parse(source), forum))
 
 
 def _blocks(tokens: list[Token], forum: str | None) -> Iterator[str]:
     items: list[bool] = []  # The open list items, and whether a fence has cut each one short.
+    counted: list[int] = []  # How many items each open list has had.
     marker, quoted, resumed = "", 0, False
     table: list[list[str]] | None = None
     for position, token in enumerate(tokens):
         match token.type:
             case "list_item_open":
                 if marker:  # An item that starts with a list has no line of its own to indent by.
+                    yield from _alone(marker)
                     items[-1] = True
-                if token.info and resumed:  # Python-Markdown would start again at 1.
+                counted[-1] += 1
+                # A renderer counts from 1, whatever numbers the text has.
+                resumed = resumed or token.info not in ("", str(counted[-1]))
+                if token.info and resumed:
                     marker = f"**{token.info}.** "
                     items.append(True)
                 else:
                     marker = f"{token.info}. ".ljust(4) if token.info else "-   "
                     items.append(False)
             case "list_item_close":
+                yield from _alone(marker)
                 items.pop()
                 marker = ""
-            case "ordered_list_open":
-                resumed = token.attrGet("start") is not None
+            case "ordered_list_open" | "bullet_list_open":
+                counted.append(0)
+                resumed = resumed and token.type == "bullet_list_open"
+            case "ordered_list_close" | "bullet_list_close":
+                counted.pop()
             case "blockquote_open" | "blockquote_close":
                 quoted += token.nesting
             case "fence" | "code_block":
                 # Python-Markdown knows fences only at the left margin, outside any list.
+                yield from _alone(marker)
                 yield code_block(token.content, token.info.strip())
                 items, marker, resumed = [True] * len(items), "", True
             case "table_open":
@@ -96,6 +108,12 @@ def _blocks(tokens: list[Token], forum: str | None) -> Iterator[str]:
                 bar = "> " if quoted and not items else ""
                 yield first + bar + f"  \n{indent}{bar}".join(lines)
                 marker = ""
+
+
+def _alone(marker: str) -> Iterator[str]:
+    """The number of an item that has no words of its own, which may be a value and not a step."""
+    if number := marker.strip("*- "):
+        yield text(number)
 
 
 def _lines(inline: Token, forum: str | None, *, in_table: bool = False) -> list[str]:
@@ -122,8 +140,10 @@ def _lines(inline: Token, forum: str | None, *, in_table: bool = False) -> list[
                 label = text(token.content) or "image"
                 inside = label_start is not None
                 parts.append(label if inside else link(label, _address(token, "src", forum)))
-            case kind if kind in _EMPHASIS:
-                parts.append(_EMPHASIS[kind])
+            case "strong_open" | "strong_close" if token.markup == "__":  # As in __init__.py.
+                parts.append(_escape(token.markup))
+            case kind if kind in _STYLES:
+                parts.append(_STYLES[kind])
             case _ if token.content:
                 inside = label_start is not None
                 parts.append(_escape(token.content) if inside else _with_links(token.content))
@@ -134,7 +154,9 @@ def _address(token: Token, attribute: str, forum: str | None) -> str:
     address = str(token.attrGet(attribute) or "")
     if address.startswith("//"):
         return f"https:{address}"
-    return f"https://{forum}{address}" if forum and address.startswith("/") else address
+    if forum and address.startswith("/"):
+        return f"https://{forum.partition('/')[0]}{address}"
+    return address
 
 
 def _with_links(value: str) -> str:

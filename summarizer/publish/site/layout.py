@@ -1,0 +1,76 @@
+"""The parts that every page is put together from, and where each page lives under docs/."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from summarizer.entry import Doubt
+from summarizer.publish.site import safe_markdown as safe
+from summarizer.publish.site.parsing import NOTE
+
+Section = tuple[str, str]  # A heading and its text. One without text is left out.
+
+_BLOCK_START = re.compile(r"```|[-|>] |\d+\. ")
+# Themes put a page's title into their HTML, attributes included, without escaping it.
+_UNSAFE_IN_THEMES = re.compile(r'[<>"]|&(?=#|\w+;)|\{(?=[{%#])')
+_UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+def page_name(folder: str, subject_id: str) -> str:
+    return f"{folder}/" + re.sub(r"[^\w-]", "_", subject_id, flags=re.ASCII) + ".md"
+
+
+def page(title: str, lead: Iterable[str], sections: Iterable[Section] = (), **meta: object) -> str:
+    """`title` is plain text, and `meta` goes into the front matter. The rest is safe Markdown."""
+    # JSON is YAML, and far quicker to write than through a YAML library.
+    front = [
+        f"{name}: {json.dumps(_for_themes(value), ensure_ascii=False)}"
+        for name, value in {"title": title, **meta}.items()
+    ]
+    body = (f"## {heading}\n\n{text}" for heading, text in sections if text)
+    return blocks(["\n".join(["---", *front, "---"]), f"# {safe.text(title)}", *lead, *body]) + "\n"
+
+
+def blocks(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def item(prose: str, forum: str | None = None) -> str:
+    """Prose as one item of a list."""
+    return safe.markdown("- " + prose.strip().replace("\n", "\n  "), forum)
+
+
+def labelled(label: str, text: str) -> str:
+    """The label shares its line with the text, unless that starts with a block of its own."""
+    gap = "\n\n" if _BLOCK_START.match(text) else " "
+    return text and f"**{safe.text(label)}:**{gap}{text}"
+
+
+def counted(count: int, one: str, several: str = "") -> str:
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
+def note_section(*notes: str | None) -> Section:
+    return "Note from the team", blocks(safe.markdown(n, parser=NOTE) for n in notes if n)
+
+
+def doubts_box(doubts: Iterable[Doubt]) -> str:
+    return "  \n".join(f"> **Doubt:** {safe.text(doubt.text)}" for doubt in doubts)
+
+
+def _for_themes(value: object) -> object:
+    match value:
+        case float():
+            return round(value, 3)
+        case str():
+            text = _UNSAFE_IN_THEMES.sub(lambda match: f"&#{ord(match.group())};", value)
+            return _UNSAFE_IN_YAML.sub(" ", text)
+        case tuple():
+            return [_for_themes(each) for each in value]
+        case dict():
+            return {name: _for_themes(each) for name, each in value.items()}
+    return value

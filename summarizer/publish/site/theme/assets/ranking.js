@@ -1,0 +1,115 @@
+// Orders pages for a query. Pages whose error signature is in the query come first, articles
+// before entries. The rest are ranked by their words. No character of a query is syntax.
+"use strict";
+
+class Ranking {
+  // A signature has these where an error line has its numbers, paths and times.
+  static PLACEHOLDER = /\bN(?:D|d|th|ms|s| bytes)?\b|<(?:path|url|time)>/;
+  // People often leave off the exception's name, and releases rename it.
+  static EXCEPTION = /^\s*[\w.]*(?:Error|Exception|Warning)\s*:/;
+  // Chinese, Japanese and Thai put no spaces between words, so each character counts as one.
+  static UNSPACED = /[\u0e00-\u0e7f\u3040-\u9fff]/g;
+  static FEWEST_WORDS = 3; // Fewer words than this do not tell one error from another.
+  static TITLE_WEIGHT = 5;
+  static ARTICLE_WEIGHT = 1.25;
+
+  constructor(pages) {
+    this.pages = pages;
+    this.counts = new Map(); // For each word, how often each page has it.
+    this.lengths = pages.map((page, number) => {
+      this.count([page.title, ...page.signatures].join(" "), number, Ranking.TITLE_WEIGHT);
+      return this.count(page.text, number, 1);
+    });
+    this.meanLength = this.lengths.reduce((sum, length) => sum + length, 1) / pages.length;
+    this.signatures = pages.map((page) => page.signatures.map(Ranking.parsed));
+  }
+
+  static words(text) {
+    const plain = text.replace(Ranking.UNSPACED, " $& ").normalize("NFKD").toLowerCase();
+    const found = plain.replace(/[\u0300-\u036f]/g, "").match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+    return found.map((word) => word.replace(/(?<=.{3})(?:ing|ed|es|e|(?<!s)s)$/, ""));
+  }
+
+  // The letters alone, with a space at each end so that only whole words match.
+  static letters(text) {
+    return ` ${(text.toLowerCase().match(/\p{L}+/gu) ?? []).join(" ")} `;
+  }
+
+  static isTelling(letters) {
+    return letters.trim().split(" ").length >= Ranking.FEWEST_WORDS;
+  }
+
+  static parsed(signature) {
+    const message = signature.replace(Ranking.EXCEPTION, "");
+    const telling = Ranking.isTelling(Ranking.letters(message));
+    const pieces = (telling ? message : signature).split(Ranking.PLACEHOLDER).map(Ranking.letters);
+    const parts = pieces.filter((piece) => piece.trim());
+    return { parts, whole: Ranking.letters(parts.join("")) };
+  }
+
+  count(text, number, weight) {
+    const words = Ranking.words(text);
+    for (const word of words) {
+      if (!this.counts.has(word)) this.counts.set(word, new Map());
+      const pages = this.counts.get(word);
+      pages.set(number, (pages.get(number) ?? 0) + weight);
+    }
+    return words.length;
+  }
+
+  // How many letters the query shares with a signature that it holds, or that it is a part of.
+  errorScore(number, query, message) {
+    const scores = this.signatures[number].map(({ parts, whole }) => {
+      if (parts.length && parts.every((part) => query.includes(part))) return whole.length + 1;
+      return message && whole.includes(message) ? message.length : 0;
+    });
+    return Math.max(0, ...scores);
+  }
+
+  // BM25, times the share of the query's words that the page has.
+  wordScores(query) {
+    const words = Ranking.words(query);
+    const last = words.at(-1);
+    if (last && !this.counts.has(last)) {
+      // It may be half typed.
+      words.push(...[...this.counts.keys()].filter((word) => word.startsWith(last)).slice(0, 20));
+    }
+    const found = new Map();
+    for (const word of new Set(words)) {
+      const pages = this.counts.get(word) ?? new Map();
+      const rarity = Math.log(1 + (this.pages.length - pages.size + 0.5) / (pages.size + 0.5));
+      for (const [number, count] of pages) {
+        const damping = 1.2 * (0.4 + (0.6 * this.lengths[number]) / this.meanLength);
+        const [score, matched] = found.get(number) ?? [0, 0];
+        found.set(number, [score + (rarity * count) / (count + damping), matched + 1]);
+      }
+    }
+    return (number) => {
+      const [score, matched] = found.get(number) ?? [0, 0];
+      return score * Math.sqrt(matched / words.length || 0);
+    };
+  }
+
+  search(query) {
+    const letters = Ranking.letters(query);
+    const message = Ranking.letters(query.replace(Ranking.EXCEPTION, ""));
+    const wordScore = this.wordScores(query);
+    const hits = this.pages.map((page, number) => {
+      const error = this.errorScore(number, letters, Ranking.isTelling(message) && message);
+      const isArticle = page.kind === "article";
+      const words = wordScore(number) * (isArticle ? Ranking.ARTICLE_WEIGHT : 1);
+      return { page, error, words, pinned: isArticle && error ? 1 : 0 };
+    });
+    return hits
+      .filter((hit) => hit.error || hit.words)
+      .sort(
+        (a, b) =>
+          b.pinned - a.pinned ||
+          b.error - a.error ||
+          a.pinned * (b.page.threads - a.page.threads) ||
+          Math.sign(a.error) * (b.page.solved - a.page.solved) ||
+          b.words - a.words,
+      )
+      .map((hit) => hit.page);
+  }
+}

@@ -1,0 +1,121 @@
+"""The built site in a real Chromium, at the width of a phone and of a desktop."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.publish.site.invented import MEMORY, build, serving
+from tests.review.test_browser import browser  # noqa: F401
+
+TRACEBACK = """Traceback (most recent call last):
+  File "C:\\work\\train.py", line 8, in <module>
+    loss = model(x) ^ [a:b] *+~"
+RuntimeError: mat1 and mat2 shapes cannot be multiplied (3x7 and 9x2)"""
+# The lowest contrast between any text and what is behind it, as WCAG defines that.
+LOWEST_CONTRAST = """() => {
+  const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
+  const linear = (c) => (c <= 10 ? c / 3294 : ((c / 255 + 0.055) / 1.055) ** 2.4);
+  const light = (colour) => [0.2126, 0.7152, 0.0722].reduce(
+    (sum, share, n) => sum + share * linear(channels(colour)[n]), 0.05);
+  const behind = (node) => {
+    const colour = getComputedStyle(node).backgroundColor;
+    return channels(colour)[3] === 0 ? behind(node.parentElement) : colour;
+  };
+  return Math.min(...[...document.querySelectorAll("body *")].map((node) => {
+    const ratio = light(getComputedStyle(node).color) / light(behind(node));
+    return Math.max(ratio, 1 / ratio);
+  }));
+}"""
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("invented"))
+
+
+@pytest.fixture(scope="module")
+def address(built):
+    with serving(built[0]) as served:
+        yield served
+
+
+@pytest.fixture(params=[320, 1280], ids=["phone", "desktop"])
+def page(request, browser, address):  # noqa: F811
+    """Fails the test on a script error, a missing file or a request to another host."""
+    context = browser.new_context(
+        base_url=address, viewport={"width": request.param, "height": 700}
+    )
+    faults = []
+
+    def only_this_site(route):
+        if route.request.url.startswith(address):
+            route.continue_()
+        else:
+            faults.append(route.request.url)
+            route.abort()
+
+    context.route("**", only_this_site)
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("response", lambda reply: reply.status < 400 or faults.append(reply.url))
+    yield context.new_page()
+    context.close()
+    assert faults == []
+
+
+def first_result(page, query):
+    page.get_by_role("searchbox").fill(query)
+    return page.locator("#results li a").first
+
+
+def test_a_pasted_error_leads_to_its_article_first(page, built, address):
+    memory, shapes = built[1]
+    for query, article in [
+        ("RuntimeError: CUDA out of memory", memory),
+        (TRACEBACK, shapes),
+        (MEMORY.replace("RuntimeError", "torch.OutOfMemoryError"), memory),
+        ("shapes cannot be multiplied", shapes),
+    ]:
+        page.goto(memory)
+        expect(first_result(page, query)).to_have_attribute("href", address + article)
+
+
+def test_words_of_any_script_find_their_thread(page):
+    for query in ("größe", "形状", "KeyError: 'walrus'", "walr"):
+        page.goto("")
+        expect(first_result(page, query)).to_contain_text("Größe der Bilder")
+    first_result(page, "<img src=x>:*")
+    first_result(page, "giraffe")
+    expect(page.get_by_role("status")).to_contain_text("Nothing matches")
+
+
+def test_search_works_by_keys_and_back_returns_to_it(page, built, address):
+    page.goto("")
+    page.keyboard.type("/CUDA out of memory\n")
+    expect(page.locator("#results li a").first).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(address + built[1][0])
+    page.go_back()
+    expect(page.locator("#results li a").first).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("heading", name="Error families")).to_be_visible()
+
+
+def test_no_page_scrolls_sideways(page, built):
+    site = built[0]
+    names = [path.relative_to(site).as_posix() for path in site.rglob("index.html")]
+    assert len(names) > 10
+    for name in [*names, "?q=shapes"]:
+        page.goto(name)
+        expect(page.locator("#results li" if "?" in name else "h1").first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
+
+
+@pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])
+def test_both_colour_schemes_are_readable(page, built, scheme, is_dark):
+    page.emulate_media(color_scheme=scheme)
+    entries = [f"entries/{path.name}/" for path in sorted((built[0] / "entries").iterdir())]
+    for name in ["", *built[1], *entries[3:7], "?q=memory"]:
+        page.goto(name)
+        expect(page.locator("#results li" if "?" in name else "h1").first).to_be_visible()
+        assert page.evaluate(LOWEST_CONTRAST) >= 4.5, name
+    red = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
+    assert (int(red) < 128) == is_dark
