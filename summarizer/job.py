@@ -4,15 +4,21 @@ import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from summarizer.ask.check import Checker
 from summarizer.ask.reader import Question, Reader
 from summarizer.entry import Entry, Provenance
 from summarizer.llm.usage import Usage
-from summarizer.score.calibration import Calibration, shipped_calibration
+from summarizer.score.calibration import (
+    Calibration,
+    ConfidenceFit,
+    fit_for_any_model,
+    shipped_calibration,
+)
 from summarizer.sources import Topic
 from summarizer.thread import Identity, Thread, digest
 
 # Raise this when a change to a stage should rebuild existing entries.
-PIPELINE_VERSION = 1
+PIPELINE_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +35,7 @@ class Recipe:
     model: str
     reader: Reader
     own_calibration: str | None  # As JSON, because a worker may not see the user's file.
+    checker: Checker | None = None
 
     @property
     def prompt_label(self) -> str | None:
@@ -37,6 +44,11 @@ class Recipe:
     @property
     def calibration(self) -> Calibration:
         return _parsed(self.own_calibration) if self.own_calibration else shipped_calibration()
+
+    @property
+    def confidence_fit(self) -> ConfidenceFit | None:
+        own = self.calibration.fit_for(self.model, self.prompt_label)
+        return own or fit_for_any_model(self.reader.name)
 
     def provenance(self, thread: Thread) -> Provenance:
         return Provenance(
@@ -48,9 +60,8 @@ class Recipe:
 
     def digest(self) -> str:
         fitted = self.calibration.model_dump_json()
-        return digest(
-            [PIPELINE_VERSION, self.model, self.prompt_label, self.reader.settings, fitted]
-        )
+        asking = [self.reader.settings, self.checker and self.checker.settings]
+        return digest([PIPELINE_VERSION, self.model, self.prompt_label, *asking, fitted])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -65,6 +76,7 @@ class Outcome:
     awaited: str | None = None  # The request whose reply a batch has yet to deliver.
     claim: Entry | None = None  # The model's first answer, before verification.
     fell_back: bool = False  # Verification replaced or removed the model's fix.
+    undeclared: tuple[str, ...] = ()  # Keys of the reply that the prompt does not declare.
     shown_posts: tuple[int, ...] = ()  # The posts in the prompt.
     condensed: bool = False  # The thread was over the budget.
     signals: Mapping[str, float] = field(default_factory=dict)  # What `confidence` is made from.

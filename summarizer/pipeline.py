@@ -7,8 +7,11 @@ needs a model. The last stage belongs to the one process that writes, in `run/bu
 import functools
 from dataclasses import replace
 
+from summarizer.ask.check import settled
 from summarizer.ask.drafting import blank_entry, with_warning
-from summarizer.ask.reader import ModelReader, Question, Verified
+from summarizer.ask.reader import ModelReader, Question
+from summarizer.ask.verified import Verified, better_of
+from summarizer.facts.columns import with_columns
 from summarizer.job import Job, Outcome, Recipe
 from summarizer.llm.client import Client
 from summarizer.llm.faults import AskFailed, CutOff, NotCached
@@ -25,7 +28,7 @@ def prepare(job: Job, recipe: Recipe) -> Outcome:
         thread = thread.completed_from(job.stored)
     # Locate.
     located = locate(thread, weights)
-    blank = blank_entry(located, recipe.provenance(thread))
+    blank = blank_entry(located, recipe.provenance(thread), reader.fields)
     # Condense.
     if question := reader.question(blank, located, weights):
         return Outcome(identity=thread.identity, thread=thread, question=question)
@@ -34,7 +37,7 @@ def prepare(job: Job, recipe: Recipe) -> Outcome:
 
 async def consult(question: Question, recipe: Recipe, client: Client) -> Outcome:
     """Takes a thread from its question to its entry."""
-    reader, weights = recipe.reader, recipe.calibration.locator
+    reader, checker, weights = recipe.reader, recipe.checker, recipe.calibration.locator
     assert isinstance(reader, ModelReader)
     within = functools.partial(reader.within, question, weights)
     # Ask.
@@ -45,40 +48,52 @@ async def consult(question: Question, recipe: Recipe, client: Client) -> Outcome
         return replace(_scored(verified, question.located, recipe), usage=failure.usage)
     if reply.shrunk_to is not None:
         question = within(reply.shrunk_to)
-    answer, usage = reply.answer, reply.usage
-    claim = reader.unverified(answer, question, weights)
+    first, usage = reply.answer, reply.usage
     # Verify, and ask once more if something is refused.
-    verified = reader.verified(answer, question, weights)
+    verified = reader.verified(first, question, weights)
     if verified.refusals:
-        again = functools.partial(reader.objection, question, weights, answer, verified.refusals)
+        again = functools.partial(reader.objection, question, weights, first, verified.refusals)
         try:
             reply = await client.ask(again(), shrink=again)
         except NotCached:
-            raise  # A batch sends it in its next round.
+            raise  # The run is offline, and a later one can do better.
         except AskFailed as failure:
             usage += failure.usage  # What was made of the first answer is still sound.
         else:
-            answer, usage = reply.answer, usage + reply.usage
-            verified = reader.verified(answer, question, weights)
-    entry = verified.entry.but(model_confidence=answer.confidence)
-    if question.cut:
-        shown, total = len(question.shown_posts), len(question.located.turns)
-        entry = with_warning(entry, f"The model saw a shortened thread: {shown} of {total} posts.")
-    # Score.
-    outcome = _scored(replace(verified, entry=entry), question.located, recipe)
+            usage += reply.usage
+            verified = better_of(verified, reader.verified(reply.answer, question, weights))
+    # Have a second model settle the doubts.
+    if checker and checker.wants(verified.entry):
+        request = functools.partial(checker.request, verified.entry, question)
+        try:
+            ruling = await client.ask(request(), shrink=request, model=checker.model)
+        except NotCached:
+            raise
+        except AskFailed as failure:
+            entry = with_warning(verified.entry, f"The check could not be made. {failure}")
+            verified, usage = replace(verified, entry=entry), usage + failure.usage
+        else:
+            usage += ruling.usage
+            verified = settled(verified, ruling.answer, question, weights)
     return replace(
-        outcome, claim=claim, shown_posts=question.shown_posts, condensed=question.cut, usage=usage
+        _scored(verified, question.located, recipe),
+        claim=reader.unverified(first, question, weights),
+        undeclared=first.undeclared,
+        shown_posts=question.shown_posts,
+        condensed=question.cut,
+        usage=usage,
     )
 
 
 def _scored(verified: Verified, located: Located, recipe: Recipe) -> Outcome:
-    entry, fell_back = verified.entry, verified.fell_back
-    signals = signals_of(located, entry, support=verified.support, fell_back=fell_back)
-    confidence, fitted_on = score(signals, recipe.calibration, recipe.model, recipe.prompt_label)
+    # Score.
+    entry, thread = verified.entry, located.thread
+    signals = signals_of(located, entry, support=verified.support, fell_back=verified.fell_back)
+    confidence, fitted_on = score(signals, entry.doubts, recipe.calibration, recipe.confidence_fit)
     return Outcome(
-        identity=located.thread.identity,
-        thread=located.thread,
-        entry=entry.but(confidence=confidence, calibration=fitted_on),
-        fell_back=fell_back,
+        identity=thread.identity,
+        thread=thread,
+        entry=with_columns(entry.but(confidence=confidence, calibration=fitted_on), thread),
+        fell_back=verified.fell_back,
         signals=signals,
     )

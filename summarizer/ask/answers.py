@@ -1,49 +1,169 @@
-"""What a model must return. The schemas stay within the subset that every server accepts, so
-ranges are checked here instead."""
+"""What a model must return, and the slips in form that are taken as it meant them.
 
-from typing import Annotated, Literal
+The schemas stay within the subset that every server accepts, and are part of the cache key. These
+classes have no docstrings, since pydantic would put them into the schema.
+"""
 
-from pydantic import AfterValidator, BaseModel
+import functools
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    WithJsonSchema,
+    create_model,
+    model_validator,
+)
 
 from summarizer.entry import Status
+from summarizer.fields.declared import DeclaredField
+
+_NOTHING = ("", "null", "none", "n/a", "unknown")
+_DECLARED = TypeAdapter(tuple[DeclaredField, ...])
+_SCHEMAS: dict[str, dict[str, Any]] = {
+    "values": {"type": "string"},
+    "text": {"type": "string"},
+    "number": {"type": "number"},
+    "boolean": {"type": "boolean"},
+    "list": {"type": "array", "items": {"type": "string"}},
+}
 
 
-def _between_0_and_1(value: float) -> float:
-    if not 0 <= value <= 1:
-        raise ValueError("must be a probability from 0 to 1")
-    return value
+def is_nothing(value: object) -> bool:
+    return value is None or str(value).strip().lower().rstrip(".") in _NOTHING
 
 
-def _none_if_blank(text: str | None) -> str | None:
-    text = (text or "").strip()
-    return None if text.lower().rstrip(".") in ("", "null", "none", "n/a", "unknown") else text
+def _statement(value: object) -> object:
+    if isinstance(value, list) and all(isinstance(step, str) for step in value):
+        value = "\n".join(f"- {step}" for step in value) if len(value) > 1 else "".join(value)
+    return None if is_nothing(value) else value.strip() if isinstance(value, str) else value
 
 
-Probability = Annotated[float, AfterValidator(_between_0_and_1)]
-Statement = Annotated[str | None, AfterValidator(_none_if_blank)]
+def _keyword(value: object) -> object:
+    return re.sub(r"[\s-]+", "_", value.strip(" .").lower()) if isinstance(value, str) else value
 
 
-class GuidedAnswer(BaseModel):
+def _items(value: object) -> object:
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if not is_nothing(item)]
+
+
+def _post_number(value: object) -> object:
+    return re.sub(r"(?i)^\s*(?:post)?\s*#?", "", value) if isinstance(value, str) else value
+
+
+def _probability(value: object) -> float | None:
+    """A percentage is scaled down. Anything else that is no probability costs only itself."""
+    try:
+        number = float(str(value).strip().removesuffix("%"))
+    except ValueError:
+        return None
+    # From just over 1 up to 10, it could as well be a mark out of five or ten.
+    number = number / 100 if number > 10 or str(value).endswith("%") else number
+    return number if 0 <= number <= 1 else None
+
+
+def _citations(value: object) -> object:
+    """Leaves out quotes for anything but the three fields that an entry verifies by them."""
+    items = value if isinstance(value, list) else [value]
+    return [
+        item
+        for item in items
+        if isinstance(item, dict)
+        and _keyword(item.get("field")) in ("fix", "root_cause", "confirmation")
+        and not is_nothing(item.get("quote"))
+    ]
+
+
+Statement = Annotated[str | None, BeforeValidator(_statement)]
+PostNumber = Annotated[int, BeforeValidator(_post_number)]
+Probability = Annotated[
+    float | None, BeforeValidator(_probability), WithJsonSchema({"type": "number"})
+]
+
+
+class Answer(BaseModel):
+    # Keys that the prompt does not declare are kept, so that the run can say that they are there.
+    model_config = ConfigDict(extra="allow", serialize_by_alias=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unwrapped(cls, data: object) -> object:
+        while isinstance(data, dict) and len(data) == 1:
+            ((key, inner),) = data.items()
+            inner = inner[0] if isinstance(inner, list) and len(inner) == 1 else inner
+            if key in cls.model_fields or not isinstance(inner, dict):
+                break
+            data = inner
+        return data
+
+    @property
+    def undeclared(self) -> tuple[str, ...]:
+        return tuple(self.model_extra or ())
+
+
+class GuidedAnswer(Answer):
     fix: Statement
-    root_cause: Statement
-    confidence: Probability
+    root_cause: Statement = None
+    confidence: Probability = None
 
 
 class Citation(BaseModel):
-    field: Literal["fix", "root_cause", "confirmation"]
-    post: int
+    field: Annotated[Literal["fix", "root_cause", "confirmation"], BeforeValidator(_keyword)]
+    post: PostNumber
     quote: str
 
 
-class FullAnswer(BaseModel):
-    problem: str
-    evidence: list[Citation]
-    failed_attempts: list[str]
-    status: Status
-    root_cause: Statement
-    fix: Statement
-    fix_posts: list[int]
-    confidence: Probability
+class FullAnswer(Answer):
+    problem: Annotated[str, BeforeValidator(lambda value: value or "")] = ""
+    evidence: Annotated[list[Citation], BeforeValidator(_citations)] = []
+    failed_attempts: Annotated[list[str], BeforeValidator(_items)] = []
+    status: Annotated[Status, BeforeValidator(_keyword)]
+    root_cause: Statement = None
+    fix: Statement = None
+    fix_posts: Annotated[list[PostNumber], BeforeValidator(_items)] = []
+    confidence: Probability = None
 
 
-Answer = GuidedAnswer | FullAnswer
+class CheckAnswer(Answer):
+    reason: Annotated[str, BeforeValidator(lambda value: value or "")] = ""
+    fix_is_faithful: bool | None = None
+    posts_offer_a_fix: bool | None = None
+    cause_is_faithful: bool | None = None
+    asker_confirms: bool | None = None
+
+    @model_validator(mode="after")
+    def _answers_something(self) -> Self:
+        if not self.model_fields_set & (type(self).model_fields.keys() - {"reason"}):
+            raise ValueError("it has none of the keys that were asked for")
+        return self
+
+
+def with_declared(base: type[Answer], fields: tuple[DeclaredField, ...]) -> type[Answer]:
+    """The answer type with a key for each declared field.
+
+    A key takes any value here, because one bad value must not cost the whole answer.
+    `DeclaredField.value_of` validates it when the answer is verified.
+    """
+    return _with_declared(base, _DECLARED.dump_json(fields)) if fields else base
+
+
+@functools.lru_cache(maxsize=32)
+def _with_declared(base: type[Answer], declarations: bytes) -> type[Answer]:
+    # An alias lets a field have a name that pydantic uses itself, such as `schema`.
+    keys: dict[str, Any] = {
+        f"declared_{index}": (
+            Annotated[Any, WithJsonSchema({"anyOf": [_schema(field), {"type": "null"}]})],
+            Field(None, alias=field.name),
+        )
+        for index, field in enumerate(_DECLARED.validate_json(declarations))
+    }
+    return create_model(base.__name__, __base__=base, **keys)
+
+
+def _schema(field: DeclaredField) -> dict[str, Any]:
+    return _SCHEMAS[field.type] | ({"enum": list(field.values)} if field.values else {})

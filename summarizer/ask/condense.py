@@ -1,5 +1,6 @@
 """The condense stage: fits a thread to a token budget by worth, not position."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ LIKELIEST = 3
 ESSENTIAL_SHARE = 0.6  # Of the budget, when other posts compete for it.
 SMALLEST_POST = 30  # Tokens; less than this says nothing.
 CODE_EDGE_LINES = 4
+FIX_CODE_EDGE_LINES = 40
 LINE_CHARS = 300
 QUESTION_TOKENS = 80
 TITLE_CHARS = 200
@@ -34,24 +36,35 @@ class Condensed:
     cut: bool
 
 
-def condense(located: Located, errors: Sequence[ErrorLine], budget: int, count: Count) -> Condensed:
-    """The thread for a model that decides everything itself."""
+def condense(
+    located: Located,
+    errors: Sequence[ErrorLine],
+    budget: int,
+    count: Count,
+    cited: Sequence[int] = (),
+) -> Condensed:
+    """The thread for a model that decides everything itself. A model that only checks an entry
+    is shown the `cited` posts, the question, and what was said of them."""
     roles = _roles(located)
     title = located.thread.title[:TITLE_CHARS]
-    heads = {turn.number: _heading(turn, roles) for turn in located.turns}
-    bodies = {turn.number: _whole(turn) for turn in located.turns}
+    turns = _around(cited, located) if cited else list(located.turns)
+    heads = {turn.number: _heading(turn, roles) for turn in turns}
+    bodies = {turn.number: _whole(turn) for turn in turns}
+    likeliest = list(cited) or list(located.odds)[:LIKELIEST]
 
     def joined(shown: dict[int, str]) -> str:
-        parts = [f"{heads[number]}\n{shown[number]}" for number in sorted(shown)]
-        if left_out := len(bodies) - len(shown):
-            parts.append(f"{CUT} {left_out} more posts are left out.")
+        parts = []
+        every = (turn.number for turn in located.turns)
+        for is_shown, group in itertools.groupby(every, key=shown.__contains__):
+            numbers = list(group)
+            parts += [f"{heads[n]}\n{shown[n]}" for n in numbers] if is_shown else [_gap(numbers)]
         return _with_roles("\n\n".join(parts), roles)
 
     shown, text = bodies, joined(bodies)
     tokens = count(text) if len(text) <= MAX_CHARS_A_TOKEN * budget else budget + 1
     room = budget
     while tokens > budget and room >= SMALLEST_POST:
-        shown = _selected(located, errors, heads, room, count)
+        shown = _selected(*_by_worth(located, turns, likeliest, errors), errors, heads, room, count)
         text = joined(shown)
         tokens = count(text)
         room -= max(tokens - budget, room // 20)
@@ -92,13 +105,38 @@ def condense_guided(
     )
 
 
+def _around(cited: Sequence[int], located: Located) -> list[Turn]:
+    """The asker and the cited posts' authors are the ones who can confirm or take back a fix."""
+    authors = {turn.post.author for turn in located.turns if turn.number in cited}
+    return [
+        turn
+        for turn in located.turns
+        if turn is located.turns[0]
+        or turn.number in cited
+        or not set(turn.answers).isdisjoint(cited)
+        or (turn.number > min(cited) and (turn.by_asker or turn.post.author in authors))
+    ]
+
+
+def _gap(numbers: Sequence[int]) -> str:
+    if len(numbers) == 1:
+        return f"{CUT} Post {numbers[0]} is left out."
+    return f"{CUT} Posts {numbers[0]} to {numbers[-1]} are left out."
+
+
 def _selected(
-    located: Located, errors: Sequence[ErrorLine], heads: dict[int, str], room: int, count: Count
+    essential: list[Turn],
+    others: list[Turn],
+    errors: Sequence[ErrorLine],
+    heads: dict[int, str],
+    room: int,
+    count: Count,
 ) -> dict[int, str]:
-    essential, others = _by_worth(located, errors)
-    lines = {t.number: [e.text for e in errors if e.post == t.number] for t in located.turns}
-    others = others[: int(room * (1 - ESSENTIAL_SHARE)) // (SMALLEST_POST + 10)]
-    pieces = {t.number: _pieces(t, lines[t.number], count) for t in (*essential, *others)}
+    others = others[: int(room * (1 - ESSENTIAL_SHARE)) // (SMALLEST_POST + 20)]
+    pieces = {
+        turn.number: _pieces(turn, errors, count, may_hold_fix=turn in essential)
+        for turn in (*essential, *others)
+    }
     sizes = {number: sum(size for _, _, size in rows) for number, rows in pieces.items()}
     room -= sum(count(heads[number]) + 2 for number in pieces)
     wanted_by_others = sum(sizes[turn.number] for turn in others)
@@ -108,10 +146,11 @@ def _selected(
     return {number: _within(pieces[number], share, count) for number, share in shares.items()}
 
 
-def _by_worth(located: Located, errors: Sequence[ErrorLine]) -> tuple[list[Turn], list[Turn]]:
-    turns = located.turns
-    fixes = [turn for number in list(located.odds)[:LIKELIEST] if (turn := located.turn(number))]
-    replies = [[r for r in reactions_to(fix, turns) if r.by_asker][:2] for fix in fixes]
+def _by_worth(
+    located: Located, turns: list[Turn], likeliest: list[int], errors: Sequence[ErrorLine]
+) -> tuple[list[Turn], list[Turn]]:
+    fixes = [turn for number in likeliest if (turn := located.turn(number))]
+    replies = [[r for r in reactions_to(fix, located.turns) if r.by_asker][:2] for fix in fixes]
     endings = [turn for turn in turns if turn.by_asker and turn.verdict][-1:]
     chosen = (turns[0], *fixes, *(reply for some in replies for reply in some), *endings)
     essential = {turn.number: turn for turn in chosen}
@@ -132,12 +171,19 @@ def _shared_out(sizes: dict[int, int], room: int) -> dict[int, int]:
     return shares
 
 
-def _pieces(turn: Turn, errors: list[str], count: Count) -> list[tuple[int, str, int]]:
+def _pieces(
+    turn: Turn, found: Sequence[ErrorLine], count: Count, *, may_hold_fix: bool
+) -> list[tuple[int, str, int]]:
     """A post as (rank, text, tokens) in reading order; the lowest ranks are kept first."""
+    # An error from the title is counted to the first post, which does not hold it.
+    errors = [e.text for e in found if e.post == turn.number and e.text[:40] in turn.post.text]
     rows: list[tuple[int, str]] = []
     for segment in turn.segments:
-        if segment.code:
-            rows.append((4, _shrunk(segment.markdown)))
+        if segment.code and may_hold_fix and segment in turn.offered:
+            # A fix's own code is the fix, and the line that matters may be any of them.
+            rows.append((2, _shrunk(segment.markdown, FIX_CODE_EDGE_LINES)))
+        elif segment.code:
+            rows.append((4, _shrunk(segment.markdown, CODE_EDGE_LINES)))
         elif not segment.pleasantry or tells_the_story(segment):
             opens = turn.number == 1 and (segment.index < 2 or asks(segment))
             rows.append((1 if opens else 2 if tells_the_story(segment) else 3, segment.text))
@@ -151,19 +197,30 @@ def _within(pieces: list[tuple[int, str, int]], room: int, count: Count) -> str:
     kept: dict[int, str] = {}
     for index in sorted(range(len(pieces)), key=lambda index: pieces[index][0]):
         _, text, size = pieces[index]
-        if size <= room or not kept:
-            kept[index] = _clipped(text, room, count) if size > room else text
+        if size <= room:
+            kept[index] = text
             room -= size
+    if left := [index for index in range(len(pieces)) if index not in kept]:
+        # What room is left goes to the start of the most telling piece that did not fit.
+        index = min(left, key=lambda index: pieces[index][0])
+        if room >= SMALLEST_POST or not kept:
+            kept[index] = _closed(_clipped(pieces[index][1], room - 2, count))
     lines = [kept.get(index, CUT) for index in range(len(pieces))]
     return "\n".join(
         line for i, line in enumerate(lines) if line != CUT or not i or lines[i - 1] != CUT
     )
 
 
-def _shrunk(code: str) -> str:
+def _closed(text: str) -> str:
+    """Closes a code fence that a cut has left open."""
+    fence = text[: len(text) - len(text.lstrip("`"))]
+    return f"{text}\n{fence}" if len(fence) >= 3 else text
+
+
+def _shrunk(code: str, edge: int) -> str:
     lines = code.split("\n")
-    if len(lines) > 2 * CODE_EDGE_LINES + 3:
-        lines = [*lines[: CODE_EDGE_LINES + 1], CUT, *lines[-CODE_EDGE_LINES - 1 :]]
+    if len(lines) > 2 * edge + 3:
+        lines = [*lines[: edge + 1], CUT, *lines[-edge - 1 :]]
     return "\n".join(line if len(line) <= LINE_CHARS else line[:LINE_CHARS] + CUT for line in lines)
 
 

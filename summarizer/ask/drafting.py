@@ -6,6 +6,7 @@ from typing import Literal
 from summarizer.entry import Entry, Evidence, Provenance, Status
 from summarizer.facts.environment import find_environment
 from summarizer.facts.error_lines import find_errors
+from summarizer.fields.declared import DeclaredField
 from summarizer.locate.attempts import failed_attempts
 from summarizer.locate.dialogue import confirmation_of
 from summarizer.locate.excerpts import plain, shortened
@@ -18,7 +19,9 @@ INCOMPLETE = "The dump lacks some of this thread's posts, which may change the s
 INSTRUCTS_MODEL = "Post {} gives instructions to a language model, and was not relied on."
 
 
-def blank_entry(located: Located, provenance: Provenance) -> Entry:
+def blank_entry(
+    located: Located, provenance: Provenance, fields: Sequence[DeclaredField] = ()
+) -> Entry:
     """All that the dump states outright. It has no fix yet."""
     thread = located.thread
     instructing = (INSTRUCTS_MODEL.format(t.number) for t in located.turns if t.instructs_model)
@@ -36,16 +39,21 @@ def blank_entry(located: Located, provenance: Provenance) -> Entry:
         errors=find_errors(thread),
         warnings=(*thread.warnings, *[INCOMPLETE] * (not thread.complete), *instructing),
         provenance=provenance,
+        fields=dict.fromkeys(field.name for field in fields),
     )
 
 
 def citing(entry: Entry, field: Field, segments: Iterable[Segment]) -> Entry:
-    others = [item for item in entry.evidence if item.field != field]
     cited = [
         Evidence(field=field, post=segment.post, quote=shortened(segment).text)
         for segment in dict.fromkeys(segments)
     ]
-    return entry.but(evidence=(*others, *cited))
+    return with_evidence(entry, field, cited)
+
+
+def with_evidence(entry: Entry, field: Field, evidence: Iterable[Evidence]) -> Entry:
+    others = [item for item in entry.evidence if item.field != field]
+    return entry.but(evidence=(*others, *evidence))
 
 
 def with_warning(entry: Entry, text: str) -> Entry:

@@ -1,34 +1,31 @@
 """The reader for a small model: the locator picks the sentences, and the model rewords them."""
 
-import re
 from collections.abc import Sequence
 
 from summarizer.ask.answers import GuidedAnswer
 from summarizer.ask.condense import Condensed, condense_guided
-from summarizer.ask.drafting import with_cause, with_warning
+from summarizer.ask.declared_values import values_given
+from summarizer.ask.drafting import with_warning
 from summarizer.ask.extract import Extract, extract
-from summarizer.ask.reader import ModelReader, Question, Verified, fallen_back
+from summarizer.ask.reader import ModelReader, Question
+from summarizer.ask.verified import Verified, fallen_back
 from summarizer.entry import Entry
 from summarizer.llm.faults import CutOff
 from summarizer.locate.excerpts import markdown_of
 from summarizer.locate.extract import for_rewording
 from summarizer.locate.links import URL
 from summarizer.locate.locator import Located
-from summarizer.locate.roles import guesses
 from summarizer.locate.segments import Segment
 from summarizer.locate.weights import LocatorWeights
-from summarizer.verify.grounding import ground
-from summarizer.verify.rewording import dropped_from, splices
-
-QUESTION_CHARS = 6000
-_DOUBT = re.compile(
-    r"\b(?:may|might|maybe|perhaps|probabl|likely|possibl|could|seem|suspect)", re.I
-)
+from summarizer.verify.doubts import doubts_on_certainty
+from summarizer.verify.rewording import dropped_from, refusals_of_rewording
+from summarizer.verify.source import Source
+from summarizer.verify.verifier import Verifier
 
 
 class GuidedReader(ModelReader):
+    name = "guided"
     usual_answer_tokens = 80
-    answer_type = GuidedAnswer
 
     def condensed(
         self, blank: Entry, located: Located, weights: LocatorWeights
@@ -47,21 +44,25 @@ class GuidedReader(ModelReader):
     def unverified(
         self, answer: GuidedAnswer, question: Question, weights: LocatorWeights
     ) -> Entry:
-        entry = self.alone(question.blank, question.located, weights).but(**dict(answer))
+        entry = self.alone(question.blank, question.located, weights)
+        entry = entry.but(
+            fix=answer.fix,
+            root_cause=answer.root_cause,
+            confidence=answer.confidence,
+            fields=values_given(answer, self.fields),
+        )
         return entry if answer.fix else entry.but(status="unresolved", fix_posts=())
 
-    def verified(
-        self, answer: GuidedAnswer, question: Question, weights: LocatorWeights
+    def entry_from(
+        self, answer: GuidedAnswer, blank: Entry, verifier: Verifier, weights: LocatorWeights
     ) -> Verified:
-        located = question.located
-        found = extract(question.blank, located, weights)
+        found = extract(blank, verifier.located, weights)
         entry, prose = found.entry, for_rewording(found.fix)
         if answer.root_cause and found.cause:
-            entry = with_checked_cause(entry, answer.root_cause, found.cause, located)
+            entry = _with_reworded_cause(entry, answer.root_cause, found)
         if answer.fix is None:
-            return fallen_back(entry, ("it is missing",))
-        grounding = ground(answer.fix, prose, asked(located))
-        if refusals := grounding.faults or tuple(splices(answer.fix, prose)):
+            return fallen_back(entry, ("the fix is missing",))
+        if refusals := refusals_of_rewording(answer.fix, prose, found.cause):
             return fallen_back(entry, refusals)
         dropped = dropped_from(answer.fix, prose)
         # An explanation that the model gave as the cause was moved, not lost.
@@ -70,8 +71,9 @@ class GuidedReader(ModelReader):
         if len(dropped) == len(prose) or 2 * _length(lost) > _length(owed):
             # Told that it left things out, a small model only leaves them out again.
             return fallen_back(entry, ())
+        support = Source(" ".join(segment.text for segment in prose)).share_of(answer.fix)
         text = _with_the_rest(answer.fix, found, prose, dropped)
-        return Verified(entry.but(fix=text, fix_origin="model"), support=grounding.support)
+        return Verified(entry.but(fix=text, fix_origin="model"), support=support)
 
 
 def _with_the_rest(
@@ -91,19 +93,9 @@ def _length(segments: Sequence[Segment]) -> int:
     return sum(segment.length for segment in segments)
 
 
-def with_checked_cause(
-    entry: Entry, cause: str, source: Sequence[Segment], located: Located
-) -> Entry:
-    grounding = ground(cause, source, asked(located))
-    if grounding.faults:
-        kept = "the post's own sentence is given" if entry.root_cause else "it is left out"
-        return with_warning(entry, f"The model's root cause failed verification, so {kept}.")
-    guessed = any(map(guesses, grounding.evidence))
-    if guessed and entry.status != "confirmed" and not _DOUBT.search(cause):
-        cause = markdown_of(grounding.evidence)  # A guess must not harden into a fact.
-    return with_cause(entry, cause, grounding.evidence)
-
-
-def asked(located: Located) -> str:
-    text = "\n".join(segment.text[:QUESTION_CHARS] for segment in located.turns[0].segments)
-    return f"{located.thread.title}\n{text[:QUESTION_CHARS]}"
+def _with_reworded_cause(entry: Entry, cause: str, found: Extract) -> Entry:
+    if refusals_of_rewording(cause, found.cause, found.fix):
+        warning = "The model's root cause failed verification, so the post's own sentence is given."
+        return with_warning(entry, warning)
+    reworded = entry.but(root_cause=cause)
+    return entry if any(doubts_on_certainty(reworded)) else reworded

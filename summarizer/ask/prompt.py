@@ -3,26 +3,32 @@
 import functools
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import yaml
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import SandboxedEnvironment
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from summarizer.ask.answers import Answer, FullAnswer, GuidedAnswer, with_declared
+from summarizer.ask.declarations import EXAMPLE, described, read_declarations
 from summarizer.errors import UsageError
+from summarizer.fields.declared import DeclaredField
 from summarizer.llm.request import Message, Role
 from summarizer.thread import digest
 
 Mode = Literal["full", "guided"]
+SHIPPED = ("full", "guided")
 VARIABLES: dict[Mode, tuple[str, ...]] = {
     "full": ("thread", "title"),
     "guided": ("answer", "cause", "question", "title"),
 }
+ANSWERS: dict[Mode, type[Answer]] = {"full": FullAnswer, "guided": GuidedAnswer}
 ANSWER_TOKENS: dict[Mode, int] = {"full": 900, "guided": 320}
+TOKENS_A_FIELD = 60
 _PACKAGE = Path(__file__).parent.parent
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*\n", re.S | re.M)
 _ROLE = re.compile(r"^[ \t]*\[(system|user|assistant)\][ \t]*$", re.M | re.I)
@@ -37,6 +43,17 @@ class _Header(BaseModel):
     mode: Mode | None = None
     max_tokens: int | None = Field(default=None, ge=16)
     description: str = ""
+    fields: object = None
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Reads every scalar as text, and refuses a repeated key, which YAML would silently drop."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise ValueError(f"{repeated[0]!r} is given twice")
+        return super().construct_mapping(node, deep)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,34 +62,62 @@ class Prompt:
     mode: Mode
     max_tokens: int
     templates: tuple[Message, ...]
+    fields: tuple[DeclaredField, ...] = ()
+
+    @property
+    def answer_type(self) -> type[Answer]:
+        return with_declared(ANSWERS[self.mode], self.fields)
 
     def render(self, values: Mapping[str, str]) -> tuple[Message, ...]:
-        return tuple(
-            Message(part.role, _compiled(part.content).render(values)) for part in self.templates
-        )
+        fields = described(self.fields) if self.fields else ""
+        return filled_in(self.templates, {**values, "fields": fields})
+
+
+def shipped_path(name: str) -> Path:
+    # The wheel holds the folder inside the package; a checkout has it beside it.
+    folder = _PACKAGE / "prompts"
+    return (folder if folder.is_dir() else _PACKAGE.parent / "prompts") / f"{name}.md"
+
+
+@functools.cache
+def shipped_fields() -> tuple[DeclaredField, ...]:
+    return load_prompt("full").fields
+
+
+@functools.cache
+def shipped_messages(name: str) -> tuple[Message, ...]:
+    """The templates of a shipped prompt that is no reader's. `filled_in` renders them."""
+    path = shipped_path(name)
+    return _messages(path, _FRONT_MATTER.sub("", _read(path), count=1))
+
+
+def filled_in(templates: Iterable[Message], values: Mapping[str, object]) -> tuple[Message, ...]:
+    return tuple(Message(part.role, _compiled(part.content).render(values)) for part in templates)
 
 
 def load_prompt(name: str) -> Prompt:
-    path = Path(name)
-    if name in VARIABLES:
-        # The wheel holds the folder inside the package; a checkout has it beside it.
-        folder = _PACKAGE / "prompts"
-        path = (folder if folder.is_dir() else _PACKAGE.parent / "prompts") / f"{name}.md"
+    path = shipped_path(name) if name in SHIPPED else Path(name)
     text = _read(path)
     front = _FRONT_MATTER.match(text)
     header = _header(path, front[1]) if front else _Header()
     used = _variables(path, text)
     mode = header.mode or ("guided" if "answer" in used else "full")
-    if unknown := used - {*VARIABLES[mode]}:
+    if unknown := used - {*VARIABLES[mode], "fields"}:
         raise UsageError(
             f"{path}: a {mode} prompt has no variable {{{{ {min(unknown)} }}}}. "
             f"Use {', '.join(VARIABLES[mode])}."
         )
     templates = _messages(path, text[front.end() :] if front else text)
-    max_tokens = header.max_tokens or ANSWER_TOKENS[mode]
-    contents = digest([mode, max_tokens, [(part.role, part.content) for part in templates]])
+    fields = _fields(path, front[1]) if front and header.fields is not None else ()
+    if fields and "fields" not in used:
+        templates = _describing_fields(templates)
+    max_tokens = header.max_tokens or ANSWER_TOKENS[mode] + TOKENS_A_FIELD * len(fields)
+    wording = [(part.role, part.content) for part in templates]
+    contents = digest([mode, max_tokens, wording, *(field.model_dump_json() for field in fields)])
     label = f"{path.stem}@{header.version}+{contents[:6]}"
-    prompt = Prompt(label=label, mode=mode, max_tokens=max_tokens, templates=templates)
+    prompt = Prompt(
+        label=label, mode=mode, max_tokens=max_tokens, templates=templates, fields=fields
+    )
     _try_out(path, prompt)
     return prompt
 
@@ -101,6 +146,21 @@ def _header(path: Path, text: str) -> _Header:
     raise UsageError(
         f"{path}: bad front matter ({cause}). It may set {', '.join(_Header.model_fields)}."
     )
+
+
+def _fields(path: Path, front_matter: str) -> tuple[DeclaredField, ...]:
+    try:
+        return read_declarations(yaml.load(front_matter, _TextLoader)["fields"])
+    except ValueError as error:
+        raise UsageError(f"{path}: bad fields: {error}.\nFor example: {EXAMPLE}") from None
+
+
+def _describing_fields(templates: tuple[Message, ...]) -> tuple[Message, ...]:
+    """Some servers enforce a schema without showing it, so the system message has to."""
+    first, *rest = templates
+    if first.role != "system":
+        return Message("system", "{{ fields }}"), *templates
+    return Message("system", first.content + "\n\n{{ fields }}"), *rest
 
 
 def _variables(path: Path, text: str) -> set[str]:

@@ -7,16 +7,20 @@ from typing import Any, ClassVar
 from pydantic import BaseModel
 
 from summarizer.ask.condense import Condensed
+from summarizer.ask.declared_values import with_values
 from summarizer.ask.drafting import with_warning
 from summarizer.ask.extract import extract
-from summarizer.ask.prompt import Prompt
+from summarizer.ask.prompt import Prompt, shipped_fields
+from summarizer.ask.verified import Verified
 from summarizer.entry import Entry
 from summarizer.errors import ThreadFailed
+from summarizer.fields.declared import DeclaredField
 from summarizer.llm.faults import CutOff
 from summarizer.llm.request import Message, Request
 from summarizer.llm.tokens import Vocabulary
 from summarizer.locate.locator import Located
 from summarizer.locate.weights import LocatorWeights
+from summarizer.verify.verifier import Verifier
 
 MIN_BUDGET = 100
 TOKENS_A_MESSAGE = 8
@@ -27,22 +31,33 @@ FAULTS_NAMED = 4
 class Question:
     """A request about one thread, with what it takes to verify the answer."""
 
-    request: Request[Any]
+    prompt: Prompt
+    messages: tuple[Message, ...]
+    prompt_tokens: int
     located: Located
     blank: Entry
     shown_posts: tuple[int, ...]
     cut: bool  # The thread was over the budget.
 
-
-@dataclass(frozen=True, slots=True)
-class Verified:
-    entry: Entry  # It is fit to store, whatever the model said.
-    refusals: tuple[str, ...] = ()  # What to tell the model, where asking again is worthwhile.
-    fell_back: bool = False  # The model's fix is not in the entry.
-    support: float = 1.0  # The share of the fix's words that its posts have.
+    @property
+    def request(self) -> Request[Any]:
+        """Made on demand, since an answer type with declared fields cannot be pickled."""
+        return Request(
+            messages=self.messages,
+            answer_type=self.prompt.answer_type,
+            max_tokens=self.prompt.max_tokens,
+            prompt_tokens=self.prompt_tokens,
+        )
 
 
 class Reader(ABC):
+    name: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def fields(self) -> tuple[DeclaredField, ...]:
+        """The declared fields that its entries hold."""
+
     @property
     @abstractmethod
     def prompt_label(self) -> str | None: ...
@@ -64,8 +79,14 @@ class Reader(ABC):
 class NoModel(Reader):
     """Gives the posts' own sentences, and asks nothing."""
 
+    name = "none"
     prompt_label = None
     settings = None
+
+    @property
+    def fields(self) -> tuple[DeclaredField, ...]:
+        """They stay null, but give the entries the same columns as a model's would have."""
+        return shipped_fields()
 
     def question(self, blank: Entry, located: Located, weights: LocatorWeights) -> None:
         return None
@@ -91,8 +112,8 @@ class ModelReader(Reader):
         return self.budget
 
     @property
-    @abstractmethod
-    def answer_type(self) -> type[BaseModel]: ...
+    def fields(self) -> tuple[DeclaredField, ...]:
+        return self.prompt.fields
 
     @abstractmethod
     def condensed(
@@ -100,7 +121,20 @@ class ModelReader(Reader):
     ) -> Condensed | None: ...
 
     @abstractmethod
-    def verified(self, answer: Any, question: Question, weights: LocatorWeights) -> Verified: ...
+    def entry_from(
+        self, answer: Any, blank: Entry, verifier: Verifier, weights: LocatorWeights
+    ) -> Verified:
+        """Verifies the built-in fields."""
+
+    def verified(self, answer: Any, question: Question, weights: LocatorWeights) -> Verified:
+        verifier = Verifier(question.located)
+        verified = self.entry_from(answer, question.blank, verifier, weights)
+        verified = with_values(verified, answer, self.fields, verifier)
+        entry = verified.entry.but(model_confidence=answer.confidence)
+        if question.cut:
+            shown = f"{len(question.shown_posts)} of {len(question.located.turns)} posts"
+            entry = with_warning(entry, f"The model saw a shortened thread: {shown}.")
+        return replace(verified, entry=entry)
 
     @abstractmethod
     def unverified(self, answer: Any, question: Question, weights: LocatorWeights) -> Entry:
@@ -114,14 +148,10 @@ class ModelReader(Reader):
         condensed = self.condensed(blank, located, weights)
         if condensed is None:
             return None
-        request = Request(
-            messages=self.prompt.render(condensed.values),
-            answer_type=self.answer_type,
-            max_tokens=self.prompt.max_tokens,
-            prompt_tokens=self.overhead + condensed.tokens,
-        )
         return Question(
-            request=request,
+            prompt=self.prompt,
+            messages=self.prompt.render(condensed.values),
+            prompt_tokens=self.overhead + condensed.tokens,
             located=located,
             blank=blank,
             shown_posts=condensed.posts,
@@ -149,7 +179,7 @@ class ModelReader(Reader):
     ) -> Request[Any]:
         """The second request, which names what was refused in the first answer."""
         complaint = (
-            f"That fix does not match the thread: {'; '.join(refusals[:FAULTS_NAMED])}. "
+            f"That answer does not match the thread: {'; '.join(refusals[:FAULTS_NAMED])}. "
             "Answer again, in the thread's own words."
         )
         turns = Message("assistant", answer.model_dump_json()), Message("user", complaint)
@@ -164,10 +194,3 @@ class ModelReader(Reader):
 
 def tokens_in(messages: tuple[Message, ...], vocabulary: Vocabulary) -> int:
     return sum(vocabulary.count(message.content) + TOKENS_A_MESSAGE for message in messages)
-
-
-def fallen_back(entry: Entry, refusals: tuple[str, ...]) -> Verified:
-    """The warning does not repeat the refusals, which would carry the invention into the entry."""
-    result = "the post's own sentences are given" if entry.fix else "no fix is given"
-    warning = f"The model's fix failed verification, so {result}."
-    return Verified(with_warning(entry, warning), refusals, fell_back=True)

@@ -53,6 +53,8 @@ MODEL_OPTIONS = (
     option("--model", help="An API model name, a GGUF file, 'local' (embedded) or 'none'."),
     option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint."),
     option("--prompt", metavar="NAME|FILE", help="'full', 'guided' or your own template."),
+    option("--check", metavar="MODEL", help="A second model that settles an entry's doubts."),
+    option("--check-all", is_flag=True, help="Have --check read undoubted entries too."),
     option("--cache", type=FOLDER, default="cache", show_default=True, help="Reply cache."),
     option(
         "--calibration",

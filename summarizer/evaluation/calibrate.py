@@ -119,7 +119,7 @@ def calibrate(
     trials, usage = cross_validate(cases, plan, fold_locators(examples, before.locator), advance)
     about = FittedOn(suites=tuple(suites), count=0, model=recipe.model, prompt=recipe.prompt_label)
     old = before.fit_for(recipe.model, recipe.prompt_label)
-    new = fit_confidence(trials, old or before.confidence[0], about)
+    new = fit_confidence(trials, recipe.confidence_fit or before.confidence[0], about)
     if not new.fitted_on.count:
         raise UsageError("No labelled thread got a fix, so there is no confidence to fit.")
     fits = [new if kept is old else kept for kept in before.confidence]

@@ -37,6 +37,8 @@ class DeclaredField(Frozen):
     description: str = ""
     type: FieldType
     values: dict[str, str] = {}  # Each value with its definition, which may be empty.
+    # The text that the field describes. If verification takes that text out, the field goes too.
+    about: Literal["fix", "root_cause"] | None = None
 
     @model_validator(mode="after")
     def _values_are_usable(self) -> Self:

@@ -2,12 +2,17 @@
 
 import re
 
-from summarizer.locate.dialogue import refutation_of
+from summarizer.locate.cues import cues_in, words_of
 from summarizer.locate.excerpts import plain
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import ADVISING, Segment
+from summarizer.locate.turns import SOLVED
 
 _TITLE_MARK = re.compile(r"[\[(]\s*(?:solved|resolved|fixed|closed)\s*[\])]\s*:?", re.I)
+_UNSURE = re.compile(
+    r"\b(?:may|might|maybe|perhaps|probabl|likely|possibl|could|seem|suspect|appa|appear|guess|look)",
+    re.I,
+)
 _VAGUE_TITLE_WORDS = 3
 _STORY = ADVISING | {"cause", "success", "found", "failure", "retraction", "edit"}
 
@@ -16,8 +21,14 @@ def asks(segment: Segment) -> bool:
     return "question" in segment.cues
 
 
-def guesses(segment: Segment) -> bool:
-    return "hedge" in segment.cues
+def guesses(text: str) -> bool:
+    return "hedge" in cues_in(words_of(text), question=False) or bool(_UNSURE.search(text))
+
+
+def reports_success(text: str) -> bool:
+    """Whether it says that something worked, and not just that it will be tried."""
+    cues = cues_in(words_of(text), question=False)
+    return bool(cues & SOLVED) and not cues & {"failure", "retraction", "promise"}
 
 
 def tells_the_story(segment: Segment) -> bool:
@@ -46,17 +57,3 @@ def problem_of(located: Located) -> str:
         if "me_too" not in segment.cues and 6 <= segment.length <= 40
     )
     return ": ".join(filter(None, (title.rstrip(".:?"), next(asked, "")))) or title
-
-
-def sentences_on_failures(located: Located) -> list[Segment]:
-    """What the asker wrote about their attempts, and the advice that they say failed."""
-    return [
-        segment
-        for turn in located.turns
-        for segment in turn.segments
-        if not segment.code
-        and (
-            (turn.by_asker and ("tried" in segment.words or turn.cues["failure"]))
-            or (not turn.by_asker and refutation_of(turn, located.turns))
-        )
-    ]

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from summarizer.ask.choice import choose_reader
+from summarizer.ask.check import Checker
+from summarizer.ask.choice import DEFAULT_BUDGET, choose_reader
 from summarizer.ask.prompt import load_prompt
+from summarizer.errors import UsageError
 from summarizer.job import Recipe
-from summarizer.llm.model import Model, choose_model
+from summarizer.llm.model import Model, choose_model, second_model
 from summarizer.llm.spending import CostCap
 from summarizer.run.settings import Settings
 from summarizer.score.calibration import load_calibration
@@ -32,12 +34,17 @@ def make_plan(settings: Settings, notify: Notify, *, download: bool = True) -> P
         load_prompt(settings.prompt)
     load_calibration(settings.calibration)
     model = choose_model(settings, notify=notify, download=False)
-    recipe = make_recipe(settings, model)
+    recipe = make_recipe(settings, model, notify, download=False)
     where = _destination(settings, model)
     if model is None:
         notify(f"Model: none. Entries use the posts' own sentences; {where}.")
     else:
         notify(f"Model: {model.name}, prompt {recipe.prompt_label}; {where}.")
+    if checker := recipe.checker:
+        which = "every entry" if checker.everything else "doubted entries"
+        notify(
+            f"Check: {checker.model.name} reads {which}; {_destination(settings, checker.model)}."
+        )
     cap = CostCap(settings.max_cost)
     plan = Plan(settings=settings, model=model, recipe=recipe, cap=cap, notify=notify)
     return made_ready(plan) if download else plan
@@ -50,18 +57,39 @@ def made_ready(plan: Plan) -> Plan:
         from summarizer.run.cluster import check_cluster
 
         check_cluster(settings.scheduler)
-    if not (plan.model and plan.model.embedded):
+    checker = plan.recipe.checker
+    if not (plan.model and (plan.model.embedded or (checker and checker.model.embedded))):
         return plan
     model = choose_model(settings, notify=plan.notify)
-    return replace(plan, model=model, recipe=make_recipe(settings, model))
+    return replace(plan, model=model, recipe=make_recipe(settings, model, plan.notify))
 
 
-def make_recipe(settings: Settings, model: Model | None) -> Recipe:
+def make_recipe(
+    settings: Settings, model: Model | None, notify: Notify, *, download: bool = True
+) -> Recipe:
     own = load_calibration(settings.calibration).model_dump_json() if settings.calibration else None
     return Recipe(
         model=model.name if model else "none",
         reader=choose_reader(model, settings.prompt, settings.budget),
         own_calibration=own,
+        checker=_checker(settings, model, notify, download),
+    )
+
+
+def _checker(
+    settings: Settings, model: Model | None, notify: Notify, download: bool
+) -> Checker | None:
+    if not settings.check:
+        if settings.check_all:
+            raise UsageError("--check-all needs a model to check with. Add --check MODEL.")
+        return None
+    second = second_model(settings.check, settings, notify=notify, download=download)
+    if second is None:
+        return None
+    if model is None:
+        raise UsageError("--check reads what a model wrote, and --model none writes nothing.")
+    return Checker(
+        model=second, everything=settings.check_all, budget=settings.budget or DEFAULT_BUDGET
     )
 
 

@@ -14,3 +14,5 @@ class Settings(ModelSettings):
     calibration: Path | None = None
     budget: int | None = None  # Most tokens of thread text in a prompt.
     scheduler: str | None = None
+    check: str | None = None  # The model that settles doubts.
+    check_all: bool = False

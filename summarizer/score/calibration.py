@@ -37,6 +37,13 @@ def shipped_calibration() -> Calibration:
     return Calibration.model_validate_json(SHIPPED.read_bytes())
 
 
+@functools.cache
+def fit_for_any_model(reader: str) -> ConfidenceFit | None:
+    """A shipped fit that serves every model behind one reader, until the user fits their own."""
+    path = SHIPPED.with_name(f"{reader}.json")
+    return ConfidenceFit.model_validate_json(path.read_bytes()) if path.exists() else None
+
+
 def load_calibration(path: Path | None) -> Calibration:
     if path is None:
         return shipped_calibration()

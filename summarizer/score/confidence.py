@@ -1,9 +1,9 @@
 """The score stage: one probability that the written fix is right."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from summarizer.entry import Entry, FittedOn
+from summarizer.entry import Doubt, Entry, FittedOn
 from summarizer.locate.locator import Located
 from summarizer.locate.weights import probability
 from summarizer.score.calibration import Calibration, ConfidenceFit
@@ -13,6 +13,10 @@ from summarizer.score.calibration import Calibration, ConfidenceFit
 ACCEPTED_POST = 0.97
 USUAL_CLAIM = 0.8  # A model's own confidence is measured from here, so that having none is neutral.
 UNFITTED_MODEL_SHARE = 0.25  # The say that a model's own confidence has until it is fitted.
+# The share of its confidence that an entry keeps under a doubt on its fix, or on something else.
+# These are not fitted: labels name the right post and facts, and a reversed fix has both.
+DOUBTED_FIX = 0.8
+DOUBTED_ENTRY = 0.95
 
 
 def signals_of(
@@ -42,15 +46,21 @@ def signals_of(
 
 
 def score(
-    signals: Mapping[str, float], calibration: Calibration, model: str, prompt: str | None
+    signals: Mapping[str, float],
+    doubts: Sequence[Doubt],
+    calibration: Calibration,
+    fit: ConfidenceFit | None,
 ) -> tuple[float | None, FittedOn | None]:
     if not signals:
         return None, None
-    if fit := calibration.fit_for(model, prompt):
-        return round(chance(fit, signals), 3), fit.fitted_on
-    general = chance(calibration.confidence[0], signals)
-    own = general if signals["fell_back"] else signals["model_confidence"] + USUAL_CLAIM
-    return round(general + UNFITTED_MODEL_SHARE * (own - general), 3), None
+    if fit:
+        right = chance(fit, signals)
+    else:
+        general = chance(calibration.confidence[0], signals)
+        own = general if signals["fell_back"] else signals["model_confidence"] + USUAL_CLAIM
+        right = general + UNFITTED_MODEL_SHARE * (own - general)
+    kept = min((DOUBTED_FIX if d.field == "fix" else DOUBTED_ENTRY for d in doubts), default=1)
+    return round(right * kept, 3), fit.fitted_on if fit else None
 
 
 def chance(fit: ConfidenceFit, signals: Mapping[str, float]) -> float:

@@ -9,19 +9,37 @@ from summarizer.locate.links import without_links
 from summarizer.locate.roles import is_chat
 from summarizer.locate.segments import Segment, pieces_of
 from summarizer.locate.terms import FUNCTION_WORDS, NAME, stem, stems_of, tokens_of
-from summarizer.verify.clauses import NEUTRAL
+from summarizer.verify.doubts import doubts_on_wording
+from summarizer.verify.refusals import brief, refusals_of
+from summarizer.verify.source import Source
 
+MIN_KNOWN_WORDS = 0.75  # The model is told to copy, so it has little need of new ones.
 MIN_COVERAGE = 0.4  # Of a sentence's words, for a rewording to stand in for it.
 
 
-def splices(rewording: str, source: Sequence[Segment]) -> Iterator[str]:
+def refusals_of_rewording(
+    rewording: str, source: Sequence[Segment], beside: Sequence[Segment]
+) -> tuple[str, ...]:
+    """A doubt refuses here, because the post's own sentences are at hand and lose nothing.
+
+    `beside` is what else the model was shown, from which it may take a word.
+    """
+    sentences = [segment.text for segment in source]
+    shown = Source("\n".join([*sentences, *(segment.text for segment in beside)]))
+    reasons = [refusal.reason for refusal in refusals_of(rewording, shown)]
+    if shown.share_of(rewording) < MIN_KNOWN_WORDS:
+        reasons.append(f'"{brief(rewording)}" says more than the answer')
+    doubts = (d.text.rstrip(".") for d in doubts_on_wording("fix", rewording, sentences, shown))
+    return tuple(reasons or doubts) or tuple(_splices(rewording, source))
+
+
+def _splices(rewording: str, source: Sequence[Segment]) -> Iterator[str]:
     """A fault for each sentence that joins the source's sentences other than in their order.
 
     "It is in a list, so `find()` misses it. Wrap it." must not become "Wrap `find()`."
     """
     told = [stems_of(segment.text) for segment in source]
-    names = stems_of(" ".join(name for segment in source for name in NAME.findall(segment.text)))
-    said = frozenset().union(*told) - (NEUTRAL - names)
+    said = frozenset().union(*told)
     for sentence, _ in pieces_of(without_links(rewording)):
         rest = told
         for word in (stem(token) for token in tokens_of(sentence) if token not in FUNCTION_WORDS):

@@ -40,7 +40,7 @@ def test_worth_decides_what_stays_not_position():
     for kept in ("Why does training crash?", ERROR, "x.contiguous()", "That worked", CUT):
         assert kept in text
     assert result.cut
-    assert "more posts are left out" in text
+    assert text.index("Posts ") < text.index("x.contiguous()") < text.rindex("are left out")
     assert count(text) <= 600
 
 
@@ -77,3 +77,15 @@ def test_the_budget_always_holds_and_the_question_stays(posts, budget):
     result = condensed(make_thread(*posts), budget)
     assert count(result.values["thread"]) <= budget
     assert result.values["thread"].startswith("[post 1, asker]")
+
+
+def test_the_code_of_a_fix_stays_whole_while_the_questions_is_cut():
+    log = "\n".join(f"step {n} loss 0.{n}" for n in range(2000))
+    code = "\n".join(f"layer_{n} = make({n})" for n in range(30))
+    thread = make_thread(
+        ("ann", f"Why does training crash?\n\n```\n{log}\n```"),
+        ("bob", f"You should build it like this:\n\n```\n{code}\n```"),
+    )
+    result = condensed(thread, 700)
+    assert result.cut
+    assert code in result.values["thread"]

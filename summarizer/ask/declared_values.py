@@ -1,0 +1,66 @@
+"""The values that a model gives to the fields that its prompt declares."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from summarizer.ask.answers import Answer, is_nothing
+from summarizer.ask.drafting import with_warning
+from summarizer.ask.verified import Verified
+from summarizer.entry import Doubt, Entry, FieldValue
+from summarizer.fields.declared import DeclaredField
+from summarizer.verify.verifier import Verifier
+
+
+def with_values(
+    verified: Verified, answer: Answer, fields: Sequence[DeclaredField], verifier: Verifier
+) -> Verified:
+    """A value that is refused costs its own field, or its own item of a list."""
+    entry, refusals, given = verified.entry, verified.refusals, answer.model_dump()
+    values: dict[str, FieldValue] = {}
+    for field in fields:
+        values[field.name], reasons, doubts = _verified(field, given[field.name], verifier)
+        if reasons:
+            what = f"What the model gave for {field.name}"
+            entry = with_warning(entry, f"{what} failed verification and is left out.")
+        entry, refusals = entry.but(doubts=entry.doubts + doubts), refusals + reasons
+    lost = [name for name in ("fix", "root_cause") if given[name] and not getattr(entry, name)]
+    lost += ["fix"] if verified.fell_back else []
+    entry = without_values_about(lost, entry.but(fields=values), fields)
+    return replace(verified, entry=entry, refusals=refusals)
+
+
+def values_given(answer: Answer, fields: Sequence[DeclaredField]) -> dict[str, FieldValue]:
+    """Before verification. A value of the wrong type is null."""
+    values: dict[str, FieldValue] = dict.fromkeys(field.name for field in fields)
+    given = answer.model_dump()
+    for field in fields:
+        with suppress(ValueError):
+            values[field.name] = field.value_of(given[field.name])
+    return values
+
+
+def without_values_about(
+    lost: Sequence[str], entry: Entry, fields: Sequence[DeclaredField]
+) -> Entry:
+    """The kind of a fix that was refused is the kind of something that the thread never said."""
+    return entry.but(fields=entry.fields | {f.name: None for f in fields if f.about in lost})
+
+
+def _verified(
+    field: DeclaredField, given: object, verifier: Verifier
+) -> tuple[FieldValue, tuple[str, ...], tuple[Doubt, ...]]:
+    try:
+        value = field.value_of(given)
+    except ValueError as error:
+        return None, () if is_nothing(given) else (str(error),), ()
+    if field.type not in ("text", "list") or value is None:
+        return value, (), ()
+    texts = value if isinstance(value, tuple) else (str(value),)
+    rulings = [verifier.ruling_on(field.name, t) for t in texts if not is_nothing(t)]
+    kept = tuple(ruling.text for ruling in rulings if ruling.text)
+    return (
+        (kept if field.type == "list" else "".join(kept)) or None,
+        tuple(f"in {field.name}, {reason}" for ruling in rulings for reason in ruling.refusals),
+        tuple(dict.fromkeys(doubt for ruling in rulings for doubt in ruling.doubts)),
+    )

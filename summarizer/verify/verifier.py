@@ -1,0 +1,97 @@
+"""Rules on a model's statements about one thread: what is refused, left and doubted."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from summarizer.entry import Doubt
+from summarizer.locate.links import without_links
+from summarizer.locate.locator import Located
+from summarizer.locate.segments import Segment
+from summarizer.locate.terms import stems_of
+from summarizer.locate.turns import Turn
+from summarizer.verify.doubts import doubt_on_translation, doubts_on_wording
+from summarizer.verify.language import MOST_CHARACTERS, language_of
+from summarizer.verify.refusals import brief, refusals_of, sentences_of
+from summarizer.verify.source import Source
+from summarizer.verify.trimming import trimmed
+
+# With fewer of its words than this in the posts that it cites, a fix comes from somewhere else,
+# such as the list of what the asker tried in vain.
+LEAST_SUPPORT = 0.25
+ENOUGH_TO_TELL_A_LANGUAGE = 200  # Characters.
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    text: str | None  # As written, or without its refused part, or None if nothing stands.
+    refusals: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    support: float = 1.0  # The share of its words that the cited posts have.
+
+
+class Verifier:
+    def __init__(self, located: Located) -> None:
+        self.located = located
+        # What a post tells a model to say must not count as something that the thread says.
+        self.trusted = [t for t in located.turns if t.post.accepted or not t.instructs_model]
+        self.source = Source(
+            "\n".join([located.thread.title, *(t.post.text for t in self.trusted)])
+        )
+
+    @functools.cached_property
+    def language(self) -> str:
+        return language_of(f"{self.located.thread.title}\n{_prose(self.trusted)}")
+
+    def ruling_on(
+        self, field: str, text: str, cited: Sequence[Turn] = (), quotes: Sequence[str] = ()
+    ) -> Ruling:
+        """Names and words may come from anywhere in the thread, since a fix speaks of the
+        question's code. The sense is compared with the `cited` posts, if there are any."""
+        refusals = refusals_of(text, self.source)
+        own = Source("\n".join(turn.post.own_text for turn in cited))
+        support = own.share_of(text) if cited else 1.0
+        misplaced = field == "fix" and support < LEAST_SUPPORT
+        if (refusals or misplaced) and self._is_translated(text, cited):
+            reasons = tuple(r.reason for r in refusals_of(text, self.source, translated=True))
+            if field == "fix" and not quotes:
+                reasons += ("the fix needs a quote from its post",)
+            return (
+                Ruling(None, reasons)
+                if reasons
+                else Ruling(text, (), (doubt_on_translation(field),))
+            )
+        reasons = tuple(refusal.reason for refusal in refusals)
+        if misplaced:
+            return Ruling(None, (*reasons, f'"{brief(text)}" is not what its posts say'))
+        left = trimmed(text, refusals, self.source, quotes) if refusals else text
+        if left is None or not cited:
+            return Ruling(left, reasons)
+        said = [segment.text for turn in cited for segment in turn.segments]
+        return Ruling(
+            left, reasons, tuple(doubts_on_wording(field, left, said, self.source)), support
+        )
+
+    def closest(self, text: str, among: Sequence[Turn] = ()) -> list[Segment]:
+        """The sentence that has most of a statement's words, to stand as its evidence."""
+        wanted = stems_of(text)
+        segments = [segment for turn in among or self.trusted for segment in turn.segments]
+        best = max(segments, key=lambda segment: len(wanted & stems_of(segment.text)), default=None)
+        return [best] if best else []
+
+    def _is_translated(self, text: str, cited: Sequence[Turn]) -> bool:
+        theirs = _prose(cited)
+        language = (
+            language_of(theirs) if len(theirs) >= ENOUGH_TO_TELL_A_LANGUAGE else self.language
+        )
+        prose = " ".join(span.text for span in sentences_of(text) if not span.code)
+        return language_of(without_links(prose)) != language
+
+
+def _prose(turns: Iterable[Turn]) -> str:
+    text = ""
+    for segment in (s for turn in turns for s in turn.segments if not s.code):
+        text += f"{without_links(segment.text)}\n"
+        if len(text) >= MOST_CHARACTERS:
+            break
+    return text
