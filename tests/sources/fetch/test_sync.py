@@ -85,7 +85,7 @@ def test_a_sweep_finds_edits_and_goes_on_where_its_limit_stopped_it(fetch):
 
 @pytest.mark.parametrize("status", [403, 404, 410])
 def test_a_topic_that_has_gone_is_recorded_and_an_unlisted_one_is_kept(fetch, status):
-    with FakeForum(many(3)) as forum:
+    with FakeForum(topic(number, views=7) for number in (1, 2, 3)) as forum:
         fetch(forum)
         removed = forum.topics.pop(1)
         forum.topics[2]["visible"] = False
@@ -93,14 +93,15 @@ def test_a_topic_that_has_gone_is_recorded_and_an_unlisted_one_is_kept(fetch, st
         forum.intercept = lambda request: refusal if request.path == "/t/1.json" else None
         assert fetch(forum)["gone"] == 1
         record = json.loads(Path("dump/topics/1.json").read_text())
-        assert record.pop("checked_at")
-        assert record == {"id": 1, "gone": True, "forum": forum.name}
+        gone_at = record.pop("checked_at")
+        assert record == {"id": 1, "gone": True, "forum": forum.name, "views": 7}
         assert sorted(threads()) == [2, 3]
         fetch(forum)
         assert forum.topics_asked_for() == []
         forum.topics[1], forum.intercept = removed, lambda request: None
         fetch(forum)
     assert sorted(threads()) == [1, 2, 3]
+    assert json.loads(Path("dump/topics/1.json").read_text())["checked_at"] > gone_at
 
 
 def test_a_login_wall_raised_during_a_fetch_makes_no_topic_gone(fetch):
