@@ -1,19 +1,25 @@
 """A person's reading of a thread, checked and applied to an entry."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-from summarizer.entry import WITH_FIX, Entry, Evidence, Status
+from summarizer.entry import WITH_FIX, Entry, Evidence, FieldValue, Status
 from summarizer.errors import UsageError
 from summarizer.thread import Thread
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Edit:
+    """`problem`, `failed_attempts` and each declared field stay as they are unless given."""
+
     status: Status
     root_cause: str | None = None
     fix: str | None = None
     fix_posts: tuple[int, ...] = ()
+    problem: str | None = None
+    failed_attempts: tuple[str, ...] | None = None
+    fields: Mapping[str, FieldValue] = field(default_factory=dict)
 
 
 class InvalidEdit(UsageError):
@@ -42,12 +48,23 @@ def check(edit: Edit, thread: Thread) -> None:
 
 
 def edited(entry: Entry, edit: Edit, thread: Thread) -> Entry:
-    """Drops the evidence and the confidence that were about what has been changed."""
+    """Drops the evidence and the confidence that were about what has been changed, and the
+    doubts on all that the edit gives."""
     check(edit, thread)
-    new_fix = not _same_text(edit.fix, entry.fix)
-    new_cause = not _same_text(edit.root_cause, entry.root_cause)
+    new_fix = not same_text(edit.fix, entry.fix)
+    new_cause = not same_text(edit.root_cause, entry.root_cause)
     new_posts = edit.fix_posts != entry.fix_posts
     changes: dict[str, Any] = {"status": edit.status, "fix_posts": edit.fix_posts}
+    vouched = {"status", "root_cause", "fix", "fix_posts", *edit.fields}
+    if edit.problem is not None:
+        vouched.add("problem")
+        if not same_text(edit.problem, entry.problem):
+            changes["problem"] = edit.problem or entry.title
+    if edit.failed_attempts is not None:
+        vouched.add("failed_attempts")
+        changes["failed_attempts"] = edit.failed_attempts
+    changes["doubts"] = tuple(doubt for doubt in entry.doubts if doubt.field not in vouched)
+    changes["fields"] = entry.fields | dict(edit.fields)
     if new_cause:
         changes["root_cause"] = edit.root_cause
     if new_fix:
@@ -61,15 +78,18 @@ def edited(entry: Entry, edit: Edit, thread: Thread) -> Entry:
         changes["confirmed_by"] = "reviewer" if edit.status == "confirmed" else None
 
     def still_applies(item: Evidence) -> bool:
-        return {
-            "fix": not new_fix and item.post in edit.fix_posts,
-            "root_cause": not new_cause,
-            "confirmation": same_confirmation,
-            "failed_attempts": True,
-        }[item.field]
+        return (
+            thread.post(item.post) is not None
+            and {
+                "fix": not new_fix and item.post in edit.fix_posts,
+                "root_cause": not new_cause,
+                "confirmation": same_confirmation,
+                "failed_attempts": edit.failed_attempts != (),
+            }[item.field]
+        )
 
     changes["evidence"] = tuple(filter(still_applies, entry.evidence))
-    return entry.model_copy(update=changes)
+    return entry.but(**changes)
 
 
 def labelled_blind(generated: Entry, edit: Edit, thread: Thread) -> Entry:
@@ -85,6 +105,6 @@ def labelled_blind(generated: Entry, edit: Edit, thread: Thread) -> Entry:
     return edited(blank, edit, thread)
 
 
-def _same_text(one: str | None, other: str | None) -> bool:
+def same_text(one: str | None, other: str | None) -> bool:
     """A browser's form changes line ends and the space around a text."""
     return (one or "").strip().splitlines() == (other or "").strip().splitlines()

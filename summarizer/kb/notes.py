@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from summarizer.errors import UsageError
 from summarizer.kb.database import Database
-from summarizer.kb.reviews import Conflict, now
+from summarizer.kb.history import Conflict, now
 
 LONGEST_NOTE = 20_000
 

@@ -1,47 +1,62 @@
 """The order in which entries are put before a reviewer, and the counts beside it."""
 
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from summarizer.entry import Entry
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
 from summarizer.kb.documents import load_entry
-from summarizer.kb.filters import Filters, condition, marks
+from summarizer.kb.filters import FLAGS, REVIEW_STATES, Filters, condition, marks
+from summarizer.kb.query import parse
 from summarizer.kb.search import ranked_keys
 
 MOST_MATCHES = 100
-# Each order's sort key (the entry's key breaks ties), and the index that has it.
+OPENING = 240  # Characters of the question that a row of the list has.
+
+# The test that an entry passes to be in each tab. A unary plus keeps SQLite from using that
+# column's index, which here would be slower.
+TABS = {
+    "todo": "(+state = 'pending' OR stale)",
+    **{state: f"+state = '{state}'" for state in REVIEW_STATES},
+    **{flag: flag for flag in FLAGS},
+    "held": "(held AND state != 'rejected')",
+    "all": "1",
+}
+# Each order's sort key (the entry's key breaks ties), and the index that has its columns.
+# A certainty lies between 0 and 2, so a larger step puts a whole group first.
 ORDERS = {
-    "uncertain": ("certainty", "entries_by_certainty"),
+    "uncertain": ("certainty - 10 * (stale + held)", "entries_by_certainty"),
+    "doubted": ("certainty - 10 * (stale + held) - 30 * doubted", "entries_by_certainty"),
     "certain": ("-(certainty + 3 * (certainty <= 1))", "entries_by_certainty"),
     "topic": ("topic_id", "entries_by_topic"),
 }
 SHUFFLED = ("substr(id, -6)", "entries_shuffled")  # An id ends in a hash.
 
+Place = tuple[object, int]  # An entry's sort key, and its key.
+
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    states: Counter[str]
-    stale: int
-    regenerated: int
+    total: int
+    reviewed: int
     blind: int
 
-    @property
-    def total(self) -> int:
-        return self.states.total()
 
-    @property
-    def reviewed(self) -> int:
-        return self.total - self.states["pending"]
+@dataclass(frozen=True, slots=True)
+class Row:
+    entry: Entry
+    question: str  # Its first words.
+    regenerated: bool
+    held: bool
+    shown: bool
 
 
 class Queue:
-    """Entries that pass the filters, in order. With `search`, the best matches for it instead.
+    """A tab's entries that pass the filters, in order. With `search`, its best matches among them.
 
-    A blind queue must tell nothing of what the model said. It is shuffled, heeds only the filter
-    that comes from the thread, and keeps bulk approvals, whose absence would show a confidence.
+    A blind queue must tell nothing of what the model said. It is shuffled, heeds only the filters
+    that come from the thread, and keeps bulk approvals, whose absence would show a confidence.
     """
 
     def __init__(
@@ -49,87 +64,142 @@ class Queue:
         database: Database,
         filters: Filters,
         *,
-        order: str = "uncertain",
+        tab: str = "all",
+        order: str = "",
         search: str = "",
         blind: bool = False,
     ) -> None:
         self._database = database
         if blind:
-            filters = Filters(signature=filters.signature, include_rejected=True)
-            search = ""
+            filters, search = Filters(signature=filters.signature, families=filters.families), ""
+            tab = "todo"
+        signature = filters.signature and _stored_signature(database, filters.signature)
+        filters = replace(
+            filters, signature=signature, include_rejected=True, include_held=not blind
+        )
         self._where, self._values = condition(database, filters)
-        self._sort, index = SHUFFLED if blind else ORDERS[order]
+        self._tab = tab
+        self._in_tab = TABS[tab]
+        self._sort, index = SHUFFLED if blind else ORDERS[order or "uncertain"]
         self._table = f"entries INDEXED BY {index}"
+        self._matches: list[int] = []
         if blind:
-            self._where += " AND (method IS NULL OR method = 'bulk')"
+            self._in_tab = "(method IS NULL OR method = 'bulk') AND key NOT IN shown"
         if search:
-            keys = ranked_keys(database, search, filters, MOST_MATCHES)
+            # The matches are chosen from every tab, so that worse ones do not take the places of
+            # those that get reviewed.
+            self._matches = keys = ranked_keys(database, search, filters, MOST_MATCHES)
             self._where += f" AND key IN ({marks(keys)})"
             self._values += keys
-            self._sort = f"instr(',{','.join(map(str, keys))},', ',' || key || ',')"
             self._table = "entries NOT INDEXED"
+            if not order:
+                self._sort = f"instr(',{','.join(map(str, keys))},', ',' || key || ',')"
+
+    @property
+    def leaves_matches_out(self) -> bool:
+        return len(self._matches) == MOST_MATCHES
 
     def count(self) -> int:
         return int(self._select("count(*)")[0][0])
 
-    def page(self, offset: int, size: int) -> list[tuple[Entry, bool]]:
-        """Each entry, and whether it has been regenerated since its review."""
-        order = f"ORDER BY {self._sort}, key LIMIT ? OFFSET ?"
-        sql = f"SELECT {DOCUMENT} FROM documents WHERE key = ?"
-        return [
-            (load_entry(self._database.value(sql, [key])), bool(regenerated))
-            for key, regenerated in self._select("key, regenerated", order, size, offset)
-        ]
+    def tab_counts(self) -> dict[str, int]:
+        sums = ", ".join(f"total({test})" for test in TABS.values())
+        sql = f"SELECT {sums} FROM {self._table} WHERE {self._where}"
+        return dict(zip(TABS, map(int, self._database.rows(sql, self._values)[0]), strict=True))
 
-    def place(self, entry_id: str) -> tuple[object, int] | None:
+    def page(self, offset: int, size: int) -> list[Row]:
+        order = f"ORDER BY {self._sort}, key LIMIT ? OFFSET ?"
+        keys = self._select("key", order, size, offset)
+        return [self.row(self._id_of(key)) for (key,) in keys]
+
+    def row(self, entry_id: str) -> Row:
+        ((document, question, *flags),) = self._database.rows(
+            f"SELECT {DOCUMENT}, substr(json_extract(thread, '$.posts[0].text'), 1, {OPENING}),"
+            " regenerated, held, key IN shown"
+            " FROM entries JOIN documents USING (key) JOIN threads USING (key) WHERE id = ?",
+            [entry_id],
+        )
+        return Row(load_entry(document), question or "", *map(bool, flags))
+
+    def place(self, entry_id: str) -> Place | None:
         """Where an entry sorts, whether or not it passes the filters."""
         sql = f"SELECT {self._sort}, key FROM entries WHERE id = ?"
         return next(iter(self._database.rows(sql, [entry_id])), None)
 
-    def beside(self, place: tuple[object, int] | None, *, backwards: bool = False) -> str | None:
-        """The id of the next entry. It starts again at the end, where skipped ones are waiting."""
-        beyond, direction = ("<", "DESC") if backwards else (">", "ASC")
-        order = f"ORDER BY {self._sort} {direction}, key {direction} LIMIT 1"
-        rows = []
-        if place:
-            rows = self._select("key", f"AND ({self._sort}, key) {beyond} (?, ?) {order}", *place)
-        rows = rows or self._select("key", f"AND key != ? {order}", place[1] if place else 0)
-        if not rows:
-            return None
-        return str(self._database.value("SELECT id FROM entries WHERE key = ?", rows[0]))
+    def beside(self, place: Place | None, *, backwards: bool = False) -> str | None:
+        """The id of the next entry. After the last one comes the first."""
+        return self._next(place, backwards=backwards) or self._next(None, backwards=backwards)
 
-    def pending_from(self, confidence: float, *, among_first: int) -> list[tuple[str, int]]:
+    def after_deciding(self, place: Place | None) -> str | None:
+        """The id of the entry to decide next, or None when the queue is finished.
+
+        Where entries are waiting for a review, the skipped ones come round again. A tab of entries
+        that a decision leaves in it is gone through once."""
+        if self._tab not in ("todo", "pending", "stale", "regenerated", "all"):
+            return self._next(place)
+        waiting = TABS["todo"] if self._tab == "all" else "1"
+        return self._next(place, waiting) or self._next(None, waiting)
+
+    def pending_from(
+        self, confidence: float, *, among_first: int, doubted: bool
+    ) -> list[tuple[str, int]]:
         """The id and revision of each unreviewed fix that is at least this certain, least first.
         `among_first` leaves out the entries that a run has added since they were counted."""
-        more = "AND state = 'pending' AND certainty BETWEEN ? AND 1 AND key <= ?"
         return self._select(
-            "id, revision", f"{more} ORDER BY certainty, key", confidence, among_first
+            "id, revision",
+            "AND state = 'pending' AND NOT held AND doubted <= ? AND certainty BETWEEN ? AND 1"
+            " AND key <= ? ORDER BY certainty, key",
+            doubted,
+            confidence,
+            among_first,
         )
+
+    def _next(self, place: Place | None, test: str = "1", *, backwards: bool = False) -> str | None:
+        beyond, direction = ("<", "DESC") if backwards else (">", "ASC")
+        if place:
+            test += f" AND ({self._sort}, key) {beyond} (?, ?)"
+        order = f"ORDER BY {self._sort} {direction}, key {direction} LIMIT 1"
+        rows = self._select("key", f"AND {test} {order}", *place or ())
+        return self._id_of(rows[0][0]) if rows else None
+
+    def _id_of(self, key: int) -> str:
+        return str(self._database.value("SELECT id FROM entries WHERE key = ?", [key]))
 
     def _select(self, columns: str, more: str = "", *values: object) -> list[Any]:
         return self._database.rows(
-            f"SELECT {columns} FROM {self._table} WHERE {self._where} {more}",
+            f"SELECT {columns} FROM {self._table} WHERE {self._where} AND {self._in_tab} {more}",
             [*self._values, *values],
         )
 
 
 def progress(database: Database) -> Progress:
-    states: Counter[str] = Counter()
-    stale = regenerated = blind = 0
-    for state, is_stale, is_regenerated, method, count in database.rows(
-        "SELECT state, stale, regenerated, method, count(*) FROM entries"
-        " WHERE state IN ('approved', 'edited', 'rejected') GROUP BY 1, 2, 3, 4"
-    ):
-        states[state] += count
-        stale += count * is_stale
-        regenerated += count * is_regenerated
-        blind += count * (method == "blind")
-    # No entry is ever deleted, so the highest key is their count.
-    states["pending"] = (database.value("SELECT max(key) FROM entries") or 0) - states.total()
-    return Progress(states, stale, regenerated, blind)
+    ((total, reviewed),) = database.rows(
+        "SELECT count(*), total(state != 'pending') FROM entries WHERE NOT withdrawn"
+    )
+    blind = database.value(
+        "SELECT count(*) FROM entries WHERE state = 'edited' AND method = 'blind' AND NOT withdrawn"
+    )
+    return Progress(total, int(reviewed), blind)
+
+
+def last_key(database: Database) -> int:
+    return int(database.value("SELECT max(key) FROM entries") or 0)
+
+
+def edition(database: Database) -> object:
+    """Differs whenever an entry has been added, changed, reviewed or withdrawn."""
+    return database.rows("SELECT count(*), total(revision), total(withdrawn) FROM entries")[0]
 
 
 def common_signatures(database: Database, limit: int) -> list[tuple[str, int]]:
     return database.rows(
         "SELECT signature, count(*) FROM signatures GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?", [limit]
     )
+
+
+def _stored_signature(database: Database, text: str) -> str:
+    """A pasted error line stands for its signature, unless it is part of one as it is."""
+    sql = "SELECT 1 FROM signatures WHERE instr(lower(signature), lower(?)) LIMIT 1"
+    if database.value(sql, [text]):
+        return text
+    return next(filter(None, parse(text).signatures), text)

@@ -15,12 +15,25 @@ from werkzeug.exceptions import HTTPException
 from summarizer.entry import STATUSES
 from summarizer.errors import SummarizeError, UsageError
 from summarizer.kb import KnowledgeBase
-from summarizer.kb.reviews import Conflict, UnknownEntry
-from summarizer.review import context, entry_pages, list_pages, markup, security
+from summarizer.kb.history import Conflict, UnknownEntry
+from summarizer.review import (
+    article_pages,
+    context,
+    entry_pages,
+    highlights,
+    list_pages,
+    markup,
+    security,
+    undo_pages,
+)
+from summarizer.review.form import NOT_SAID, as_text
+from summarizer.review.news import Sitting
+from summarizer.review.view import FIELD_PREFIX
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8765
 LARGEST_FORM = 16 * 2**20
+LARGEST_ADDRESS = 8 * 2**20  # A pasted log arrives in the address, which the list then shortens.
 HTTP_STATUS: dict[type, int] = {UnknownEntry: 404, Conflict: 409, UsageError: 400}
 
 
@@ -28,21 +41,32 @@ def create_app(folder: Path) -> Flask:
     app = Flask(__name__)
     app.config.update(
         KB_FOLDER=folder.absolute(),
+        SITTING=Sitting(),
         MAX_CONTENT_LENGTH=LARGEST_FORM,
         MAX_FORM_MEMORY_SIZE=LARGEST_FORM,
     )
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "undefined": StrictUndefined}
-    app.jinja_env.globals.update(link=context.link, STATUSES=STATUSES)
+    app.jinja_env.globals.update(
+        link=context.link,
+        doubted_words=highlights.doubted_words,
+        STATUSES=STATUSES,
+        FIELD_PREFIX=FIELD_PREFIX,
+        NOT_SAID=NOT_SAID,
+    )
+    app.jinja_env.tests.update(web_address=lambda url: markup.WEB_ADDRESS.match(url or ""))
     app.jinja_env.filters.update(
         markdown=markup.render,
+        note_markdown=markup.render_note,
+        as_text=as_text,
+        percent="{:.0%}".format,
         commas="{:,}".format,
         label=lambda name: name.replace("_", " ").capitalize(),
     )
     app.before_request(security.refuse_strangers)
     app.after_request(security.add_headers)
     app.teardown_appcontext(context.close_kb)
-    app.register_blueprint(list_pages.pages)
-    app.register_blueprint(entry_pages.pages)
+    for module in (list_pages, entry_pages, undo_pages, article_pages):
+        app.register_blueprint(module.pages)
     app.register_error_handler(SummarizeError, _explain)
     app.register_error_handler(HTTPException, _explain)
     return app
@@ -53,7 +77,9 @@ def serve(folder: Path, port: int | None, ready: Callable[[str], None]) -> None:
     # Held open so that the log is not checkpointed and removed after every request.
     with KnowledgeBase.open(folder), _listen(port) as listener:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        server = create_server(create_app(folder), sockets=[listener])
+        server = create_server(
+            create_app(folder), sockets=[listener], max_request_header_size=LARGEST_ADDRESS
+        )
         try:
             ready(f"http://{HOST}:{listener.getsockname()[1]}/")
             server.run()

@@ -27,13 +27,15 @@ def changes(before: Thread, after: Thread) -> Iterator[Change]:
     later = {post.number: post for post in after.posts}
     for number in sorted(earlier.keys() | later.keys()):
         old, new = earlier.get(number), later.get(number)
+        author = (new or earlier[number]).author
+        name = f"Post {number} by {author}" if author else f"Post {number}"
         if not old or not new or old.text != new.text:
             verb = "is new" if not old else "was edited" if new else "was removed"
             runs = _runs(old.text if old else "", new.text if new else "")
-            yield Change(f"Post {number} {verb}", tuple(runs))
+            yield Change(f"{name} {verb}", tuple(runs))
         if new and new.accepted != bool(old and old.accepted):
             when = "now" if new.accepted else "no longer"
-            yield Change(f"Post {number} is {when} the accepted answer")
+            yield Change(f"{name} is {when} the accepted answer")
 
 
 def _runs(before: str, after: str) -> Iterator[Run]:

@@ -1,12 +1,16 @@
 """What every page needs of the request that it answers."""
 
+import contextlib
+from collections.abc import Sequence
 from typing import Any
 
-from flask import current_app, g, render_template, request, url_for
+from flask import current_app, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
 
+from summarizer.errors import StorageError
 from summarizer.kb import KnowledgeBase
-from summarizer.kb.queue import progress
-from summarizer.kb.reviews import Decision
+from summarizer.kb.queue import Queue, progress
+from summarizer.review.news import KINDS, News, Sitting
 from summarizer.review.view import View
 
 LARGEST_NUMBER = 2**62  # SQLite refuses much more.
@@ -32,6 +36,13 @@ def view() -> View:
     return current
 
 
+def queue() -> Queue:
+    if "queue" not in g:
+        g.queue = view().queue(kb())
+    current: Queue = g.queue
+    return current
+
+
 def number(name: str) -> int:
     """A whole number from the address or the form; 0 where there is none."""
     return min(max(request.values.get(name, 0, type=int), 0), LARGEST_NUMBER)
@@ -43,19 +54,42 @@ def link(endpoint: str, **changes: Any) -> str:
     return url_for(endpoint, **values)
 
 
-def page(template: str, *, own_review: int | None = None, **values: Any) -> str:
-    """Undo takes back what was just done, else the review on the page, else the latest one."""
-    reviews, blind = kb().reviews, bool(view().blind)
-    done = reviews.decision(number("did"))
-    undoable: Decision | None = (
-        done or reviews.decision(own_review or 0) or reviews.latest(blind=blind)
-    )
+def go_to(entry_id: str | None, **more: int) -> ResponseReturnValue:
+    """Opens an entry or, with none, the page that ends the queue."""
+    if entry_id is None:
+        return redirect(link("entry.done", **more), 303)
+    return redirect(link("entry.show", entry_id=entry_id, **more), 303)
+
+
+def announce(kind: str, step: int | None) -> dict[str, int]:
+    """The parameter that makes the next page say what was done."""
+    reviews = kb().reviews
+    decision = reviews.decision(step) if step else None
+    if decision is None:
+        return {}
+    entries = reviews.batch_size(decision.batch) if decision.batch else 1
+    return _sitting().announce(News(kind, decision, entries))
+
+
+def showing(entry_ids: Sequence[str]) -> None:
+    """Called by every page that shows generated text, which rules out a blind label."""
+    # On a full or read-only disk the page must still open, since it may hold unsaved text.
+    with contextlib.suppress(StorageError):
+        kb().reviews.mark_shown(entry_ids)
+
+
+def page(template: str, **values: Any) -> str:
+    told = (_sitting().take(kind, number(kind)) for kind in KINDS)
     return render_template(
         template,
         view=view(),
         progress=progress(kb().database),
-        done=done,
-        undoable=undoable,
-        batch_size=reviews.batch_size(undoable.batch) if undoable and undoable.batch else 0,
+        sitting=_sitting().id,
+        news=next(filter(None, told), None),
         **values,
     )
+
+
+def _sitting() -> Sitting:
+    sitting: Sitting = current_app.config["SITTING"]
+    return sitting

@@ -1,31 +1,37 @@
 """One entry beside its thread, and the decisions on it."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
-from flask import Blueprint, redirect, request
+from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
 from summarizer.entry import Entry
 from summarizer.errors import StorageError, UsageError
+from summarizer.kb.changed_posts import removed_posts
 from summarizer.kb.edits import InvalidEdit
-from summarizer.kb.reviews import Conflict
+from summarizer.kb.history import Conflict, Dossier
+from summarizer.review import highlights
 from summarizer.review.changes import changes
-from summarizer.review.context import kb, link, number, page, view
-from summarizer.review.form import Form
-from summarizer.review.markup import Highlight
+from summarizer.review.context import announce, go_to, kb, number, page, queue, showing, view
+from summarizer.review.form import Form, as_edit, filled, posted
+from summarizer.review.team_note import NoteForm, change_note, note_form
 
 pages = Blueprint("entry", __name__)
 
 
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    action: str
+    message: str
+    typed: Form | None = None
+
+
 @pages.get("/next")
 def following() -> ResponseReturnValue:
-    queue = view().queue(kb())
     before = request.args.get("before")
     origin = before or request.args.get("after", "")
-    entry_id = queue.beside(queue.place(origin), backwards=bool(before))
-    if entry_id is None and origin and queue.count():
-        entry_id = origin  # The only one left.
-    return _go_to(entry_id)
+    return go_to(queue().beside(queue().place(origin), backwards=bool(before)))
 
 
 @pages.get("/done")
@@ -35,97 +41,112 @@ def done() -> ResponseReturnValue:
 
 @pages.get("/entry/<entry_id>")
 def show(entry_id: str) -> ResponseReturnValue:
-    return _entry_page(entry_id)
+    return _entry_page(_case(entry_id))
 
 
 @pages.post("/entry/<entry_id>")
 def decide(entry_id: str) -> ResponseReturnValue:
-    action, draft = request.form.get("action", ""), Form.read(request.form)
-    queue = view().queue(kb())
-    place = queue.place(entry_id)  # Taken first, because an edit moves the entry.
+    action, case = request.form.get("action", ""), _case(entry_id)
+    typed = posted(request.form, _saved_form(case), number("revision"))
+    place = queue().place(entry_id)  # Taken first, because an edit moves the entry.
     try:
-        step = _apply(action, entry_id, draft)
+        step = _apply(action, case, typed)
     except InvalidEdit as error:
-        typed = draft if action == "edit" else None
-        return _entry_page(entry_id, opened="edit", typed=typed, problems=error.problems), 422
-    except (Conflict, StorageError) as error:
-        again = _entry_page(entry_id, opened=action, typed=draft, refusal=str(error))
-        return again, 409 if isinstance(error, Conflict) else 503
-    return _go_to(queue.beside(place), did=step)
+        # The form keeps its revision, so a change in another tab is still noticed next time.
+        typed = typed if action == "edit" else _saved_form(case)
+        refusal = Refusal("edit", "Nothing was saved.", replace(typed, problems=error.problems))
+        return _entry_page(case, refusal), 422
+    except Conflict as error:
+        case = _case(entry_id)
+        merged = typed.merged_with(_saved_form(case)) if action == "edit" else typed
+        return _entry_page(case, Refusal(action, str(error), merged)), 409
+    except StorageError as error:
+        return _entry_page(case, Refusal(action, str(error), typed)), 503
+    if action == "restore":
+        return go_to(entry_id, **announce("did", step))
+    told = announce("redone" if action == "redo" else "did", step)
+    return go_to(queue().after_deciding(place), **told)
 
 
-@pages.post("/undo")
-def undo() -> ResponseReturnValue:
-    undone = kb().reviews.undo(number("step"))
-    if undone.batch:
-        return redirect(link("list.entries", undone=1), 303)
-    return _go_to(undone.entry_id, undone=1)
+@pages.post("/entry/<entry_id>/note")
+def save_note(entry_id: str) -> ResponseReturnValue:
+    case = _case(entry_id)
+    if refused := change_note(entry_id):
+        return _entry_page(case, note=refused), refused.status
+    return go_to(entry_id, noted=1)
 
 
-def _apply(action: str, entry_id: str, draft: Form) -> int:
-    reviews, revision, note = kb().reviews, number("revision"), draft.note.strip()
+def _case(entry_id: str) -> Dossier:
+    case = kb().reviews.case(entry_id)
+    if case.withdrawn:
+        abort(410, "The forum has made this topic private or deleted it. Its reviews are kept.")
+    return case
+
+
+def _apply(action: str, case: Dossier, typed: Form) -> int:
+    reviews, seen, note = kb().reviews, (case.entry.id, typed.revision), typed.texts["note"].strip()
     match action, bool(view().blind):
-        case "edit", True:
-            return reviews.label_blind(entry_id, revision, draft.edit(), note)
-        case "edit", False:
-            return reviews.edit(entry_id, revision, draft.edit(), note)
+        case "edit", blind:
+            edit = as_edit(typed, _editable(case), kb().declared_fields())
+            return (reviews.label_blind if blind else reviews.edit)(*seen, edit, note)
         case "approve", False:
-            return reviews.approve(entry_id, revision)
+            return reviews.approve(*seen)
         case "approve_generated", False:
-            return reviews.approve_generated(entry_id, revision)
-        case "redo", False:
-            return reviews.redo(entry_id, revision)
+            return reviews.approve_generated(*seen)
         case "reject", False:
-            return reviews.reject(entry_id, revision, note)
+            return reviews.reject(*seen, note)
+        case "restore", False:
+            return reviews.restore(*seen, number("step"))
+        case "redo", False:
+            return reviews.redo_on_entry(*seen)
     raise UsageError("That is not something that can be done to an entry.")
 
 
-def _go_to(entry_id: str | None, **more: int) -> ResponseReturnValue:
-    if entry_id is None:
-        return redirect(link("entry.done", **more), 303)
-    return redirect(link("entry.show", entry_id=entry_id, **more), 303)
+def _editable(case: Dossier) -> Entry | None:
+    """What the edit form starts from. In blind mode that is the reviewer's own label, if any."""
+    if not view().blind or case.entry.review.method == "blind":
+        return case.entry
+    undone = kb().reviews.undone(case)
+    if undone and undone.entry and undone.method == "blind":
+        return undone.entry.but(review=undone.entry.review.but(note=undone.note))
+    return None
 
 
-def _entry_page(
-    entry_id: str,
-    *,
-    opened: str = "",
-    typed: Form | None = None,
-    problems: dict[str, str] | None = None,
-    refusal: str | None = None,
-) -> str:
-    case = kb().reviews.case(entry_id)
+def _saved_form(case: Dossier) -> Form:
+    return filled(_editable(case), kb().declared_fields(), case.revision)
+
+
+def _entry_page(case: Dossier, refusal: Refusal | None = None, note: NoteForm | None = None) -> str:
+    entry, saved = case.entry, _saved_form(case)
+    labelled_blind = entry.review.method == "blind"
     shared: dict[str, Any] = {
-        "entry_id": entry_id,
+        "entry_id": entry.id,
         "revision": case.revision,
         "thread": case.thread,
-        "problems": problems or {},
+        "declared": kb().declared_fields(),
+        "saved": saved,
+        "form": refusal.typed if refusal and refusal.action == "edit" else saved,
         "refusal": refusal,
-        "left": view().queue(kb()).count(),
+        "left": queue().count(),
     }
     if view().blind:
         # This template is never handed the generated entry, so it cannot leak it.
-        own = kb().reviews.undone_blind_label(case)
-        return page("blind.html", draft=typed or (Form.of(own) if own else Form()), **shared)
+        return page("blind.html", shown=case.shown, labelled=labelled_blind, **shared)
+    if case.regenerated or not labelled_blind:
+        showing([entry.id])
+    earlier = case.thread_reviewed
+    lost = [post.number for post in removed_posts(earlier, case.thread)] if earlier else []
     return page(
         "entry.html",
-        own_review=case.step,
-        entry=case.entry,
+        entry=entry,
+        in_force=case.step,
         regenerated=case.generated if case.regenerated else None,
-        changes=list(changes(case.thread_reviewed, case.thread)) if case.thread_reviewed else [],
-        highlights=_highlights(case.entry),
-        history=kb().reviews.history(entry_id),
-        opened=opened,
-        draft=typed if typed and opened == "edit" else Form.of(case.entry),
-        reject_note=typed.note if typed and opened == "reject" else "",
+        held=case.held,
+        lost_posts=lost or case.thread.withdrawn,
+        changes=list(changes(earlier, case.thread)) if earlier else [],
+        highlights=highlights.in_posts(entry, case.thread),
+        history=kb().reviews.history(entry.id),
+        undone=kb().reviews.undone(case),
+        note=note or note_form(entry.id),
         **shared,
     )
-
-
-def _highlights(entry: Entry) -> dict[int, list[Highlight]]:
-    by_post: dict[int, list[Highlight]] = {}
-    for item in entry.evidence:
-        by_post.setdefault(item.post, []).append((item.field, item.quote))
-    for error in entry.errors:
-        by_post.setdefault(error.post, []).append(("error", error.text))
-    return by_post

@@ -1,61 +1,113 @@
 """The list of entries, and approving many of them at once."""
 
 import math
+from dataclasses import dataclass
 
 from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 
-from summarizer.kb.queue import MOST_MATCHES, common_signatures, progress
-from summarizer.review.context import kb, link, number, page, view
-from summarizer.review.view import probability
+from summarizer.facts.families import shipped_families
+from summarizer.kb.queue import common_signatures, last_key
+from summarizer.publish.report.figures import interval
+from summarizer.review.context import announce, kb, link, number, page, queue, showing, view
+from summarizer.review.view import LONGEST_FILTER, probability
 from summarizer.thread import digest
 
 PAGE_SIZE = 50
 SUGGESTED_SIGNATURES = 40
 BULK_DEFAULT = 0.9
 BULK_SAMPLE = 5
+RECOUNTED = (
+    "None was approved, because the choice or its entries changed after they were counted."
+    " This is the new count."
+)
 
 pages = Blueprint("list", __name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Pager:
+    current: int
+    last: int
+    start: int
+    size: int
+
+
+@dataclass(frozen=True, slots=True)
+class TrackRecord:
+    right: int
+    read: int
+    low: float
+    high: float
+
+
+def paged(count: int) -> Pager:
+    last = max(math.ceil(count / PAGE_SIZE), 1)
+    current = min(number("page") or 1, last)
+    return Pager(current, last, (current - 1) * PAGE_SIZE, PAGE_SIZE)
 
 
 @pages.get("/")
 def entries() -> ResponseReturnValue:
     if view().blind:
         return redirect(link("entry.following"))
-    queue = view().queue(kb())
-    count = queue.count()
-    last = max(math.ceil(count / PAGE_SIZE), 1)
-    current = min(number("page") or 1, last)
+    if any(len(text) > 2 * LONGEST_FILTER for text in request.args.values()):
+        return redirect(link("list.entries"))  # An address that is short enough to keep.
+    counts = queue().tab_counts()
+    pager = paged(counts[view().tab])
     return page(
         "list.html",
-        rows=queue.page((current - 1) * PAGE_SIZE, PAGE_SIZE),
-        count=count,
-        only_best=bool(view().q) and count == MOST_MATCHES,
-        page=current,
-        last_page=last,
+        rows=queue().page(pager.start, pager.size),
+        counts=counts,
+        only_best=queue().leaves_matches_out,
+        pager=pager,
         signatures=common_signatures(kb().database, SUGGESTED_SIGNATURES),
+        families=shipped_families(),
+        declared=kb().declared_fields(),
+        record=_track_record(),
     )
 
 
 @pages.route("/bulk", methods=["GET", "POST"])
 def bulk() -> ResponseReturnValue:
-    """Approves exactly the entries that the question was about, or asks again."""
+    """Approves exactly the entries that were counted for the posted choice, or counts again."""
     if view().blind:
         return redirect(link("entry.following"))
-    threshold = probability(request.values.get("from", "").strip())
-    threshold = BULK_DEFAULT if threshold is None else threshold
-    among_first = number("among_first") or progress(kb().database).total
-    chosen = view().queue(kb()).pending_from(threshold, among_first=among_first)
-    token = digest(chosen)
-    answered = request.method == "POST"
+    typed = request.values.get("from", "").strip()
+    threshold = probability(typed or str(BULK_DEFAULT)) or 0.0
+    with_doubted = bool(request.values.get("with_doubted")) or view().doubted == "yes"
+    if "count" in request.form:
+        choice = {"from": threshold, "with_doubted": with_doubted or None}
+        return redirect(link("list.bulk", **choice), 303)
+    among_first = number("among_first") or last_key(kb().database)
+    chosen = queue().pending_from(threshold, among_first=among_first, doubted=with_doubted)
+    token, answered = digest(chosen), request.method == "POST"
+    reviews = kb().reviews
     if answered and request.form.get("chosen") == token:
-        return redirect(link("list.entries", did=kb().reviews.approve_in_bulk(chosen)), 303)
+        told = announce("did", reviews.approve_in_bulk(chosen))
+        return redirect(link("list.entries", **told), 303)
+    all_pending = queue().pending_from(threshold, among_first=among_first, doubted=True)
+    undoubted = queue().pending_from(threshold, among_first=among_first, doubted=False)
+    sample = [entry_id for entry_id, _ in chosen[:BULK_SAMPLE]]
+    showing(sample)
+    latest = reviews.latest_bulk()
     return page(
         "bulk.html",
         threshold=threshold,
+        with_doubted=with_doubted,
+        doubted=len(all_pending) - len(undoubted),
         among_first=among_first,
         count=len(chosen),
         token=token,
-        rows=[(kb().entry(entry_id), False) for entry_id, _ in chosen[:BULK_SAMPLE]],
-        refusal="These entries changed meanwhile, so none was approved." if answered else None,
+        rows=[queue().row(entry_id) for entry_id in sample],
+        record=_track_record(),
+        record_above=_track_record(threshold),
+        latest=latest,
+        latest_size=reviews.batch_size(latest.batch) if latest and latest.batch else 0,
+        refusal=RECOUNTED if answered else None,
     ), 409 if answered else 200
+
+
+def _track_record(least_confidence: float | None = None) -> TrackRecord | None:
+    right, read = kb().reviews.track_record(least_confidence)
+    return TrackRecord(right, read, *interval(right, read)) if read else None

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -14,6 +15,8 @@ TAG = re.compile(r"(<[^>]*>)")
 WORD = re.compile(r"[^\W_]+")
 WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 LINK = '<a href="{}" target="_blank" rel="noopener noreferrer">'
+# The kinds of highlight, outermost first.
+NESTING = ("fix", "confirmation", "failed_attempts", "root_cause", "doubt", "error")
 
 Highlight = tuple[str, str]  # The kind, which is a CSS class, and the words to find.
 
@@ -39,12 +42,20 @@ def _cell(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str
     return f"<{tokens[index].tag}>"
 
 
-PARSER = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-PARSER.disable("reference")  # A definition renders as nothing, which would hide text from review.
-PARSER.add_render_rule("link_open", _link)
-PARSER.add_render_rule("image", _image_as_link)
-PARSER.add_render_rule("th_open", _cell)
-PARSER.add_render_rule("td_open", _cell)
+def _parser(*disabled: str) -> MarkdownIt:
+    parser = _Parser("commonmark", {"html": False, "breaks": True})
+    # A reference's definition renders as nothing, which would hide text from review.
+    parser.enable(["table", "strikethrough"]).disable(["reference", *disabled])
+    parser.add_render_rule("link_open", _link)
+    parser.add_render_rule("image", _image_as_link)
+    parser.add_render_rule("th_open", _cell)
+    parser.add_render_rule("td_open", _cell)
+    return parser
+
+
+# The prose of posts and entries is literal: `__init__` and a Windows path mean what they say.
+PARSER = _parser("emphasis", "escape", "entity", "heading", "lheading", "hr", "code")
+NOTE_PARSER = _parser()
 
 
 def render(text: str, highlights: Sequence[Highlight] = ()) -> Markup:
@@ -53,6 +64,11 @@ def render(text: str, highlights: Sequence[Highlight] = ()) -> Markup:
     else:
         page = PARSER.render(text)
     return Markup(_highlighted(page, highlights) if highlights else page)
+
+
+def render_note(text: str) -> Markup:
+    """A team's note is typed as ordinary Markdown."""
+    return Markup(NOTE_PARSER.render(text))
 
 
 def _highlighted(page: str, highlights: Sequence[Highlight]) -> str:
@@ -88,11 +104,9 @@ def _find(quote: str, visible: str) -> tuple[int, int] | None:
 
 
 def _marked(text: str, offset: int, spans: list[tuple[int, int, str]]) -> Iterator[str]:
-    done = 0
-    for start, end, kind in spans:
-        start, end = max(start - offset, done), min(end - offset, len(text))
-        if start < end:
-            yield html.escape(text[done:start])
-            yield f'<mark class="{kind}">{html.escape(text[start:end])}</mark>'
-            done = end
-    yield html.escape(text[done:])
+    """Where highlights overlap their marks nest, so that each can be seen."""
+    edges = {min(max(edge - offset, 0), len(text)) for span in spans for edge in span[:2]}
+    for start, end in pairwise(sorted({0, len(text), *edges})):
+        kinds = {kind for first, last, kind in spans if first <= offset + start < last}
+        marks = [f'<mark class="{kind}">' for kind in NESTING if kind in kinds]
+        yield "".join(marks) + html.escape(text[start:end]) + "</mark>" * len(marks)

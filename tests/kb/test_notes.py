@@ -1,8 +1,8 @@
 import pytest
 
 from summarizer.errors import UsageError
+from summarizer.kb.history import Conflict
 from summarizer.kb.notes import LONGEST_NOTE, Notes
-from summarizer.kb.reviews import Conflict
 from tests.kb.samples import store_solved
 
 

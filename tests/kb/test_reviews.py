@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from summarizer.entry import Provenance
-from summarizer.kb import Filters, reviews
+from summarizer.kb import Filters, history
 from summarizer.kb.edits import Edit, InvalidEdit
-from summarizer.kb.reviews import Conflict
+from summarizer.kb.history import Conflict
 from tests.kb.samples import seen, solved_thread, store_solved, with_reply
 
 AS_GENERATED = Edit(
@@ -147,9 +147,9 @@ def test_undo_walks_back_and_stays_in_the_history(kb, entry_id):
         kb.reviews.undo(edit)
     kb.reviews.undo(rejection)
     assert kb.entry(entry_id).review.state == "edited"
-    kb.reviews.undo(kb.reviews.latest().step)
+    kb.reviews.undo(edit)
     assert kb.entry(entry_id) == generated
-    kb.reviews.redo(*seen(kb, entry_id))
+    kb.reviews.redo(edit)
     assert kb.entry(entry_id).fix == REMAP.fix
     actions = [step.action for step in kb.reviews.history(entry_id)]
     assert actions == ["edited", "rejected", "undone", "undone", "redone"]
@@ -179,7 +179,7 @@ def test_only_entries_that_a_person_read_are_labels(kb):
 
 
 def test_bulk_approval_and_its_undo_spare_what_changed_meanwhile(kb, monkeypatch):
-    monkeypatch.setattr(reviews, "BULK_SIZE", 2)
+    monkeypatch.setattr(history, "BULK_SIZE", 2)
     pages = [seen(kb, store_solved(kb, topic_id)) for topic_id in range(1, 7)]
     store_solved(kb, 1, fix="New.")
     step = kb.reviews.approve_in_bulk(pages)

@@ -1,7 +1,15 @@
+import signal
+import subprocess
+import sys
+import threading
+
 import pytest
+from werkzeug.serving import make_server
 
 from summarizer.kb import KnowledgeBase
 from summarizer.review.app import create_app
+from tests.kb.samples import store_solved
+from tests.review import browsers
 
 
 @pytest.fixture
@@ -13,3 +21,43 @@ def kb(tmp_path):
 @pytest.fixture
 def client(kb, tmp_path):
     return create_app(tmp_path / "kb").test_client()
+
+
+@pytest.fixture
+def address(kb):
+    """Of the real command, serving one entry."""
+    store_solved(kb)
+    command = [sys.executable, "-m", "summarizer", "review", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.send_signal(signal.SIGTERM)
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, tmp_path_factory):
+    if request.param == "chromium":
+        launched = browsers.chromium()
+    else:
+        launched = browsers.firefox(tmp_path_factory.mktemp("firefox"))
+    with launched as tabs:
+        yield tabs
+
+
+@pytest.fixture
+def new_tab(browser, kb, tmp_path):
+    server = make_server("127.0.0.1", 0, create_app(tmp_path / "kb"), threaded=True)
+    thread = threading.Thread(target=server.serve_forever, args=[0.02])
+    thread.start()
+    try:
+        with browser(f"http://127.0.0.1:{server.port}/") as opener:
+            yield opener
+    finally:
+        server.shutdown()
+        thread.join()
+
+
+@pytest.fixture
+def tab(new_tab):
+    return new_tab()

@@ -1,135 +1,155 @@
-"""The real command, driven by keys in a real Chromium."""
-
-import os
-import shutil
-import signal
-import subprocess
-import sys
+"""Decisions in a real Chromium and Firefox: keys, two tabs, Back, undo, bulk and blind mode."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
-from tests.builders import make_thread, summarize
-from tests.kb.samples import solved_thread, store_solved
+from summarizer.kb import Filters
+from summarizer.kb.edits import Edit
+from tests.kb.samples import ANSWER, seen, solved_thread, store_solved
 
-NAMES = ("chromium", "chromium-browser", "google-chrome")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, NAMES)), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        arguments = ["--disable-background-networking"]
-        chromium = playwright.chromium.launch(executable_path=path, args=arguments)
-        yield chromium
-        chromium.close()
+SAVE = "Control+Enter"
+WORDINGS = {"model": {}, "extract": {"fix": ANSWER, "fix_origin": "extract"}}
 
 
-@pytest.fixture
-def ids(kb):
+@pytest.fixture(params=WORDINGS)
+def ids(request, kb):
+    """Topics 1 to 3, in the order of the queue, worded by a model or extracted."""
     threads = [solved_thread(number, title=f"Topic {number}") for number in (1, 2, 3)]
-    return [store_solved(kb, thread=thread, confidence=thread.topic_id / 4) for thread in threads]
+    wording = WORDINGS[request.param]
+    return [store_solved(kb, thread=t, confidence=t.topic_id / 4, **wording) for t in threads]
 
 
-@pytest.fixture
-def address(ids):
-    command = [sys.executable, "-m", "summarizer", "review", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().strip()
-        finally:
-            server.send_signal(signal.SIGTERM)
+def states(kb):
+    return [entry.review.state for entry in kb.entries(Filters(include_rejected=True))]
 
 
-@pytest.fixture
-def page(browser, address):
-    """Fails the test on a script error, a policy violation or a request to another host."""
-    context = browser.new_context(base_url=address)
-    faults = []
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-    context.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
-    yield context.new_page()
-    context.close()
-    assert faults == []
+def start_edit(tab, entry_id, **texts):
+    tab.open(f"/entry/{entry_id}")
+    tab.press("e")
+    for name, text in texts.items():
+        tab.fill(f"#edit [name={name}]", text)
 
 
-def press(page, key, *, then):
-    with page.expect_navigation():
-        page.keyboard.press(key)
-    expect(page.locator("h1")).to_contain_text(then)
+def test_a_queue_is_reviewed_undone_and_redone_with_keys_alone(tab, kb, ids):
+    tab.open("/")
+    for key, title in ("s", "Topic 1"), ("j", "Topic 2"), ("k", "Topic 1"), ("a", "Topic 2"):
+        tab.key(key)
+        assert tab.text("h1") == title
+    tab.type("rrather vague")
+    tab.key("Enter")
+    tab.type("e2")
+    tab.fill("[name=fix]", "Remap them.")
+    tab.key(SAVE)
+    assert "last one" in tab.text("h1")
+    decided = [kb.entry(one) for one in ids]
+    assert states(kb) == ["approved", "rejected", "edited"]
+    assert (decided[1].review.note, decided[2].status) == ("rather vague", "suggested")
+
+    for title in "Topic 3", "Topic 2", "Topic 1":
+        tab.key("u")
+        assert tab.text("h1") == title
+    assert states(kb) == ["pending"] * 3
+    for _ in ids:
+        tab.key("y")
+    assert [kb.entry(one) for one in ids] == decided
 
 
-def test_a_queue_is_reviewed_with_keys_alone(page, kb, ids):
-    page.goto("/")
-    press(page, "s", then="Topic 1")
-    press(page, "j", then="Topic 2")
-    press(page, "k", then="Topic 1")
-    press(page, "a", then="Topic 2")
-    page.keyboard.type("rrather vague")
-    press(page, "Enter", then="Topic 3")
-    page.keyboard.type("e2")
-    page.fill("[name=fix]", "Remap them.")
-    press(page, "Control+Enter", then="last one")
-    approved, rejected, edited = map(kb.entry, ids)
-    assert approved.review.state == "approved"
-    assert (rejected.review.state, rejected.review.note) == ("rejected", "rather vague")
-    assert (edited.status, edited.fix) == ("suggested", "Remap them.")
-
-    press(page, "u", then="Topic 3")
-    press(page, "u", then="Topic 2")
-    press(page, "y", then="Topic 3")
-    assert [kb.entry(one).review.state for one in ids] == ["approved", "rejected", "pending"]
-
-    page.goto("/")
-    page.keyboard.type("/zebra")
-    page.keyboard.press("Enter")
-    expect(page.get_by_text("No entry matches")).to_be_visible()
+def test_undo_reaches_neither_an_earlier_sitting_nor_another_tab(new_tab, kb, ids):
+    kb.reviews.edit(*seen(kb, ids[0]), Edit(status="unresolved"))
+    tab, other = new_tab(), new_tab()
+    tab.open(f"/entry/{ids[0]}")
+    tab.press("r")
+    tab.key("Enter")
+    other.open(f"/entry/{ids[2]}")
+    other.key("a")
+    tab.key("u")
+    tab.press("u")
+    tab.key("l")
+    assert states(kb) == ["edited", "pending", "approved"]
+    assert not tab.is_on_screen(".steps [form=undo]")
 
 
-def test_second_tab_is_told_and_keeps_its_edit(page, kb, ids):
-    other = page.context.new_page()
-    for tab in (page, other):
-        tab.goto(f"/entry/{ids[0]}")
-    press(other, "a", then="Topic 2")
-    page.keyboard.press("e")
-    page.fill("[name=fix]", "Mine.")
-    press(page, "Control+Enter", then="Topic 1")
-    expect(page.get_by_role("alert")).to_contain_text("nothing was saved")
-    assert kb.entry(ids[0]).review.state == "approved"
-    press(page, "Control+Enter", then="Topic 2")
-    assert kb.entry(ids[0]).fix == "Mine."
+def test_a_typo_does_not_hide_a_conflict_and_both_tabs_changes_are_kept(new_tab, kb, ids):
+    first, second = new_tab(), new_tab()
+    start_edit(second, ids[0], fix="Second's fix.", note="Second's note", fix_posts="two")
+    start_edit(first, ids[0], fix="First's fix.", root_cause="First's cause.")
+    first.key(SAVE)
+    second.key(SAVE)
+    assert "Give post numbers" in second.text(".problem")
+    second.fill("[name=fix_posts]", "2")
+    second.key(SAVE)
+    assert "nothing was saved" in second.text("[role=alert]")
+    assert kb.entry(ids[0]).fix == second.text(".clash .difference") == "First's fix."
+    second.key(SAVE)
+    entry = kb.entry(ids[0])
+    assert (entry.fix, entry.root_cause) == ("Second's fix.", "First's cause.")
+    assert entry.review.note == "Second's note"
 
 
-def test_blind_labels_are_made_from_the_thread(page, kb, ids):
-    page.goto(f"/entry/{ids[0]}?blind=1")
-    page.click("#post-4 .use")
-    press(page, "Control+Enter", then="Topic")
-    page.goto(f"/entry/{ids[1]}?blind=1")
-    page.keyboard.press("3")
-    press(page, "Control+Enter", then="Topic 3")
-    assert [(entry.status, entry.fix, entry.review.method) for entry, _ in kb.labelled()] == [
-        ("suggested", "Or remap them.", "blind"),
-        ("unresolved", None, "blind"),
+def test_back_brings_the_typed_text_with_its_old_revision(new_tab, kb, ids):
+    first, second = new_tab(), new_tab()
+    start_edit(second, ids[0], fix="Second's fix.")
+    start_edit(first, ids[0], fix="First's fix.")
+    first.key(SAVE)
+    second.key(SAVE)
+    second.back()
+    assert second.value("fix") == "Second's fix."
+    second.key(SAVE)
+    assert "nothing was saved" in second.text("[role=alert]")
+    assert kb.entry(ids[0]).fix == "First's fix."
+
+    first.back()
+    assert (first.text(".fix-text"), first.text(".toast")) == ("First's fix.", None)
+    assert not first.is_on_screen("#edit")
+
+
+def test_blind_labels_survive_back_undo_and_approval(tab, kb, ids):
+    tab.open("/")
+    tab.open(f"/entry/{ids[2]}")
+    tab.follow("#blind")
+    assert "2 in this queue" in tab.text(".heading")
+    tab.click("#post-4 .use")
+    tab.key(SAVE)
+    ((label, _),) = kb.labelled()
+    assert (label.fix, label.review.method) == ("Or remap them.", "blind")
+
+    tab.back()
+    assert tab.value("fix") == label.fix
+    tab.key("u")
+    assert (list(kb.labelled()), tab.value("fix")) == ([], label.fix)
+    tab.key("y")
+    tab.press("3")
+    tab.key(SAVE)
+    assert "last one" in tab.text("h1")
+
+    tab.open(f"/entry/{label.id}")
+    tab.key("a")
+    assert sorted((entry.status, entry.review.method) for entry, _ in kb.labelled()) == [
+        ("suggested", "blind"),
+        ("unresolved", "blind"),
     ]
 
 
-def test_markup_stays_text_and_fits_a_phone(page, kb):
-    text = "</textarea>\"'><img src=/x onerror=alert(1)><script>alert(1)</script>" + "w" * 300
-    thread = make_thread((text, text), ("bo", f"```\n{text}\n```"), title=text, topic_id=9)
-    entry_id = store_solved(kb, thread=thread, fix=text, root_cause=text, warnings=(text,))
-    page.set_viewport_size({"width": 380, "height": 700})
-    for path in ("/", f"/entry/{entry_id}", f"/entry/{entry_id}?blind=1"):
-        page.goto(path)
-        expect(page.locator("main")).to_contain_text(text)
-        assert page.locator("main img, main script").count() == 0
-        assert page.locator("html").evaluate("root => root.scrollWidth") <= 380
+def test_bulk_never_approves_by_a_threshold_that_was_typed_over(tab, kb, ids):
+    tab.open("/bulk?from=0.1")
+    assert tab.text("h1") == "Approve 3 entries unread?"
+    with tab.loading():
+        tab.on("#from", "(it.value = '0.7', document.querySelector('#approve').click())")
+    assert (tab.text("h1"), states(kb)) == ("Approve 1 entry unread?", ["pending"] * 3)
+
+    tab.fill("#from", "0.51")
+    tab.press("ArrowDown")
+    tab.until(lambda: tab.text("#approve") == "Approve 2 at 0.5 or more")
+    tab.follow("#approve")
+    assert states(kb) == ["pending", "approved", "approved"]
+    tab.key("u")
+    assert states(kb) == ["pending"] * 3
+    tab.key("y")
+    assert states(kb) == ["pending", "approved", "approved"]
 
 
-def test_command_listens_on_loopback_and_explains_a_busy_port(address):
-    host, port = address.removeprefix("http://").strip("/").split(":")
-    result = summarize("review", "--port", port)
-    assert (host, result.returncode) == ("127.0.0.1", 2)
-    assert "in use" in result.stderr
+def test_a_bulk_approval_under_way_offers_no_cancel(tab, kb, ids):
+    tab.open("/bulk?from=0.1")
+    with tab.loading():
+        shown = tab.on("#approve", "(it.click(), it.form.innerText)")
+    assert ("Cancel" in shown, "goes on to the end" in shown) == (False, True)
+    assert tab.text(".toast span") == "Approved 3 in bulk"

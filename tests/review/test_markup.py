@@ -41,12 +41,16 @@ def test_image_is_a_link_that_loads_nothing():
 @pytest.mark.parametrize(
     ("text", "quote", "marked"),
     [
-        ("So set `a<b` **now** please.", "set `a<b` **now**", "set a<b now"),
+        ("So set `a<b` **now** please.", "set `a<b` **now**", "set a<b **now**"),
         ("Go to [docs](https://a.example) now", "to [docs](https://a.example)", "to docs"),
         ("Do:\n```py\nx = y * 2 * z\n```\nDone", "x = y * 2 * z", "x = y * 2 * z"),
         ("Do:\n```py\nx()\n```\nDone", "Do:\n```py\nx()\n```", "Do:x()"),
         ("- one\n- two\n- three", "- one\n- two", "onetwo"),
-        ("**bold start** and end", "start** and end", "start and end"),
+        (
+            "Edit __init__.py in C:\\a\\.b now",
+            "__init__.py in C:\\a\\.b",
+            "__init__.py in C:\\a\\.b",
+        ),
         ("> use amp\n\nNever.", "use amp", ""),
         ("a & b", "amp", ""),
     ],
@@ -61,6 +65,13 @@ def test_overlapping_quotes_repeat_no_text():
     assert parsed("one two three", "one two", "two three").get_text().strip() == "one two three"
 
 
+def test_a_cause_inside_the_fix_keeps_its_own_mark():
+    highlights = [("root_cause", "It is stale"), ("fix", "It is stale, so rebuild.")]
+    page = BeautifulSoup(render("It is stale, so rebuild.", highlights), "html.parser")
+    assert page.select_one("mark.fix > mark.root_cause").text == "It is stale"
+    assert "".join(mark.text for mark in page.select("mark.fix")) == "It is stale, so rebuild."
+
+
 def test_every_kind_of_change_to_a_thread_is_described():
     before = make_thread(("ada", "Use version 1 here"), ("bo", "Gone"), title="Old")
     after = make_thread(("ada", "Use version 2 here"), ("bo", ""), ("cy", "Hi"), accepted=3)
@@ -70,9 +81,9 @@ def test_every_kind_of_change_to_a_thread_is_described():
     }
     assert list(found) == [
         "The title changed",
-        "Post 1 was edited",
-        "Post 2 was removed",
-        "Post 3 is new",
-        "Post 3 is now the accepted answer",
+        "Post 1 by ada was edited",
+        "Post 2 by bo was removed",
+        "Post 3 by cy is new",
+        "Post 3 by cy is now the accepted answer",
     ]
-    assert found["Post 1 was edited"][1:3] == (("removed", "1 "), ("added", "2 "))
+    assert found["Post 1 by ada was edited"][1:3] == (("removed", "1 "), ("added", "2 "))

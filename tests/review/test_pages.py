@@ -1,5 +1,6 @@
+import re
+
 import pytest
-from bs4 import BeautifulSoup
 
 from summarizer.errors import StorageError
 from summarizer.kb import Filters
@@ -7,6 +8,7 @@ from summarizer.kb.edits import Edit
 from summarizer.kb.reviews import Reviews
 from summarizer.review import list_pages
 from tests.kb.samples import seen, solved_thread, store_solved, with_reply
+from tests.review.pages import decide, listed, soup, topic_of
 
 NO_FIX = {"status": "unresolved", "fix": None, "fix_posts": (), "confidence": None, "errors": ()}
 TYPED = {"action": "edit", "status": "suggested", "fix": "My own\r\nwords", "fix_posts": "#4, 2"}
@@ -17,22 +19,6 @@ def ids(kb):
     """By topic id; the least certain fix is topic 3's."""
     fields = {1: {"confidence": 0.95}, 2: NO_FIX, 3: {"confidence": 0.2}, 4: {"confidence": 0.6}}
     return {topic: store_solved(kb, topic, **more) for topic, more in fields.items()}
-
-
-def soup(response):
-    return BeautifulSoup(response.text, "html.parser")
-
-
-def topic_of(address):
-    return int(address.split("/entry/")[1].split("-")[0])
-
-
-def listed(client, query=""):
-    return [topic_of(link["href"]) for link in soup(client.get(f"/?{query}")).select(".rows a")]
-
-
-def decide(client, entry_id, query="", revision=1, **form):
-    return client.post(f"/entry/{entry_id}?{query}", data={"revision": revision} | form)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +64,7 @@ def test_skipped_entries_come_round_again_and_then_the_queue_ends(client, ids):
 def test_entry_shows_evidence_code_and_warnings(client, kb):
     page = soup(client.get(f"/entry/{store_solved(kb, warnings=('Post 9 was cut.',))}"))
     marked = "".join(mark.text for mark in page.select("#post-2 mark.fix"))
-    assert marked == "Subtract one with labels -= 1 first."
+    assert marked == "Subtract **one** with labels -= 1 first."
     assert "device-side assert" in page.select_one("#post-1 pre mark.error").text
     assert page.select_one(".entry .warning").text == "Post 9 was cut."
 
@@ -155,7 +141,7 @@ def test_blind_pages_are_the_same_whatever_the_model_said(client, kb, ids):
             after = ids[topic_of(response.request.path)]
             page = soup(response)
             del page.select_one("[name=revision]")["value"]
-            pages.append(str(page))
+            pages.append(re.sub(r'"revision": "\d+"', "", str(page)))
         return pages
 
     before = walk()

@@ -1,0 +1,244 @@
+"""The append-only history of reviews: which one is in force, and moving back and forth in it."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from summarizer.entry import Entry
+from summarizer.errors import SummarizeError, UsageError
+from summarizer.kb import current
+from summarizer.kb.current import same_wording
+from summarizer.kb.database import Database
+from summarizer.kb.documents import load_entry, load_thread
+from summarizer.thread import Thread
+
+BULK_SIZE = 200  # Entries in one transaction, so that a run never waits long for its turn.
+BULK_PAUSE = 0.02  # Seconds. SQLite keeps no queue, so a waiting writer needs a gap.
+
+Item = TypeVar("Item")
+
+
+class Conflict(SummarizeError):
+    """The entry is no longer what the person was looking at."""
+
+
+class UnknownEntry(UsageError):
+    pass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Dossier:
+    """All that a reviewer sees of one entry. A decision on it must name its `revision`."""
+
+    key: int
+    revision: int
+    step: int | None  # The review in force.
+    entry: Entry
+    generated: Entry
+    regenerated: bool
+    shown: bool  # Whether a person has seen the generated text.
+    withdrawn: bool
+    held: bool  # Unpublished, because it uses a post that was hidden or deleted.
+    thread: Thread
+    thread_reviewed: Thread | None  # Only where the review is stale.
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    step: int
+    action: str  # A review state, "undone" or "redone".
+    method: str | None
+    note: str | None
+    made_at: str
+    entry: Entry | None  # As the reviewer left it. An undo or a redo has none.
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """One review, which may or may not be in force."""
+
+    step: int
+    entry_id: str
+    title: str
+    state: str
+    method: str
+    batch: str | None  # Shared by the approvals of one bulk.
+    made_at: str
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def case(self, entry_id: str) -> Dossier:
+        rows = self._database.rows(
+            "SELECT key, revision, review, generated, reviewed, thread,"
+            " (SELECT thread FROM reviews WHERE step = entries.review AND entries.stale),"
+            " regenerated, key IN shown, withdrawn, held"
+            " FROM entries JOIN documents USING (key) JOIN threads USING (key) WHERE id = ?",
+            [entry_id],
+        )
+        if not rows:
+            raise UnknownEntry(f"There is no entry {entry_id} in this knowledge base.")
+        key, revision, step, generated, reviewed, thread, thread_reviewed, *flags = rows[0]
+        regenerated, shown, withdrawn, held = map(bool, flags)
+        return Dossier(
+            key=key,
+            revision=revision,
+            step=step,
+            entry=load_entry(reviewed or generated),
+            generated=load_entry(generated),
+            regenerated=regenerated,
+            shown=shown,
+            withdrawn=withdrawn,
+            held=held,
+            thread=load_thread(thread),
+            thread_reviewed=load_thread(thread_reviewed) if thread_reviewed else None,
+        )
+
+    def history(self, entry_id: str) -> list[Step]:
+        rows = self._database.rows(
+            "SELECT step, action, method, note, made_at, entry FROM reviews"
+            " WHERE key = (SELECT key FROM entries WHERE id = ?) ORDER BY step",
+            [entry_id],
+        )
+        return [
+            Step(step, action, method, note, made_at, load_entry(entry) if entry else None)
+            for step, action, method, note, made_at, entry in rows
+        ]
+
+    def decision(self, step: int) -> Decision | None:
+        return self._decision_where("step = ? AND entry IS NOT NULL", step)
+
+    def latest_bulk(self) -> Decision | None:
+        """The latest bulk approval of which some part is still in force."""
+        in_force = "SELECT max(review) FROM entries WHERE state = 'approved' AND method = 'bulk'"
+        return self._decision_where(f"step = ({in_force})")
+
+    def batch_size(self, batch: str) -> int:
+        sql = "SELECT count(*) FROM reviews JOIN entries USING (key)"
+        return int(self._database.value(f"{sql} WHERE batch = ? AND review = step", [batch]))
+
+    def undo(self, step: int) -> Decision:
+        """Brings back the review before this one, if there was one. A bulk approval is undone
+        whole, but for the entries that have been reviewed again since."""
+        undone = False
+        for some in in_turns(self._made_together(step)):
+            with self._database.writing(durable=True):
+                for one, entry_id, before in some:
+                    if (case := self.case(entry_id)).step == one:
+                        self._move(case, "undone", before)
+                        undone = True
+        if not undone or (decision := self.decision(step)) is None:
+            raise Conflict("That review has already been undone or replaced.")
+        return decision
+
+    def redo(self, step: int) -> Decision:
+        """Takes back the undo of this review, or of the whole bulk approval that it is part of."""
+        redone = False
+        for some in in_turns(self._made_together(step)):
+            with self._database.writing(durable=True):
+                for one, entry_id, _ in some:
+                    if self._redoable(case := self.case(entry_id)) == one:
+                        self._move(case, "redone", one)
+                        redone = True
+        if not redone or (decision := self.decision(step)) is None:
+            raise Conflict(
+                "That review has been redone or replaced since. The entry's history still has it."
+            )
+        return decision
+
+    def redo_on_entry(self, entry_id: str, revision: int) -> int:
+        with self._deciding(entry_id, revision) as case:
+            step = self._redoable(case)
+            if step is None:
+                raise Conflict("This entry has no undo to take back.")
+            self._move(case, "redone", step)
+            return step
+
+    def undone(self, case: Dossier) -> Step | None:
+        """The review that a redo on this entry would bring back."""
+        step = self._redoable(case)
+        steps = self.history(case.entry.id) if step else []
+        return next((one for one in steps if one.step == step), None)
+
+    def restore(self, entry_id: str, revision: int, step: int) -> int:
+        """Makes an earlier approval or edit the review in force again, as a new step.
+
+        The copy keeps the thread that its reviewer saw, so it is stale if the thread has changed.
+        """
+        copied = "key, action, method, note, entry, generated, thread, had_doubts"
+        with self._deciding(entry_id, revision) as case:
+            restored: int | None = self._database.value(
+                f"INSERT INTO reviews ({copied}, made_at, replaces) SELECT {copied}, ?, ?"
+                " FROM reviews WHERE step = ? AND key = ? AND action IN ('approved', 'edited')"
+                " AND method != 'bulk' RETURNING step",
+                [now(), case.step, step, case.key],
+            )
+            if restored is None:
+                raise UsageError("This entry has no such approval or edit to restore.")
+            self._put_in_force(case, restored)
+            return restored
+
+    def _redoable(self, case: Dossier) -> int | None:
+        """The undone review that followed the one in force, unless a newer decision was made."""
+        step: int | None = self._database.value(
+            "SELECT undone.step FROM reviews AS undo JOIN reviews AS undone"
+            " ON undone.step = undo.replaces"
+            " WHERE undo.key = ?1 AND undo.action = 'undone' AND undone.replaces IS ?2"
+            " AND undo.step > (SELECT max(step) FROM reviews WHERE key = ?1 AND entry IS NOT NULL)"
+            " ORDER BY undo.step DESC LIMIT 1",
+            [case.key, case.step],
+        )
+        return step
+
+    def _decision_where(self, test: str, *values: object) -> Decision | None:
+        rows = self._database.rows(
+            "SELECT step, id, title, action, reviews.method, batch, made_at"
+            f" FROM reviews CROSS JOIN entries USING (key) WHERE {test}",
+            values,
+        )
+        return Decision(*rows[0]) if rows else None
+
+    def _made_together(self, step: int) -> list[tuple[int, str, int | None]]:
+        """This step and the others of its bulk, each with its entry and the review it replaced."""
+        return self._database.rows(
+            "SELECT step, id, replaces FROM reviews CROSS JOIN entries USING (key)"
+            " WHERE step = ?1 OR batch = (SELECT batch FROM reviews WHERE step = ?1)",
+            [step],
+        )
+
+    @contextmanager
+    def _deciding(self, entry_id: str, revision: int) -> Iterator[Dossier]:
+        with self._database.writing(durable=True):
+            case = self.case(entry_id)
+            if case.revision != revision or case.withdrawn:
+                raise Conflict("Another tab or a run changed this entry, so nothing was saved.")
+            yield case
+
+    def _move(self, case: Dossier, action: str, to: int | None) -> None:
+        self._database.rows(
+            "INSERT INTO reviews (key, action, made_at, replaces) VALUES (?, ?, ?, ?)",
+            [case.key, action, now(), case.step],
+        )
+        self._put_in_force(case, to)
+
+    def _put_in_force(self, case: Dossier, step: int | None) -> None:
+        entry = current.refresh(self._database, case.key, step, case.generated, case.thread)
+        if not (case.withdrawn or same_wording(entry, case.entry)):
+            current.index(self._database, case.key, entry, case.thread)
+        self._database.rows("UPDATE entries SET revision = revision + 1 WHERE key = ?", [case.key])
+
+
+def in_turns(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    """As many items as one transaction should take, with a pause in which others can write."""
+    for start in range(0, len(items), BULK_SIZE):
+        time.sleep(BULK_PAUSE if start else 0)
+        yield items[start : start + BULK_SIZE]
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

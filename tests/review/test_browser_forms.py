@@ -1,0 +1,131 @@
+"""Typing, filtering and reading in a real Chromium and a real Firefox."""
+
+import pytest
+
+from summarizer.kb.edits import Edit
+from tests.builders import make_thread
+from tests.kb.samples import seen, solved_thread, store_solved
+
+SAVE = "Control+Enter"
+ERROR = "RuntimeError: CUDA error: device-side assert triggered"
+
+
+@pytest.fixture
+def ids(kb):
+    return [
+        store_solved(kb, 1, confidence=0.2),
+        store_solved(kb, 2, confidence=0.6, status="suggested"),
+        store_solved(kb, 3, confidence=0.9, errors=()),
+    ]
+
+
+def test_letters_after_e_are_text_and_cancel_discards_them(tab, kb, ids):
+    tab.open(f"/entry/{ids[0]}")
+    tab.key("a")
+    tab.type("ejunk")
+    assert tab.value("fix") == "Decrement every target.junk"
+    tab.press("Escape")
+    tab.press("e")
+    assert tab.value("fix") == "Decrement every target."
+    tab.click("#post-1 .prose p")
+    tab.type("uj")
+    tab.key(SAVE)
+    assert [kb.entry(one).review.state for one in ids] == ["approved", "approved", "pending"]
+
+
+def test_use_as_fix_takes_a_whole_post_or_a_selection_with_its_fences(tab, kb):
+    answer = "Run `make` so:\n```sh\n" + "make all\n" * 600 + "```\n\n- Then restart."
+    entry_id = store_solved(kb, thread=make_thread(("ada", "How?"), ("bo", answer)))
+    tab.open(f"/entry/{entry_id}?blind=1")
+    tab.click("#post-2 .use")
+    assert tab.value("fix") == answer
+    for selected, text in (".prose", answer), ("pre code", answer[15:-17]):
+        tab.fill("[name=fix]", "")
+        tab.on(f"#post-2 {selected}", "getSelection().selectAllChildren(it)")
+        tab.click("#post-2 .use")
+        assert tab.value("fix") == text
+
+
+@pytest.mark.parametrize("width", [1280, 500])
+def test_g_shows_all_of_the_new_text_before_it_approves(tab, kb, ids, width):
+    kb.reviews.edit(*seen(kb, ids[0]), Edit(status="unresolved"))
+    store_solved(kb, 1, fix="\n\n".join(f"Step {number}." for number in range(60)))
+    tab.resize(width, 700)
+    tab.open(f"/entry/{ids[0]}")
+    for _ in range(20):
+        if not tab.is_on_screen(".newer button"):
+            tab.press("g")
+    assert kb.entry(ids[0]).fix is None
+    tab.key("g")
+    assert kb.entry(ids[0]).fix.endswith("Step 59.")
+
+
+def test_filters_apply_as_they_change_and_back_shows_those_in_force(tab, ids):
+    def listed():
+        return tab.run("document.querySelectorAll('.rows li').length")
+
+    tab.open("/")
+    tab.on("[name=status]", "it.focus()")
+    for count in 2, 1:
+        tab.press("ArrowDown")
+        tab.until(lambda count=count: listed() == count)
+    assert tab.run("document.activeElement.name") == "status"
+    tab.back()
+    assert (listed(), tab.on("[name=status]", "it.value")) == (3, "")
+
+    tab.fill("[name=min]", "0.5")
+    tab.until(lambda: tab.text("#tab-todo span") == "2")
+    with tab.loading():
+        tab.on(
+            "[name=min]",
+            "(it.value = '0.8', document.querySelector('#start').click())",
+        )
+    assert f"{ids[2]}?min=0.8" in tab.run("location.href")
+    tab.back()
+    assert (listed(), tab.on("[name=min]", "it.value")) == (1, "0.8")
+
+
+def test_a_long_paste_is_searched(browser, address):
+    with browser(address) as new_tab:
+        tab = new_tab()
+        tab.open("/")
+        tab.fill("[name=q]", "epoch 1 | loss=0.5 [██████]\n" * 7000 + ERROR)
+        tab.key("Enter")
+        assert "paste was long" in tab.text("#count")
+        assert tab.text(".rows code") == "CUDA error: device-side assert triggered"
+
+
+def test_a_team_note_is_saved_and_leaves_no_draft(tab, kb, ids):
+    tab.open(f"/entry/{ids[0]}")
+    tab.click(".team-note summary")
+    tab.fill("[name=text]", "Ask **Sam** first. ")
+    tab.key(SAVE)
+    assert (kb.notes.of(ids[0]), tab.text(".team-note strong")) == ("Ask **Sam** first.", "Sam")
+    assert tab.run("Object.keys(sessionStorage).filter((key) => key.startsWith('note'))") == []
+
+
+@pytest.mark.parametrize("query", ["", "?blind=1"])
+def test_a_refusal_is_on_screen_on_a_phone(tab, kb, query):
+    thread = make_thread(("ada", "Long.\n\n" * 80), ("bo", "Do it."))
+    tab.resize(380, 700)
+    tab.open(f"/entry/{store_solved(kb, thread=thread)}{query}")
+    tab.press("2")
+    tab.fill("[name=fix_posts]", "99")
+    tab.key(SAVE)
+    assert tab.is_on_screen(".problem")
+
+
+def test_markup_stays_text_and_fits_a_phone(tab, kb):
+    text = "</textarea>\"'><img src=/x onerror=alert(1)><script>alert(1)</script>" + "w" * 300
+    thread = make_thread((text, text), ("bo", f"```\n{text}\n```"), title=text, topic_id=9)
+    entry_id = store_solved(kb, thread=thread, fix=text, root_cause=text, warnings=(text,))
+    store_solved(kb, thread=solved_thread(title=text))
+    tab.resize(380, 700)
+    for path in (f"/entry/{entry_id}?blind=1", "/bulk?from=0", "/", f"/entry/{entry_id}"):
+        tab.open(path)
+        assert text in tab.text("main")
+        assert tab.on("main img, main script", "true") is None
+        assert tab.on("html", "it.scrollWidth <= it.clientWidth")
+    tab.press("e")
+    assert tab.value("fix") == text
+    assert tab.on(".scroll", "it.scrollWidth <= it.clientWidth")
