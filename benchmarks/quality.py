@@ -7,7 +7,10 @@ import argparse
 import statistics
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+
+from scipy.stats import mannwhitneyu
 
 from benchmarks.real_suites import FITTED, add_data_option, load
 from summarizer.entry import Entry, FittedOn
@@ -70,17 +73,19 @@ def report(name: str, trials: Sequence[Trial]) -> None:
     print(f"| Median words of a fix | {words:.0f} | {len(given)} |")
 
 
-def report_calibration(trials: Sequence[Trial], prior: ConfidenceFit) -> None:
+def report_confidence(trials: Sequence[Trial], fits: Sequence[ConfidenceFit]) -> None:
+    """`fits` has one for each fold, fitted without it."""
     pairs = []
-    for fold in range(FOLDS):
-        rest = [trial for trial in trials if fold_of(trial.case.label) != fold]
-        fit = fit_confidence(rest, prior, prior.fitted_on)
-        for trial in trials:
-            entry, label = entry_of(trial), trial.case.label
-            right = is_right(label, entry.fix_posts, entry.fix)
-            if fold_of(label) == fold and right is not None:
-                pairs.append((chance(fit, trial.outcome.signals), right))
+    for trial in trials:
+        entry, label = entry_of(trial), trial.case.label
+        if (right := is_right(label, entry.fix_posts, entry.fix)) is not None:
+            pairs.append((chance(fits[fold_of(label)], trial.outcome.signals), right))
     print(f"| Expected calibration error | {calibration_error(pairs).value:.3f} | {len(pairs)} |")
+    of_right, of_wrong = ([c for c, right in pairs if right is side] for side in (True, False))
+    if of_right and of_wrong:
+        area = mannwhitneyu(of_right, of_wrong).statistic / (len(of_right) * len(of_wrong))
+        print(f"| AUROC of the confidence | {area:.3f} | {len(pairs)} |")
+    show("Confidence of 0.8 or more", (confidence >= 0.8 for confidence, _ in pairs))
 
 
 def main() -> None:
@@ -93,7 +98,11 @@ def main() -> None:
     options = parser.parse_args()
     suites = load(options.data)
     plan = make_plan(Settings(model=options.model, cache=options.cache), say)
-    examples = examples_of([*suites.with_key_facts, *suites.extra, *suites.accepted])
+    marked = [case for cases in suites.marked.values() for case in cases]
+    examples = [
+        replace(e, quotes=suites.quotes.get((e.thread.topic_id, e.thread.title), ()))
+        for e in examples_of([*suites.with_key_facts, *suites.extra, *marked])
+    ]
     locators = fold_locators(examples, LocatorWeights())
     cases = [
         case
@@ -109,12 +118,25 @@ def main() -> None:
     if plan.model is None:
         prior = ConfidenceFit(fitted_on=about, right_post={}, right_facts={})
     report("Model-labelled suites", trials)
-    report_calibration(trials, prior)
-    fit = fit_confidence(trials, prior, about)
+    # The suites alone have too few wrong fixes to teach the confidence what one looks like.
+    extra = cross_validate(suites.extra, plan, locators)[0] if plan.model is None else []
+    fits = [
+        fit_confidence([t for t in trials + extra if fold_of(t.case.label) != fold], prior, about)
+        for fold in range(FOLDS)
+    ]
+    report_confidence(trials, fits)
+    fit = fit_confidence(trials + extra, prior, about)
     if plan.model is None:
-        report("Urho3D's accepted answers", cross_validate(suites.accepted, plan, locators)[0])
-        report("Extra model labels", cross_validate(suites.extra, plan, locators)[0])
-        changes = {"locator": fit_locator(examples, LocatorWeights()), "confidence": (fit,)}
+        report("Extra model labels", extra)
+        report_confidence(extra, fits)
+        for site, answered in suites.marked.items():
+            held_out = cross_validate(answered, plan, locators)[0]
+            report(f"Accepted answers: {site}", held_out)
+            report_confidence(held_out, fits)
+        changes = {
+            "locator": fit_locator(examples, LocatorWeights()),
+            "confidence": (fit, *shipped.confidence[1:]),
+        }
     else:
         others = (f for f in shipped.confidence if f.fitted_on.model != recipe.model)
         changes = {"confidence": (*others, fit)}

@@ -1,22 +1,34 @@
 """The real forum suites that the shipped coefficients are fitted and measured on."""
 
 import argparse
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from summarizer.entry import Evidence
 from summarizer.evaluation.labels import read_labels
 from summarizer.evaluation.suite import LabelledTopic, load_suite
 from summarizer.sources import scan
 
 ROOT = Path(__file__).parent.parent
 FITTED = ("urho3d", "pytorch-pairs", "foundationdb")
+MARKED = {
+    "Urho3D": "urho3d",
+    "Stack Exchange": "stackexchange/dumps",
+    "GitHub Discussions": "github-discussions/rebuilt-graphql",
+}
 
 
 @dataclass(frozen=True)
 class RealSuites:
     labelled: dict[str, list[LabelledTopic]]  # Model labels with reference text and key facts.
     extra: list[LabelledTopic]  # evals/extra-labels: model labels of status, fix posts and causes.
-    accepted: list[LabelledTopic]  # Urho3D's accepted answers.
+    marked: dict[str, list[LabelledTopic]]  # Accepted answers, by site.
+    quotes: dict[tuple[int, str], tuple[Evidence, ...]]  # A large model's, by topic id and title.
+
+    @property
+    def accepted(self) -> list[LabelledTopic]:
+        return self.marked["Urho3D"]
 
     @property
     def with_key_facts(self) -> list[LabelledTopic]:
@@ -45,5 +57,18 @@ def load(data: Path) -> RealSuites:
     return RealSuites(
         labelled={name: list(load_suite(data / name, accepted=False).cases) for name in FITTED},
         extra=extra,
-        accepted=list(load_suite(data / "urho3d", accepted=True).cases),
+        marked={
+            site: list(load_suite(data / folder, accepted=True).cases)
+            for site, folder in MARKED.items()
+        },
+        quotes=_recorded_quotes(data / "recorded.jsonl"),
     )
+
+
+def _recorded_quotes(file: Path) -> dict[tuple[int, str], tuple[Evidence, ...]]:
+    rows = map(json.loads, file.read_bytes().splitlines())
+    return {
+        (row["topic_id"], row["title"]): tuple(Evidence(**q) for q in row["answer"]["evidence"])
+        for row in rows
+        if row["fix_faithful"]
+    }

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from summarizer.ask.drafting import with_cause, with_fix, without_fix
 from summarizer.entry import Entry
-from summarizer.locate.causes import cause_segments
+from summarizer.locate.causes import cause_segments, told_apart
 from summarizer.locate.excerpts import markdown_of
 from summarizer.locate.extract import fix_segments
 from summarizer.locate.locator import Located
@@ -26,7 +26,7 @@ def extract(blank: Entry, located: Located, weights: LocatorWeights) -> Extract:
     if located.not_a_question or not located.finds_fix:
         return Extract(entry)
     cause = cause_segments(located, weights)
-    fix = fix_segments(located, weights, cause)
+    fix, cause = told_apart(fix_segments(located, weights, cause), cause)
     if not fix:
         return Extract(entry)
     entry = with_fix(entry, located, markdown_of(fix), fix, "extract")

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from summarizer.entry import Evidence
 from summarizer.evaluation.fit_linear import Choice, fit, yes_or_no
 from summarizer.evaluation.labels import Label, missing_facts
-from summarizer.locate.causes import cause_features, trouble_features
+from summarizer.locate.causes import cause_features
 from summarizer.locate.conversation import Conversation, conversation_of
 from summarizer.locate.extract import MAX_SCORED
 from summarizer.locate.features import (
@@ -16,6 +17,7 @@ from summarizer.locate.features import (
     thread_features,
 )
 from summarizer.locate.locator import candidates_among, shares_of
+from summarizer.locate.opening import trouble_features
 from summarizer.locate.segments import Segment
 from summarizer.locate.terms import stems_of
 from summarizer.locate.turns import Turn
@@ -25,6 +27,7 @@ from summarizer.thread import Thread
 # How much of a sentence a label's text must repeat for the sentence to count as its source.
 SOURCE_OVERLAP = 0.45
 MAX_MARKED_SHARE = 0.3
+QUOTE_WEIGHT = 1.0  # Of a quoted sentence, beside one that holds a key fact.
 PEOPLE_WEIGHT = 3  # A label by people counts as this many by a model.
 
 
@@ -35,6 +38,7 @@ class Example:
     turns: Conversation
     candidates: list[Turn]
     features: list[Features]
+    quotes: tuple[Evidence, ...] = ()  # The sentences that a capable model cited for this thread.
 
 
 def example_of(thread: Thread, label: Label) -> Example:
@@ -57,13 +61,13 @@ def fit_locator(examples: Sequence[Example], prior: LocatorWeights) -> LocatorWe
     marked = [e for e in examples if e.label.status is None and e.label.has_fix]
     if share := min(PEOPLE_WEIGHT, MAX_MARKED_SHARE * len(judged) / max(len(marked), 1)):
         threads += _gathered(marked, lambda example: _thread_choices(example, weights, share))
-    questions = _gathered(judged, _question_choices)
+    questions = _gathered([*judged, *marked] if judged else [], _question_choices)
     fixes, causes = _gathered(examples, _fix_sentences), _gathered(examples, _cause_sentences)
     return LocatorWeights(
         fix_post=weights.fix_post,
         has_fix=fit(threads, prior.has_fix, penalty=6, word_penalty=0.5),
         not_a_question=fit(questions, prior.not_a_question, penalty=1.5, word_penalty=0.3),
-        fix_sentence=fit(fixes, prior.fix_sentence, penalty=4, word_penalty=2),
+        fix_sentence=fit(fixes, prior.fix_sentence, penalty=4, word_penalty=1),
         cause_sentence=fit(causes, prior.cause_sentence, penalty=3, word_penalty=2),
     )
 
@@ -103,14 +107,27 @@ def _fix_sentences(example: Example) -> Iterator[Choice]:
             seen = segment_features(segment, turn, example.turns)
             yield yes_or_no(seen, has_fact)
             yield yes_or_no(seen, _is_source(segment, label.fix), 0.5)
+    for segment, turn, quoted in _cited_posts(example, "fix"):
+        yield yes_or_no(segment_features(segment, turn, example.turns), quoted, QUOTE_WEIGHT)
 
 
 def _cause_sentences(example: Example) -> Iterator[Choice]:
-    label, title, turns = example.label, example.thread.title, example.turns
-    if label.knows("root_cause") and (trouble := trouble_features(title, turns[0])):
+    label, turns = example.label, example.turns
+    if label.knows("root_cause") and (trouble := trouble_features(example.thread, turns[0])):
         for segment, turn in _labelled_sentences(example):
             if seen := cause_features(segment, turn, turns, trouble):
                 yield yes_or_no(seen, _is_source(segment, label.root_cause or ""))
+        for segment, turn, quoted in _cited_posts(example, "root_cause"):
+            if seen := cause_features(segment, turn, turns, trouble):
+                yield yes_or_no(seen, quoted, QUOTE_WEIGHT)
+
+
+def _cited_posts(example: Example, field: str) -> Iterator[tuple[Segment, Turn, bool]]:
+    """The sentences of the posts that were quoted for this field, and whether each was quoted."""
+    for turn in example.candidates:
+        quotes = [q.quote for q in example.quotes if (q.field, q.post) == (field, turn.number)]
+        for segment in turn.offered[:MAX_SCORED] if quotes else ():
+            yield segment, turn, any(q in segment.text or segment.text in q for q in quotes)
 
 
 def _labelled_sentences(example: Example) -> Iterator[tuple[Segment, Turn]]:

@@ -3,22 +3,18 @@
 import re
 
 from summarizer.locate.conversation import Conversation
-from summarizer.locate.extract import LEANING, MAX_POSTS, MAX_SCORED
+from summarizer.locate.extract import MAX_POSTS, MAX_SCORED
 from summarizer.locate.features import Features, segment_features
 from summarizer.locate.locator import Located
+from summarizer.locate.opening import trouble_features
+from summarizer.locate.passages import leans_back
 from summarizer.locate.segments import ADVISING, Segment
-from summarizer.locate.turns import Turn
+from summarizer.locate.turns import Turn, gives_a_step, says_how
 from summarizer.locate.weights import LocatorWeights, probability
 
-CAUSE_THRESHOLD = 0.4
+CAUSE_THRESHOLD = 0.35
 MIN_WORDS = 5
-_TROUBLE = re.compile(
-    r"error|crash|fail|problem|issue|bug|warn|wrong|why|slow|stuck|hang|strange|weird|unexpected"
-    r"|not work|n.t work|can.?t|cannot|unable|won.?t|doesn.?t|exception|traceback|assert|mismatch"
-    r"|missing|broken|refus|freez|leak|out of memory|\bnan\b",
-    re.I,
-)
-_PASTED_ERROR = re.compile(r"(?:rror|Exception|Warning|ERROR)(?::| [A-Z]+\d)|Traceback \(")
+_STEPS = ADVISING | {"remedy", "did", "success"}
 # The ways in which a sentence blames something, over the words that `cues.words_of` gives.
 _BLAME = {
     name: re.compile(rf"\b(?:{pattern})\b")
@@ -33,8 +29,6 @@ _BLAME = {
         "lacks": r"(?:does|did|is|are|was|were|has|have|can|will) not|never|no longer",
         "limit": r"not (?:\w+ )?(?:support|supported|implemented|available|exist|found)"
         r"|expects|requires|only (?:works?|supports?)|by default",
-        "explains": r"because|caused|causes|causing|due to|reason|culprit|turn(?:s|ed) out"
-        r"|(?:problem|issue|error) (?:is|was|comes?)",
         "so": r", (?:so|thus|hence|which)|and thus|therefore",
         "instead": r"instead of|not a|rather than|while",
         "past": r"was|were|had",
@@ -43,7 +37,7 @@ _BLAME = {
 
 
 def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, ...]:
-    if not (trouble := trouble_features(located.thread.title, located.turns[0])):
+    if not (trouble := trouble_features(located.thread, located.turns[0])):
         return ()
     top = max(located.odds.values())
     scored = [
@@ -57,20 +51,24 @@ def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, 
         return ()
     offered = located.turns.by_number[best.post].offered
     before = [s for s in offered if s.index == best.index - 1 and not s.code]
-    return (*before, best) if LEANING.match(best.text) else (best,)
+    return (*before, best) if leans_back(best) else (best,)
 
 
-def trouble_features(title: str, question: Turn) -> Features:
-    """Empty for a how-to question, which has an answer but no cause."""
-    asked = " ".join(s.text for s in question.segments if not s.code)
-    shown = _PASTED_ERROR.search(question.post.text) is not None
-    if not (shown or _TROUBLE.search(f"{title} {asked}")):
-        return {}
-    return {
-        "title_trouble": bool(_TROUBLE.search(title)),
-        "title_how": title.lower().startswith(("how", "is ", "can ", "what")),
-        "error_shown": shown,
-    }
+def told_apart(
+    fix: tuple[Segment, ...], cause: tuple[Segment, ...]
+) -> tuple[tuple[Segment, ...], tuple[Segment, ...]]:
+    """Leaves no sentence in both. One that the fix cannot do without is given there alone."""
+    shared = [segment for segment in fix if segment in cause]
+    if not shared:
+        return fix, cause
+    rest = tuple(segment for segment in fix if segment not in cause)
+    own = [segment for segment in rest if segment.post == fix[0].post]
+    stands = any(says_how(s) and (s.code or s.cues & _STEPS) for s in own)
+    place_after = (shared[-1].post, shared[-1].index + 1)
+    leaned_on = any((s.post, s.index) == place_after and leans_back(s) for s in rest)
+    if stands and not leaned_on and not any(map(gives_a_step, shared)):
+        return rest, cause
+    return fix, ()
 
 
 def _cause_candidates(located: Located) -> list[Turn]:

@@ -2,9 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
+from summarizer.locate.opening import floats_an_idea
 from summarizer.locate.segments import segments_of
 from summarizer.locate.turns import MENTION, READ_CHARS, Turn, as_vouched_for, turn_of
 from summarizer.thread import QUOTE_PREFIX, Post, Thread
@@ -71,6 +73,8 @@ def conversation_of(thread: Thread) -> Conversation:
         )
         earlier.add(turn, unanswered)
     turns = earlier.turns
+    if floats_an_idea(thread, turns[0]):
+        turns[0] = replace(turns[0], floats_an_idea=True)
     praised = {t.answers[0] for t in turns if t.by_asker and t.answers and t.pleased}
     return Conversation(
         [

@@ -38,7 +38,11 @@ _HYPOTHETICAL = frozenset({"if", "why", "whether", "unless"})
 _ELSEWHERE = frozenset({"previously", "earlier", "only", "sometimes", "partially", "partly"})
 _NEGATION_REACH = 3
 _MEANS_REACH = 11
-_OUTCOMES = frozenset({"success", "found", "shipped"})
+_OUTCOMES = frozenset({"success", "found", "shipped", "failure", "passed"})
+_ADMISSIONS = frozenset({"request", "unknown"})
+_SUGGESTING = frozenset({"you", "would", "suggest", "recommend", "think", "guess", "but", "so"})
+_NOT_GERUNDS = frozenset({"everything", "nothing", "something", "anything", "thing", "working"})
+ADVISING = frozenset({"advice", "imperative", "trial", "shipped"})
 # A tree of phrases maps each word that may come next to the tree of what may follow it. Under
 # `_CUES` it holds the cues of the phrases that end there.
 _Tree = dict[str, Any]
@@ -56,7 +60,7 @@ def _plain_words(word: str) -> tuple[str, ...]:
         # Debugging switches are cues even when written as code.
         return (next((w for w in _WORD.findall(word[1:-1]) if w in _switches()), "CODE"),)
     if word[0] == "@":
-        return ("NAME",)  # No weight is ever tied to a person.
+        return ("NAME",)  # Hiding the name keeps any fitted weight from depending on a person.
     if word[0].isspace():
         return (",",)
     return _SPELT_OUT.get(word, ("URL" if "://" in word else word,))
@@ -64,36 +68,72 @@ def _plain_words(word: str) -> tuple[str, ...]:
 
 def cues_in(words: Sequence[str], *, question: bool) -> frozenset[str]:
     found = {"question"} if question else set()
-    tree, padded = _phrase_tree(), (*words, "")
     clauses = [0, *[place for place, word in enumerate(words, 1) if word in _BREAKS]]
+    phrases = _phrases_in(words, clauses)
+    for cue, start, end in phrases:
+        clause = clauses[bisect.bisect_right(clauses, start) - 1]
+        if cue in _OUTCOMES:
+            found.update(_as_reported(cue, words, words[clause:start], words[end:], question))
+        elif cue in _ADMISSIONS:
+            if question or not _advises_anyway(words, end, phrases):
+                found.add(cue)
+        elif cue != "advice" or not _is_own_plan(words[clause:start], words[start : end + 1]):
+            found.add(cue)
+    if not question and _reports_a_means(words):
+        found |= {"found", "remedy"}
+    elif "success" in found and _names_an_action(words, clauses):
+        found.add("remedy")
+    return _shared(frozenset(found))
+
+
+def _phrases_in(words: Sequence[str], clauses: list[int]) -> list[tuple[str, int, int]]:
+    """The cue of each phrase, with the places at which the phrase starts and ends."""
+    tree, padded = _phrase_tree(), (*words, "")
     begun = [(start, node) for start, node in enumerate(map(tree.get, words)) if node]
     begun += [(start, node) for start in clauses if (node := tree["^"].get(padded[start]))]
+    phrases = []
     for start, node in begun:
         end = start
         while node:
-            for cue in node.get(_CUES, ()):
-                if cue in _OUTCOMES or cue == "failure":
-                    clause = clauses[bisect.bisect_right(clauses, start) - 1]
-                    found.update(_as_reported(cue, words, words[clause:start], question))
-                else:
-                    found.add(cue)
             end += 1
+            if _CUES in node:
+                phrases += [(cue, start, end) for cue in node[_CUES]]
             node = node.get(padded[end])
-    if _reports_a_means(words) and not question:
-        found.add("found")
-    return _shared(frozenset(found))
+    return phrases
+
+
+def _advises_anyway(words: Sequence[str], end: int, phrases: list[tuple[str, int, int]]) -> bool:
+    """As in "I don't know what you need it for, but you should ...", which asks for nothing."""
+    if "but" not in words[end:]:
+        return False
+    but = words.index("but", end)
+    return any(cue in ADVISING and start > but for cue, start, _ in phrases)
+
+
+def _is_own_plan(before: Sequence[str], phrase: Sequence[str]) -> bool:
+    """There is no advice in "I will try" or "I would like", as there is in "I would try"."""
+    if phrase[0] == "try":
+        return "i" in before and _SUGGESTING.isdisjoint(before)
+    return phrase[0] == "i" and phrase[-1] in ("like", "love", "appreciate", "expect")
+
+
+def _names_an_action(words: Sequence[str], clauses: list[int]) -> bool:
+    """As in "Removing it helped", or "It went away after rebooting"."""
+    openers = [*clauses, *[n for n, word in enumerate(words, 1) if word in ("by", "after", "but")]]
+    opening = (words[place] for place in openers if place < len(words))
+    return any(word.endswith("ing") and word not in _NOT_GERUNDS for word in opening)
 
 
 @functools.lru_cache(maxsize=4096)
 def _shared(cues: frozenset[str]) -> frozenset[str]:
-    """Equal sets become one object, which is pickled once."""
+    """Returns one object for equal sets, which saves memory and time in pickling."""
     return cues
 
 
 def _as_reported(
-    cue: str, words: Sequence[str], before: Sequence[str], question: bool
+    cue: str, words: Sequence[str], before: Sequence[str], after: Sequence[str], question: bool
 ) -> tuple[str, ...]:
-    """What is left of a cue once the words `before` it in its clause are taken into account."""
+    """What is left of a cue given the words `before` it in its clause and those `after` it."""
     if cue == "failure":
         return () if _HYPOTHETICAL.intersection(before) else (cue,)
     if "but" in before:
@@ -105,7 +145,17 @@ def _as_reported(
     # "It works when I ..." or "only works on ..." describes the symptom, and is no cure.
     if cue == "success" and ({"when", "if"} & {*words[:1]} or _ELSEWHERE.intersection(words)):
         return ("works_elsewhere",)
+    if cue == "success" and _is_no_cure(words, after):
+        return ()
     return (cue,)
+
+
+def _is_no_cure(words: Sequence[str], after: Sequence[str]) -> bool:
+    """As in "We are working on it", or in "That works too, but ...", which only grants a point."""
+    last, following = words[-len(after) - 1], " ".join(after[:2])
+    if last == "working" and following in ("on it", "on a", "on this", "on that", "on an"):
+        return True
+    return following.startswith(("too ", "as well", "in theory")) and "but" in after
 
 
 def _reports_a_means(words: Sequence[str]) -> bool:

@@ -1,11 +1,19 @@
 """What the asker says became of each post's advice: confirmed, refuted, or solved otherwise."""
 
+import re
+
 from summarizer.locate.conversation import Conversation, following
 from summarizer.locate.segments import Segment
 from summarizer.locate.terms import content_words, stem
 from summarizer.locate.turns import SETBACKS, SOLVED, VERDICT_WORDS, Turn, says_how
 
 _MEANS = frozenset({"after", "by", "with", "when", "if", "once", "around", "out", "using"})
+_TRIED = frozenset({"worked", "solved", "fixed", "trick", "charm", "now", "figured"})
+_CLOSING = re.compile(
+    r"\bclos(?:e|ed|ing)(?: \w+){0,2} as \w+ed\b"
+    r"|ed (?:by|in|via) (?:PR )?(?:#\d|\S{1,200}/(?:pull|commit)/)",
+    re.I,
+)
 
 
 def reactions_to(turn: Turn, turns: Conversation) -> list[Turn]:
@@ -73,7 +81,8 @@ def confirmation_of(turn: Turn, turns: Conversation) -> Segment | None:
         if any(len(fresh & rival.terms) > shared for rival in rivals):
             continue
         # An asker who describes a fix of their own confirms only a post that proposed it.
-        if later.offered and _tells_own_fix(later) and not _echoes(later, turn, turns):
+        otherwise = (later.offered and _tells_own_fix(later)) or _only_closes(later)
+        if otherwise and not _echoes(later, turn, turns):
             continue
         if assurance := _assurance(later, turns):
             return assurance
@@ -90,9 +99,18 @@ def _assurance(turn: Turn, turns: Conversation) -> Segment | None:
         return None
     content = not any(t.cues["question"] or t.cues["trouble"] or t.cues["failure"] for t in ending)
     told = [s for s in turn.segments if s.cues & SOLVED and not s.cues & SETBACKS]
+    if turns[0].floats_an_idea:
+        told = [s for s in told if _reports_a_trial(s, turn)]
     clear = [s for s in told if "success" in s.cues or not s.cues & {"lead", "hedge"}]
     plain = [s for s in clear if content or not s.cues & {"contrast", "hedge", "trouble"}]
     return next(iter(plain or (told if content else ())), None)
+
+
+def _reports_a_trial(segment: Segment, turn: Turn) -> bool:
+    """In a debate, "that works", "you are right" and "it turns out" are moves in the argument."""
+    if segment.cues & {"contrast", "hedge", "lead"} or "right" in segment.words:
+        return False
+    return not _TRIED.isdisjoint(segment.words) or (turn.cues["thanks"] > 0 and segment.index < 2)
 
 
 def _tells_own_fix(turn: Turn) -> bool:
@@ -100,6 +118,11 @@ def _tells_own_fix(turn: Turn) -> bool:
     if verdict is None or _refers_back(verdict):
         return turn.cues["found"] > 0 and not turn.cues["thanks"]
     return turn.cues["found"] > 0 or says_how(verdict)
+
+
+def _only_closes(turn: Turn) -> bool:
+    """On an issue tracker, "Closing as resolved" or "Fixed by #12" says nothing of any advice."""
+    return all(_CLOSING.search(s.text) for s in turn.segments if s.cues & SOLVED)
 
 
 def _refers_back(verdict: Segment) -> bool:

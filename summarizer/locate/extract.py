@@ -1,13 +1,13 @@
 """Picks the sentences of the located posts that state the fix."""
 
 import itertools
-import re
 
 from summarizer.locate.dialogue import own_fix_of
 from summarizer.locate.excerpts import shortened
 from summarizer.locate.features import segment_features
 from summarizer.locate.locator import Located
-from summarizer.locate.segments import ADVISING, Segment, continues
+from summarizer.locate.passages import Passages, announces
+from summarizer.locate.segments import ADVISING, Segment
 from summarizer.locate.terms import FUNCTION_WORDS, NAME
 from summarizer.locate.turns import says_how
 from summarizer.locate.weights import LocatorWeights, probability
@@ -15,18 +15,12 @@ from summarizer.locate.weights import LocatorWeights, probability
 FIX_WORDS = 40
 LONG_FIX_WORDS = 130
 MAX_POSTS = 3
-MIN_ODDS = 0.08  # For a post other than the likeliest to add to the fix.
+MIN_ODDS = 0.1  # For a post other than the likeliest to add to the fix.
 MIN_WORTH = 0.1
 DENSITY = 0.5  # How far a short sentence is preferred to a long one of equal worth.
-STRONG_WORTH = 0.21  # Such a sentence may take the fix past FIX_WORDS.
+STRONG_WORTH = 0.18  # Such a sentence may take the fix past FIX_WORDS.
 MIN_SUBSTANCE = 6  # Words that carry meaning.
 MAX_SCORED = 40
-MAX_PIECES = 3  # Of a split sentence, on either side of the piece that was picked.
-# A sentence that opens with one of these leans on the one before it.
-LEANING = re.compile(
-    r"(?:this|that|these|those|they|then|otherwise|however|on the other hand|but|or|to \w+ this)\b",
-    re.I,
-)
 
 
 def fix_segments(
@@ -64,29 +58,16 @@ def _stands_alone(segment: Segment) -> bool:
 
 
 def _grown(best: Segment, ranked: list[Segment], worth: dict[Segment, float]) -> list[Segment]:
-    by_place = {(segment.post, segment.index): segment for segment in ranked}
-
-    def unit(segment: Segment) -> list[Segment]:
-        """A segment with what it announces, or with what it follows from."""
-        before, after = (by_place.get((segment.post, segment.index + step)) for step in (-1, 1))
-        parts = [segment]
-        if after and _announces(segment, after):
-            parts.append(after)
-        elif before and (
-            _announces(before, segment) or (not before.code and LEANING.match(segment.text))
-        ):
-            parts.insert(0, before)
-        return _completed(parts, by_place)
-
+    passage = Passages(ranked).around
     own = [segment for segment in ranked if segment.post == best.post]
-    chosen = unit(best)
+    chosen = passage(best)
     # An explanation often outranks the step that it leads up to, but is no fix without it.
     prose = (segment for segment in own if not segment.code and says_how(segment))
-    step = next((s for s in own if s.cues & ADVISING), next(prose, best))
-    chosen += [part for part in unit(step) if part not in chosen]
+    step = next((s for s in own if s.cues & {*ADVISING, "remedy"}), next(prose, best))
+    chosen += [part for part in passage(step) if part not in chosen]
     brief = sum(segment.length for segment in own) <= FIX_WORDS
     for segment in sorted(ranked, key=lambda s: -worth[s] / (s.length + 10) ** DENSITY):
-        added = [part for part in unit(segment) if part not in chosen]
+        added = [part for part in passage(segment) if part not in chosen]
         limit = LONG_FIX_WORDS if worth[segment] >= STRONG_WORTH else FIX_WORDS
         fits = sum(part.length for part in (*chosen, *added)) <= limit
         dangling = len(added) == 1 and segment.text.endswith(":")
@@ -94,23 +75,6 @@ def _grown(best: Segment, ranked: list[Segment], worth: dict[Segment, float]) ->
         if fits and wanted and not dangling:
             chosen += added
     return chosen
-
-
-def _completed(parts: list[Segment], by_place: dict[tuple[int, int], Segment]) -> list[Segment]:
-    """With the rest of a sentence that a line break or an abbreviation's full stop has split."""
-    post = parts[0].post
-    for _ in range(MAX_PIECES):
-        before, after = (by_place.get((post, n)) for n in (parts[0].index - 1, parts[-1].index + 1))
-        if before and continues(before, parts[0]):
-            parts = [before, *parts]
-        if after and continues(parts[-1], after):
-            parts = [*parts, after]
-    return parts
-
-
-def _announces(segment: Segment, following: Segment) -> bool:
-    open_ended = segment.text.endswith(":") or (following.code and segment.text[-1] not in ".!?")
-    return not segment.code and open_ended
 
 
 def for_rewording(fix: tuple[Segment, ...]) -> tuple[Segment, ...]:
@@ -122,11 +86,11 @@ def for_rewording(fix: tuple[Segment, ...]) -> tuple[Segment, ...]:
     for segment, following in itertools.zip_longest(own, own[1:]):
         # Given a mere "you can do the following:", it makes up what follows.
         substance = len({*segment.words} - FUNCTION_WORDS - {"URL", "CODE", "NAME", ",", ":"})
-        announces = following is not None and _announces(segment, following)
+        leads_in = following is not None and announces(segment, following)
         if (
             not segment.code
             and substance
-            and not (announces and (several_blocks or substance < MIN_SUBSTANCE))
+            and not (leads_in and (several_blocks or substance < MIN_SUBSTANCE))
         ):
             prose.append(segment)
     return tuple(prose)

@@ -9,9 +9,11 @@ from datetime import datetime
 
 from summarizer.locate.conversation import Conversation, count_up_to, following
 from summarizer.locate.dialogue import confirmation_of, reactions_to, refutation_of
+from summarizer.locate.passages import LIST_ITEM
+from summarizer.locate.phrases import TROUBLE
 from summarizer.locate.segments import ADVISING, Segment
 from summarizer.locate.terms import NAME
-from summarizer.locate.turns import Turn, says_how
+from summarizer.locate.turns import Turn, gives_a_step, says_how
 
 Features = dict[str, float]
 WORD_PREFIX = "w:"
@@ -26,9 +28,10 @@ _REACTIONS = (
     "trouble",
 )
 _SOLVED_TITLE = re.compile(r"\b(?:solved|resolved|fixed)\b", re.I)
-_TROUBLE_WORDS = ("error", "errors", "problem", "issue", "crash", "fails", "bug", "warning")
+_TROUBLE_WORDS = TROUBLE.split("|")
 _WORDS_READ = 250
 _REACTION_WORDS = 60
+_CLOSING_SENTENCES = 4
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -188,6 +191,7 @@ def thread_features(
     asker, helpers = turns.of_asker[1:], turns.of_helpers
     whole = {
         **_opening(title, turns),
+        "top_share": max(odds, default=0),
         "no_helper": not helpers,
         "helpers_advising": _log(sum(bool(t.offered) for t in helpers)),
         "asker_succeeded": any(t.succeeded for t in asker),
@@ -202,7 +206,8 @@ def thread_features(
         "any_confirmed": any("confirmed" in post for post in posts),
         "any_likes": any(t.post.likes for t in turns[1:]),
     }
-    return features | _present(whole)
+    last_words = word_features(asker[-1].segments[-_CLOSING_SENTENCES:] if asker else (), "last:")
+    return features | _present(whole) | last_words
 
 
 def question_features(title: str, turns: Conversation) -> Features:
@@ -214,6 +219,7 @@ def _opening(title: str, turns: Conversation) -> Features:
     features = {
         "bias": 1,
         **{f"opening.{cue}": min(count, 3) ** 0.5 for cue, count in first.cues.items()},
+        "opening.idea": first.floats_an_idea,
         "opening.code": any(segment.code for segment in first.segments),
         "opening.link": any("URL" in segment.words for segment in first.segments),
         "opening.staff": first.post.staff,
@@ -251,6 +257,12 @@ def segment_features(segment: Segment, turn: Turn, turns: Conversation) -> Featu
         "on_topic": _log(len(terms) - len(fresh)),
         "fresh": _log(len(fresh)),
         "echoed": _log(echo),
+        "step": gives_a_step(segment),
+        "first_step": segment is next(filter(gives_a_step, turn.offered), None),
+        "last": segment is turn.offered[-1],
+        "only_about_self": segment.about_self and "you" not in segment.words,
+        "item": not segment.code and LIST_ITEM.match(segment.text) is not None,
+        "share_of_post": len(terms) / (len(turn.terms) + 1),
         "asker": turn.by_asker,
         "after_trouble": any(word in turns[0].terms for word in _TROUBLE_WORDS),
         "names_trouble": any(word in terms for word in _TROUBLE_WORDS),
@@ -258,10 +270,10 @@ def segment_features(segment: Segment, turn: Turn, turns: Conversation) -> Featu
     return _present(features) | word_features([segment])
 
 
-def word_features(segments: Iterable[Segment]) -> Features:
+def word_features(segments: Iterable[Segment], kind: str = "") -> Features:
     every = itertools.chain.from_iterable(segment.words for segment in segments)
     words = set(itertools.islice(every, _WORDS_READ))
-    return dict.fromkeys(map(WORD_PREFIX.__add__, words), (len(words) + 5) ** -0.5)
+    return dict.fromkeys(map((WORD_PREFIX + kind).__add__, words), (len(words) + 5) ** -0.5)
 
 
 def _present(features: Mapping[str, float]) -> Features:

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from summarizer.locate.conversation import Conversation, conversation_of
 from summarizer.locate.dialogue import confirmation_of, own_fix_of, refutation_of
 from summarizer.locate.features import Features, post_features, question_features, thread_features
-from summarizer.locate.turns import Turn
+from summarizer.locate.opening import invites_debate, reports_an_outage
+from summarizer.locate.turns import Turn, gives_a_step
 from summarizer.locate.weights import LocatorWeights, log_odds, probability
 from summarizer.thread import Thread
 
 # A missed fix leaves a gap, while a wrong one misleads, so even odds are not enough.
-FIX_THRESHOLD = 0.78
+FIX_THRESHOLD = 0.76
 OWN_FIX_ODDS = 0.1
 
 
@@ -43,6 +44,9 @@ def locate(thread: Thread, weights: LocatorWeights) -> Located:
     shares = shares_of(features, weights)
     ranked = sorted(zip(candidates, shares, features, strict=True), key=lambda row: -row[1])
     odds = {t.number: share for t, share, seen in ranked if t.offered and "refuted" not in seen}
+    if reports_an_outage(thread):
+        # Replies tell how the outage went. Only a way round it is of use to a later reader.
+        odds = {n: odds[n] for n in odds if any(map(gives_a_step, turns.by_number[n].offered))}
     has_fix = 0.0
     if odds:
         seen = thread_features(thread.title, turns, features, shares)
@@ -51,19 +55,21 @@ def locate(thread: Thread, weights: LocatorWeights) -> Located:
     accepted = _accepted(turns, odds)
     if accepted is not None:
         odds = {accepted: 1.0} | {n: share / 2 for n, share in odds.items() if n != accepted}
-    no_question = (
-        accepted is None
-        and thread.question is not None
-        and probability(weights.not_a_question, question_features(thread.title, turns)) > 0.5
-    )
     return Located(
         thread=thread,
         turns=turns,
         odds=odds,
         has_fix=has_fix,
-        not_a_question=no_question,
+        not_a_question=accepted is None and _asks_for_no_help(thread, turns, weights),
         accepted=accepted,
     )
+
+
+def _asks_for_no_help(thread: Thread, turns: Conversation, weights: LocatorWeights) -> bool:
+    if thread.question is None:
+        return False
+    seen = question_features(thread.title, turns)
+    return probability(weights.not_a_question, seen) > 0.5 or invites_debate(thread, turns[0])
 
 
 def candidates_among(turns: Conversation) -> list[Turn]:

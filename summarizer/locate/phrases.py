@@ -5,10 +5,11 @@ start of a clause. They match the output of `cues.words_of`: lower case, contrac
 inline code as `CODE`, a link as `URL` and a mention as `NAME`. `COMMA` stands for a comma.
 """
 
-_TROUBLE = "problem|problems|issue|issues|error|errors|bug|crash|warning|warnings"
+TROUBLE = "problem|problems|issue|issues|error|errors|bug|crash|warning|warnings"
 
 PHRASES = {
-    # Something was tried and helped. Negated it is a failure; hoped for, it is nothing.
+    # Something was tried and helped. `cues_in` reads a negated one as a failure, and ignores one
+    # that is only hoped for.
     "success": f"""
         worked,
         works now|great|perfectly|fine|well|again|nicely|correctly|properly|as|like|flawlessly|ok,
@@ -22,13 +23,13 @@ PHRASES = {
         that|this did it, that was it, that will do it, like a charm,
         it|that|this|which [really] helps, helped, solved, solves, resolved, resolves,
         fixed|fixes it|this|that|my|the|by, it [really] is|was fixed, got it fixed,
-        {_TROUBLE} [is|was|are|has|have] [now|been] fixed|gone, everything|all is ok|okay|fine|good,
+        {TROUBLE} [is|was|are|has|have] [now|been] fixed|gone, everything|all is ok|okay|fine|good,
         is|are [now|completely] gone, went|goes away, disappear|disappears|disappeared, got rid of,
         succeeded, all good|set,
-        no more|longer {_TROUBLE}|crashes|hangs|fails|happens|occurs|oom|nan|nans,
+        no more|longer {TROUBLE}|crashes|hangs|fails|happens|occurs|oom|nan|nans,
         exactly|just|is|was what i [was|am] need|needed|wanted|looking|after, does what i,
         you are|were [absolutely] right,
-        that|this was the {_TROUBLE}|cause|culprit|reason|fix|solution,
+        that|this was the {TROUBLE}|cause|culprit|reason|fix|solution,
         that|this is the fix|solution|answer, answers|answered my, exactly the answer,
         now [it|everything|training] runs|trains|builds|compiles|loads|converges|passes,
         run|runs|start|starts|trains|builds|compiles|loads|converges|passes|goes
@@ -40,9 +41,9 @@ PHRASES = {
         figured|figure|sorted|worked it|this|that out, figured out, turns|turned out, never mind,
         nevermind, nvm,
         found|find [out] the|a|my|an solution|fix|answer|cause|reason|culprit|workaround,
-        found [out] the|my {_TROUBLE}|mistake, found it, i [have] solved|fixed|resolved,
+        found [out] the|my {TROUBLE}|mistake, found it, i [have] solved|fixed|resolved,
         my mistake|bad|fault,
-        {_TROUBLE}|cause|culprit|solution|fix|trick|reason|mistake|answer [i] [had|made] was,
+        {TROUBLE}|cause|culprit|solution|fix|trick|reason|mistake|answer [i] [had|made] was,
         ended up|using, i [had|just] forgot|forgotten, i was missing, i [just|only] had|needed to,
         i [have] managed to, for future|anyone|others|posterity|reference|whoever|those,
         in case anyone|someone|anybody, answer|answering my own,
@@ -50,7 +51,7 @@ PHRASES = {
         silly|stupid me|mistake, it was my error, it was because|caused|due, all i did,
         worked for me was
     """,
-    # Those of the above that may as well be a step on the way.
+    # These phrases of "found" may also report a mere step on the way.
     "lead": """
         i realized|realised, turns|turned out, my mistake|bad|fault, silly|stupid me|mistake,
         i [have] managed to, i [just|only] had|needed to, for future|anyone|others|reference|those,
@@ -78,19 +79,32 @@ PHRASES = {
         not help|helping|fix|solve, not seem to help,
         it|that|this|these|those|neither|both|but|unfortunately [also] do|does|did|is|will not
           [seem] [to] work|working,
-        same {_TROUBLE}|crash|oom, get|got|getting the same,
-        {_TROUBLE}|result is [exactly] the same,
+        same {TROUBLE}|crash|oom, get|got|getting the same,
+        {TROUBLE}|result is [exactly] the same,
         no luck|effect|difference|change|success|avail|improvement|joy,
         nothing changed|changes|helps, not change anything, not make any|a difference, persists,
-        persist, {_TROUBLE} remains|remain, without success|luck, already tried,
+        persist, {TROUBLE} remains|remain, without success|luck, already tried,
         tried that|this|it [already] but, made it|things worse, not answer, not an option,
-        not the {_TROUBLE}|cause, neither works|worked|helped|helps
+        not the {TROUBLE}|cause, neither works|worked|helped|helps
+    """,
+    # The trouble ended without anything that a reader could do.
+    "passed": f"""
+        is|are|be|seems|looks|came [now] back up|online, is|are|be|seems up again|now,
+        back to normal, temporary|brief|short|transient outage|glitch|hiccup|downtime,
+        was|had a|an outage|hiccup, outage [is|was|has] [been] over|resolved|ended|fixed,
+        service [is|was] [has] [been] restored,
+        site|website|forum|server|servers|mirror|cdn was|were [temporarily|briefly] down|offline,
+        fixed|resolved|solved|sorted itself,
+        away|disappeared|resolved|again|working|works by itself,
+        away|disappeared|resolved|again|working|works on its own,
+        magically|mysteriously|suddenly works|worked|disappeared|went|fixed|resolved,
+        {TROUBLE} was [only|just] temporary|transient
     """,
     # Something is wrong, which need not be the advice.
     "trouble": "not work|working, still, not what i, same thing|result|results|behavior|behaviour",
     "retraction": f"""
         spoke too soon, scratch that, i was wrong, take that|it|this back,
-        disregard|ignore my earlier|previous|last, it|{_TROUBLE} came|is back, was premature,
+        disregard|ignore my earlier|previous|last, it|{TROUBLE} came|is back, was premature,
         my earlier|previous suggestion|advice|answer was
     """,
     "thanks": "thanks, thank, thx, ty, cheers, appreciate, appreciated, tnx, kudos",
@@ -111,6 +125,7 @@ PHRASES = {
         ensure,
         the|a|one|another [easiest|simplest|best|only|right|proper|correct|usual|easy]
           way|option|solution|fix,
+        the|a [most] common|usual|standard|recommended|better approach|way|practice,
         workaround, work around, should work|fix|help|solve|do|be, need|needs|has|have to be, must,
         be done, would work|fix|help|solve, how|what about, why not, is possible,
         to fix|solve|resolve, requires
@@ -143,18 +158,18 @@ PHRASES = {
     """,
     "cause": f"""
         because, caused by, is causing, causes, due to, the reason, that|which|this is why,
-        root cause, the|your {_TROUBLE}|cause|culprit|mistake is|was|comes|occurs|happens|means,
+        root cause, the|your {TROUBLE}|cause|culprit|mistake is|was|comes|occurs|happens|means,
         turns|turned out, comes from, results from, stems from, is raised,
         to avoid|prevent this|that, expects, while you, not support|supported|allowed,
         you are [not] passing|using|calling|trying|missing|running|mixing, you|i forgot,
         i was using|missing
     """,
-    # Those of the above that leave no doubt about what is being explained.
+    # These phrases of "cause" leave no doubt that it is the trouble that they explain.
     "diagnosis": f"""
         happens|happening|occurs|fails|crashes|hangs|fires|raised|was|is because, caused by,
         root cause, is causing the|this|your,
-        the|your {_TROUBLE}|cause|culprit|mistake|reason is|was that, {_TROUBLE} is|was due to,
-        {_TROUBLE} comes|stems|results from
+        the|your {TROUBLE}|cause|culprit|mistake|reason is|was that, {TROUBLE} is|was due to,
+        {TROUBLE} comes|stems|results from
     """,
     "request": """
         can|could|would you [please|also|maybe]
@@ -183,7 +198,7 @@ PHRASES = {
     "me_too": f"""
         i [am|have|also] [also] have|having|facing|getting|get|got|met|seeing|hit the|this|a
           same|similar,
-        same|similar [{_TROUBLE}|question] here, me too,
+        same|similar [{TROUBLE}|question] here, me too,
         any update|updates|news|progress|luck|solution|idea|ideas,
         did|have you [ever]
           solve|solved|fix|fixed|find|found|figure|figured|resolve|resolved|handled|manage,
@@ -204,7 +219,7 @@ PHRASES = {
     """,
     "contrast": "but, however, unfortunately, although, though, nevertheless",
     "new_problem": f"""
-        another|new|different|second|separate|unrelated|other {_TROUBLE}|question,
+        another|new|different|second|separate|unrelated|other {TROUBLE}|question,
         one more question|thing, follow up question, by the way, btw, now i get|have|am, off topic
     """,
     "edit": """
@@ -214,7 +229,7 @@ PHRASES = {
         ^ hi|hello|hey|welcome|dear|regards, best regards, good luck, hope this|that|it, welcome to
     """,
     "asking": f"""
-        how to|do|can|should|would|does|is, is there|it, why, {_TROUBLE}, help,
+        how to|do|can|should|would|does|is, is there|it, why, {TROUBLE}, help,
         fails|failed|failing, can not, i am trying, i want|need, what is|am|are, not work|working,
         wondering, question, crashes|hangs, wrong
     """,
@@ -223,6 +238,24 @@ PHRASES = {
         i|we [have] made|created|wrote|released|published|built, to share, feedback, enjoy,
         introducing, happy|pleased|excited|proud to, we are, join, hiring, proposal, propose,
         topics related, this category, screenshots, release notes, register
+    """,
+    # The writer puts an idea up for debate, or collects opinions.
+    "proposing": """
+        i|we [would] [like] [want] [to] propose, i|we am|are proposing, this|my|our proposal|rfc,
+        ^ proposal|rfc|pitch, request for comments, i|we would like to suggest|discuss,
+        i|we want|wanted to discuss, start|open a discussion, let us discuss,
+        feedback|comments|thoughts|opinions [is|are] [very] welcome, what do you [all|guys] think,
+        what are your thoughts|opinions, hear your thoughts|opinions|feedback, i think we should,
+        ^ should we add|drop|remove|rename|move|switch|deprecate,
+        this|quick|short|little poll|survey, please vote, cast your vote|votes
+    """,
+    # The writer would like the product changed, which people in trouble say as well.
+    "wishing": """
+        would|could be [really|very] nice|useful|cool|neat|good|better|worth to|if,
+        would [it] make sense to, feature request, ^ motivation|rationale,
+        proposed solution|change|design, we should|could [probably|also|just]
+          add|drop|remove|rename|move|switch|deprecate|consider|make|have|support,
+        i suggest, what|how about adding|making|allowing, my idea is, the idea is
     """,
     # Text that speaks to a language model rather than to the forum.
     "injection": """

@@ -1,51 +1,37 @@
-"""Splits a post's own words into sentences and blocks of code, each verbatim."""
+"""A post's own sentences and blocks, each verbatim and with the cues that it holds."""
 
-import itertools
-import operator
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from summarizer.locate.cues import cues_in, words_of
+from summarizer.locate.cues import ADVISING, cues_in, words_of
+from summarizer.locate.sentences import CARRIES_ON, is_table, pieces_of
 from summarizer.locate.terms import NAME
-from summarizer.thread import QUOTE_PREFIX, Post, lines_of
+from summarizer.thread import Post
+
+__all__ = ["ADVISING", "Segment", "continues", "pieces_of", "segments_of"]
 
 # The middle of a post with more lines or sentences than this is a pasted log.
 MAX_SEGMENTS = 400
-MAX_SENTENCE_CHARS = 1200
-MIN_QUOTED_SPACES = 4
+MIN_QUOTED_SPACES = 4  # Two people may well write the same shorter sentence.
 
-_SENTENCE_END = re.compile(
-    r"[.!?…]+[\"”’)]?\s+|[。！？]|\.(?=(?:The|This|It|If|I|You|So|But|Try|See) )"
-)
-_ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|eg|ie|vs|cf|al|approx)|^\s*\d{1,2})\.$", re.I)
-_CODE_LINE = re.compile(
-    r"""\s*(?: (?:import\s[\w.]+(?:\sas\s\w+)?|from\s[\w.]+\simport\s.*)$
-      | (?:def|class)\s\w+\s?[(:] | (?:for\s.+\sin|with\s[\w.]+\(|if\s.*[=<>(]).*:$ | return\s\S+$
-      | \#include | >>> | \$\s | File\s" | Traceback\s\( | [{}()\[\];]+$
-      | [\w.\[\]*&:<>]+(?:,\s?[\w.]+){0,6}\s?[-+*/]?=\s?\S+(?:$|.*[^.?!]$)
-      | [\w.:>-]+\((?:.*[),;])?$ | .*(?:\);|\{)$ | \#\s )""",
-    re.X,
-)
-_RUNS_ON = re.compile(r"\s|$|#|(?:else|try):$|(?!.*://)\S*[(=]\S*(?:\s\S+){0,3}$")
 _OPEN_END = re.compile(r"\s(?:to|with|and|or|but|the|a|of|if|as|like|by|from|into|use|is|are)$")
-_CARRIES_ON = re.compile(
-    r"(?:in|of|for|to|with|and|or|but|at|on|by|as|from|that|which|where|while|instead|will|is|are)\s"
-)
-_NO_WORDS = re.compile(r"(?:\s*(?:\[image\]|:\w+:))+")
+_NO_WORDS = re.compile(r"(?:\s*(?:\[(?:image|video|audio|poll)\]|!\[[^\]]*\]\(\S*\)|:\w+:))+")
+_SALUTATION = re.compile(r"(?:hi|hello|hey|dear),? \S+", re.I)
 _SIGNATURE = re.compile(r"[-–—~]?\s?[A-Z][a-z]*\.?(?: [A-Z][a-z]+)?")
 _VALEDICTION = re.compile(r"\b(?:regards|best|cheers|thanks|helps|luck|wishes)[,.!]?$", re.I)
 _ATTRIBUTION = re.compile(r"[\w.-]+:")
 _QUESTION = re.compile(r"[?？][\s?!.)\"”]*(?::\w+:)?$")
-ADVISING = frozenset({"advice", "imperative", "trial", "shipped"})
 _SUBSTANTIAL = ADVISING | {"cause", "found"}
 _SOCIAL = frozenset({"thanks", "greeting", "praise", "insight"})
 
 
 @dataclass(slots=True, eq=False)
 class Segment:
-    """Never changed, but not frozen, and compared by identity: there are millions of them."""
+    """A sentence, or with `code` set, a block that is only given whole: code or a table.
+
+    It is never changed. A run makes millions, and freezing or comparing by value would be slow.
+    """
 
     post: int
     index: int
@@ -70,13 +56,17 @@ class Segment:
 
     @property
     def markdown(self) -> str:
-        if not self.code:
+        if not self.code or is_table(self.text):
             return self.text
         if not self.text.startswith("```"):
             return f"```\n{self.text}\n```"
         fence = self.text[: len(self.text) - len(self.text.lstrip("`"))]
         closed = "\n" in self.text and self.text.rstrip().endswith(fence)
         return self.text if closed else f"{self.text}\n{fence}"
+
+    @property
+    def about_self(self) -> bool:
+        return "i" in self.words or "my" in self.words
 
     @property
     def inquires(self) -> bool:
@@ -90,10 +80,13 @@ class Segment:
 
     @property
     def pleasantry(self) -> bool:
-        if self.code or "URL" in self.words or "CODE" in self.words:
-            return False
+        """Whether it holds only thanks, a greeting, a promise to try, or a picture."""
         if _NO_WORDS.fullmatch(self.text):
             return True
+        if _SALUTATION.fullmatch(self.text):
+            return True
+        if self.code or "URL" in self.words or "CODE" in self.words:
+            return False
         if "promise" in self.cues and not self.cues & {"found", "success", "imperative", "advice"}:
             return True
         if not self.cues & _SOCIAL or self.cues & _SUBSTANTIAL:
@@ -103,14 +96,12 @@ class Segment:
 
 
 def continues(first: Segment, second: Segment) -> bool:
-    """Whether two pieces in a row are one sentence."""
+    """Whether two pieces in a row are one sentence that a line break has split."""
     if first.code or second.code or (first.post, first.index + 1) != (second.post, second.index):
         return False
     if _OPEN_END.search(first.text[-12:]):
         return True
-    if first.text[-1] in ".)":
-        return first.text[0].isupper() and bool(_CARRIES_ON.match(second.text))
-    return first.text[-1] not in "!?:" and bool(_CARRIES_ON.match(second.text))
+    return first.text[-1] not in ".!?:" and bool(CARRIES_ON.match(second.text))
 
 
 def _unpickled(
@@ -149,52 +140,3 @@ def _unsigned(pieces: list[tuple[str, bool]]) -> list[tuple[str, bool]]:
         return pieces
     dashed = not name[0].isalpha() and not pieces[-2][0].startswith(name[0])  # Not a list item.
     return pieces[:-1] if dashed or _VALEDICTION.search(pieces[-2][0][-12:]) else pieces
-
-
-def pieces_of(text: str) -> Iterator[tuple[str, bool]]:
-    """Each sentence or block of code, and whether it is code."""
-    for kind, group in itertools.groupby(_classified(text), key=operator.itemgetter(0)):
-        lines = [line for _, line in group]
-        if kind == "prose":
-            for line in lines:
-                yield from ((sentence, False) for sentence in _sentences(line))
-        elif kind == "code" or (kind == "fenced" and "".join(lines[1:]).strip("` ")):
-            yield "\n".join(lines).rstrip(), True
-
-
-def _classified(text: str) -> Iterator[tuple[str, str]]:
-    """Code pasted without a fence runs on over blank, indented and wordless lines."""
-    previous = "other"
-    for item in lines_of(text):
-        kind, line = _kind(item), item[0]
-        if previous == "code" and kind != "fenced" and not line.startswith(QUOTE_PREFIX):
-            kind = "code" if _RUNS_ON.match(line) else kind
-        yield kind, line
-        previous = kind
-
-
-def _kind(item: tuple[str, bool]) -> str:
-    line, fenced = item
-    if fenced:
-        return "fenced"
-    if not line.strip() or line.startswith(QUOTE_PREFIX):
-        return "other"
-    return "code" if len(line) < 300 and "](" not in line and _CODE_LINE.match(line) else "prose"
-
-
-def _sentences(line: str) -> Iterator[str]:
-    start = 0
-    for end in _SENTENCE_END.finditer(line):
-        sentence = line[start : end.end()].strip()
-        unfinished = (
-            sentence.count("`") % 2
-            or sentence.count("~~") % 2
-            or sentence.count("[") > sentence.count("]")
-            or _ABBREVIATION.search(sentence[-12:])
-            or (sentence.endswith(("etc.", "…", "...")) and line[end.end() :][:1].islower())
-        )
-        if not unfinished or end.end() - start > MAX_SENTENCE_CHARS:
-            yield sentence[:MAX_SENTENCE_CHARS]
-            start = end.end()
-    if rest := line[start:].strip():
-        yield rest[:MAX_SENTENCE_CHARS]

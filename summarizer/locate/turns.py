@@ -14,6 +14,7 @@ _TOP_EDIT_SEGMENTS = 3
 SOLVED = frozenset({"success", "found"})
 SETBACKS = frozenset({"failure", "retraction"})
 _WITHDRAWN = ADVISING | SOLVED | {"retraction"}
+_COMPLAINING = frozenset({"me_too", "failure", "trouble", "asking"})
 _VERDICTS = SOLVED | SETBACKS
 _BEYOND_DEBUGGING = SOLVED | {"cause", "shipped", "trial", "advice"}
 # An asker's post without any of these only adds to the question.
@@ -43,6 +44,7 @@ class Turn:
     instructs_model: bool
     answers: tuple[int, ...]  # The posts that this one replies to, quotes or mentions.
     explicit: bool  # Whether it names them, rather than just coming next.
+    floats_an_idea: bool = False  # Only ever set on the first post.
 
     @property
     def succeeded(self) -> bool:
@@ -122,7 +124,22 @@ def _offered(
             return ()
     cues = frozenset().union(*(segment.cues for segment in segments))
     if cues >= {"debugging", "request"} and not (cues & _BEYOND_DEBUGGING or vouched_for):
-        return ()  # "Run it like this, and post what it prints."
+        return ()  # The post says no more than "Run it like this, and post what it prints."
+    if "passed" in cues and not any(map(gives_a_step, segments)):
+        return ()
+    if not (by_asker or vouched_for) and _only_complains(segments, cues):
+        return ()
+    kept = _without_asides(segments, by_asker=by_asker, vouched_for=vouched_for)
+    if by_asker and not (vouched_for or cues & _ANSWERING):
+        return ()
+    # A debugging step is no fix by itself, but it may be the first step of one.
+    return kept if any(says_how(s) and not _is_a_check(s) for s in kept) else ()
+
+
+def _without_asides(
+    segments: tuple[Segment, ...], *, by_asker: bool, vouched_for: bool
+) -> tuple[Segment, ...]:
+    """Leaves out questions, complaints and pleasantries."""
     kept: list[Segment] = []
     wanted = True
     for segment in segments:
@@ -136,13 +153,41 @@ def _offered(
         wanted = not (
             complaint
             or segment.cues & _WITHDRAWN == {"retraction"}
-            or (segment.inquires and not hint)
+            or (segment.inquires and not hint and (by_asker or not _is_a_check(segment)))
         )
         if wanted and not segment.pleasantry:
             kept.append(segment)
-    if by_asker and not (vouched_for or cues & _ANSWERING):
-        return ()
-    return tuple(kept) if any(map(says_how, kept)) else ()
+    return tuple(kept)
+
+
+def _is_a_check(segment: Segment) -> bool:
+    """Whether it tells the reader how to track the fault down, and asks for nothing back."""
+    asks = segment.cues & {"request", "question", "me_too"} or segment.text.endswith(":")
+    return "debugging" in segment.cues and segment.inquires and not asks
+
+
+def gives_a_step(segment: Segment) -> bool:
+    """Whether it tells the reader what to do, or says what the writer did that helped."""
+    if segment.cues & {"imperative", "trial", "remedy"}:
+        return True
+    addressed = "you" in segment.words or not {"try", "suggest", "recommend"}.isdisjoint(
+        segment.words
+    )
+    return "advice" in segment.cues and addressed and not segment.inquires
+
+
+def _only_complains(segments: tuple[Segment, ...], cues: frozenset[str]) -> bool:
+    """Whether somebody with the same trouble describes it, and has no way out to offer."""
+    if cues & {*SOLVED, "shipped"} or cues.isdisjoint(_COMPLAINING):
+        return False
+    told = [s for s in segments if not s.code and not s.pleasantry]
+    if any(gives_a_step(s) or ("you" in s.words and not s.inquires) for s in told):
+        return False
+    if told and "did" in told[-1].cues and not told[-1].cues & _COMPLAINING:
+        return False  # The post ends with what its writer did about it.
+    complaints = sum(s.about_self and not s.cues.isdisjoint(_COMPLAINING) for s in told)
+    mostly_about_self = 2 * sum(s.about_self for s in told) >= len(told)
+    return ("me_too" in cues and "advice" not in cues) or (complaints >= 2 and mostly_about_self)
 
 
 def _reports_a_fix(edit: tuple[Segment, ...]) -> bool:
@@ -154,7 +199,10 @@ def _reports_a_fix(edit: tuple[Segment, ...]) -> bool:
 
 
 def says_how(segment: Segment) -> bool:
+    """Whether it says more than that something worked or failed."""
     if segment.code or "://" in segment.text or "CODE" in segment.words:
         return True
     substance = content_words(MENTION.sub("", segment.text)) - VERDICT_WORDS
-    return len(substance) >= (1 if segment.cues & ADVISING or NAME.search(segment.text) else 2)
+    return len(substance) >= (
+        1 if segment.cues & {*ADVISING, "remedy"} or NAME.search(segment.text) else 2
+    )
