@@ -114,6 +114,7 @@ def test_secrets_are_masked_and_their_surroundings_kept(template, secret):
         "eos_token='<|endoftext|>' token = BertTokenizerFastWithOffsets2",
         "private_key = /etc/ssl/server2.key; secret_key = secp256k1_scalar_zero",
         'Token="5477deece74c4279" enabled=1 pass= vs=FXAA2 s3://access_key:secret_key@host',
+        "KEY1 : test1/test2/test3/1 s3://access_key:secret_key@s3.example:443/a?b=1",
         "[Reset your password](https://a.example/2)",
         "Basic MultiheadAttention usage",
     ],

@@ -85,6 +85,8 @@ def named_secrets(text: str, lowered: str) -> Iterator[tuple[int, int]]:
         group = "quoted" if given["quoted"] else "bare"
         value = given[group] if given["quoted"] else given[group].rstrip(".:?")
         before = text[max(0, name.start() - LINE_SIZE) : name.start()]
+        if before.endswith("://"):
+            continue  # This is the user in a URL, whose password is found by its place.
         after = text[given.end() : given.end() + 1]
         found = Assignment(before, name[0], given["sign"], value, group == "quoted", after)
         if values.is_literal(value) and not values.is_path(value) and _is_secret(found):

@@ -31,7 +31,7 @@ def looks_like_a_key(value: str) -> bool:
     digit_runs = len(re.findall(r"[0-9]+", value))
     case_changes = len(re.findall(r"[a-z][A-Z]", value))
     mixed = digit_runs > 2 or case_changes * 5 > len(value)
-    return len(value) >= 16 and mixed and looks_random(value) and not is_path(value)
+    return len(value) >= 16 and mixed and any(map(looks_random, value.split("/")))
 
 
 def is_literal(value: str) -> bool:
