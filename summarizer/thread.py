@@ -2,16 +2,19 @@
 
 import hashlib
 import json
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 QUOTE_PREFIX = "> "
 
 
 @dataclass(frozen=True, kw_only=True)  # Slots would make it several times slower to pickle.
 class Post:
-    """`text` is Markdown. Outside code fences, a line that starts with "> " is not the author's
-    own: it is a quotation of another post or the preview of a link."""
+    """`text` has Markdown's code, links, lists and tables, but nothing in it is escaped: `_`, `*`,
+    `<` and a backslash stand for themselves. Outside code fences, a line that starts with "> " is
+    not the author's own: it is a quotation or the preview of a link."""
 
     number: int
     text: str
@@ -123,7 +126,9 @@ class Thread:
         return digest([self.title, [(p.number, p.text, p.accepted) for p in self.posts]])
 
     def post(self, number: int) -> Post | None:
-        return next((post for post in self.posts if post.number == number), None)
+        place = bisect_left(self.posts, number, key=attrgetter("number"))
+        found = place < len(self.posts) and self.posts[place].number == number
+        return self.posts[place] if found else None
 
     def post_url(self, number: int) -> str | None:
         post = self.post(number)

@@ -44,10 +44,10 @@ class Copy(NamedTuple):
     slug: str = ""
     created_at: str = ""
     posts: tuple[RawPost, ...] = ()
-    withdrawn: tuple[tuple[int, int], ...] = ()  # Key and number: hidden, deleted, whispered.
-    automatic: tuple[tuple[int, int], ...] = ()  # Key and number: nobody's words.
+    withdrawn: tuple[tuple[int, int], ...] = ()  # Keys and numbers of the posts taken back.
+    automatic: tuple[tuple[int, int], ...] = ()  # The same for the forum's own notices.
     accepted: tuple[int, ...] = ()
-    stream: tuple[int, ...] = ()
+    stream: tuple[int, ...] = ()  # The ids of all the topic's posts, where the dump lists them.
     posts_count: int = 0
     last_post_at: str = ""  # It goes back when the last post is deleted.
     checked_at: str = ""  # When the copy was taken or the topic deleted, where the dump says.

@@ -154,7 +154,7 @@ def scan(
 
 def _fill(dump: Dump, files: Iterator[File], formats: Formats, spool: Spool) -> None:
     log = dump.log
-    latest: dict[object, int] = {}  # All that stays in memory: earlier copies are chained on disk.
+    latest: dict[object, int] = {}  # Only this stays in memory. Each copy points to the last.
     unsettled: set[object] = set()
     for copy in _copies((found for file in files for found in read_file(file, formats)), log):
         # A Discourse copy may not reveal its forum, so those with one id are told apart later.

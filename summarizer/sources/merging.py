@@ -176,7 +176,7 @@ def _barred(copies: list[Copy]) -> str:
             return public.views > barred.views
         return "" < barred.checked_at < public.checked_at
 
-    public = [copy for copy in copies if not copy.barred]
+    public = {(it.views, it.checked_at): it for it in copies if not it.barred}.values()
     standing = (
         copy.barred
         for copy in copies

@@ -196,6 +196,7 @@ LARGE = {
     "unfinished tags": '<a x="' * 50_000,
     "unfinished comments": "<!--" * 50_000,
     "brackets": "[code][quote][url=" * 20_000 + "[/b]",
+    "assignments": "key=" * 50_000,
     "long entity": "<b>&#" + "9" * 10_000 + ";</b>",
 }
 

@@ -22,7 +22,7 @@ ASSIGNMENT = re.compile(
     r"""(?P<sign>["'`”’]?\]?(?:: ?(?:str|String))?[ \t]{0,20}(?:=>|:=|==?|:(?!:))[ \t]{0,20}"""
     r"""|["'], ?(?=["'])|>(?=[^<>\n]++</)|\((?=["'])| is:? |[ \t])"""
     r"""(?:[bur@]?["'“‘](?P<quoted>[^\s"'“”‘’,+)](?:[^\n"'“”‘’]{0,2000}+(?<! )))["'”’]"""
-    r"""|`?(?P<bare>(?:[^\s"'`“”‘’;,()\[\]{}<>&\\]|&(?![\w&]*+=|&)){1,2000}+)(?![(\[]))"""
+    r"""|`?(?P<bare>(?:[^\s"'`“”‘’;,()\[\]{}<>&\\]|&(?![\w-]{0,60}+=|&)){1,2000}+)(?![(\[]))"""
 )
 KEY_CHARACTERS = re.compile(r"[A-Za-z0-9._~+/%:=-]++")
 
@@ -50,6 +50,7 @@ SIGNING_IN = re.compile(
 )
 SHORTEST_UNNAMED_KEY = 20  # Logs are full of 64-bit ids, written as 16 hexadecimal digits.
 IN_QUERY = re.compile(r"[?&](?:[\w-]++)?\Z")
+EXPIRING_LINK = re.compile(r"[?&;](?:s[evp]|[Ee]xpires)=\S*+\Z|\?\Z")
 
 
 class Assignment(NamedTuple):
@@ -92,6 +93,8 @@ def named_secrets(text: str, lowered: str) -> Iterator[tuple[int, int]]:
         if values.is_literal(value) and not values.is_path(value) and _is_secret(found):
             done = given.start(group) + len(value)
             yield given.start(group), done
+        elif len(value) > LINE_SIZE and not found.quoted:
+            done = given.end()  # Judging each name inside such a run would take too long.
 
 
 def _is_secret(found: Assignment) -> bool:
@@ -99,7 +102,7 @@ def _is_secret(found: Assignment) -> bool:
     if len(words) > 1 and words[-1] in SUFFIXES:
         words.pop()
     name = "_".join(words)
-    if name == "key" and found.before.lower().endswith(("api ", "access ", "secret ", "license ")):
+    if name == "key" and found.before.lower().endswith(("api ", "access ", "secret ", "private ")):
         name = "api_key"
     if PASSWORD.search(name):
         return _is_password(found)
@@ -114,6 +117,9 @@ def _is_secret(found: Assignment) -> bool:
         return _is_key(found)
     if not (KEY_CHARACTERS.fullmatch(found.value) and values.looks_like_a_key(found.value)):
         return False
+    if name == "sig":
+        # It grants access only in a link that expires. Elsewhere it is part of an ordinary link.
+        return bool(EXPIRING_LINK.search(found.before))
     if found.is_option or IN_QUERY.search(found.before):
         return not KEY_OF_DATA.search(name)
     if len(found.value) < SHORTEST_UNNAMED_KEY and not found.name.isupper():

@@ -162,7 +162,7 @@ class Renderer:
         title = attribute(tag, "data-youtube-title") or attribute(tag, "data-video-title")
         body = tag.find("article")
         words = " ".join((title or (clean(body.get_text(" ")) if body else "")).split())
-        if len(words) > PREVIEW_SIZE:  # Whole words only: half a secret would not be masked.
+        if len(words) > PREVIEW_SIZE:  # A secret cut in half would not be masked.
             words = words[:PREVIEW_SIZE].rpartition(" ")[0] + " …"
         return paragraph(address) + quoted(words)
 

@@ -102,7 +102,7 @@ class CodeStash:
         for line in map(str.rstrip, text.split("\n")):
             if line.startswith(QUOTE_PREFIX):
                 yield OWN_ANGLE + line[len(QUOTE_PREFIX) :]
-            elif line.startswith("```"):  # Not a fence of ours, and perhaps never closed.
+            elif line.startswith("```"):  # A typed fence may never close, so it is indented.
                 yield " " + line
             elif line or not blank:
                 yield line
