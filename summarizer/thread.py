@@ -88,6 +88,7 @@ class Thread:
     slug: str | None = None
     created_at: str | None = None
     complete: bool = True
+    whole_up_to: int = field(default=0, compare=False)  # No post up to this number is unsaved.
     withdrawn: tuple[int, ...] = ()  # Numbers of the posts seen hidden, deleted or private.
     automatic: tuple[int, ...] = ()  # Numbers of the posts left out as the forum's own notices.
     first_post: str | None = None  # As in `Identity`.
@@ -175,22 +176,24 @@ class Thread:
     def _reread_from(self, fresh: "Thread") -> "Thread":
         """Takes the new reading of each post that both copies have unchanged."""
         texts = {(post.number, post.digest): post.text for post in fresh.posts if post.digest}
-        posts = (replace(p, text=texts.get((p.number, p.digest), p.text)) for p in self.posts)
+        posts = (replace(p, text=texts.get((p.number, p.digest or ""), p.text)) for p in self.posts)
         return replace(self, posts=tuple(posts))
 
     def _joined_with(self, older: "Thread") -> "Thread":
         posts = {post.number: post for post in self.posts}
         automatic = {*self.automatic, *older.automatic}
         withdrawn = {*self.withdrawn, *older.withdrawn}
-        surely_newer = bool(self.views and older.views and self.views > older.views)
+        # A post that the copy should have had, and lacks, was deleted. If a complete copy only
+        # ends early, it may have been taken before the post was written.
+        known_up_to = self.posts[-1].number if self.complete else self.whole_up_to
+        if self.complete and self.views and older.views and self.views > older.views:
+            known_up_to = older.posts[-1].number
         marked = any(post.accepted for post in self.posts)
         for old in older.posts:
             if new := posts.get(old.number):
                 if new.updated_at and (old.updated_at or "") > new.updated_at:
                     posts[old.number] = replace(old, accepted=new.accepted)
-            # A complete copy that skips a number shows a deletion. One that only ends early may
-            # have been taken before the post was written.
-            elif not self.complete or (old.number > self.posts[-1].number and not surely_newer):
+            elif old.number > known_up_to:
                 posts[old.number] = replace(old, accepted=old.accepted and not marked)
             elif old.number not in automatic:
                 withdrawn.add(old.number)

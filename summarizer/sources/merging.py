@@ -10,7 +10,7 @@ Age = tuple[float, str]  # The view count, then the time of the last post.
 
 
 @dataclass
-class Group:
+class SameTopic:
     """The copies of one forum's topic, and what they say about it so far."""
 
     identity: Identity
@@ -52,14 +52,14 @@ class Group:
 
 def split_by_forum(copies: list[Copy]) -> list[list[Copy]]:
     """Copies that share a topic id, as one list for each topic that they really are."""
-    groups: list[Group] = []
+    groups: list[SameTopic] = []
     # Those that say most about themselves found the groups; bare pages and posts then join one.
     for copy in sorted(copies, key=_how_telling, reverse=True):
         fits = [(fit, group) for group in groups if (fit := group.fit(copy))]
         if fits:
             max(fits, key=lambda pair: pair[0])[1].add(copy)
         else:
-            groups.append(Group(copy.identity(), copy.slug))
+            groups.append(SameTopic(copy.identity(), copy.slug))
             groups[-1].add(copy)
     return [group.copies for group in groups]
 

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from summarizer.errors import ThreadFailed
 from summarizer.sources.copies import Copy, RawPost
@@ -162,6 +163,7 @@ class Topic:
             slug=None if title_had_secret else copy.slug or None,
             created_at=identity.created_at,
             complete=not self._lacks_posts(),
+            whole_up_to=self._whole_up_to(),
             withdrawn=tuple(sorted({number for _, number in copy.withdrawn})),
             automatic=tuple(sorted({number for _, number in copy.automatic})),
             first_post=identity.first_post,
@@ -176,6 +178,13 @@ class Topic:
             category=copy.category or None,
             tags=copy.tags,
         )
+
+    def _whole_up_to(self) -> int:
+        copy = self._copy
+        seen = copy.numbers()
+        if len(copy.stream) < copy.posts_count:
+            return 0  # The scrape was filtered, so its list leaves out posts that exist.
+        return max((seen[key] for key in takewhile(seen.__contains__, copy.stream)), default=0)
 
     def _lacks_posts(self) -> bool:
         copy = self._copy

@@ -74,6 +74,14 @@ def test_a_newer_first_page_deletes_nothing():
         assert (numbers(thread), thread.complete) == ([1, 2, 3], True)
 
 
+def test_a_first_page_shows_a_deletion_among_its_own_posts():
+    later = make_topic(*POSTS, ("ana", "Thanks.")) | {"views": 55, "posts_count": 3}
+    del posts_of(later)[1], later["post_stream"]["stream"][1]
+    copies = scrape(40), page(later, 0, 2)
+    for thread in (*in_any_order(*copies), *(across_runs(*it) for it in permutations(copies))):
+        assert (numbers(thread), thread.withdrawn) == ([1, 3], (2,))
+
+
 def test_a_topic_names_the_stored_posts_that_it_takes_back(scanned):
     [stored], _ = read(scrape(40))
     later = scrape(55, without=[3])

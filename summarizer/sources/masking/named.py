@@ -50,10 +50,11 @@ SIGNING_IN = re.compile(
 )
 SHORTEST_UNNAMED_KEY = 20  # Logs are full of 64-bit ids, written as 16 hexadecimal digits.
 IN_QUERY = re.compile(r"[?&](?:[\w-]++)?\Z")
+IN_URL_LOGIN = re.compile(r"://[\w:.-]*+\Z")
 EXPIRING_LINK = re.compile(r"[?&;](?:s[evp]|[Ee]xpires)=\S*+\Z|\?\Z")
 
 
-class Assignment(NamedTuple):
+class NamedValue(NamedTuple):
     before: str  # The line up to the name.
     name: str
     sign: str
@@ -86,10 +87,10 @@ def named_secrets(text: str, lowered: str) -> Iterator[tuple[int, int]]:
         group = "quoted" if given["quoted"] else "bare"
         value = given[group] if given["quoted"] else given[group].rstrip(".:?")
         before = text[max(0, name.start() - LINE_SIZE) : name.start()]
-        if before.endswith("://"):
-            continue  # This is the user in a URL, whose password is found by its place.
+        if given["sign"] == ":" and IN_URL_LOGIN.search(before):
+            continue  # The password in a URL is found by its place.
         after = text[given.end() : given.end() + 1]
-        found = Assignment(before, name[0], given["sign"], value, group == "quoted", after)
+        found = NamedValue(before, name[0], given["sign"], value, group == "quoted", after)
         if values.is_literal(value) and not values.is_path(value) and _is_secret(found):
             done = given.start(group) + len(value)
             yield given.start(group), done
@@ -97,7 +98,7 @@ def named_secrets(text: str, lowered: str) -> Iterator[tuple[int, int]]:
             done = given.end()  # Judging each name inside such a run would take too long.
 
 
-def _is_secret(found: Assignment) -> bool:
+def _is_secret(found: NamedValue) -> bool:
     words = [word.lower() for word in WORD.findall(found.name)]
     if len(words) > 1 and words[-1] in SUFFIXES:
         words.pop()
@@ -129,7 +130,7 @@ def _is_secret(found: Assignment) -> bool:
     return bool(MAYBE_KEY.search(name)) and not KEY_OF_DATA.search(name)
 
 
-def _is_password(found: Assignment) -> bool:
+def _is_password(found: NamedValue) -> bool:
     value, sign = found.value, found.sign.strip(" \t\"'")
     if found.sign == "= " and "=" in value:
         return False  # The value is empty, and this is the next setting.
@@ -150,7 +151,7 @@ def _is_password(found: Assignment) -> bool:
     return found.is_setting or (len(value) >= 6 and bool(re.search(r"[0-9!@#$%^&*]", value)))
 
 
-def _is_key(found: Assignment) -> bool:
+def _is_key(found: NamedValue) -> bool:
     value = found.value
     if len(value) >= 16 and KEY_CHARACTERS.fullmatch(value) and values.looks_random(value):
         return True
