@@ -86,8 +86,7 @@ def bulk() -> ResponseReturnValue:
     if answered and request.form.get("chosen") == token:
         told = announce("did", reviews.approve_in_bulk(chosen))
         return redirect(link("list.entries", **told), 303)
-    all_pending = queue().pending_from(threshold, among_first=among_first, doubted=True)
-    undoubted = queue().pending_from(threshold, among_first=among_first, doubted=False)
+    otherwise = queue().pending_from(threshold, among_first=among_first, doubted=not with_doubted)
     sample = [entry_id for entry_id, _ in chosen[:BULK_SAMPLE]]
     showing(sample)
     latest = reviews.latest_bulk()
@@ -95,7 +94,7 @@ def bulk() -> ResponseReturnValue:
         "bulk.html",
         threshold=threshold,
         with_doubted=with_doubted,
-        doubted=len(all_pending) - len(undoubted),
+        doubted=abs(len(chosen) - len(otherwise)),
         among_first=among_first,
         count=len(chosen),
         token=token,

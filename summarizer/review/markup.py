@@ -4,10 +4,13 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
 from markupsafe import Markup
+
+from summarizer.publish.site.parsing import NOTE, PROSE
 
 LONGEST_MARKDOWN = 50_000  # A longer post is a log, and is shown as it is.
 LONGEST_QUOTE = 600  # Words.
@@ -21,54 +24,46 @@ NESTING = ("fix", "confirmation", "failed_attempts", "root_cause", "doubt", "err
 Highlight = tuple[str, str]  # The kind, which is a CSS class, and the words to find.
 
 
-class _Parser(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        """Any other link stays text: a relative one would point into this app."""
-        return WEB_ADDRESS.match(url) is not None
+class _Renderer(RendererHTML):
+    """Loads nothing, and links only to the web: a relative link would point into this app."""
+
+    def link_open(self, tokens: Sequence[Token], index: int, *_: object) -> str:
+        return _opening_tag(str(tokens[index].attrs["href"]))
+
+    def image(self, tokens: Sequence[Token], index: int, *_: object) -> str:
+        image = tokens[index]
+        label = html.escape(f"[image: {image.content}]" if image.content else "[image]")
+        return f"{_opening_tag(str(image.attrs['src']))}{label}</a>"
+
+    def td_open(self, tokens: Sequence[Token], index: int, *_: object) -> str:
+        """Leaves out the inline style, which the content security policy would refuse."""
+        return f"<{tokens[index].tag}>"
+
+    th_open = td_open
+
+    def softbreak(self, *_: object) -> str:
+        return "<br>\n"
 
 
-def _link(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-    return LINK.format(html.escape(tokens[index].attrs["href"]))
+def _opening_tag(address: str) -> str:
+    return (LINK if WEB_ADDRESS.match(address) else '<a title="{}">').format(html.escape(address))
 
 
-def _image_as_link(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-    image = tokens[index]
-    label = html.escape(f"[image: {image.content}]" if image.content else "[image]")
-    return f"{LINK.format(html.escape(image.attrs['src']))}{label}</a>"
-
-
-def _cell(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-    """Without its inline style, which the content security policy would refuse."""
-    return f"<{tokens[index].tag}>"
-
-
-def _parser(*disabled: str) -> MarkdownIt:
-    parser = _Parser("commonmark", {"html": False, "breaks": True})
-    # A reference's definition renders as nothing, which would hide text from review.
-    parser.enable(["table", "strikethrough"]).disable(["reference", *disabled])
-    parser.add_render_rule("link_open", _link)
-    parser.add_render_rule("image", _image_as_link)
-    parser.add_render_rule("th_open", _cell)
-    parser.add_render_rule("td_open", _cell)
-    return parser
-
-
-# The prose of posts and entries is literal: `__init__` and a Windows path mean what they say.
-PARSER = _parser("emphasis", "escape", "entity", "heading", "lheading", "hr", "code")
-NOTE_PARSER = _parser()
+def _html(parser: MarkdownIt, text: str) -> str:
+    """The published site's parsers read the text, so a reviewer sees what a reader will."""
+    return _Renderer().render(parser.parse(text), parser.options, {})
 
 
 def render(text: str, highlights: Sequence[Highlight] = ()) -> Markup:
     if len(text) > LONGEST_MARKDOWN:
         page = f"<pre><code>{html.escape(text)}</code></pre>"
     else:
-        page = PARSER.render(text)
+        page = _html(PROSE, text)
     return Markup(_highlighted(page, highlights) if highlights else page)
 
 
 def render_note(text: str) -> Markup:
-    """A team's note is typed as ordinary Markdown."""
-    return Markup(NOTE_PARSER.render(text))
+    return Markup(_html(NOTE, text))
 
 
 def _highlighted(page: str, highlights: Sequence[Highlight]) -> str:

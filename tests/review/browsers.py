@@ -3,10 +3,12 @@
 Playwright cannot drive Debian's build of Firefox, and Mozilla's own client can.
 """
 
+import gc
 import json
 import os
 import shutil
 import time
+import warnings
 from contextlib import contextmanager
 
 import pytest
@@ -203,9 +205,13 @@ def firefox(folder):
             browser.close()
         browser.switch_to_window(first)
 
-    browser = marionette.Marionette(
-        bin=path, headless=True, port=0, workspace=str(folder), gecko_log=str(folder)
-    )
+    with warnings.catch_warnings():
+        # Marionette leaves a socket unclosed each time it finds that Firefox is not yet listening.
+        warnings.simplefilter("ignore", ResourceWarning)
+        browser = marionette.Marionette(
+            bin=path, headless=True, port=0, workspace=str(folder), gecko_log=str(folder)
+        )
+        gc.collect()
     try:
         browser.start_session()
         first = browser.current_window_handle

@@ -9,11 +9,13 @@ const typedIn = (form) =>
       .filter((name) => form.elements[name])
       .map((name) => [name, form.elements[name].value]),
   );
+const plain = (text) => text.replace(/\r\n?/g, "\n").trim();
 const differs = (form, values) =>
   Object.entries(savedIn(form)).some(
-    ([name, text]) => !["revision", "base"].includes(name) && (values[name] ?? text).trim() !== text.trim(),
+    ([name, text]) => !["revision", "base"].includes(name) && plain(values[name] ?? text) !== plain(text),
   );
-const unsaved = () => forms.filter((form) => differs(form, typedIn(form)));
+const touched = new Set(forms.filter((form) => "refused" in form.dataset));
+const unsaved = () => [...touched].filter((form) => differs(form, typedIn(form)));
 
 // True from the sending of a decision until the next page. Nothing else may be done meanwhile.
 export const busy = () => document.body.classList.contains("busy");
@@ -45,9 +47,11 @@ for (const form of forms) {
     form.querySelector(".restored")?.removeAttribute("hidden");
     form.closest("details")?.setAttribute("open", "");
     restored.push(form);
+    touched.add(form);
   }
   form.addEventListener("input", () => {
     const typed = typedIn(form);
+    touched.add(form);
     if (differs(form, typed)) sessionStorage.setItem(key, JSON.stringify(typed));
     else sessionStorage.removeItem(key);
   });

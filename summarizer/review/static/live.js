@@ -35,6 +35,9 @@ async function apply(changed) {
   for (const part of document.querySelectorAll("[data-part]")) {
     part.replaceChildren(...page.getElementById(part.id).childNodes);
   }
+  for (const step of document.querySelectorAll("#steps form")) {
+    step.action = new URL(step.action).pathname + new URL(response.url).search;
+  }
   // Several changes to one control are one step for Back.
   const sameStep = changed === lastChanged || response.url === location.href;
   history[sameStep ? "replaceState" : "pushState"](null, "", response.url);

@@ -25,7 +25,7 @@ function written(node, range) {
     case "code":
       return node.closest("pre") ? text : fenceFor(text, 1) + text + fenceFor(text, 1);
     case "a":
-      return text === node.href ? text : `[${text}](${node.href})`;
+      return `[${text}](${node.href || node.title})`;
     case "s":
       return `~~${text}~~`;
     case "li": {
