@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from benchmarks.peer_task import INSTRUCTIONS, MODEL, prompts
-from summarizer.ask.answers import FullAnswer
+from benchmarks.peer_task import MODEL, prompts, read_task
 
 LOOPBACK = "127.0.0.1"
 UNLIMITED = 10**10
@@ -44,6 +43,7 @@ def stop_at_other_hosts() -> None:
 
 
 def main(dump: Path, folder: Path, base_url: str, concurrency: int) -> None:
+    instructions, answer_type = read_task(folder)
     if urlsplit(base_url).hostname != LOOPBACK:
         sys.exit(f"The base URL must be on {LOOPBACK}.")
     os.environ.update(OFFLINE, CURATOR_CACHE_DIR=str(folder / "cache"))
@@ -60,8 +60,8 @@ def main(dump: Path, folder: Path, base_url: str, concurrency: int) -> None:
 
     summarizer = Summarizer(
         model_name=MODEL,
-        response_format=FullAnswer,
-        system_prompt=INSTRUCTIONS,
+        response_format=answer_type,
+        system_prompt=instructions,
         backend="openai",
         backend_params={
             "base_url": base_url,

@@ -7,9 +7,27 @@ from typing import Any
 
 from bs4 import BeautifulSoup
 
+from summarizer.ask.answers import Answer, FullAnswer, with_declared
+from summarizer.fields.declared import DeclaredField
+
 MODEL = "gpt-4o-mini"
-_TEMPLATE = (Path(__file__).resolve().parent.parent / "prompts" / "full.md").read_text("utf-8")
-INSTRUCTIONS = _TEMPLATE.partition("[system]")[2].partition("[user]")[0].strip()
+TASK_FILE = "task.json"
+
+
+def write_task(folder: Path) -> None:
+    """Renders the `full` prompt beforehand, so that no peer is timed on the product's templates."""
+    from summarizer.ask.prompt import load_prompt
+
+    prompt = load_prompt("full")
+    system, _ = prompt.render({"thread": "", "title": ""})
+    task = [system.content, [field.model_dump() for field in prompt.fields]]
+    (folder / TASK_FILE).write_text(json.dumps(task))
+
+
+def read_task(folder: Path) -> tuple[str, type[Answer]]:
+    """The instructions, and the type of the answer."""
+    instructions, fields = json.loads((folder / TASK_FILE).read_bytes())
+    return instructions, with_declared(FullAnswer, tuple(map(DeclaredField.model_validate, fields)))
 
 
 def plain_text(post: dict[str, Any]) -> str:

@@ -12,24 +12,24 @@ from pathlib import Path
 from diskcache import Cache
 from openai import AsyncOpenAI
 
-from benchmarks.peer_task import INSTRUCTIONS, MODEL, prompts
-from summarizer.ask.answers import FullAnswer
+from benchmarks.peer_task import MODEL, prompts, read_task
 
 
 async def main(dump: Path, folder: Path, base_url: str, concurrency: int) -> None:
+    instructions, answer_type = read_task(folder)
     slots = asyncio.Semaphore(concurrency)
 
     async def summarize(topic_id: int, text: str) -> str:
-        key = hashlib.sha256(f"{MODEL}\n{INSTRUCTIONS}\n{text}".encode()).hexdigest()
+        key = hashlib.sha256(f"{MODEL}\n{instructions}\n{text}".encode()).hexdigest()
         if (answer := cache.get(key)) is None:
             async with slots:
                 completion = await client.chat.completions.parse(
                     model=MODEL,
                     messages=[
-                        {"role": "system", "content": INSTRUCTIONS},
+                        {"role": "system", "content": instructions},
                         {"role": "user", "content": text},
                     ],
-                    response_format=FullAnswer,
+                    response_format=answer_type,
                 )
             answer = cache[key] = completion.choices[0].message.content
         return json.dumps({"topic_id": topic_id, **json.loads(answer)}) + "\n"
