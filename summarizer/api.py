@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.facts.families import match_pattern
 from summarizer.kb import Filters, KnowledgeBase
-from summarizer.run.build import Selection, build, read_dumps
+from summarizer.run.backlog import Selection, read_dumps
+from summarizer.run.build import build
 from summarizer.run.plan import make_plan
 from summarizer.run.report import RunReport
 from summarizer.run.settings import Settings
@@ -33,6 +34,9 @@ def summarize(
     max_cost: float | None = None,
     price: tuple[float, float] | None = None,
     force: bool = False,
+    tags: str | Sequence[str] = (),
+    check: str | None = None,
+    check_all: bool = False,
 ) -> RunReport:
     """Does what `summarize run` does, with its messages going to the "summarizer" logger.
 
@@ -52,19 +56,27 @@ def summarize(
         concurrency=concurrency,
         max_cost=max_cost,
         price=price,
+        check=check,
+        check_all=check_all,
     )
     selection = Selection(
         paths=[Path(path) for path in paths],
         kb=Path(kb),
         forum=forum,
         match=match_pattern(match) if match else None,
+        tags=[tags] if isinstance(tags, str) else tags,
         limit=limit,
         force=force,
     )
-    notify = logging.getLogger("summarizer").info
-    plan = make_plan(settings, notify, download=False)
-    with read_dumps(selection, settings.cache, notify) as dump:
+    plan = make_plan(settings, _log, download=False)
+    with read_dumps(selection, settings.cache, _log) as dump:
         return build(dump, selection, plan, started)
+
+
+def _log(text: str) -> None:
+    """A warning gets that level, so that a program which sets up no logging still shows it."""
+    level = logging.WARNING if text.startswith("Warning") else logging.INFO
+    logging.getLogger("summarizer").log(level, text)
 
 
 def entries(kb: Place = "kb", *, include_rejected: bool = False) -> Iterator[Entry]:

@@ -15,8 +15,8 @@ from summarizer.errors import UsageError
 from summarizer.run.settings import Settings
 
 if TYPE_CHECKING:
+    from summarizer.run.backlog import Selection
     from summarizer.run.batch.rounds import Standing
-    from summarizer.run.build import Selection
     from summarizer.sources import Topic
 
 
@@ -59,17 +59,19 @@ def command(
     and --results it works through files instead, with no key and no network.
     """
     from summarizer.cli.run_output import print_forecast, print_report, print_suite
+    from summarizer.run.backlog import read_dumps
     from summarizer.run.batch import jobs
     from summarizer.run.batch.rounds import Exchange
-    from summarizer.run.build import read_dumps
 
     if accepted and not suite:
         raise UsageError("--accepted goes with --suite.")
-    if suite and (dry_run or selection.match or selection.forum):
-        raise UsageError("--suite reads threads as an eval does: no --dry-run, --match or --forum.")
+    if suite and (dry_run or selection.match or selection.tags or selection.forum):
+        raise UsageError(
+            "--suite reads threads as an eval does: no --dry-run, --match, --tag or --forum."
+        )
     started = time.monotonic()
     exchange = Exchange(wait=not no_wait, requests=requests, results=results)
-    plan = jobs.batch_plan(settings, exchange, say)
+    plan = jobs.batch_plan(selection, settings, exchange, say)
     progress = functools.partial(progress_bar, "Working")
     report: jobs.BatchReport | jobs.SuiteBatchReport
     if suite:

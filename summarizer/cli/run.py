@@ -15,7 +15,7 @@ from summarizer.cli.selection import selection_options
 from summarizer.run.settings import Settings
 
 if TYPE_CHECKING:
-    from summarizer.run.build import Selection
+    from summarizer.run.backlog import Selection
 
 LONG_RUN_SECONDS = 300
 
@@ -29,9 +29,10 @@ LONG_RUN_SECONDS = 300
 def command(
     selection: "Selection", settings: Settings, dry_run: bool, strict: bool, as_json: bool
 ) -> None:
-    """Summarise the Discourse topics in PATHS (files, folders, or - for standard input)."""
+    """Summarise the threads in PATHS (files, folders, or - for standard input)."""
     from summarizer.cli.run_output import print_forecast, print_report
-    from summarizer.run.build import build, read_dumps
+    from summarizer.run.backlog import read_dumps
+    from summarizer.run.build import build
     from summarizer.run.forecast import EMBEDDED_SECONDS, forecast
     from summarizer.run.plan import make_plan
     from summarizer.run.workers import collect_rarely

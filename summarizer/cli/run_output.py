@@ -49,13 +49,14 @@ def print_forecast(forecast: Forecast, *, as_json: bool, batch: bool = False) ->
     _row("Requests", f"{forecast.requests:,} to send, {forecast.cache_hits:,} cache hits")
     _row("Tokens", f"{forecast.prompt_tokens:,} in, about {forecast.completion_tokens:,} out")
     _row("Price", _money(forecast.cost, batch=batch))
+    extra = f"Re-asks and the checks by {forecast.check}" if forecast.check else "Re-asks"
     if batch:
-        _row("Time", "up to 24 hours a round; re-asks come on top, in further rounds")
+        _row("Time", f"up to 24 hours a round. {extra} come on top, in further rounds.")
         return
     _row("Time", f"about {duration(forecast.seconds)}")
-    if forecast.requests:
+    if forecast.requests or forecast.check:
         click.echo(
-            f"\nTokens are counted with {forecast.token_counting}. Re-asks come on top.\n"
+            f"\nTokens are counted with {forecast.token_counting}. {extra} come on top.\n"
             "Time assumes "
             f"{SERVER_SECONDS:.0f} s a reply from a server, {EMBEDDED_SECONDS:.0f} s embedded."
         )
@@ -91,6 +92,27 @@ def _print_totals(report: RunReport) -> None:
     if report.summarized:
         counts = (f"{n:,} {status.replace('_', ' ')}" for status, n in report.statuses.items())
         _row("Entries", ", ".join(counts))
+    if report.doubted:
+        _row(
+            "Doubted",
+            f"{_entries(report.doubted)}: list with `export --doubted`, or settle with "
+            "--check MODEL",
+        )
+    if report.withdrawn:
+        _row("Withdrawn", f"{_entries(report.withdrawn)}, now private or deleted at the source")
+    if report.held_back:
+        _row(
+            "Held back",
+            f"{_entries(report.held_back)} resting on a hidden or deleted post, until remade or "
+            "reviewed again",
+        )
+    if report.masked:
+        _row(
+            "Masked",
+            "1 secret or address"
+            if report.masked == 1
+            else f"{report.masked:,} secrets and addresses",
+        )
     _row(
         "Requests",
         f"{report.requests:,} sent, {report.cache_hits:,} cache hits",
@@ -119,7 +141,9 @@ def _print_entry(entry: Entry) -> None:
     confidence = "" if entry.confidence is None else f" {entry.confidence:.2f}"
     status = click.style(f"{entry.status}{confidence}", fg=_COLOURS.get(entry.status))
     click.echo(f"\n{click.style(_CONTROL.sub('', entry.title), bold=True)}  {status}")
-    for name, text in (("Cause", entry.root_cause), ("Fix", entry.fix), ("Thread", entry.url)):
+    doubts = (("Doubt", doubt.text) for doubt in entry.doubts)
+    rows = [("Cause", entry.root_cause), ("Fix", entry.fix), *doubts, ("Thread", entry.url)]
+    for name, text in rows:
         lines = [
             part
             for line, code in lines_of(_CONTROL.sub("", text or ""))
@@ -129,6 +153,10 @@ def _print_entry(entry: Entry) -> None:
         shown = lines if len(lines) <= SAMPLE_LINES else [*lines[:SAMPLE_LINES], "…"]
         for index, line in enumerate(shown):
             click.echo(f"  {click.style(f'{name if index == 0 else chr(32):8}', dim=True)}{line}")
+
+
+def _entries(count: int) -> str:
+    return f"{count:,} {'entry' if count == 1 else 'entries'}"
 
 
 def _wrapped(line: str) -> list[str]:

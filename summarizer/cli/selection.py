@@ -14,6 +14,13 @@ SELECTION_OPTIONS = (
     kb_option,
     forum_option,
     option("--match", metavar="REGEX", help="Only threads that match; or family:NAME, family:all."),
+    option(
+        "--tag",
+        "tags",
+        metavar="TAG",
+        multiple=True,
+        help="Only threads with this tag. May be repeated.",
+    ),
     option("--limit", type=click.IntRange(min=0), metavar="N", help="At most N new threads."),
     option("--force", is_flag=True, help="Rebuild unchanged entries too, from cached replies."),
 )
@@ -24,14 +31,16 @@ def selection_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_selection(*, match: str | None, **values: Any) -> Any:
-        from summarizer.run.build import Selection
+        from summarizer.run.backlog import Selection
 
         pattern = None
         if match is not None:
             from summarizer.facts.families import match_pattern
 
             pattern = match_pattern(match)
-        chosen = {name: values.pop(name) for name in ("paths", "kb", "forum", "limit", "force")}
+        chosen = {
+            name: values.pop(name) for name in ("paths", "kb", "forum", "tags", "limit", "force")
+        }
         return command(selection=Selection(match=pattern, **chosen), **values)
 
     decorated: Callable[..., Any] = with_selection

@@ -4,14 +4,14 @@ import asyncio
 import importlib
 import itertools
 from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import Executor
-from contextlib import AsyncExitStack, asynccontextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 from summarizer.job import Job, Outcome
 from summarizer.llm.client import Client, open_client
 from summarizer.run.plan import Plan
-from summarizer.run.workers import local_workers, prepare_all, process_count
+from summarizer.run.workers import Pool, open_pool, prepare_all, process_count
 
 LANES_A_PROCESS = 8  # Preparing this many chunks ahead keeps a worker busy while the driver is.
 
@@ -34,7 +34,7 @@ def processes_for(plan: Plan, total: int) -> int:
 
 @asynccontextmanager
 async def open_backend(
-    plan: Plan, total: int, *, client: Client | None = None, forked: Executor | None = None
+    plan: Plan, total: int, *, client: Client | None = None, pool: Pool | None = None
 ) -> AsyncIterator[Backend]:
     """A given `client`, such as a batch's, takes the place of the one that sends at once."""
     model, connect = plan.model, None
@@ -49,8 +49,8 @@ async def open_backend(
                 model = replace(model, concurrency=model.concurrency * cluster.size)
         else:
             processes = processes_for(plan, total)
-            backend = await stack.enter_async_context(preparing_here(plan, processes, forked))
-            if forked and processes and model and not plan.settings.offline:
+            backend = await stack.enter_async_context(preparing_here(plan, processes, pool))
+            if pool and pool.running and processes and model and not plan.settings.offline:
                 # This import is twice as quick now as when busy workers share the cores.
                 importlib.import_module("summarizer.llm.connection")
         if model and client is None:
@@ -62,18 +62,21 @@ async def open_backend(
 
 @asynccontextmanager
 async def preparing_here(
-    plan: Plan, processes: int, forked: Executor | None = None
+    plan: Plan, processes: int, pool: Pool | None = None
 ) -> AsyncIterator[Backend]:
-    """A backend that asks no model. It uses the `forked` processes rather than start its own."""
-    running = forked if processes else None
-    chunks = itertools.count()
-    async with AsyncExitStack() as stack:
-        executor = running or stack.enter_context(local_workers(processes))
+    """A backend that asks no model. A given `pool` may have its processes running already."""
+    with nullcontext(pool) if pool else open_pool() as workers:
+        threads = ThreadPoolExecutor(processes or 1)  # Each one waits for a process.
+        # With no process running yet, the first chunk is done here, so that requests leave sooner.
+        chunks = itertools.count(workers.running)
 
         async def prepare(chunk: list[Job]) -> list[Outcome]:
-            if processes and not running and next(chunks) == 0:
-                # The first chunk is prepared here, so that requests leave while workers start.
-                return await asyncio.to_thread(prepare_all, chunk, plan.recipe)
-            return await asyncio.wrap_future(executor.submit(prepare_all, chunk, plan.recipe))
+            function = workers.prepare if processes and next(chunks) else prepare_all
+            return await asyncio.wrap_future(threads.submit(function, chunk, plan.recipe))
 
-        yield Backend(prepare=prepare, lanes=LANES_A_PROCESS * processes or 1, client=None)
+        try:
+            yield Backend(prepare=prepare, lanes=LANES_A_PROCESS * processes or 1, client=None)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            workers.kill()
+            threads.shutdown()

@@ -1,72 +1,22 @@
-"""Brings a knowledge base up to date with dumps: chooses the threads, and stores the entries."""
+"""Brings a knowledge base up to date with dumps: runs the threads, and stores the entries."""
 
-import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Self
 
 from summarizer.entry import STATUSES, Entry, Status
-from summarizer.job import Job, Outcome
+from summarizer.job import Job, Outcome, Recipe
 from summarizer.kb import KnowledgeBase
 from summarizer.run.backend import open_backend, processes_for
+from summarizer.run.backlog import Backlog, Selection, find_backlog
 from summarizer.run.loop import Progress, Totals, no_progress, work
-from summarizer.run.plan import Notify, Plan, made_ready
+from summarizer.run.plan import Plan, made_ready
 from summarizer.run.report import FailedThread, RunReport
-from summarizer.run.workers import forked_workers
-from summarizer.sources import Dump, describe_notices, scan
+from summarizer.run.workers import open_pool
+from summarizer.sources import Dump, describe_notices
 
 SAMPLES = 3
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Selection:
-    paths: Sequence[Path]
-    kb: Path
-    forum: str | None = None
-    match: re.Pattern[str] | None = None
-    limit: int | None = None
-    force: bool = False
-
-
-@dataclass(slots=True)
-class Backlog:
-    """The threads of a dump that need work, by their place in it."""
-
-    dump: Dump
-    kb: KnowledgeBase | None
-    places: set[int] = field(default_factory=set)
-    filtered_out: int = 0
-    unchanged: int = 0
-
-    def jobs(self) -> Iterator[Job]:
-        for place, topic in enumerate(self.dump if self.places else ()):
-            if place in self.places:
-                stored = self.kb.lookup(topic.identity) if self.kb else None
-                yield Job(topic, self.kb.thread(stored.entry_id) if self.kb and stored else None)
-
-
-def read_dumps(selection: Selection, cache: Path, notify: Notify) -> Dump:
-    dump = scan(selection.paths, forum=selection.forum, skip=[selection.kb, cache])
-    for line in describe_notices(dump.notices):
-        notify(f"Warning: {line}")
-    return dump
-
-
-def find_backlog(dump: Dump, kb: KnowledgeBase | None, selection: Selection, plan: Plan) -> Backlog:
-    backlog = Backlog(dump, kb)
-    recipe = plan.recipe.digest()
-    redo = selection.force or plan.settings.refresh
-    for place, topic in enumerate(dump):
-        stored = kb.lookup(topic.identity) if kb and not redo else None
-        if selection.match and not topic.matches(selection.match):
-            backlog.filtered_out += 1
-        elif stored and (stored.fingerprint, stored.recipe) == (topic.fingerprint, recipe):
-            backlog.unchanged += 1
-        elif selection.limit is None or len(backlog.places) < selection.limit:
-            backlog.places.add(place)
-    return backlog
 
 
 @dataclass(slots=True)
@@ -77,8 +27,15 @@ class Keeper:
     recipe: str
     statuses: Counter[Status] = field(default_factory=Counter)
     fallbacks: int = 0
+    doubted: int = 0
+    masked: int = 0
     failures: list[FailedThread] = field(default_factory=list)
     samples: list[Entry] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, kb: KnowledgeBase, recipe: Recipe) -> Self:
+        kb.declare_fields(recipe.prompt_label or recipe.model, recipe.reader.fields)
+        return cls(kb, recipe.digest())
 
     def keep(self, job: Job, outcome: Outcome) -> None:
         identity = job.topic.identity
@@ -94,6 +51,8 @@ class Keeper:
         self.kb.store(entry, outcome.thread, fingerprint=job.topic.fingerprint, recipe=self.recipe)
         self.statuses[entry.status] += 1
         self.fallbacks += outcome.fell_back
+        self.doubted += bool(entry.doubts)
+        self.masked += outcome.thread.masked
         if entry.fix:
             ranked = sorted([*self.samples, entry], key=lambda e: (-(e.confidence or 0), e.id))
             self.samples = ranked[:SAMPLES]
@@ -111,17 +70,17 @@ def build(
     """Only the command `may_fork`: a program that calls the library may hold locks of its own."""
     plan = made_ready(plan)
     with (
-        forked_workers(processes_for(plan, len(dump)) if may_fork else 0) as forked,
+        open_pool(forks=processes_for(plan, len(dump)) if may_fork else 0) as pool,
         KnowledgeBase.open(selection.kb, create=True) as kb,
         kb.writer_lock(),
     ):
         backlog = find_backlog(dump, kb, selection, plan)
-        keeper, total = Keeper(kb, plan.recipe.digest()), len(backlog.places)
-        backend = open_backend(plan, total, forked=forked)
+        keeper, total = Keeper.of(kb, plan.recipe), len(backlog.places)
+        backend = open_backend(plan, total, pool=pool)
         totals = work(
             backlog.jobs(), plan, keeper.keep, total=total, progress=progress, backend=backend
         )
-    return report_of(backlog, keeper, totals, selection, plan, started)
+        return report_of(backlog, keeper, totals, selection, plan, started)
 
 
 def report_of(
@@ -138,12 +97,12 @@ def report_of(
         kb=str(selection.kb),
         model=plan.recipe.model,
         prompt=plan.recipe.prompt_label,
-        threads=len(dump),
+        threads=backlog.threads,
         filtered_out=backlog.filtered_out,
         unchanged=backlog.unchanged,
         summarized=done,
         failed=failed,
-        remaining=len(dump) - backlog.filtered_out - backlog.unchanged - done - failed,
+        remaining=backlog.threads - backlog.filtered_out - backlog.unchanged - done - failed,
         statuses={status: keeper.statuses[status] for status in STATUSES},
         fallbacks=keeper.fallbacks,
         requests=usage.requests,
@@ -157,4 +116,8 @@ def report_of(
         warnings=tuple(describe_notices(dump.notices)),
         failures=tuple(keeper.failures),
         samples=tuple(keeper.samples),
+        doubted=keeper.doubted,
+        withdrawn=backlog.withdrawn,
+        held_back=keeper.kb.held_back(),
+        masked=keeper.masked,
     )

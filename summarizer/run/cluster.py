@@ -25,6 +25,7 @@ from summarizer.llm.raw import RawReply, ServerFacts
 from summarizer.run import cluster_worker
 from summarizer.run.cluster_worker import Assignment
 from summarizer.run.plan import Plan
+from summarizer.run.workers import WorkerDied
 
 CONNECT_SECONDS = 4.0
 FIRST_WORKER_SECONDS = 3.0
@@ -65,6 +66,8 @@ class Cluster:
         return WorkerConnection(self, self._assignment_for(model))
 
     async def submit(self, function: Callable[..., R], *arguments: Any, **placing: Any) -> R:
+        from distributed import KilledWorker
+
         async def result() -> bytes:
             key = f"{function.__name__}-{secrets.token_hex(16)}"
             future = self.client.submit(_opaque(function, *arguments), key=key, **placing)
@@ -87,6 +90,8 @@ class Cluster:
             raise RunStopped(f"A worker cannot go on. {error}")
         if await self._roll_call() is None:
             raise RunStopped(NO_SCHEDULER)
+        if isinstance(error, KilledWorker) and function is cluster_worker.prepare:
+            raise WorkerDied from error
         raise RunStopped(
             f"A worker failed ({type(error).__name__}: {str(error)[:200]}).\n"
             "Check that every worker has this version of summarize, and enough memory."

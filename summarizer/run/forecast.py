@@ -10,7 +10,7 @@ from summarizer.kb import KnowledgeBase
 from summarizer.llm.cache import ReplyCache, cache_key
 from summarizer.llm.prices import Tokens
 from summarizer.run.backend import preparing_here
-from summarizer.run.build import Backlog, Selection, find_backlog
+from summarizer.run.backlog import Backlog, Selection, find_backlog
 from summarizer.run.loop import work
 from summarizer.run.plan import Plan
 from summarizer.run.workers import process_count
@@ -40,6 +40,7 @@ class Forecast(Frozen):
     token_counting: str | None
     damaged_input: bool
     warnings: tuple[str, ...]
+    check: str | None  # The model of --check, whose requests are not counted.
 
 
 def forecast(dump: Dump, selection: Selection, plan: Plan) -> Forecast:
@@ -48,7 +49,7 @@ def forecast(dump: Dump, selection: Selection, plan: Plan) -> Forecast:
             kb = stack.enter_context(KnowledgeBase.open(selection.kb))
         except UsageError:
             kb = None  # There is none yet, and a dry run creates nothing.
-        backlog = find_backlog(dump, kb, selection, plan)
+        backlog = find_backlog(dump, kb, selection, plan, dry_run=True)
         hits, requests, prompt_tokens = _count(backlog, plan)
     reader = plan.recipe.reader
     asking = reader if isinstance(reader, ModelReader) else None
@@ -58,7 +59,7 @@ def forecast(dump: Dump, selection: Selection, plan: Plan) -> Forecast:
     return Forecast(
         model=plan.recipe.model,
         prompt=plan.recipe.prompt_label,
-        threads=len(dump),
+        threads=backlog.threads,
         filtered_out=backlog.filtered_out,
         unchanged=backlog.unchanged,
         to_summarize=len(backlog.places),
@@ -73,6 +74,7 @@ def forecast(dump: Dump, selection: Selection, plan: Plan) -> Forecast:
         token_counting=asking.vocabulary.description if asking else None,
         damaged_input=any(notice.damage for notice in dump.notices),
         warnings=tuple(describe_notices(dump.notices)),
+        check=plan.recipe.checker.model.name if plan.recipe.checker else None,
     )
 
 

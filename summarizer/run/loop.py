@@ -6,11 +6,12 @@
 import asyncio
 import functools
 import itertools
+import textwrap
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
+from summarizer.ask.declarations import EXAMPLE
 from summarizer.errors import RunStopped, StorageError, SummarizeError, ThreadFailed
 from summarizer.job import Job, Outcome, Recipe
 from summarizer.llm.blocking import run_to_end
@@ -23,10 +24,12 @@ from summarizer.llm.usage import Usage
 from summarizer.pipeline import consult
 from summarizer.run.backend import Backend, open_backend
 from summarizer.run.plan import Notify, Plan
-from summarizer.run.workers import cause_of
+from summarizer.run.workers import WorkerDied, cause_of
 
 CHUNK = 16  # Threads sent to a worker at a time.
 INTERRUPTED = "Interrupted."
+WORKER_DIED = "A worker process died on this thread, perhaps for lack of memory."
+MOST_DEATHS = 5  # When so many threads in a row kill their workers, the threads are not at fault.
 
 # Is given the number of steps, and yields a function to call after each.
 Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
@@ -56,11 +59,13 @@ def work(
     remaining = iter(jobs)
 
     async def finish(job: Job, outcome: Outcome, client: Client | None) -> None:
-        on_outcome(job, await _consulted(outcome, plan.recipe, client))
+        outcome = await _consulted(outcome, plan.recipe, client)
+        _warn_of_undeclared(outcome.undeclared, plan)
+        on_outcome(job, outcome)
 
     async def lane(where: Backend) -> AsyncIterator[Step]:
         while chunk := list(itertools.islice(remaining, CHUNK)):
-            for job, outcome in zip(chunk, await where.prepare(chunk), strict=True):
+            for job, outcome in zip(chunk, await _prepared(chunk, where), strict=True):
                 yield functools.partial(finish, job, outcome, where.client)
 
     async def run(totals: Totals, advance: Callable[[], None]) -> None:
@@ -148,8 +153,6 @@ async def _loop(
                     room.release()
                 else:
                     tasks.create_task(take(step))
-        except BrokenExecutor:
-            stop(RunStopped("A worker process died, perhaps for lack of memory."))
         except (RunStopped, StorageError) as error:
             stop(error)
 
@@ -157,10 +160,39 @@ async def _loop(
         async with asyncio.TaskGroup() as tasks:
             for lane in lanes:
                 tasks.create_task(feed(lane, tasks))
-    except* SummarizeError as errors:
+    except* Exception as errors:
         raise errors.exceptions[0] from None
     finally:
         totals.usage = client.usage if client else Usage()
+
+
+async def _prepared(chunk: list[Job], where: Backend) -> list[Outcome]:
+    """When a worker dies, its threads are tried one by one, so that only the cause is lost."""
+    with suppress(WorkerDied):
+        return await where.prepare(chunk)
+    outcomes, deaths = [], 0
+    for job in chunk:
+        try:
+            outcomes += await where.prepare([job])
+            deaths = 0
+        except WorkerDied:
+            outcomes.append(Outcome(identity=job.topic.identity, failure=WORKER_DIED))
+            deaths += 1
+        if deaths == MOST_DEATHS:
+            raise RunStopped("The worker processes keep dying. Check that there is enough memory.")
+    return outcomes
+
+
+def _warn_of_undeclared(keys: tuple[str, ...], plan: Plan) -> None:
+    """Warns at the first such reply, while the run can still be stopped at little cost."""
+    if keys and not plan.undeclared:
+        plan.undeclared.update(keys)
+        named = textwrap.shorten(", ".join(map(repr, keys)), 200)
+        plan.notify(
+            f"Warning: the prompt does not declare {named}, "
+            "so that part of the replies is dropped. To keep a key, declare it in the prompt's "
+            f"front matter, such as:\n  {EXAMPLE}"
+        )
 
 
 async def _consulted(outcome: Outcome, recipe: Recipe, client: Client | None) -> Outcome:

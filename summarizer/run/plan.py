@@ -1,7 +1,7 @@
 """Turns a run's settings into its model and its recipe."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from summarizer.ask.check import Checker
 from summarizer.ask.choice import DEFAULT_BUDGET, choose_reader
@@ -25,6 +25,7 @@ class Plan:
     recipe: Recipe
     cap: CostCap  # Every pass that is made with this plan spends from it.
     notify: Notify
+    undeclared: set[str] = field(default_factory=set)  # The replies' keys already warned of.
 
 
 def make_plan(settings: Settings, notify: Notify, *, download: bool = True) -> Plan:

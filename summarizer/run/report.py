@@ -15,7 +15,7 @@ class RunReport(Frozen):
     model: str
     prompt: str | None
     threads: int  # In the dumps, after merging.
-    filtered_out: int  # By --match.
+    filtered_out: int  # By --match or --tag.
     unchanged: int
     summarized: int
     failed: int
@@ -33,3 +33,7 @@ class RunReport(Frozen):
     warnings: tuple[str, ...]
     failures: tuple[FailedThread, ...]
     samples: tuple[Entry, ...]
+    doubted: int = 0  # Entries that this run wrote with a doubt.
+    withdrawn: int = 0  # Entries whose topics this run found private or deleted.
+    held_back: int = 0  # In the whole knowledge base: entries that use a hidden or deleted post.
+    masked: int = 0  # Secrets and addresses, in the threads that this run summarised.

@@ -1,23 +1,168 @@
-"""Prepares threads in the background, so that the work never holds up the requests."""
+"""Prepares threads in other processes, so that the work never holds up the requests.
+
+Each worker has a pair of pipes to itself. A worker that dies therefore harms no other, and every
+worker ends when its pipe closes, which happens on any system however the run itself has ended.
+"""
 
 import gc
-import multiprocessing
 import os
+import pickle
 import signal
+import subprocess
 import sys
 import threading
-import time
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import IO, Self
 
-from summarizer.errors import ThreadFailed
+from summarizer.errors import RunStopped, ThreadFailed
 from summarizer.job import Job, Outcome, Recipe
 from summarizer.pipeline import prepare
 
 # Starting processes takes about a second, which fewer threads than this do not repay.
 MIN_FOR_PROCESSES = 200
 MAX_PROCESSES = 16  # One driver cannot keep more of them busy.
+# Ctrl-C is left to the driver, even while a new worker is still importing.
+_PROGRAM = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    "results, sys.stdout = sys.stdout.buffer, sys.stderr; "
+    f"from {__name__} import serve; serve(sys.stdin.buffer, results)"
+)
+
+
+class WorkerDied(Exception):
+    """A process ended while it had threads in hand."""
+
+
+@dataclass(frozen=True, slots=True)
+class Worker:
+    tasks: IO[bytes]
+    results: IO[bytes]
+    kill: Callable[[], object]
+    wait: Callable[[], object]
+
+    @classmethod
+    def spawned(cls) -> Self:
+        """Unlike multiprocessing, this does not run the calling program's main module again."""
+        variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        command, pipe = [sys.executable, "-P", "-c", _PROGRAM], subprocess.PIPE
+        try:
+            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=variables)
+        except OSError as error:
+            raise RunStopped(f"Cannot start a worker process: {error.strerror}.") from error
+        assert process.stdin and process.stdout
+        return cls(process.stdin, process.stdout, process.kill, process.wait)
+
+    @classmethod
+    def forked(cls, siblings: Sequence["Worker"]) -> Self:
+        (tasks_in, tasks), (results, results_out) = _pipe(), _pipe()
+        if pid := os.fork():
+            tasks_in.close()
+            results_out.close()
+            return cls(
+                tasks, results, lambda: os.kill(pid, signal.SIGKILL), lambda: os.waitpid(pid, 0)
+            )
+        try:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            # A pipe closes only when the driver is the last to hold its end.
+            for end in (tasks, results, *(end for w in siblings for end in (w.tasks, w.results))):
+                end.close()
+            serve(tasks_in, results_out)
+        except Exception:
+            traceback.print_exc()
+        finally:
+            os._exit(0)
+
+    def prepare(self, jobs: list[Job], recipe: Recipe) -> list[Outcome]:
+        try:
+            self.tasks.write(pickle.dumps((jobs, recipe)))
+            self.tasks.flush()
+            outcomes: list[Outcome] = pickle.load(self.results)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            raise WorkerDied from error
+        return outcomes
+
+    def close(self) -> None:
+        self.kill()
+        self.wait()
+        self.results.close()
+        with suppress(OSError):  # Closing tries a failed write again.
+            self.tasks.close()
+
+
+class Pool:
+    """Lends a worker to each thread that asks, and starts one where none is idle."""
+
+    def __init__(self) -> None:
+        self._workers: list[Worker] = []
+        self._idle: list[Worker] = []
+        self._lock = threading.Lock()
+
+    @property
+    def running(self) -> int:
+        return len(self._workers)
+
+    def fork(self, count: int) -> None:
+        """Copies this process, where that is safe, which spares each worker a second of imports.
+
+        A copy would hold on to locks and databases, so this must come before any is opened.
+        """
+        if count and sys.platform == "linux" and threading.active_count() == 1:
+            gc.freeze()  # Or each copy's garbage collector would touch, and so copy, every object.
+            for _ in range(count):
+                self._workers.append(Worker.forked(self._workers))
+            self._idle = self._workers.copy()
+
+    def prepare(self, jobs: list[Job], recipe: Recipe) -> list[Outcome]:
+        with self._lock:
+            if not self._idle:
+                self._workers.append(Worker.spawned())
+                self._idle.append(self._workers[-1])
+            worker = self._idle.pop()
+        try:
+            outcomes = worker.prepare(jobs, recipe)
+        except WorkerDied:
+            with self._lock:
+                self._workers.remove(worker)
+            worker.close()
+            raise
+        self._idle.append(worker)
+        return outcomes
+
+    def kill(self) -> None:
+        """Frees the threads that are waiting for a worker."""
+        with self._lock:
+            for worker in self._workers:
+                worker.kill()
+
+    def close(self) -> None:
+        self._idle.clear()
+        while self._workers:
+            self._workers.pop().close()
+
+
+@contextmanager
+def open_pool(*, forks: int = 0) -> Iterator[Pool]:
+    pool = Pool()
+    try:
+        pool.fork(forks)
+        yield pool
+    finally:
+        pool.close()
+
+
+def serve(tasks: IO[bytes], results: IO[bytes]) -> None:
+    """A worker's whole life."""
+    collect_rarely()
+    if hasattr(os, "nice"):
+        os.nice(10)  # Sending and storing come first.
+    with suppress(OSError, EOFError, pickle.UnpicklingError):  # The driver has gone.
+        while True:
+            results.write(pickle.dumps(prepare_all(*pickle.load(tasks))))
+            results.flush()
+    os._exit(0)
 
 
 def prepare_all(jobs: list[Job], recipe: Recipe) -> list[Outcome]:
@@ -44,53 +189,11 @@ def process_count(total: int) -> int:
     return min(cores, MAX_PROCESSES) if cores and cores > 1 else 0
 
 
-@contextmanager
-def local_workers(processes: int) -> Iterator[Executor]:
-    if not processes:
-        with ThreadPoolExecutor(1) as executor:
-            yield executor
-        return
-    # Unlike multiprocessing, loky does not run the calling program's main module again.
-    import loky
-
-    pool = loky.ProcessPoolExecutor(processes, initializer=_follow, initargs=(os.getpid(),))
-    try:
-        yield pool
-    finally:
-        pool.shutdown()
-
-
-@contextmanager
-def forked_workers(processes: int) -> Iterator[Executor | None]:
-    """Copies of this process, which spare each worker a second of imports; None where unsafe.
-
-    A copy would hold on to locks and databases, so this must come before any is opened.
-    """
-    if not processes or sys.platform != "linux" or threading.active_count() > 1:
-        yield None
-        return
-    gc.freeze()  # Otherwise each copy's garbage collector would touch, and so copy, every object.
-    context = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(processes, context, _follow, (os.getpid(),)) as pool:
-        pool.submit(int)  # The first task makes it fork.
-        yield pool
-
-
 def collect_rarely() -> None:
     """The stages make many small objects and few cycles, so the default pace is mostly waste."""
     gc.set_threshold(50_000, 20, 100)
 
 
-def _follow(driver: int) -> None:
-    """Leaves Ctrl-C to the driver, and ends with it even when it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    collect_rarely()
-    if hasattr(os, "nice"):
-        os.nice(10)  # Sending and storing come first.
-
-    def watch() -> None:
-        while os.getppid() == driver:
-            time.sleep(1)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+def _pipe() -> tuple[IO[bytes], IO[bytes]]:
+    reading, writing = os.pipe()
+    return os.fdopen(reading, "rb"), os.fdopen(writing, "wb")

@@ -149,3 +149,12 @@ def test_a_thread_that_has_gone_is_withdrawn(source):
     with scan([DUMPS]) as dump:
         (withdrawal,) = dump.withdrawals
         assert (len(dump), withdrawal.identity.matches(identity)) == (0, True)
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_the_next_run_removes_the_entry_of_a_thread_that_has_gone(source):
+    write(source, {5: ADVICE})
+    (entry,) = entries()
+    gone = {"id": entry["topic_id"], "forum": entry["forum"], "gone": True, "checked_at": at(30)}
+    (DUMPS / "gone.json").write_text(json.dumps(gone))
+    assert entries() == entries("another") == []

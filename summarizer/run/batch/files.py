@@ -10,6 +10,7 @@ from pathlib import Path
 
 from summarizer.errors import RunStopped, UsageError
 from summarizer.files.atomic import atomic_file
+from summarizer.files.outputs import Place, check_output
 from summarizer.llm.batch_lines import read_result
 from summarizer.llm.raw import RawReply
 from summarizer.llm.server_errors import find_fault
@@ -17,6 +18,7 @@ from summarizer.run.batch.ledger import Ledger
 from summarizer.run.batch.queue import Portion, RequestQueue
 
 LONGEST_LINE = 10_000_000  # Characters. A result has a few thousand.
+MOST_PARTS = 1000  # They would hold 200 GB of requests.
 LINES_NAMED = 5
 CAUSES_NAMED = 10
 UNMATCHED = "not a request of these threads with this model, prompt and budget"
@@ -45,18 +47,31 @@ class Skipped:
         return lines
 
 
+def check_request_files(
+    path: Path, inputs: Sequence[Place | None], stores: Sequence[Place]
+) -> None:
+    """How many parts there will be is not known yet, so each one that exists is checked."""
+    check_output(path, inputs=inputs, stores=stores)
+    for file in filter(Path.exists, (_part(path, n) for n in range(2, MOST_PARTS))):
+        check_output(file, inputs=inputs, stores=stores)
+
+
 def write_requests(queue: RequestQueue, path: Path, max_cost: float | None) -> list[str]:
     """Past a batch's limits come FILE.2.jsonl and so on. What is over the cap stays queued."""
     left = math.inf if max_cost is None else max_cost
     written: list[str] = []
     while not written or (queue and queue.first().bound <= left):
-        part = path.with_stem(f"{path.stem}.{len(written) + 1}") if written else path
+        part = _part(path, len(written) + 1) if written else path
         portion = Portion(most_cost=left)
         with atomic_file(part) as file:
             file.writelines(queue.take(portion))
         left -= portion.bound
         written.append(str(part))
     return written
+
+
+def _part(path: Path, number: int) -> Path:
+    return path.with_stem(f"{path.stem}.{number}")
 
 
 def results_in(path: Path, name: str, skipped: Skipped) -> Iterator[tuple[int, str, RawReply]]:

@@ -8,8 +8,10 @@ from summarizer.errors import UsageError
 from summarizer.job import Job, Outcome
 from summarizer.kb import KnowledgeBase
 from summarizer.llm.prices import BATCH_SHARE
+from summarizer.run.backlog import Selection, find_backlog
+from summarizer.run.batch.files import check_request_files
 from summarizer.run.batch.rounds import Exchange, Standing, Threads, run_rounds
-from summarizer.run.build import Keeper, Selection, find_backlog, report_of
+from summarizer.run.build import Keeper, report_of
 from summarizer.run.forecast import Forecast, forecast
 from summarizer.run.loop import Progress
 from summarizer.run.plan import Notify, Plan, make_plan
@@ -41,11 +43,14 @@ class SuiteBatchReport(Frozen):
     batch: Standing
 
 
-def batch_plan(settings: Settings, exchange: Exchange, notify: Notify) -> Plan:
+def batch_plan(
+    selection: Selection, settings: Settings, exchange: Exchange, notify: Notify
+) -> Plan:
     if settings.refresh:
         raise UsageError("A batch resumes from the cache. For new replies, give a new --cache.")
-    if exchange.requests and exchange.requests.resolve() in {p.resolve() for p in exchange.results}:
-        raise UsageError("--requests would overwrite the results. Give it a file of its own.")
+    if exchange.requests:
+        inputs = [*selection.paths, *exchange.results, settings.prompt, settings.calibration]
+        check_request_files(exchange.requests, inputs, [selection.kb, settings.cache])
     if exchange.requests or exchange.results:
         settings = replace(settings, offline=True)
     held: list[str] = []
@@ -54,6 +59,11 @@ def batch_plan(settings: Settings, exchange: Exchange, notify: Notify) -> Plan:
         raise UsageError(
             "A batch needs an API model: set OPENAI_API_KEY, or name one with --model.\n"
             "For the embedded model or --model none, use `summarize run`."
+        )
+    if plan.recipe.checker and plan.recipe.checker.model.embedded:
+        raise UsageError(
+            "In a batch, --check needs an API model too. To check with the embedded model, finish "
+            "the batch without --check, then use `summarize run` with it."
         )
     for line in held:
         notify(line)
@@ -78,14 +88,14 @@ def build_by_batch(
 ) -> BatchReport:
     with KnowledgeBase.open(selection.kb, create=True) as kb, kb.writer_lock():
         backlog = find_backlog(dump, kb, selection, plan)
-        keeper = Keeper(kb, plan.recipe.digest())
+        keeper = Keeper.of(kb, plan.recipe)
         threads = Threads(
             places=backlog.places,
             jobs=lambda places: replace(backlog, places=places).jobs(),
             keep=keeper.keep,
         )
         totals, standing = run_rounds(threads, plan, exchange, progress)
-    report = report_of(backlog, keeper, totals, selection, plan, started)
+        report = report_of(backlog, keeper, totals, selection, plan, started)
     return BatchReport(**dict(report), batch=standing)
 
 

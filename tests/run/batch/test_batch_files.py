@@ -107,7 +107,7 @@ def test_a_runners_error_line_is_asked_again():
     ("options", "cause"),
     [
         (("--results", "in.jsonl"), "a request, not a result"),
-        (("--results", "in.jsonl", "--requests", "in.jsonl"), "overwrite"),
+        (("--results", "in.jsonl", "--requests", "in.jsonl"), "is an input"),
         (("--model", "none", "--requests", "x"), "needs an API model"),
         (("--model", "local", "--requests", "x"), "needs an API model"),
         (("--refresh", "--requests", "x"), "new --cache"),
@@ -158,3 +158,22 @@ def test_an_eval_scores_imported_results_made_with_marks_hidden(options):
     assert report["ready"] == 4
     assert run(*evaluate)[0] == 0
     assert not Path("kb").exists()
+
+
+@pytest.mark.parametrize(
+    "target", ["kb/kb.sqlite3", "cache/cache.db", "dumps/topics.json", "mine.md", "more.json"]
+)
+def test_requests_never_take_the_place_of_an_input_or_a_store(target):
+    write_forum(1)
+    write_forum(1, "more.2.json")
+    Path("mine.md").write_text("{{ thread }}")
+    batch("--requests", "in.jsonl")
+    before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+    assert batch("more.2.json", "--prompt", "mine.md", "--requests", target)[0] == 2
+    assert {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()} == before
+
+
+def test_the_embedded_model_cannot_check_a_batch():
+    write_forum(1)
+    code, _, said = batch("--check", "local", "--requests", "in.jsonl")
+    assert (code, "--check needs an API model" in said) == (2, True)

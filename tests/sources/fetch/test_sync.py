@@ -222,3 +222,17 @@ def test_real_topics_read_the_same_after_a_fetch(fetch, real_suites):
     fetched, expected = threads(), threads(original)
     assert len(fetched) == 70
     assert all(thread.posts == expected[number].posts for number, thread in fetched.items())
+
+
+def test_the_next_run_withdraws_a_topic_that_has_gone_until_it_comes_back(fetch):
+    def topic_ids():
+        fetch(forum)
+        summarizer.summarize("dump", model="none")
+        return sorted(entry.topic_id for entry in summarizer.entries())
+
+    with FakeForum(many(2)) as forum:
+        assert topic_ids() == [1, 2]
+        removed = forum.topics.pop(1)
+        assert topic_ids() == [2]
+        forum.topics[1] = removed
+        assert topic_ids() == [1, 2]

@@ -1,0 +1,147 @@
+"""Compares dumps with the knowledge base, to find the threads that need work.
+
+Whatever needs no model is put right on the way: withdrawals, view counts, categories and tags.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from summarizer.job import Job
+from summarizer.kb import KnowledgeBase
+from summarizer.kb.database import FILE_NAME
+from summarizer.kb.knowledge_base import Stored
+from summarizer.run.plan import Notify, Plan
+from summarizer.sources import Dump, Topic, describe_notices, scan
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Selection:
+    paths: Sequence[Path]
+    kb: Path
+    forum: str | None = None
+    match: re.Pattern[str] | None = None
+    tags: Sequence[str] = ()
+    limit: int | None = None
+    force: bool = False
+
+    def wants(self, topic: Topic) -> bool:
+        if self.tags and not topic.has_tag(self.tags):
+            return False
+        return not self.match or topic.matches(self.match)
+
+
+@dataclass(slots=True)
+class Backlog:
+    """The threads of a dump that need work, by their place in it."""
+
+    dump: Dump
+    kb: KnowledgeBase | None
+    places: set[int] = field(default_factory=set)
+    filtered_out: int = 0
+    unchanged: int = 0
+    withdrawn: int = 0  # Entries that this dump has taken out of the knowledge base.
+
+    @property
+    def threads(self) -> int:
+        return len(self.dump) + self.dump.filtered_out
+
+    def jobs(self) -> Iterator[Job]:
+        for place, topic in enumerate(self.dump if self.places else ()):
+            if place in self.places:
+                stored = self.kb.lookup(topic.identity) if self.kb else None
+                yield Job(topic, self.kb.thread(stored.entry_id) if self.kb and stored else None)
+
+
+def read_dumps(selection: Selection, cache: Path, notify: Notify) -> Dump:
+    dump = scan(
+        selection.paths,
+        forum=selection.forum,
+        skip=[selection.kb, cache],
+        match=selection.match,
+        tags=selection.tags,
+    )
+    try:
+        if not (len(dump) or _withdraws_an_entry(dump, selection.kb)):
+            dump.require_topics()
+    except BaseException:
+        dump.close()
+        raise
+    for line in describe_notices(dump.notices):
+        notify(f"Warning: {line}")
+    return dump
+
+
+def find_backlog(
+    dump: Dump, kb: KnowledgeBase | None, selection: Selection, plan: Plan, *, dry_run: bool = False
+) -> Backlog:
+    """Withdrawals and details are recorded for every topic, whatever the selection leaves out."""
+    backlog = Backlog(dump, kb, filtered_out=dump.filtered_out)
+    recipe = plan.recipe.digest()
+    redo = selection.force or plan.settings.refresh
+    if kb and not dry_run:
+        backlog.withdrawn = _withdraw(dump, kb)
+    old_copies, replaced = 0, []
+    for place, topic in enumerate(dump):
+        identity = topic.identity
+        if kb and kb.is_withdrawn(identity, views=topic.views, at=topic.latest_time):
+            old_copies += 1
+            continue
+        stored = kb.lookup(identity) if kb else None
+        same_posts = stored is not None and stored.fingerprint == topic.fingerprint
+        if kb and stored and not dry_run:
+            _update(kb, stored, topic, same_posts=same_posts)
+        if not selection.wants(topic):
+            backlog.filtered_out += 1
+        elif stored and same_posts and stored.recipe == recipe and not redo:
+            backlog.unchanged += 1
+        elif selection.limit is None or len(backlog.places) < selection.limit:
+            backlog.places.add(place)
+            if stored:
+                replaced.append(stored.entry_id)
+    if old_copies:
+        backlog.unchanged += old_copies
+        plan.notify(f"Left out, since a later dump showed them private or deleted: {old_copies:,}.")
+    if kb:
+        _name_other_writers(kb, replaced, plan)
+    return backlog
+
+
+def _withdraws_an_entry(dump: Dump, folder: Path) -> bool:
+    """A dump with no public topic is still of use if it takes back what has been published."""
+    if not (folder / FILE_NAME).is_file():
+        return False
+    with KnowledgeBase.open(folder) as kb:
+        return any(kb.lookup(withdrawal.identity) for withdrawal in dump.withdrawals)
+
+
+def _withdraw(dump: Dump, kb: KnowledgeBase) -> int:
+    count = 0
+    for withdrawal in dump.withdrawals:
+        if not withdrawal.posts:
+            count += kb.withdraw(withdrawal.identity, views=withdrawal.views, at=withdrawal.at)
+        elif stored := kb.lookup(withdrawal.identity):
+            kb.withdraw_posts(stored.entry_id, withdrawal.posts)
+    return count
+
+
+def _update(kb: KnowledgeBase, stored: Stored, topic: Topic, *, same_posts: bool) -> None:
+    """A hidden post is taken back now, for the run may fail or stop before it gets to the entry."""
+    entry_id = stored.entry_id
+    if same_posts:
+        kb.update_details(entry_id, views=topic.views, category=topic.category, tags=topic.tags)
+    elif gone := topic.withdrawn_since(kb.thread(entry_id)):
+        kb.withdraw_posts(entry_id, gone)
+
+
+def _name_other_writers(kb: KnowledgeBase, entry_ids: list[str], plan: Plan) -> None:
+    """Entries made with no model cost nothing to make again, so they go without a word."""
+    for model, count in kb.writers(entry_ids).most_common():
+        if model not in (plan.recipe.model, "none"):
+            plan.notify(
+                f"Warning: this run replaces {count:,} {'entry' if count == 1 else 'entries'} "
+                f"that {model} wrote. Its replies stay in the cache: to get the entries back at "
+                "no cost, run again with that --model, the same prompt, and --offline. To keep "
+                "both, use another --kb."
+            )
