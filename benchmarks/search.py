@@ -1,6 +1,6 @@
 """Times storing, searching and the review pages on a large synthetic knowledge base.
 
-    python benchmarks/search.py [--entries N] [--kb DIR]
+    python benchmarks/search.py [--entries N] [--kb DIR] [--index]
 
 A --kb folder that already holds entries is reused, so only the first run pays for building it.
 """
@@ -11,13 +11,20 @@ import random
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from summarizer.entry import WITH_FIX, Entry, ErrorLine, Provenance
 from summarizer.facts.error_lines import signature
 from summarizer.kb import Filters, KnowledgeBase
+from summarizer.kb.article_store import ArticleStore
+from summarizer.kb.meanings import VECTOR_BYTES, Meanings, texts_of
+from summarizer.meaning.install import install
+from summarizer.meaning.model import installed_model
 from summarizer.review.app import create_app
 from summarizer.thread import Post, Thread
 
@@ -114,6 +121,30 @@ def build(kb: KnowledgeBase, count: int) -> None:
         print(f"Stored {len(numbers):,} entries: {wall * each:.2f} ms each ({cpu * each:.2f} CPU)")
 
 
+@contextmanager
+def random_index(kb: KnowledgeBase, *, wanted: bool) -> Iterator[None]:
+    """Embedding made-up words would take long and mean nothing, so the vectors are drawn at
+    random. They lie around that of a common query, so that most entries are near enough to rank."""
+    if not wanted:
+        yield
+        return
+    install(print)
+    chance, centre = np.random.default_rng(0), installed_model()([COMMON])
+
+    def draw(texts: list[str]) -> np.ndarray:
+        vector = centre + chance.standard_normal(VECTOR_BYTES) / VECTOR_BYTES**0.5
+        return vector / np.linalg.norm(vector)
+
+    meanings = Meanings(kb.database)
+    meanings.path.touch()
+    try:
+        for key, entry in ArticleStore(kb.database).all_entries():
+            meanings.write(key, texts_of(entry, kb.thread(entry.id)), lambda: draw)
+        yield
+    finally:
+        meanings.path.unlink()
+
+
 def measure(name: str, calls: list[Callable[[], object]]) -> None:
     walls, cpus = [], []
     for call in calls:
@@ -174,12 +205,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--entries", type=int, default=100_000)
     parser.add_argument("--kb", type=Path, help="Keep the knowledge base in this folder.")
+    parser.add_argument("--index", action="store_true", help="With an index of random vectors.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.kb or Path(scratch)
         with KnowledgeBase.open(folder, create=True) as kb:
             build(kb, options.entries)
-        with KnowledgeBase.open(folder) as kb:
+        with KnowledgeBase.open(folder) as kb, random_index(kb, wanted=options.index):
             print(f"{kb.count():,} entries, {kb.database.path.stat().st_size / 1e6:,.0f} MB\n")
             headings = ("median ms", "worst ms", "median CPU", "worst CPU")
             print(" " * 40 + "".join(f"{heading:>12}" for heading in headings))

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from summarizer.entry import Entry
 from summarizer.errors import StorageError
 from summarizer.kb.database import Database
+from summarizer.locate.links import without_links
 from summarizer.thread import Thread, lines_of
 
 if TYPE_CHECKING:
@@ -26,14 +27,14 @@ PARTS: tuple[Part, ...] = ("title", "question", "fix", "root_cause")
 DIGEST_BYTES, VECTOR_BYTES = 8, 384
 PART_BYTES = DIGEST_BYTES + VECTOR_BYTES
 SCALE = 400  # A byte holds a coordinate times this. Hardly any coordinate exceeds 0.3.
-MOST_CHARACTERS = 700  # More than the model reads.
+MOST_CHARACTERS = 1300  # About as much as the model reads.
 NO_TEXT = bytes(DIGEST_BYTES)
 ROWS_AT_ONCE = 512  # So few that they stay in the processor's cache.
 
 
 def texts_of(entry: Entry, thread: Thread) -> dict[Part, str]:
     question = thread.question.text[: 10 * MOST_CHARACTERS] if thread.question else ""
-    prose = " ".join(line for line, in_code in lines_of(question) if not in_code)
+    prose = without_links(" ".join(line for line, in_code in lines_of(question) if not in_code))
     return {
         "title": entry.title,
         "question": f"{entry.title}. {prose}",
@@ -97,15 +98,17 @@ class Meanings:
         vectors /= SCALE
         return vectors
 
-    def cosines(self, part: Part, vector: "Vectors") -> "Vectors":
-        """How near each entry is, by its key."""
+    def cosines(self, parts: Sequence[Part], vector: "Vectors") -> "Vectors":
+        """For each part, how near each entry is, by its key."""
         import numpy as np
 
-        rows = self._records()[:, PARTS.index(part), :VECTOR_BYTES]
-        cosines = np.zeros(len(rows), np.float32)
-        for start in range(0, len(rows), ROWS_AT_ONCE):
+        records = self._records()
+        cosines = np.zeros((len(parts), len(records)), np.float32)
+        for start in range(0, len(records), ROWS_AT_ONCE):
             some = slice(start, start + ROWS_AT_ONCE)
-            cosines[some] = np.einsum("ij,j->i", rows[some].astype(np.float32), vector)
+            for row, part in enumerate(parts):
+                stored = records[some, PARTS.index(part), :VECTOR_BYTES]
+                cosines[row, some] = stored.astype(np.float32) @ vector
         return cosines / SCALE
 
     def _records(self) -> "NDArray[Any]":

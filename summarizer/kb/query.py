@@ -18,6 +18,7 @@ class Query:
     main: tuple[str, ...]
     details: tuple[str, ...]  # Sizes, paths and stack frames: they tell like errors apart.
     numbers: frozenset[str]  # Those in the first error line.
+    pasted: bool  # It holds an error line.
 
 
 def parse(text: str) -> Query:
@@ -47,4 +48,4 @@ def parse(text: str) -> Query:
     nearest = [*telling_words(" ".join(error.text for error in errors)), *reversed(everything)]
     details = [word for word in dict.fromkeys(nearest) if word not in main]
     numbers = frozenset(filter(str.isdigit, words_of(errors[0].text if errors else "")))
-    return Query(signatures, tuple(main), tuple(details[:MAX_DETAILS]), numbers)
+    return Query(signatures, tuple(main), tuple(details[:MAX_DETAILS]), numbers, bool(errors))

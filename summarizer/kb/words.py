@@ -3,10 +3,10 @@
 import re
 
 from summarizer.entry import Entry
+from summarizer.locate.terms import ascii_words
 from summarizer.thread import Thread
 
 WORD = re.compile(r"[^\W_]+")
-_ASCII_WORDS = bytes(code if WORD.match(chr(code)) else ord(" ") for code in range(256))
 # Chinese, Japanese and Thai put no spaces between words, so pairs of characters stand in.
 UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
 LONGEST_WORD = 40
@@ -25,7 +25,7 @@ def words_of(text: str) -> list[str]:
     """Each word once, in order of first use."""
     text = text.lower().replace("’", "'")
     if text.isascii():
-        words = text.encode().translate(_ASCII_WORDS).decode().split()  # Quicker than WORD.
+        words = ascii_words(text, split_names=True)  # Quicker than WORD.
     else:
         words = WORD.findall(UNSPACED.sub(_pairs, text))
     return [word for word in dict.fromkeys(words) if len(word) <= LONGEST_WORD]

@@ -12,7 +12,7 @@ from summarizer.errors import StorageError
 from summarizer.meaning.install import TOKENIZER, WEIGHTS, is_installed, model_folder
 
 DIMENSIONS = 384
-MOST_TOKENS = 128  # The model was trained on texts of this length.
+MOST_TOKENS = 256  # The most that the model's makers give it.
 
 Vectors = NDArray[np.float32]  # One row of length 1 for each text.
 Embed = Callable[[Sequence[str]], Vectors]

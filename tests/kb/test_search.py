@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from summarizer.facts.error_lines import find_errors
-from summarizer.kb import Filters, search
+from summarizer.kb import Filters, word_search
 from summarizer.sources import scan
 from tests.builders import make_entry, make_thread, summarize
 from tests.kb.samples import seen, store
@@ -80,7 +80,7 @@ def test_confirmed_fix_is_found_among_more_matches_than_are_ranked(kb, monkeypat
         "CANDIDATES": 3,
         "SCAN_BUDGET": 9,
     }.items():
-        monkeypatch.setattr(search, name, value)
+        monkeypatch.setattr(word_search, name, value)
     for topic_id in range(1, 41):
         status = "confirmed" if topic_id == 30 else "unresolved"
         add(kb, topic_id, "Crash", MEMORY.format(100, 16), status)
@@ -89,7 +89,7 @@ def test_confirmed_fix_is_found_among_more_matches_than_are_ranked(kb, monkeypat
 
 def test_very_line_finds_its_thread_among_more_matches_than_are_ranked(kb, monkeypatch):
     for name, value in {"RANKED_BUDGET": 3, "CANDIDATES": 3, "SCAN_BUDGET": 9}.items():
-        monkeypatch.setattr(search, name, value)
+        monkeypatch.setattr(word_search, name, value)
     for topic_id in range(36):
         add(kb, topic_id, "Crash", MEMORY.format(100 + topic_id // 6, 10 + topic_id % 6))
     assert topics(kb, MEMORY.format(104, 13), Filters(), 1) == [27]
