@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from invented_remedies import FITTING, HELD_OUT
-from search import random_index, build
+from search import build, random_index
 
 from summarizer.articles.remedies import group_texts
 from summarizer.kb import KnowledgeBase

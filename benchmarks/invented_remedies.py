@@ -1,4 +1,4 @@
-"""Invented fixes for five errors. Those in one inner list are one remedy in different words."""
+"""Invented fixes for seven errors. Those in one inner list are one remedy in different words."""
 
 FITTING = {
     "out of memory": [
@@ -57,8 +57,6 @@ FITTING = {
         ["Pin the memory.", "Set `pin_memory=True`."],
         ["Do not pin the memory.", "Set `pin_memory=False`."],
     ],
-}
-HELD_OUT = {
     "two devices": [
         [
             "Move the inputs to the GPU with `.to(device)`.",
@@ -99,5 +97,46 @@ HELD_OUT = {
         ["Upgrade the client library.", "Use the newest client library."],
         ["Roll back the client library.", "Downgrade the client library to 6.2."],
         ["Increase the pool size.", "Use a bigger connection pool."],
+    ],
+}
+HELD_OUT = {
+    "loss is nan": [
+        [
+            "Lower the learning rate.",
+            "Try a smaller learning rate, such as 1e-4.",
+            "Decrease `lr` by a factor of ten.",
+        ],
+        [
+            "Clip the gradients.",
+            "Add gradient clipping with `torch.nn.utils.clip_grad_norm_`.",
+            "Call `clip_grad_norm_` before the optimizer step.",
+        ],
+        ["Normalise the inputs.", "Normalize your input data to zero mean and unit variance."],
+        [
+            "Add a small epsilon inside the logarithm.",
+            "Use `torch.log(x + eps)` so that the argument is never zero.",
+        ],
+        ["Turn off mixed precision.", "Disable mixed precision and train in float32."],
+        ["Turn on mixed precision."],
+        ["Lower the dropout rate."],
+        ["Remove the rows with missing values.", "Drop samples that have missing values."],
+    ],
+    "build fails": [
+        [
+            "Delete the build folder and run CMake again.",
+            "Remove the `build` directory, then reconfigure with CMake.",
+            "Start from a clean build folder.",
+        ],
+        ["Install the X11 development headers.", "Install `libx11-dev`, the X11 headers."],
+        ["Install the OpenGL development headers."],
+        ["Upgrade CMake.", "Use a more recent CMake.", "Your CMake is too old: get 3.20."],
+        ["Upgrade the compiler.", "Switch to a newer compiler, such as GCC 12."],
+        ["Use an older compiler."],
+        [
+            "Set `ANDROID_NDK` to the folder of the NDK.",
+            "Export the `ANDROID_NDK` environment variable.",
+        ],
+        ["Fetch the submodules.", "Run `git submodule update --init` to fetch the submodules."],
+        ["Build with fewer parallel jobs.", "Reduce the number of jobs with `-j2`."],
     ],
 }

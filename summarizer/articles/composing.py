@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from summarizer.articles.article import Article, Finding, Link, Remedy
 from summarizer.articles.remedies import group_alike, group_texts
+from summarizer.articles.wordings import Wording, with_wording
 from summarizer.entry import STATUSES, WITH_FIX, Entry
 from summarizer.facts.versions import versions_of
 from summarizer.kb import KnowledgeBase
@@ -39,7 +40,7 @@ def compose(kb: KnowledgeBase, outline: Outline, members: Mapping[int, Entry]) -
     signatures = sorted(filter(counts.get, outline.signatures), key=lambda text: -counts[text])
     statuses = Counter(entry.status for entry in entries)
     asked = members[min(members)].title
-    return Article(
+    article = Article(
         id=outline.id,
         former_ids=outline.former_ids,
         kind="error" if signatures else "question",
@@ -59,6 +60,9 @@ def compose(kb: KnowledgeBase, outline: Outline, members: Mapping[int, Entry]) -
         ),
         open_threads=tuple(links[entry.id] for entry in entries if entry.status == "unresolved"),
     )
+    if stored := store.wording(outline.id):
+        return with_wording(article, by_id, Wording.model_validate_json(stored))
+    return article
 
 
 def is_reviewed(entry: Entry) -> bool:

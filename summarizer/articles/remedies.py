@@ -19,10 +19,12 @@ MOST_CHARACTERS = 600
 REST_WEIGHT = 0.3  # Of a word after the first clause, where reasons and examples stand.
 DIRECTION_WEIGHT = 0.6
 # Two texts are alike if they reach any one of these. They were set on benchmarks/articles.py.
-SAME_WORDS = 0.66
-SAME_BLEND = 0.61
+SAME_WORDS = 0.58
+SAME_BLEND = 0.6
 SAME_MEANING = 0.8
 MEANING_SHARE = 0.6  # Of the blend.
+# "Restart the server" and "restart the client" share half of their words, and are two remedies.
+ONE_WORD_SHARED = 0.8
 
 
 def group_alike(
@@ -54,7 +56,7 @@ def group_texts(texts: Sequence[str], vectors: "Vectors | None" = None) -> list[
             return None
         mine, theirs = weights[one], weights[other]
         words = 0.0
-        if advice[one].main & advice[other].main:
+        if common := advice[one].main & advice[other].main:
             shared = sum(mine[word] * theirs[word] for word in mine.keys() & theirs.keys())
             # Halfway between the cosine and the share of the shorter text, so that a remedy
             # matches itself with details added, but not a long text that merely mentions it.
@@ -62,7 +64,8 @@ def group_texts(texts: Sequence[str], vectors: "Vectors | None" = None) -> list[
             words = (shared / math.sqrt(math.prod(sizes)) + min(shared / min(sizes), 1)) / 2
         meaning = 0.0 if vectors is None else float(vectors[one] @ vectors[other])
         blend = MEANING_SHARE * meaning + (1 - MEANING_SHARE) * words
-        return max(words / SAME_WORDS, blend / SAME_BLEND, meaning / SAME_MEANING)
+        trust = 1.0 if len(common) > 1 else ONE_WORD_SHARED
+        return max(trust * words / SAME_WORDS, trust * blend / SAME_BLEND, meaning / SAME_MEANING)
 
     words = [each.main or [text] for each, text in zip(advice, texts, strict=True)]
     return sorted(group(words, likeness, vectors), key=len, reverse=True)

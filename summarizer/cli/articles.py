@@ -1,37 +1,101 @@
 """`summarize articles`"""
 
 import json
+import sys
 import textwrap
+from dataclasses import fields
 from pathlib import Path
 
 import click
 
 from summarizer.articles import Article, load_articles
+from summarizer.articles.asking import word_articles
 from summarizer.cli.filters import family_option, filter_options
 from summarizer.cli.index import suggest_index
-from summarizer.cli.options import json_option, kb_option
-from summarizer.cli.progress import say
+from summarizer.cli.options import json_option, kb_option, model_options
+from summarizer.cli.progress import progress_bar, say
 from summarizer.cli.search import CONTROL, WIDTH
 from summarizer.kb import Filters, KnowledgeBase
+from summarizer.kb.article_store import ArticleStore
+from summarizer.llm.model import Model, choose_model
+from summarizer.llm.settings import ModelSettings
+from summarizer.run.settings import Settings
 
 ARTICLES_SHOWN = 20
 REMEDIES_SHOWN = 3
+FAILURES_SHOWN = 5
+# The model options that only bear on making entries. They are taken, so that a script can pass
+# one set of options to every command.
+FOR_RUNS = {each.name for each in fields(Settings)} - {each.name for each in fields(ModelSettings)}
 
 
 @click.command("articles")
 @kb_option
 @family_option
 @filter_options
+@model_options
 @json_option
-def command(kb: Path, filters: Filters, as_json: bool) -> None:
-    """Gather the threads that share an error or a question, with each remedy once."""
+def command(kb: Path, filters: Filters, settings: Settings, as_json: bool) -> None:
+    """Gather the threads that share an error or a question, with each remedy once.
+
+    With --model, --base-url or --max-cost, a model words each article from its entries, in one
+    request. --model none goes back to the entries' own text.
+    """
+    context, done = click.get_current_context(), True
+    for name in sorted(FOR_RUNS):
+        if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
+            say(f"--{name.replace('_', '-')} has no effect on articles.")
     with KnowledgeBase.open(kb) as base:
+        # Only an option brings in a model: listing articles should never cost money unasked.
+        asked = settings.model or settings.base_url or settings.max_cost is not None
+        model = choose_model(settings, notify=say) if asked else None
+        if settings.model and not model:
+            ArticleStore(base.database).forget_wordings()
         articles = load_articles(base, filters)
-        if as_json:
-            click.echo(json.dumps([each.model_dump(mode="json") for each in articles], indent=2))
-        else:
-            _print(articles)
+        if model:
+            done = _word(base, articles, model)
+            articles = load_articles(base, filters)
+    if as_json:
+        _print_json(articles)
+    else:
+        _print(articles)
     suggest_index(kb, "Remedies and questions were compared by their words alone.")
+    sys.exit(int(not done))
+
+
+for parameter in command.params:
+    if isinstance(parameter, click.Option) and parameter.name in FOR_RUNS:
+        parameter.hidden = True
+
+
+def _word(base: KnowledgeBase, articles: list[Article], model: Model) -> bool:
+    """Whether every request was answered."""
+    say(f"Model: {model.name}; {model.destination}.")
+    with base.writer_lock():
+        report = word_articles(
+            base, articles, model, notify=say, progress=lambda total: progress_bar("Wording", total)
+        )
+    usage = report.usage
+    say(f"Articles  {report.worded:,} worded, {report.refused:,} texts refused by verification")
+    say(f"Requests  {usage.requests:,} sent, {usage.cache_hits:,} cache hits")
+    say(f"Tokens    {usage.prompt_tokens:,} in, {usage.completion_tokens:,} out")
+    say("Cost      " + ("unknown (give --price)" if usage.cost is None else f"${usage.cost:,.4f}"))
+    for failure in report.failures[:FAILURES_SHOWN]:
+        say(f"Failed: {failure}")
+    if report.stopped:
+        say(f"Stopped: {report.stopped}")
+    if report.stopped or report.failures:
+        say("The other articles keep their entries' text. Run the same command again for those.")
+    return not (report.stopped or report.failures)
+
+
+def _print_json(articles: list[Article]) -> None:
+    """One article at a time, since a large forum's would take much memory as one text."""
+    click.echo("[")
+    for number, article in enumerate(articles, 1):
+        text = json.dumps(article.model_dump(mode="json"), indent=2)
+        click.echo(text + "," * (number < len(articles)))
+    click.echo("]")
 
 
 def _print(articles: list[Article]) -> None:

@@ -110,16 +110,20 @@ class ArticleStore:
             self._database.rows("DELETE FROM grouping")
             self._database.rows("INSERT INTO grouping VALUES (?)", [stamp])
 
-    def wording(self, article_id: str, source: str) -> str | None:
-        sql = "SELECT wording FROM wordings WHERE article = ? AND source = ?"
-        wording: str | None = self._database.value(sql, [article_id, source])
+    def wording(self, article_id: str) -> str | None:
+        sql = "SELECT wording FROM wordings WHERE article = ?"
+        wording: str | None = self._database.value(sql, [article_id])
         return wording
 
-    def save_wording(self, article_id: str, source: str, wording: str) -> None:
+    def save_wording(self, article_id: str, wording: str) -> None:
         with self._database.writing():
-            self._database.rows(
-                "INSERT OR REPLACE INTO wordings VALUES (?, ?, ?)", [article_id, source, wording]
-            )
+            sql = "INSERT OR REPLACE INTO wordings VALUES (?, ?)"
+            self._database.rows(sql, [article_id, wording])
+
+    def forget_wordings(self) -> None:
+        if self._database.value("SELECT 1 FROM wordings"):
+            with self._database.writing():
+                self._database.rows("DELETE FROM wordings")
 
     def _outlines(self, where: str, *values: object) -> list[Outline]:
         rows = self._database.rows(f"SELECT outline FROM outlines {where}", values)

@@ -15,6 +15,7 @@ NEAREST = 100  # Entries proposed by their meaning.
 # These weights were fitted on half of the queries of benchmarks/search_quality.py.
 FIX_SHARE = 0.4  # Of an entry's meaning. The rest is its question's.
 NO_FIX = 0.8  # Times the question's cosine, it stands in for a fix that is further off or missing.
+FIX_ALONE = 0.7  # For a query that describes the fix and not the trouble.
 WORDS_WORTH = 0.32
 USUAL_LENGTH = 150  # Different words in an entry. In a longer one, a match says less.
 LENGTH_EFFECT = 0.3
@@ -44,7 +45,8 @@ def ranked_keys(database: Database, text: str, filters: Filters, limit: int) -> 
 
 def _nearness(meanings: Meanings, vector: "Vectors") -> "Vectors":
     question, fix = meanings.cosines(("question", "fix"), vector)
-    nearness: Vectors = (1 - FIX_SHARE) * question + FIX_SHARE * fix.clip(NO_FIX * question, None)
+    both = (1 - FIX_SHARE) * question + FIX_SHARE * fix.clip(NO_FIX * question, None)
+    nearness: Vectors = both.clip(FIX_ALONE * fix, None)
     return nearness
 
 

@@ -44,6 +44,8 @@ _ASIDE = re.compile(
 )
 
 
+# In `torch.cuda.empty_cache`, the last name is the advice and the others only lead to it.
+_QUALIFIER = re.compile(r"\b[a-z_]\w*\.(?=[a-z_])")
 _FILLER = FUNCTION_WORDS | frozenset(
     """add adding apply call calling change changing code error fix fixed fixes help helped helps
     install installing instead issue release version
@@ -82,8 +84,8 @@ def read_advice(text: str) -> Advice:
                 _stems(main[: match.start()])[::-1] if trails else _stems(main[match.end() :])
             )
         directions.setdefault(scale, end)
-    stems = frozenset(_stems(_ANY.sub(" ", main)))
-    rest = frozenset(_stems(text[len(main) :])) - stems
+    stems = frozenset(_stems(_ANY.sub(" ", _QUALIFIER.sub(" ", main))))
+    rest = frozenset(_stems(" ".join((*_QUALIFIER.findall(main), text[len(main) :])))) - stems
     return Advice(stems, rest, directions, next(iter(unwanted), None))
 
 

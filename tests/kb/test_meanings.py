@@ -81,7 +81,7 @@ def test_a_pasted_error_still_comes_first(indexed):
 def test_runs_reviews_and_withdrawals_keep_the_index_true(indexed):
     new = add(indexed, 4, "Ask again.", error=None, title="Odd", question="It is odd.")
     fix = "Draw the model in a cel-shaded comic style, with dark contour lines."
-    indexed.reviews.edit(*seen(indexed, new), Edit("confirmed", None, fix, (2,)))
+    indexed.reviews.edit(*seen(indexed, new), Edit(status="confirmed", fix=fix, fix_posts=(2,)))
     assert outdated_keys(indexed.database) == []
     assert 4 in topics(indexed, QUERY)
     indexed.withdraw(indexed.thread(new).identity)

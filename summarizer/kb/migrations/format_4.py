@@ -10,10 +10,5 @@ STATEMENTS: tuple[str, ...] = (
     # The latest grouping. `grouping` has one row, a digest of the entries that were grouped.
     "CREATE TABLE outlines (article TEXT PRIMARY KEY, outline TEXT NOT NULL)",
     "CREATE TABLE grouping (stamp TEXT NOT NULL)",
-    # `source` is a digest of the text that the model was given.
-    """CREATE TABLE wordings (
-        article TEXT PRIMARY KEY,
-        source TEXT NOT NULL,
-        wording TEXT NOT NULL
-    )""",
+    "CREATE TABLE wordings (article TEXT PRIMARY KEY, wording TEXT NOT NULL)",
 )
