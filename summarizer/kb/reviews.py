@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 
-from summarizer.entry import Entry, Review, ReviewState
+from summarizer.entry import Entry, FieldValue, Review, ReviewState
 from summarizer.kb.current import same_wording
 from summarizer.kb.documents import dump_entry, dump_thread
 from summarizer.kb.edits import Edit, check, edited, labelled_blind
@@ -125,6 +125,10 @@ class Reviews(History):
         method: str = "single",
         batch: str | None = None,
     ) -> int:
+        if method != "blind" and not _filled_in(case.generated):
+            # A run with no model leaves every field null, which does not say that the thread is
+            # silent. Such nulls must neither become labels nor hide what a later run finds.
+            entry = entry.but(fields=_filled_in(entry))
         about = [case.key, state, method, note or None, now(), batch, case.step, had_doubts]
         snapshots = [
             dump_entry(entry.but(review=Review())),
@@ -140,6 +144,10 @@ class Reviews(History):
             self.mark_shown([entry.id])
         self._put_in_force(case, step)
         return step
+
+
+def _filled_in(entry: Entry) -> dict[str, FieldValue]:
+    return {name: value for name, value in entry.fields.items() if value is not None}
 
 
 def _lasting_note(entry: Entry) -> str | None:

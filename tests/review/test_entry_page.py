@@ -77,6 +77,14 @@ def test_a_blind_label_has_only_the_fields_that_were_filled_in(client, kb, entry
     assert label.fields == {"layer": "user_code", "rebooted": None}
 
 
+def test_fields_that_no_model_read_do_not_become_labels(client, kb, entry_id):
+    store_solved(kb, fields=dict.fromkeys(VALUES))
+    submit(client, opened(client, entry_id), "#edit", **{"field.gpus": "8"})
+    assert [label.fields for label, _ in kb.labelled()] == [{"gpus": 8}]
+    store_solved(kb, fields=VALUES)
+    assert kb.entry(entry_id).fields == VALUES | {"gpus": 8}
+
+
 def test_rejecting_a_stale_rejection_again_keeps_its_note(client, kb, entry_id):
     kb.reviews.reject(*seen(kb, entry_id), "Wrong post")
     store_solved(kb, thread=with_reply(solved_thread(), "Thanks."))
