@@ -143,7 +143,7 @@ async def _serve(delay: float, log: Path | None) -> None:
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     listener = socket.create_server((HOST, 0))
-    await web.SockSite(loop, listener, backlog=1024).start()
+    await web.SockSite(runner, listener, backlog=1024).start()
     print(listener.getsockname()[1], flush=True)
     await asyncio.Event().wait()
 
