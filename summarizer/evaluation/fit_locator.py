@@ -44,7 +44,7 @@ class Example:
 def example_of(thread: Thread, label: Label) -> Example:
     turns = conversation_of(thread.without_marks())
     candidates = candidates_among(turns)
-    features = post_features(candidates, turns)
+    features = post_features(candidates, turns, thread.platform)
     return Example(
         thread=thread, label=label, turns=turns, candidates=candidates, features=features
     )

@@ -79,9 +79,11 @@ def cues_in(words: Sequence[str], *, question: bool) -> frozenset[str]:
                 found.add(cue)
         elif cue != "advice" or not _is_own_plan(words[clause:start], words[start : end + 1]):
             found.add(cue)
+    if "passed" in found:
+        found.discard("retraction")  # "It is back" is bad news, but "it is back up" is not.
     if not question and _reports_a_means(words):
         found |= {"found", "remedy"}
-    elif "success" in found and _names_an_action(words, clauses):
+    elif found & {"success", "passed"} and _names_an_action(words, clauses):
         found.add("remedy")
     return _shared(frozenset(found))
 

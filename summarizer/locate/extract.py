@@ -6,7 +6,7 @@ from summarizer.locate.dialogue import own_fix_of
 from summarizer.locate.excerpts import shortened
 from summarizer.locate.features import segment_features
 from summarizer.locate.locator import Located
-from summarizer.locate.passages import Passages, announces
+from summarizer.locate.passages import Passages, announces, leans_back
 from summarizer.locate.segments import ADVISING, Segment
 from summarizer.locate.terms import FUNCTION_WORDS, NAME
 from summarizer.locate.turns import says_how
@@ -15,7 +15,7 @@ from summarizer.locate.weights import LocatorWeights, probability
 FIX_WORDS = 40
 LONG_FIX_WORDS = 130
 MAX_POSTS = 3
-MIN_ODDS = 0.1  # For a post other than the likeliest to add to the fix.
+MIN_ODDS = 0.15  # For a post other than the likeliest to add to the fix.
 MIN_WORTH = 0.1
 DENSITY = 0.5  # How far a short sentence is preferred to a long one of equal worth.
 STRONG_WORTH = 0.18  # Such a sentence may take the fix past FIX_WORDS.
@@ -67,12 +67,14 @@ def _grown(best: Segment, ranked: list[Segment], worth: dict[Segment, float]) ->
     chosen += [part for part in passage(step) if part not in chosen]
     brief = sum(segment.length for segment in own) <= FIX_WORDS
     for segment in sorted(ranked, key=lambda s: -worth[s] / (s.length + 10) ** DENSITY):
-        added = [part for part in passage(segment) if part not in chosen]
+        whole = passage(segment)
+        added = [part for part in whole if part not in chosen]
         limit = LONG_FIX_WORDS if worth[segment] >= STRONG_WORTH else FIX_WORDS
         fits = sum(part.length for part in (*chosen, *added)) <= limit
-        dangling = len(added) == 1 and segment.text.endswith(":")
+        leans = segment.post != best.post and leans_back(segment)
+        dangling = len(whole) == 1 and (segment.text.endswith(":") or leans)
         wanted = worth[segment] >= (MIN_WORTH / 2 if brief and segment in own else MIN_WORTH)
-        if fits and wanted and not dangling:
+        if fits and wanted and not dangling and any(map(says_how, whole)):
             chosen += added
     return chosen
 

@@ -17,6 +17,7 @@ from summarizer.locate.turns import Turn, gives_a_step, says_how
 
 Features = dict[str, float]
 WORD_PREFIX = "w:"
+_PLATFORM_PREFIX = "on:"
 _REACTIONS = (
     "thanks",
     "praise",
@@ -45,7 +46,7 @@ class _Replies:
     solved_at: float  # The number of the asker's first reply to report success.
 
 
-def post_features(candidates: Sequence[Turn], turns: Conversation) -> list[Features]:
+def post_features(candidates: Sequence[Turn], turns: Conversation, platform: str) -> list[Features]:
     by_author: dict[str, list[Turn]] = {}
     likes = []
     for turn in turns:
@@ -59,7 +60,17 @@ def post_features(candidates: Sequence[Turn], turns: Conversation) -> list[Featu
         longest=max(turns.of_helpers, key=lambda turn: len(turn.terms), default=None),
         solved_at=next((turn.number for turn in turns.successes if turn.number > 1), math.inf),
     )
-    return [_of_post(turn, turns, replies) for turn in candidates]
+    first = next((turn for turn in turns.of_helpers if not turn.post.reply_to), None)
+    return [
+        _of_post(turn, turns, replies) | _nesting(turn, platform, turn is first)
+        for turn in candidates
+    ]
+
+
+def _nesting(turn: Turn, platform: str, is_first_answer: bool) -> Features:
+    """A reply to a post is a mere comment on some sites, so each kind has weights of its own."""
+    place = "nested" if turn.post.reply_to else "first_answer" if is_first_answer else "answer"
+    return {f"{_PLATFORM_PREFIX}{platform}.{place}": 2}
 
 
 def _of_post(turn: Turn, turns: Conversation, replies: _Replies) -> Features:
@@ -187,7 +198,9 @@ def thread_features(
     for post, share in zip(posts, odds, strict=True):
         if share > 0.05:
             for name, value in post.items():
-                features[name] = features.get(name, 0) + share * value
+                # Some platforms are fitted on solved threads alone, which says nothing of the rest.
+                if not name.startswith(_PLATFORM_PREFIX):
+                    features[name] = features.get(name, 0) + share * value
     asker, helpers = turns.of_asker[1:], turns.of_helpers
     whole = {
         **_opening(title, turns),

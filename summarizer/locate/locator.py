@@ -40,7 +40,7 @@ class Located:
 def locate(thread: Thread, weights: LocatorWeights) -> Located:
     turns = conversation_of(thread)
     candidates = candidates_among(turns)
-    features = post_features(candidates, turns)
+    features = post_features(candidates, turns, thread.platform)
     shares = shares_of(features, weights)
     ranked = sorted(zip(candidates, shares, features, strict=True), key=lambda row: -row[1])
     odds = {t.number: share for t, share, seen in ranked if t.offered and "refuted" not in seen}

@@ -226,7 +226,8 @@ PHRASES = {
         ^ edit|edited|update|updated|upd|solved|solution|fixed|resolved|answer :, ^ edit|solved
     """,
     "greeting": """
-        ^ hi|hello|hey|welcome|dear|regards, best regards, good luck, hope this|that|it, welcome to
+        ^ hi|hello|hey|welcome|dear|regards, best regards, good luck, hope this|that|it, welcome to,
+        ^ happy|glad to
     """,
     "asking": f"""
         how to|do|can|should|would|does|is, is there|it, why, {TROUBLE}, help,

@@ -11,6 +11,7 @@ from summarizer.thread import Post
 MENTION = re.compile(r"@(?<![\w.]@)([\w.-]*\w)")
 READ_CHARS = 6000  # Only this much of a post is compared with other posts.
 _TOP_EDIT_SEGMENTS = 3
+_OWN_DEED = re.compile(r"\bI (?:just )?(?!tried|checked|waited|noticed)\w+ed\b")
 SOLVED = frozenset({"success", "found"})
 SETBACKS = frozenset({"failure", "retraction"})
 _WITHDRAWN = ADVISING | SOLVED | {"retraction"}
@@ -125,7 +126,7 @@ def _offered(
     cues = frozenset().union(*(segment.cues for segment in segments))
     if cues >= {"debugging", "request"} and not (cues & _BEYOND_DEBUGGING or vouched_for):
         return ()  # The post says no more than "Run it like this, and post what it prints."
-    if "passed" in cues and not any(map(gives_a_step, segments)):
+    if "passed" in cues and not any(gives_a_step(s) or _OWN_DEED.search(s.text) for s in segments):
         return ()
     if not (by_asker or vouched_for) and _only_complains(segments, cues):
         return ()
@@ -170,9 +171,7 @@ def gives_a_step(segment: Segment) -> bool:
     """Whether it tells the reader what to do, or says what the writer did that helped."""
     if segment.cues & {"imperative", "trial", "remedy"}:
         return True
-    addressed = "you" in segment.words or not {"try", "suggest", "recommend"}.isdisjoint(
-        segment.words
-    )
+    addressed = not {"you", "try", "suggest", "recommend"}.isdisjoint(segment.words)
     return "advice" in segment.cues and addressed and not segment.inquires
 
 

@@ -55,6 +55,8 @@ def test_a_reply_without_advice_offers_nothing(reply):
         "I have the same problem. You can work around it with `page_size=500`.",
         "The mirror is back up now. Clear the failed job, then run `export --resume`.",
         "I would try a smaller page size.",
+        "I restarted the spool daemon, and everything is back to normal.",
+        "After emptying the spool folder it is back to normal.",
     ],
 )
 def test_a_way_out_counts_whoever_gives_it(reply):
