@@ -53,11 +53,11 @@ def run(
             write_dumps(scratch / "in", records),
         ]
         command += ["--model", WRITER, "--kb", scratch / "kb", "--cache", scratch / "cache"]
-        command += ["--requests", requests, *options]
+        command += ["--requests", requests, "--json", *options]
         results: list[Path] = []
         while True:
-            measure([*command, *(part for path in results for part in ("--results", path))])
-            files = sorted(scratch.glob("requests*.jsonl"))
+            done = measure([*command, *(part for path in results for part in ("--results", path))])
+            files = map(Path, json.loads(done.stdout)["batch"]["request_files"])
             lines = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
             recorded = [line for line in lines if line["body"]["model"] == WRITER]
             if not recorded:
