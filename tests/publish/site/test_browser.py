@@ -71,6 +71,7 @@ def test_a_pasted_error_leads_to_its_article_first(page, built, address):
     for query, article in [
         ("RuntimeError: CUDA out of memory", memory),
         (TRACEBACK, shapes),
+        ("[rank0] cuda runtime error (2) : out of memory at /src/alloc.cpp:9", memory),
         (MEMORY.replace("RuntimeError", "torch.OutOfMemoryError"), memory),
         ("shapes cannot be multiplied", shapes),
     ]:

@@ -6,7 +6,7 @@ class Ranking {
   // A signature has these where an error line has its numbers, paths and times.
   static PLACEHOLDER = /\bN(?:D|d|th|ms|s| bytes)?\b|<(?:path|url|time)>/;
   // People often leave off the exception's name, and releases rename it.
-  static EXCEPTION = /^\s*[\w.]*(?:Error|Exception|Warning)\s*:/;
+  static EXCEPTION = /^\s*[\w.]*(?:Error|Exception|Warning)\s*:/i;
   // Chinese, Japanese and Thai put no spaces between words, so each character counts as one.
   static UNSPACED = /[\u0e00-\u0e7f\u3040-\u9fff]/g;
   static FEWEST_WORDS = 3; // Fewer words than this do not tell one error from another.
@@ -91,7 +91,8 @@ class Ranking {
   }
 
   search(query) {
-    const letters = Ranking.letters(query);
+    // A signature has this one in its later wording, whichever way it was posted.
+    const letters = Ranking.letters(query.replace(/cuda runtime error/gi, "CUDA error"));
     const message = Ranking.letters(query.replace(Ranking.EXCEPTION, ""));
     const wordScore = this.wordScores(query);
     const hits = this.pages.map((page, number) => {
