@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.publish.site.invented import MEMORY, build, serving
-from tests.review.test_browser import browser  # noqa: F401
 
 TRACEBACK = """Traceback (most recent call last):
   File "C:\\work\\train.py", line 8, in <module>
@@ -39,7 +38,7 @@ def address(built):
 
 
 @pytest.fixture(params=[320, 1280], ids=["phone", "desktop"])
-def page(request, browser, address):  # noqa: F811
+def page(request, browser, address):
     """Fails the test on a script error, a missing file or a request to another host."""
     context = browser.new_context(
         base_url=address, viewport={"width": request.param, "height": 700}

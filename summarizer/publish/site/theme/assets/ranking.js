@@ -94,11 +94,21 @@ class Ranking {
     // A signature has this one in its later wording, whichever way it was posted.
     const letters = Ranking.letters(query.replace(/cuda runtime error/gi, "CUDA error"));
     const message = Ranking.letters(query.replace(Ranking.EXCEPTION, ""));
+    const isError = /error|exception|warning/.test(letters) && query.includes(":");
     const wordScore = this.wordScores(query);
+    // An error may be worded as in none of an article's threads. The article then scores as its
+    // closest thread does, and so stays ahead of it.
+    const best = new Map();
+    this.pages.forEach((page, number) => {
+      for (const signature of isError ? page.signatures : []) {
+        best.set(signature, Math.max(best.get(signature) ?? 0, wordScore(number)));
+      }
+    });
     const hits = this.pages.map((page, number) => {
       const error = this.errorScore(number, letters, Ranking.isTelling(message) && message);
       const isArticle = page.kind === "article";
-      const words = wordScore(number) * (isArticle ? Ranking.ARTICLE_WEIGHT : 1);
+      const lent = isArticle ? page.signatures.map((signature) => best.get(signature) ?? 0) : [];
+      const words = Math.max(wordScore(number), ...lent) * (isArticle ? Ranking.ARTICLE_WEIGHT : 1);
       return { page, error, words, pinned: isArticle && error ? 1 : 0 };
     });
     return hits
