@@ -118,7 +118,8 @@ def _draft(kb: KnowledgeBase, article: Article, model: Model) -> _Draft:
 def _verify(draft: _Draft, answer: WordedArticle) -> list[str]:
     """Records each text as accepted or refused, and returns the faults."""
     draft.answered = True
-    title, faults = draft.article.title, []
+    title = draft.article.title
+    faults: list[str] = []
 
     def judge(name: str, key: str, text: str, found: list[str]) -> None:
         if found:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from summarizer.meaning.model import Vectors
 
 MOST_CHARACTERS = 600
-REST_WEIGHT = 0.3  # Of a word after the first clause, where reasons and examples stand.
+REST_WEIGHT = 0.3  # Of a word outside the main clause, where reasons and examples stand.
 DIRECTION_WEIGHT = 0.6
 # Two texts are alike if they reach any one of these. They were set on benchmarks/articles.py.
 SAME_WORDS = 0.58
@@ -47,7 +47,7 @@ def group_texts(texts: Sequence[str], vectors: "Vectors | None" = None) -> list[
         return [[0]] if texts else []
     advice = [read_advice(_plain(text[:MOST_CHARACTERS])) for text in texts]
     weights = [_weights(each) for each in advice]
-    squares = [sum(weight * weight for weight in each.values()) for each in weights]
+    squares = [math.fsum(weight * weight for weight in each.values()) for each in weights]
 
     def likeness(one: int, other: int) -> float | None:
         if texts[one] == texts[other]:
@@ -57,11 +57,14 @@ def group_texts(texts: Sequence[str], vectors: "Vectors | None" = None) -> list[
         mine, theirs = weights[one], weights[other]
         words = 0.0
         if common := advice[one].main & advice[other].main:
-            shared = sum(mine[word] * theirs[word] for word in mine.keys() & theirs.keys())
-            # Halfway between the cosine and the share of the shorter text, so that a remedy
-            # matches itself with details added, but not a long text that merely mentions it.
+            both = mine.keys() & theirs.keys()
+            shared = math.fsum(mine[word] * theirs[word] for word in both)
             sizes = squares[one], squares[other]
-            words = (shared / math.sqrt(math.prod(sizes)) + min(shared / min(sizes), 1)) / 2
+            words = shared / math.sqrt(math.prod(sizes))
+            if len(both) > 1:
+                # Halfway between that cosine and the share of the shorter text, so that a remedy
+                # matches itself with details added, but not a long text that merely mentions it.
+                words = (words + min(shared / min(sizes), 1)) / 2
         meaning = 0.0 if vectors is None else float(vectors[one] @ vectors[other])
         blend = MEANING_SHARE * meaning + (1 - MEANING_SHARE) * words
         trust = 1.0 if len(common) > 1 else ONE_WORD_SHARED

@@ -16,9 +16,10 @@ _ASKING = stems_of(
 )
 LEAST_SHARED = 2  # Words. "Shadows" and "Shadows" are a subject, and seldom one question.
 SAME_WORDS = 0.8  # The cosine of two titles' words, with rare words counting for more.
-SAME_MEANING = 0.79  # The mean of the cosines of the titles and of the questions.
+# The lesser of the titles' and the questions' cosines: a shared subject alone makes one high.
+SAME_MEANING = 0.78
 WORDS_BONUS = 0.1  # Times the words' cosine, added to the meaning's.
-LEAST_MEANING = 0.6  # Below this, the questions show that like titles were a coincidence.
+LEAST_MEANING = 0.5  # Below this, the questions show that like titles were a coincidence.
 RARITY_FLOOR = 20  # Added to the number of titles, so that in a tiny forum no word is common.
 
 
@@ -46,7 +47,7 @@ def group_questions(
             cosine = math.fsum(worth[word] for word in shared) / (lengths[one] * lengths[other])
         if by_title is None or by_question is None:
             return cosine / SAME_WORDS
-        meaning = float(by_title[one] @ by_title[other] + by_question[one] @ by_question[other]) / 2
+        meaning = min(float(each[one] @ each[other]) for each in (by_title, by_question))
         by_words = 0.0 if 0 < meaning < LEAST_MEANING else cosine / SAME_WORDS
         return max(by_words, (meaning + WORDS_BONUS * cosine) / SAME_MEANING)
 

@@ -95,6 +95,8 @@ class ArticleStore:
         if not self._database.writable:
             return
         stored = set(self.outlines())
+        if stored == set(outlines) and self._database.value("SELECT stamp FROM grouping") == stamp:
+            return
         with self._database.writing(durable=True):
             for outline in stored.difference(outlines):
                 self._database.rows("DELETE FROM outlines WHERE article = ?", [outline.id])

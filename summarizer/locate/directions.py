@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from summarizer.locate.cues import cues_in, words_of
+from summarizer.locate.segments import ADVISING
 from summarizer.locate.terms import FUNCTION_WORDS, stem, tokens_of
 
 _SWITCHED_OFF = r"off|false|(?:(?<==)|(?<== )|(?<=to ))(?:0(?!\.\d)|zero)"
@@ -40,8 +42,11 @@ _ANY = re.compile(
 _ASIDE = re.compile(
     r"\b(?:because|since|so that|so (?=the|it|you)|which|until|otherwise|instead of|rather than"
     r"|in order to|to (?:avoid|save|free|fix|prevent|reduce|lower|solve)|for (?:example|instance))"
-    r"\b|[.!?;](?:\s|$)|\n"
+    r"\b"
 )
+_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?;]\s+")
+_CHANGES_VERSION = re.compile(r"\b(?:up|down)grad")
+_VERSION = re.compile(r"(?<![\d.])[1-9]\d*\.\d+")
 
 
 # In `torch.cuda.empty_cache`, the last name is the advice and the others only lead to it.
@@ -55,13 +60,20 @@ _FILLER = FUNCTION_WORDS | frozenset(
 
 
 class Advice(NamedTuple):
-    main: frozenset[str]  # The stems of the first clause, less the words that give a direction.
+    """The main clause opens the first sentence that advises, or else the text."""
+
+    main: frozenset[str]  # Its stems, less the words that give a direction.
     rest: frozenset[str]
-    directions: dict[str, int]  # For each scale that the first clause is about, -1 or 1.
+    directions: dict[str, int]  # For each scale that the main clause is about, -1 or 1.
     unwanted: str | None  # The stem of what it says to do without.
+    versions: frozenset[str]
 
     def opposes(self, other: "Advice") -> bool:
         if any(other.directions.get(scale, end) != end for scale, end in self.directions.items()):
+            return True
+        # With no direction given, one version may be an upgrade and the other a downgrade.
+        differ = self.versions and other.versions and self.versions.isdisjoint(other.versions)
+        if differ and not self.directions.keys() & other.directions.keys():
             return True
         # Advice that names a thing and gives no direction is advice to use it.
         return any(
@@ -71,9 +83,10 @@ class Advice(NamedTuple):
 
 
 def read_advice(text: str) -> Advice:
-    text = text.lower().replace("’", "'").replace("`", "").strip()
-    aside = _ASIDE.search(text, min(len(text), 8))
-    main = text[: aside.start()] if aside else text
+    sentences = _SENTENCE_END.split(text.lower().replace("’", "'").replace("`", "").strip())
+    chosen = next(filter(_advises, sentences), sentences[0]) if sentences[1:] else sentences[0]
+    aside = _ASIDE.search(chosen, min(len(chosen), 8))
+    main = chosen[: aside.start()] if aside else chosen
     directions: dict[str, int] = {}
     unwanted: list[str] = []
     for match in _ANY.finditer(main):
@@ -81,12 +94,23 @@ def read_advice(text: str) -> Advice:
         if (scale, end) == ("use", -1) and scale not in directions:
             trails = re.fullmatch("off|false|0|zero", match[0])
             unwanted = (
-                _stems(main[: match.start()])[::-1] if trails else _stems(main[match.end() :])
+                _things(main[: match.start()])[-1:] if trails else _things(main[match.end() :])
             )
         directions.setdefault(scale, end)
-    stems = frozenset(_stems(_ANY.sub(" ", _QUALIFIER.sub(" ", main))))
-    rest = frozenset(_stems(" ".join((*_QUALIFIER.findall(main), text[len(main) :])))) - stems
-    return Advice(stems, rest, directions, next(iter(unwanted), None))
+    # "Upgrade to the latest version" names no thing, so its direction is all that it says.
+    stems = frozenset(_things(main) or directions)
+    rest = frozenset(_stems(_ANY.sub(" ", " ".join(sentences)))) - stems
+    versions = frozenset(_VERSION.findall(main))
+    return Advice(stems, rest, directions, next(iter(unwanted), None), versions)
+
+
+def _advises(sentence: str) -> bool:
+    cues = cues_in(words_of(sentence), question=False)
+    return bool(cues & ADVISING or _CHANGES_VERSION.search(sentence))
+
+
+def _things(clause: str) -> list[str]:
+    return _stems(_ANY.sub(" ", _QUALIFIER.sub(" ", clause)))
 
 
 def _stems(text: str) -> list[str]:

@@ -17,7 +17,7 @@ from tests.articles.samples import MEMORY, add
 from tests.builders import summarize
 from tests.kb.samples import seen
 
-QUERY = "cartoon look with black outlines"
+QUERY = "my speakers are mute"
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def models(tmp_path_factory):
 @pytest.fixture
 def forum(kb, models, monkeypatch):
     monkeypatch.setenv("SUMMARIZE_MODELS", str(models))
-    add(kb, 1, error=None, title="Toon shader", question="How do I render in comic style?")
+    add(kb, 1, error=None, title="No audio", question="I cannot hear any sound.")
     add(kb, 2, "Restart it.", error=None, title="Server is slow", question="Requests time out.")
     add(kb, 3, "Lower the batch size.", title="Training dies")
     return kb
@@ -80,7 +80,7 @@ def test_a_pasted_error_still_comes_first(indexed):
 
 def test_runs_reviews_and_withdrawals_keep_the_index_true(indexed):
     new = add(indexed, 4, "Ask again.", error=None, title="Odd", question="It is odd.")
-    fix = "Draw the model in a cel-shaded comic style, with dark contour lines."
+    fix = "Unmute the speaker and turn its volume up."
     indexed.reviews.edit(*seen(indexed, new), Edit(status="confirmed", fix=fix, fix_posts=(2,)))
     assert outdated_keys(indexed.database) == []
     assert 4 in topics(indexed, QUERY)
@@ -99,7 +99,7 @@ def test_an_index_that_was_cut_short_works_and_resumes(indexed):
 def test_without_the_model_words_still_work_and_no_old_vector_stays(indexed, monkeypatch):
     monkeypatch.setenv("SUMMARIZE_MODELS", "elsewhere")
     add(indexed, 3, "Buy a card.", title="Training dies")
-    assert topics(indexed, "toon") == [1]
+    assert topics(indexed, "audio") == [1]
     assert not Meanings(indexed.database).vectors("fix", [3]).any()
     assert outdated_keys(indexed.database) == [3]
 
