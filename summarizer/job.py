@@ -36,6 +36,7 @@ class Recipe:
     reader: Reader
     own_calibration: str | None  # As JSON, because a worker may not see the user's file.
     checker: Checker | None = None
+    extra_body: str | None = None
 
     @property
     def prompt_label(self) -> str | None:
@@ -60,7 +61,7 @@ class Recipe:
 
     def digest(self) -> str:
         fitted = self.calibration.model_dump_json()
-        asking = [self.reader.settings, self.checker and self.checker.settings]
+        asking = [self.reader.settings, self.extra_body, self.checker and self.checker.settings]
         return digest([PIPELINE_VERSION, self.model, self.prompt_label, *asking, fitted])
 
 

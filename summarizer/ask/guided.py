@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from summarizer.ask.answers import GuidedAnswer
 from summarizer.ask.condense import Condensed, condense_guided
 from summarizer.ask.declared_values import values_given
-from summarizer.ask.drafting import with_warning
+from summarizer.ask.drafting import with_cause, with_warning
 from summarizer.ask.extract import Extract, extract
 from summarizer.ask.reader import ModelReader, Question
 from summarizer.ask.verified import Verified, fallen_back
@@ -73,6 +73,8 @@ class GuidedReader(ModelReader):
             return fallen_back(entry, ())
         support = Source(" ".join(segment.text for segment in prose)).share_of(answer.fix)
         text = _with_the_rest(answer.fix, found, prose, dropped)
+        if entry.root_cause and entry.root_cause in text:
+            entry = with_cause(entry, None, [])  # The model copied it into the fix as well.
         return Verified(entry.but(fix=text, fix_origin="model"), support=support)
 
 
@@ -94,7 +96,7 @@ def _length(segments: Sequence[Segment]) -> int:
 
 
 def _with_reworded_cause(entry: Entry, cause: str, found: Extract) -> Entry:
-    if refusals_of_rewording(cause, found.cause, found.fix):
+    if refusals_of_rewording(cause, found.cause, for_rewording(found.fix)):
         warning = "The model's root cause failed verification, so the post's own sentence is given."
         return with_warning(entry, warning)
     reworded = entry.but(root_cause=cause)

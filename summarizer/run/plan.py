@@ -73,6 +73,7 @@ def make_recipe(
         model=model.name if model else "none",
         reader=choose_reader(model, settings.prompt, settings.budget),
         own_calibration=own,
+        extra_body=settings.extra_body if model else None,
         checker=_checker(settings, model, notify, download),
     )
 

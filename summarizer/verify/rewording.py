@@ -30,7 +30,8 @@ def refusals_of_rewording(
     if shown.share_of(rewording) < MIN_KNOWN_WORDS:
         reasons.append(f'"{brief(rewording)}" says more than the answer')
     doubts = (d.text.rstrip(".") for d in doubts_on_wording("fix", rewording, sentences, shown))
-    return tuple(reasons or doubts) or tuple(_splices(rewording, source))
+    in_order = sorted([*source, *beside], key=lambda segment: (segment.post, segment.index))
+    return tuple(reasons or doubts) or tuple(_splices(rewording, in_order))
 
 
 def _splices(rewording: str, source: Sequence[Segment]) -> Iterator[str]:

@@ -63,15 +63,18 @@ def explained(fix, cause=None):
     return verified({"fix": fix, "root_cause": cause, "confidence": 0.9}, thread)
 
 
-def test_an_explanation_given_as_the_cause_does_not_count_as_lost():
-    result = explained("Wrap it in `nn.ModuleList`.", EXPLANATION)
-    assert result.entry.fix == f"{EXPLANATION}\n\nWrap it in `nn.ModuleList`."
-    assert (result.entry.fix_origin, result.refusals) == ("model", ())
+def test_the_cause_is_not_told_twice():
+    apart = explained("Wrap it in `nn.ModuleList`.", EXPLANATION).entry
+    assert (apart.fix, apart.root_cause) == ("Wrap it in `nn.ModuleList`.", EXPLANATION)
+    together = explained(f"{EXPLANATION} {STEP}", EXPLANATION).entry
+    assert (together.fix, together.root_cause) == (f"{EXPLANATION} {STEP}", None)
 
 
-def test_a_short_rewording_is_not_asked_for_again():
-    result = explained("Wrap it in `nn.ModuleList`.")
-    assert (result.entry.fix_origin, result.refusals) == ("extract", ())
+def test_a_rewording_that_loses_most_of_the_advice_is_not_asked_for_again():
+    advice = f"{STEP} You should also register every buffer of the model before training starts."
+    thread = make_thread(QUESTION, ("bob", advice), accepted=2)
+    result = verified({"fix": "Wrap it in `nn.ModuleList`."}, thread)
+    assert (result.entry.fix, result.refusals) == (advice, ())
 
 
 @pytest.mark.parametrize(
@@ -80,7 +83,7 @@ def test_a_short_rewording_is_not_asked_for_again():
 )
 def test_words_moved_from_one_sentence_into_another_are_refused(fix):
     result = explained(fix, EXPLANATION)
-    assert result.entry.fix == f"{EXPLANATION} {STEP}"
+    assert result.entry.fix == STEP
     assert "mixes" in result.refusals[0]
 
 
