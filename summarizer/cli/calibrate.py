@@ -37,12 +37,15 @@ def command(
     A dump folder without labels is read for its accepted answers.
     """
     from summarizer.evaluation.calibrate import calibrate
-    from summarizer.evaluation.suite import LABELS, LabelledTopic, load_suite
+    from summarizer.evaluation.suite import LABELS, LabelledTopic, files_of, load_suite
     from summarizer.files.atomic import atomic_file
+    from summarizer.files.outputs import check_output
     from summarizer.run.plan import make_plan
 
     if not out.parent.is_dir():
         raise UsageError(f"The folder {out.parent} does not exist. Choose another --out.")
+    # --calibration may be --out too: that is how a calibration is refitted in place.
+    check_output(out, inputs=[*files_of(suites), settings.prompt], stores=[settings.cache])
     cases: list[LabelledTopic] = []
     names = []
     for path in suites:

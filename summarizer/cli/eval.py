@@ -48,17 +48,25 @@ def command(
     """
     from summarizer.cli.progress import progress_bar, say
     from summarizer.evaluation.compare import check_comparable
-    from summarizer.evaluation.harness import evaluate
+    from summarizer.evaluation.field_checks import check_fields
+    from summarizer.evaluation.harness import evaluate, fields_asked_for
     from summarizer.evaluation.html_page import write_html
     from summarizer.evaluation.judge import choose_judge
     from summarizer.evaluation.report import build_report
     from summarizer.evaluation.saved import read_run, without_folder, write_run
-    from summarizer.evaluation.suite import load_suites
+    from summarizer.evaluation.suite import files_of, load_suites
     from summarizer.evaluation.terminal import render_text
-    from summarizer.run.plan import make_plan
+    from summarizer.files.outputs import check_output
+    from summarizer.run.plan import made_ready, make_plan
 
     if _same_file(html, save) or _same_file(html, against):
         raise UsageError("--html would overwrite the saved run. Give it a file of its own.")
+    for output in filter(None, (save, html)):
+        check_output(
+            output,
+            inputs=[*files_of(paths), settings.prompt, settings.calibration],
+            stores=[settings.cache],
+        )
     replaces_baseline = _same_file(save, against)
     if replaces_baseline and limit:
         raise UsageError("--limit would replace the baseline with a sample. --save elsewhere.")
@@ -72,8 +80,11 @@ def command(
         judge_name = without_folder(judge.name) if judge else None
         for note in check_comparable(baseline, suites, judge_name):
             say(f"Warning: {note}")
+    plan = make_plan(settings, say, download=False)
+    for note in check_fields(suites, fields_asked_for(plan), baseline):
+        say(f"Warning: {note}")
 
-    evaluation = evaluate(suites, make_plan(settings, say), judge=judge, progress=progress_bar)
+    evaluation = evaluate(suites, made_ready(plan), judge=judge, progress=progress_bar)
     report = build_report(evaluation, baseline)
 
     click.echo(report.model_dump_json(indent=2) if as_json else render_text(report))

@@ -10,14 +10,14 @@ import numpy as np
 from summarizer.entry import Frozen
 from summarizer.errors import UsageError
 from summarizer.evaluation.labels import Labeller
-from summarizer.evaluation.measures import BY_NAME, MEASURES, STAGES, Stage
+from summarizer.evaluation.measures import FIELD_PREFIX, STAGES, Stage, compared, measure_named
 from summarizer.evaluation.saved import SavedRun, SavedThread
 from summarizer.evaluation.statistics import paired_p_values
 from summarizer.evaluation.suite import Key, Suite
 
 SIGNIFICANCE = 0.05
 SMALLEST_REGRESSION = 0.01  # On a large suite the test also detects what nobody would notice.
-SMALLEST_LISTED = 0.05  # Any rewording moves ROUGE a little.
+SMALLEST_LISTED = 0.05  # Any rewording moves ROUGE a little, which is not worth listing.
 IDS_SHOWN = 5
 
 
@@ -29,7 +29,7 @@ class Shift(Frozen):
 
     @property
     def loss(self) -> float:
-        return round((self.was - self.now) * BY_NAME[self.measure].gate, 6)
+        return round((self.was - self.now) * measure_named(self.measure).gate, 6)
 
 
 class MeasureChange(Shift):
@@ -143,11 +143,20 @@ def compare(saved: SavedRun, run: SavedRun, titles: Mapping[Key, str]) -> Compar
 
 
 def _paired(old: SavedThread, new: SavedThread, *, same_judge: bool) -> Iterator[Shift]:
+    labelled_alike = {
+        FIELD_PREFIX + name
+        for name, labelled in old.scored_fields.items()
+        if labelled == (new.fields or {}).get(name)
+    }
     for stage in STAGES:
-        was, now = old.scores(stage), new.scores(stage)
-        for name in (measure.name for measure in MEASURES if measure.gate):
-            if name in was and name in now and (same_judge or not name.startswith("judged_")):
-                yield Shift(measure=name, stage=stage, was=was[name], now=now[name])
+        now = new.scores(stage)
+        for name, was in compared(old.scores(stage)).items():
+            if name.startswith(FIELD_PREFIX):
+                # A field that the prompt has dropped scores 0, or dropping it would pass the gate.
+                if name in labelled_alike:
+                    yield Shift(measure=name, stage=stage, was=was, now=now.get(name, 0))
+            elif name in now and (same_judge or not name.startswith("judged_")):
+                yield Shift(measure=name, stage=stage, was=was, now=now[name])
 
 
 def _columns(
@@ -162,11 +171,9 @@ def _columns(
     for thread in threads:
         if labellers.count(thread.labelled_by) > 1:
             groups[None, thread.labelled_by].append(thread.key)
+    names = compared({change.measure: 0 for found in changes.values() for change in found})
     columns: dict[_Column, dict[Key, Shift]] = {
-        _Column(*group, measure.name, stage): {}
-        for group in groups
-        for stage in STAGES
-        for measure in MEASURES
+        _Column(*group, name, stage): {} for group in groups for stage in STAGES for name in names
     }
     for group, keys in groups.items():
         for key in keys:

@@ -7,10 +7,12 @@ from typing import get_args
 from summarizer.entry import STATUSES, Frozen
 from summarizer.evaluation import statistics
 from summarizer.evaluation.baselines import BASELINES
+from summarizer.evaluation.field_scores import CATEGORICAL, FAILED, NULL, WORDED, categories
 from summarizer.evaluation.labels import Labeller
-from summarizer.evaluation.measures import MEASURES, Scores
+from summarizer.evaluation.measures import FIELD_PREFIX, MEASURES, Scores, Stage
 from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.statistics import Bin, Figure
+from summarizer.fields.declared import DeclaredField, FieldType
 
 LABELLERS = {
     "people": "labelled by people",
@@ -21,6 +23,15 @@ OUTCOMES = (*STATUSES, "failed")
 _SUMMED_BY = {"rate": statistics.rate, "mean": statistics.mean, "median": statistics.median}
 
 
+class FieldFigures(Frozen):
+    """The figures for one declared field: `accuracy` and `kappa`, or `overlap` for words."""
+
+    type: FieldType
+    after: dict[str, Figure]
+    before: dict[str, Figure] | None
+    confusion: dict[str, dict[str, int]] | None  # Counts by labelled value, then by the entry's.
+
+
 class Block(Frozen):
     """The figures for threads with one kind of labeller."""
 
@@ -29,40 +40,52 @@ class Block(Frozen):
     after: dict[str, Figure]
     before: dict[str, Figure] | None  # None when no model was asked.
     baselines: dict[str, dict[str, Figure]]
-    confusion: dict[str, dict[str, int]]  # Labelled status, then the entry's.
+    confusion: dict[str, dict[str, int]]  # Counts by labelled status, then by the entry's.
     reliability: list[Bin]
     reliability_before: list[Bin]
+    fields: dict[str, FieldFigures]
 
 
-def blocks_of(threads: Sequence[Scored]) -> list[Block]:
+def blocks_of(threads: Sequence[Scored], fields: Sequence[DeclaredField] = ()) -> list[Block]:
     groups = {
         labeller: [scored for scored in threads if scored.case.label.labeller == labeller]
         for labeller in get_args(Labeller)
     }
-    return [_block(labeller, group) for labeller, group in groups.items() if group]
+    return [_block(labeller, group, fields) for labeller, group in groups.items() if group]
 
 
-def pooled_blocks(suites: Sequence[Sequence[Scored]]) -> list[Block]:
+def pooled_blocks(
+    suites: Sequence[Sequence[Scored]], fields: Sequence[DeclaredField] = ()
+) -> list[Block]:
     """A block for each kind of labeller that several suites have."""
     suites_with = Counter(
         labeller for suite in suites for labeller in {item.case.label.labeller for item in suite}
     )
     once_each = {item.case.key: item for suite in suites for item in suite}
-    return blocks_of([s for s in once_each.values() if suites_with[s.case.label.labeller] > 1])
+    return blocks_of(
+        [s for s in once_each.values() if suites_with[s.case.label.labeller] > 1], fields
+    )
 
 
-def _block(labeller: Labeller, threads: list[Scored]) -> Block:
+def _block(labeller: Labeller, threads: list[Scored], fields: Sequence[DeclaredField]) -> Block:
     after, before = [item.after for item in threads], [item.before for item in threads]
     asked = any(item.outcome.claim for item in threads)
+    votes_hidden = any(item.case.topic.votes_follow_marks for item in threads)
+    baselines = [name for name in BASELINES if not (name == "most_liked" and votes_hidden)]
     return Block(
         labelled_by=labeller,
         threads=len(threads),
         after=_figures(after),
         before=_figures(before) if asked else None,
-        baselines={name: _figures([t.baselines[name] for t in threads]) for name in BASELINES},
+        baselines={name: _figures([t.baselines[name] for t in threads]) for name in baselines},
         confusion=_confusion(threads),
         reliability=statistics.reliability(_confidences(after)),
         reliability_before=statistics.reliability(_confidences(before) if asked else []),
+        fields={
+            field.name: _field_figures(field, labelled, asked=asked)
+            for field in fields
+            if (labelled := [item for item in threads if field.name in item.case.label.fields])
+        },
     )
 
 
@@ -72,9 +95,45 @@ def _figures(threads: list[Scores]) -> dict[str, Figure]:
         if measure.kind == "calibration":
             if pairs := _confidences(threads):
                 figures[measure.name] = statistics.calibration_error(pairs)
+        elif measure.kind == "auroc":
+            if area := statistics.auroc(_confidences(threads)):
+                figures[measure.name] = area
         elif values := [scores[measure.name] for scores in threads if measure.name in scores]:
             figures[measure.name] = _SUMMED_BY[measure.kind](values)
     return figures
+
+
+def _field_figures(field: DeclaredField, threads: list[Scored], *, asked: bool) -> FieldFigures:
+    def pairs(stage: Stage) -> list[tuple[str, str]]:
+        return [categories(field, item.case.label, item.entry_at(stage)) for item in threads]
+
+    def figures(stage: Stage) -> dict[str, Figure]:
+        values = [getattr(item, stage)[FIELD_PREFIX + field.name] for item in threads]
+        if field.type in WORDED:
+            return {"overlap": statistics.mean(values)}
+        kappa = statistics.kappa(pairs(stage)) if field.type in CATEGORICAL else None
+        return {"accuracy": statistics.rate(values)} | ({"kappa": kappa} if kappa else {})
+
+    return FieldFigures(
+        type=field.type,
+        after=figures("after"),
+        before=figures("before") if asked else None,
+        confusion=_field_confusion(field, pairs("after")) if field.type in CATEGORICAL else None,
+    )
+
+
+def _field_confusion(
+    field: DeclaredField, pairs: list[tuple[str, str]]
+) -> dict[str, dict[str, int]]:
+    """A square table of the values that occur, in the declared order."""
+    counts, seen = Counter(pairs), {value for pair in pairs for value in pair}
+    order = [*field.values, *sorted(seen - {*field.values, NULL, FAILED}), NULL, FAILED]
+    values = [value for value in order if value in seen]
+    return {
+        labelled: {given: counts[labelled, given] for given in values}
+        for labelled in values
+        if labelled != FAILED
+    }
 
 
 def _confidences(threads: Iterable[Scores]) -> list[tuple[float, float]]:

@@ -10,6 +10,7 @@ from summarizer.evaluation.judge import judge_threads
 from summarizer.evaluation.saved import SavedRun, saved_thread, without_folder
 from summarizer.evaluation.scoring import Scored, score_thread
 from summarizer.evaluation.suite import Suite
+from summarizer.fields.declared import DeclaredField
 from summarizer.job import Job, Outcome
 from summarizer.llm.model import Model
 from summarizer.llm.usage import Usage
@@ -33,6 +34,8 @@ class Evaluation:
     model: str
     prompt: str | None
     judge: str | None
+    check: str | None
+    fields: tuple[DeclaredField, ...]
     suites: list[SuiteRun]
     stopped: str | None
 
@@ -45,6 +48,11 @@ class Evaluation:
         )
 
 
+def fields_asked_for(plan: Plan) -> tuple[DeclaredField, ...]:
+    """With no model an entry's fields are null whatever its thread says, so none is scored."""
+    return plan.recipe.reader.fields if plan.model else ()
+
+
 def evaluate(
     suites: Sequence[Suite], plan: Plan, *, judge: Model | None, progress: TitledProgress
 ) -> Evaluation:
@@ -52,7 +60,7 @@ def evaluate(
     # Each suite opens the server or cluster anew, which would repeat what is said about it.
     plan = replace(plan, notify=functools.cache(plan.notify))
     runs: list[SuiteRun] = []
-    stopped = None
+    fields, checker, stopped = fields_asked_for(plan), plan.recipe.checker, None
     for suite in suites:
         if stopped:
             runs.append(SuiteRun(suite=suite, threads=[], failures=[], usage=Usage(), seconds=0))
@@ -60,7 +68,7 @@ def evaluate(
         started = time.monotonic()
         outcomes, totals = _outcomes(suite, plan, progress)
         seconds, usage = time.monotonic() - started, totals.usage
-        threads = _score(suite, outcomes)
+        threads = _score(suite, outcomes, fields)
         failures = [(item, item.outcome.failure) for item in threads if item.outcome.failure]
         if judge and not totals.stopped:
             started = time.monotonic()
@@ -77,6 +85,8 @@ def evaluate(
         model=plan.recipe.model,
         prompt=plan.recipe.prompt_label,
         judge=judge.name if judge else None,
+        check=checker.model.name if checker else None,
+        fields=fields,
         suites=runs,
         stopped=stopped,
     )
@@ -94,12 +104,12 @@ def _outcomes(suite: Suite, plan: Plan, progress: TitledProgress) -> tuple[list[
     return outcomes, totals
 
 
-def _score(suite: Suite, outcomes: list[Outcome]) -> list[Scored]:
+def _score(suite: Suite, outcomes: list[Outcome], fields: Sequence[DeclaredField]) -> list[Scored]:
     """Keeps the order of the suite, and leaves out the cases that a stopped run did not reach."""
     choice = any(len(outcome.thread.replies) > 1 for outcome in outcomes if outcome.thread)
     by_identity = {outcome.identity: outcome for outcome in outcomes}
     return [
-        score_thread(case, by_identity[case.topic.identity], choice_of_posts=choice)
+        score_thread(case, by_identity[case.topic.identity], choice_of_posts=choice, fields=fields)
         for case in suite.cases
         if case.topic.identity in by_identity
     ]

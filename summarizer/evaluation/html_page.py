@@ -8,11 +8,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from summarizer.evaluation import tables
 from summarizer.evaluation.harness import Evaluation
 from summarizer.evaluation.labels import RIGHT_SHARE_OF_FACTS, missing_facts
+from summarizer.evaluation.measures import FIELD_PREFIX
 from summarizer.evaluation.report import EvalReport
 from summarizer.evaluation.scoring import Scored
 from summarizer.files.atomic import atomic_file
 
 POST_CHARACTERS = 20_000
+LEAST_FIELD_SCORE = 0.5  # Text that shares fewer of the label's words is shown as a miss.
 
 # The score that makes a thread a miss, and what to call it.
 _FAULTS = {
@@ -82,4 +84,8 @@ def _faults(scored: Scored) -> list[str]:
         faults.append("key facts lost")
     if scores.get("cause_given") and not scores["cause_matches"]:
         faults.append("another root cause")
-    return faults
+    return faults + [
+        f"wrong {name.removeprefix(FIELD_PREFIX)}"
+        for name, score in scores.items()
+        if name.startswith(FIELD_PREFIX) and score < LEAST_FIELD_SCORE
+    ]

@@ -11,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    JsonValue,
     StringConstraints,
     ValidationError,
     field_validator,
@@ -55,6 +56,13 @@ class Label(BaseModel):
     fix: Text | None = None
     key_facts: tuple[Text, ...] = ()
     summaries: tuple[Text, ...] = ()
+    # Values for a prompt's declared fields. Only the declaration can tell whether one is valid.
+    fields: dict[str, JsonValue] = {}
+
+    @field_validator("fields", mode="before")
+    @classmethod
+    def _null_is_unknown(cls, value: object) -> object:
+        return {} if value is None else value
 
     @field_validator("fix_posts", "key_facts", "summaries", mode="before")
     @classmethod
@@ -68,7 +76,7 @@ class Label(BaseModel):
 
     @field_validator("forum")
     @classmethod
-    def _host_only(cls, value: str | None) -> str | None:
+    def _without_scheme(cls, value: str | None) -> str | None:
         return (value or "").strip().lower().split("://")[-1].rstrip("/") or None
 
     @model_validator(mode="after")
@@ -157,10 +165,10 @@ def read_labels(file: Path) -> tuple[list[LabelLine], list[str]]:
     text = _decode(file)
     if text.lstrip().startswith("["):
         raise UsageError(f"{file}:1: a JSON array. Write one label a line, as `jq -c '.[]'` does.")
-    # Not splitlines(): a label's text may hold a Unicode line separator.
+    # splitlines() would also break at a Unicode line separator inside a label's text.
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     for number, line in enumerate(lines, 1):
-        line = line.lstrip("\ufeff").strip()  # Joined files have a mark at each join.
+        line = line.lstrip("\ufeff").strip()  # `cat` leaves each file's byte-order mark in.
         if not line:
             continue
         try:
@@ -255,6 +263,8 @@ def _cause_of(error: ValidationError, fields: dict[str, Any]) -> str:
         return f'"{name}" holds an empty text. Write null for "there is none", or leave it out.'
     if first["type"] == "tuple_type":
         message = "should be a list"
+    if first["type"] == "dict_type":
+        message = 'should be an object, such as {"cause_kind": "data"}'
     return f'"{name}" {message} (got {repr(first["input"])[:60]}).'
 
 

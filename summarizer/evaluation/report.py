@@ -5,6 +5,7 @@ from summarizer.evaluation.compare import Comparison, compare
 from summarizer.evaluation.figures import Block, blocks_of, pooled_blocks
 from summarizer.evaluation.harness import Evaluation, SuiteRun
 from summarizer.evaluation.saved import SavedRun
+from summarizer.fields.declared import DeclaredField
 from summarizer.llm.usage import Usage
 
 REGRESSION = 3
@@ -32,6 +33,9 @@ class SuiteReport(Frozen):
     unmatched_labels: list[UnmatchedLabel]
     usage: Usage
     seconds: float
+    votes_hidden: bool  # On some sites the votes give the accepted answer away.
+    undeclared_fields: list[str]  # The labels have these, and no model was asked for them.
+    unlabelled_fields: list[str]  # The prompt declares these, and no label has them.
 
 
 class EvalReport(Frozen):
@@ -43,6 +47,7 @@ class EvalReport(Frozen):
     suites: list[SuiteReport]
     pooled: list[Block]
     comparison: Comparison | None
+    check: str | None
 
     @property
     def regressed(self) -> bool:
@@ -66,18 +71,21 @@ def build_report(evaluation: Evaluation, against: SavedRun | None) -> EvalReport
         prompt=evaluation.prompt,
         judge=evaluation.judge,
         stopped=evaluation.stopped,
-        suites=[_suite_report(run) for run in evaluation.suites],
-        pooled=pooled_blocks([run.threads for run in evaluation.suites]),
+        suites=[_suite_report(run, evaluation.fields) for run in evaluation.suites],
+        pooled=pooled_blocks([run.threads for run in evaluation.suites], evaluation.fields),
         comparison=compare(against, evaluation.to_saved(), titles) if against else None,
+        check=evaluation.check,
     )
 
 
-def _suite_report(run: SuiteRun) -> SuiteReport:
+def _suite_report(run: SuiteRun, fields: tuple[DeclaredField, ...]) -> SuiteReport:
+    labelled = {name for case in run.suite.cases for name in case.label.fields}
+    declared = {field.name for field in fields}
     return SuiteReport(
         name=run.suite.name,
         threads=len(run.threads),
         not_reached=len(run.suite.cases) - len(run.threads),
-        scores=blocks_of(run.threads),
+        scores=blocks_of(run.threads, fields),
         failures=[
             EvalFailure(
                 topic_id=scored.outcome.identity.topic_id,
@@ -97,4 +105,7 @@ def _suite_report(run: SuiteRun) -> SuiteReport:
         ],
         usage=run.usage,
         seconds=round(run.seconds, 2),
+        votes_hidden=any(case.topic.votes_follow_marks for case in run.suite.cases),
+        undeclared_fields=sorted(labelled - declared),
+        unlabelled_fields=sorted(declared - labelled),
     )

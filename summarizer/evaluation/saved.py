@@ -8,10 +8,12 @@ from pydantic import FiniteFloat, ValidationError
 
 from summarizer.entry import Frozen
 from summarizer.errors import UsageError
-from summarizer.evaluation.labels import Labeller
-from summarizer.evaluation.measures import BY_NAME, Scores, Stage
+from summarizer.evaluation.labels import Label, Labeller
+from summarizer.evaluation.measures import FIELD_PREFIX, Scores, Stage, compared
 from summarizer.evaluation.scoring import Scored
+from summarizer.evaluation.suite import DIGEST_LENGTH
 from summarizer.files.atomic import atomic_file
+from summarizer.thread import digest
 
 FORMAT = "summarize-eval"
 VERSION = 1
@@ -24,14 +26,22 @@ class SavedThread(Frozen):
     topic_id: int
     forum: str | None = None
     labelled_by: Labeller
-    thread: str  # A digest, as is `label`: only like is compared with like.
+    # The digests let a comparison leave out what has changed since the run was saved.
+    thread: str
     label: str
+    fields: dict[str, str] | None = None  # One for each value in the label's `fields`.
     after: dict[str, FiniteFloat]
     before: dict[str, FiniteFloat] | None = None  # Left out where verification changed nothing.
 
     @property
     def key(self) -> tuple[int, str, str]:
         return self.topic_id, self.thread, self.label
+
+    @property
+    def scored_fields(self) -> dict[str, str]:
+        """Those of `fields` that the run's prompt declared."""
+        digests = self.fields or {}
+        return {name: digests[name] for name in digests if FIELD_PREFIX + name in self.after}
 
     def scores(self, stage: Stage) -> Scores:
         if stage == "after":
@@ -50,7 +60,7 @@ class SavedRun(Frozen):
 
 def saved_thread(suite: str, scored: Scored) -> SavedThread:
     topic_id, thread, label = scored.case.key
-    after, before = _compared(scored.after), _compared(scored.before)
+    after, before = compared(scored.after), compared(scored.before)
     return SavedThread(
         suite=suite,
         topic_id=topic_id,
@@ -58,9 +68,14 @@ def saved_thread(suite: str, scored: Scored) -> SavedThread:
         labelled_by=scored.case.label.labeller,
         thread=thread,
         label=label,
+        fields=field_digests(scored.case.label) or None,
         after=after,
         before=None if before == _unverified(after) else before,
     )
+
+
+def field_digests(label: Label) -> dict[str, str]:
+    return {name: digest(value)[:DIGEST_LENGTH] for name, value in label.fields.items()}
 
 
 def without_folder(name: str) -> str:
@@ -101,10 +116,6 @@ def read_run(path: Path) -> SavedRun:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise UsageError(f"{path} is damaged ({place}: {first['msg']}). {remedy}") from error
-
-
-def _compared(scores: Scores) -> Scores:
-    return {name: scores[name] for name in BY_NAME if BY_NAME[name].gate and name in scores}
 
 
 def _unverified(after: Scores) -> Scores:

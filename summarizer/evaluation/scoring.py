@@ -1,16 +1,19 @@
 """Scores one thread's outcome against its label."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from summarizer.entry import WITH_FIX, Entry
 from summarizer.evaluation.baselines import baseline_claims
+from summarizer.evaluation.field_scores import score_fields
 from summarizer.evaluation.labels import Label, facts_kept, is_right
-from summarizer.evaluation.measures import BY_NAME, Scores
+from summarizer.evaluation.measures import BY_NAME, Scores, Stage
 from summarizer.evaluation.overlap import rouge, same_cause
 from summarizer.evaluation.suite import LabelledTopic
+from summarizer.fields.declared import DeclaredField
 from summarizer.job import Outcome
 
-DIGITS = 3  # As saved, so that an unchanged run equals its saved copy.
+DIGITS = 3  # Scores are rounded at once, so that an unchanged run equals its saved copy.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,8 +24,17 @@ class Scored:
     before: Scores
     baselines: dict[str, Scores]
 
+    def entry_at(self, stage: Stage) -> Entry | None:
+        return _entry_at(stage, self.outcome)
 
-def score_thread(case: LabelledTopic, outcome: Outcome, *, choice_of_posts: bool = True) -> Scored:
+
+def score_thread(
+    case: LabelledTopic,
+    outcome: Outcome,
+    *,
+    choice_of_posts: bool = True,
+    fields: Sequence[DeclaredField] = (),
+) -> Scored:
     """Without `choice_of_posts` the fix post is not scored, for there is only one reply."""
     label, entry = case.label, outcome.entry
     problem = entry.problem if entry else ""
@@ -32,6 +44,7 @@ def score_thread(case: LabelledTopic, outcome: Outcome, *, choice_of_posts: bool
             **_score_fix(label, claim, choice_of_posts),
             **_score_cause(label, claim),
             **_score_wording(label, claim, problem),
+            **score_fields(label, claim, fields),
         }
         return {name: round(float(value), DIGITS) for name, value in scores.items()}
 
@@ -40,12 +53,17 @@ def score_thread(case: LabelledTopic, outcome: Outcome, *, choice_of_posts: bool
         case=case,
         outcome=outcome,
         after=after | _score_process(label, outcome),
-        before=score(outcome.claim, problem) if entry and outcome.claim else after,
+        before=score(_entry_at("before", outcome), problem) if outcome.claim else after,
         baselines={
             name: _for_baselines(score(claim, outcome.identity.title))
             for name, claim in baseline_claims(outcome).items()
         },
     )
+
+
+def _entry_at(stage: Stage, outcome: Outcome) -> Entry | None:
+    """Where no model was asked, the entry is the same before and after verification."""
+    return (outcome.claim if stage == "before" else None) or outcome.entry
 
 
 def _fix_of(claim: Entry | None) -> str | None:
@@ -111,6 +129,7 @@ def _score_process(label: Label, outcome: Outcome) -> Scores:
     scores: Scores = {"failed": float(entry is None)}
     if entry and entry.fix:
         scores["model_worded"] = float(entry.fix_origin == "model")
+        scores["doubted"] = float(bool(entry.doubts))
     if entry and outcome.claim:
         scores["fell_back"] = float(outcome.fell_back)
     if outcome.condensed and label.fix_posts:

@@ -61,6 +61,33 @@ def calibration_error(pairs: Sequence[tuple[float, float]]) -> Figure:
     return _bootstrapped(np.array(pairs), error)
 
 
+def auroc(pairs: Sequence[tuple[float, float]]) -> Figure | None:
+    """The chance that a right fix has a higher confidence than a wrong one, a tie counting half.
+    It is None unless there are fixes of both kinds."""
+    from scipy.stats import rankdata
+
+    def area(samples: Array) -> Array:
+        right = samples[..., 1].sum(axis=1)
+        ranks = (rankdata(samples[..., 0], axis=1) * samples[..., 1]).sum(axis=1)
+        return _ratio(ranks - right * (right + 1) / 2, right * (samples.shape[1] - right))
+
+    return _bootstrapped(np.array(pairs), area) if len({r for _, r in pairs}) > 1 else None
+
+
+def kappa(pairs: Sequence[tuple[str, str]]) -> Figure | None:
+    """Cohen's kappa of labelled and given values: 1 is full agreement, and 0 is what chance gives.
+    It is None where only one value occurs, since chance would then agree fully too."""
+    values = sorted({value for pair in pairs for value in pair})
+
+    def beyond_chance(samples: Array) -> Array:
+        agreed = np.mean(samples[..., 0] == samples[..., 1], axis=1)
+        chance = np.sum([np.mean(samples == v, axis=1).prod(axis=1) for v in range(len(values))], 0)
+        return _ratio(agreed - chance, 1 - chance)
+
+    rows = np.array([[values.index(value) for value in pair] for pair in pairs])
+    return _bootstrapped(rows, beyond_chance) if len(values) > 1 else None
+
+
 def reliability(pairs: Sequence[tuple[float, float]]) -> list[Bin]:
     rows = np.array(pairs).reshape(-1, 2)
     bins = _bin_of(rows[:, 0])
@@ -108,14 +135,18 @@ def _bin_of(confidences: Array) -> NDArray[np.int64]:
     return np.clip((confidences * BINS).astype(np.int64), 0, BINS - 1)
 
 
+def _ratio(above: Array, below: Array) -> Array:
+    return above / np.where(below > 0, below, np.nan)
+
+
 def _bootstrapped(rows: Array, statistic: Callable[[Array], Array]) -> Figure:
-    """`statistic` takes a stack of samples and gives a value for each."""
+    """`statistic` takes a stack of samples and gives a value for each, or NaN if it has none."""
     value, total = float(statistic(rows[None])[0]), len(rows)
     if total < 2:
         return Figure(value=round(value, 4), low=None, high=None, threads=total)
     random = np.random.default_rng(SEED)
     draws = [statistic(rows[random.integers(total, size=s)]) for s in _batches(RESAMPLES, total)]
-    low, high = np.percentile(np.concatenate(draws), [2.5, 97.5])
+    low, high = np.nanpercentile(np.concatenate(draws), [2.5, 97.5])
     # Resampling inflates the calibration error, so its percentiles can miss the value itself.
     return _figure(value, min(low, value), max(high, value), total)
 

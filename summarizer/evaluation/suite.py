@@ -21,11 +21,14 @@ Key = tuple[int, str, str]
 class LabelledTopic:
     topic: Topic  # Without marks, so that no stage can see one.
     label: Label
+    place: str = ""  # The label's file and line, if it was read from a file.
 
     @property
     def key(self) -> Key:
-        """The topic id and digests of thread and label, equal wherever scores can be compared."""
-        ignored = {"schema_version", "forum", "blind"}
+        """The topic id and digests of thread and label, equal wherever scores can be compared.
+
+        Declared fields are left out, so that labelling one does not outdate a saved run."""
+        ignored = {"schema_version", "forum", "blind", "fields"}
         known = self.label.model_dump(exclude_unset=True, exclude=ignored)
         return (
             self.label.topic_id,
@@ -58,6 +61,15 @@ def load_suites(paths: Sequence[Path], *, accepted: bool) -> list[Suite]:
         suffix = f" ({names[suite.name]})" if names[suite.name] > 1 else ""
         suites.append(replace(suite, name=suite.name + suffix))
     return suites
+
+
+def files_of(paths: Sequence[Path]) -> list[Path]:
+    """The files and folders that loading these suites reads, which no output may replace."""
+    inputs = []
+    for path in paths:
+        folder = path.parent if path.name == LABELS else path
+        inputs += [folder / LABELS, folder / DUMPS] if (folder / LABELS).is_file() else [path]
+    return inputs
 
 
 def load_suite(path: Path, *, accepted: bool) -> Suite:
@@ -127,16 +139,21 @@ def _pair(
                 f"{item.label.topic_id} has no such public post. Use post numbers, not post ids."
             )
         else:
-            cases.append(LabelledTopic(found[0].without_marks(), item.label))
+            cases.append(LabelledTopic(found[0].without_marks(), item.label, item.place))
     refuse(problems)
     return cases, unmatched
 
 
 def _topics_for(label: Label, same_id: list[Topic]) -> list[Topic]:
-    exact = [topic for topic in same_id if topic.identity.forum == label.forum]
-    if label.forum is None:
-        return exact or same_id
-    return exact or [topic for topic in same_id if topic.identity.forum is None]
+    """The topics of exactly the label's forum or, failing that, those that may be of it, since
+    either side may give a host without its path, or no forum at all."""
+    wanted = label.forum or ""
+    forums = [(topic, (topic.identity.forum or "").lower()) for topic in same_id]
+    return [topic for topic, forum in forums if forum == wanted] or [
+        topic
+        for topic, forum in forums
+        if forum in ("", wanted.partition("/")[0]) or wanted in ("", forum.partition("/")[0])
+    ]
 
 
 def _lacks_every_fix_post(topic: Topic, label: Label) -> bool:
@@ -145,7 +162,7 @@ def _lacks_every_fix_post(topic: Topic, label: Label) -> bool:
     try:
         thread = topic.to_thread()
     except ThreadFailed:
-        return False  # The thread's fault, not the label's: the run reports it.
+        return False  # The label is not at fault, and the run will report the thread.
     return not any(thread.post(number) for number in label.fix_posts)
 
 

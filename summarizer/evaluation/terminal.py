@@ -17,7 +17,7 @@ def render_text(report: EvalReport) -> str:
 
 
 def _paragraphs(report: EvalReport) -> Iterator[str]:
-    yield _wrapped(tables.run_title(report))
+    yield f"{_wrapped(tables.run_title(report))}\n{_wrapped(tables.MARKS_HIDDEN)}"
     for suite in report.suites:
         yield from _sections(tables.sections(suite.name, suite.scores))
         yield "\n".join([*map(_wrapped, tables.suite_notes(suite)), *_failures(suite)])
@@ -72,6 +72,7 @@ def _heading(title: str) -> str:
 
 
 def _table(rows: tables.Table) -> str:
+    rows = [list(map(_printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         GAP.join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()

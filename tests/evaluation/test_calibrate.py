@@ -52,7 +52,7 @@ def test_a_model_that_is_always_wrong_loses_its_confidence(tmp_path):
         summarizer.summarize("new.json", base_url=server.url, calibration="calibration.json")
     [after] = summarizer.entries()
     assert json.loads(result.stdout)["cross_validated"] == {"people": {"fixes": 40, "right": 0}}
-    assert (before.calibration, after.calibration.model) == (None, "fake-model")
+    assert before.calibration.model != after.calibration.model == "fake-model"
     assert after.confidence < 0.2 < 0.5 < before.confidence
 
 

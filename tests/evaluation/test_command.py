@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.builders import make_topic
-from tests.evaluation.suites import ANSWER, POSTS, solved_suite, write_suite
+from tests.evaluation.suites import ANSWER, POSTS, SOLVED, UNSOLVED, solved_suite, write_suite
 from tests.fake_server import FakeServer, completion, error, prompt_of
 
 BROKEN = "[system]\nAlways blame the firmware.\n\n[user]\n{{ title }}\n\n{{ thread }}\n"
@@ -157,3 +157,37 @@ def test_a_server_cannot_send_the_terminal_a_control_sequence(run_eval, server):
     text = run_eval(solved_suite("s", [1]), server=server).out
     assert "Failed: 1: " in text
     assert "\x1b" not in text
+
+
+def test_that_note_names_only_the_labels_of_which_it_is_true(run_eval):
+    labels = [SOLVED | {"topic_id": 1}, UNSOLVED | {"topic_id": 2, "blind": True}]
+    suite = write_suite("s", [make_topic(*POSTS, topic_id=n) for n in (1, 2)], labels)
+    text = " ".join(run_eval(suite).out.split())
+    assert text.count("invented fixes go unseen") == 1
+    assert "Of the threads that are labelled by people, none" in text
+
+
+@pytest.mark.parametrize("option", ["--save", "--html"])
+@pytest.mark.parametrize("name", ["suite/labels.jsonl", "suite/dumps/topics.json", "broken.md"])
+def test_an_output_may_not_replace_an_input(run_eval, server, suite, option, name):
+    before = Path(name).read_bytes()
+    result = run_eval(suite, "--prompt", "broken.md", option, name, server=server)
+    assert (result.code, Path(name).read_bytes(), server.calls) == (2, before, [])
+
+
+def test_a_baseline_may_be_kept_in_its_suite(run_eval, suite):
+    assert [run_eval(suite, "--save", suite / "base.json").code for _ in range(2)] == [0, 0]
+
+
+def test_a_check_clears_doubts_and_is_counted(run_eval, server):
+    borne_out = "fix_is_faithful", "posts_offer_a_fix", "cause_is_faithful", "asker_confirms"
+    doubtful = ANSWER | {"fix": "Set batch_size to 8 and do not enable gradient checkpointing."}
+    server.script = lambda body: (
+        dict.fromkeys(borne_out, True) if body["model"] == "second" else doubtful
+    )
+    options = solved_suite("s", [1]), "--json", "--model", "first"
+    alone = run_eval(*options, server=server)
+    checked = run_eval(*options, "--check", "second", server=server)
+    assert [run.block["after"]["doubted"]["count"] for run in (alone, checked)] == [1, 0]
+    assert checked.report["check"] == "second"
+    assert checked.report["suites"][0]["usage"]["requests"] == 1

@@ -33,4 +33,7 @@ def test_the_page_shows_each_miss_beside_its_thread_as_text(run_eval):
     assert "failed" in failed.summary.text
     assert FIX in failed.select_one("article.labelled").text
     assert "1 of 2 right" in page.select_one("svg .after circle").text
-    assert not page.select("script, img, link, [src], [href]")
+    assert not page.select("script, img, link, [src]")
+    assert wrong.summary.a["href"] == "https://forum.example/t/2"
+    assert failed.select_one("article.labelled a")["href"] == "https://forum.example/t/3/3"
+    assert "Accepted-answer marks are hidden" in page.text

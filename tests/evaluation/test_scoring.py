@@ -24,7 +24,7 @@ def scored(label, entry=None, **fields):
 def test_a_right_entry_gets_full_marks():
     full = "fix_found status_right fix_post fix_post_given key_facts key_facts_given right "
     full += "cause_given cause_matches fix_rouge1 fix_rouge2 fix_rougeL model_worded"
-    rest = {"words": 8, "confidence": 0.8, "brier": 0.04, "failed": 0}
+    rest = {"doubted": 0, "words": 8, "confidence": 0.8, "brier": 0.04, "failed": 0}
     assert scored(SOLVED, GOOD).after == dict.fromkeys(full.split(), 1) | rest
 
 
@@ -51,7 +51,7 @@ def test_a_failed_thread_is_wrong_even_where_silence_is_right():
 
 
 def test_what_a_label_leaves_out_is_not_scored():
-    assert scored({}, GOOD).after.keys() == {"words", "model_worded", "failed"}
+    assert scored({}, GOOD).after.keys() == {"words", "model_worded", "doubted", "failed"}
 
 
 def test_the_unverified_claim_is_scored_apart():
@@ -85,6 +85,7 @@ def test_baselines_copy_whole_posts():
         k: (s["fix_post"], s["key_facts"], s["words"]) for k, s in result.baselines.items()
     } == {
         "first_reply": (0, 0, 5),
+        "first_answer": (0, 0, 5),
         "most_liked": (0, 0, 3),
         "copy_post": (1, 1, 18),
     }

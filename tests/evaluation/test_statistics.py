@@ -46,3 +46,15 @@ def test_noise_on_many_measures_seldom_raises_an_alarm():
     random = np.random.default_rng(1)
     noise = random.choice([-1.0, 0.0, 1.0], size=(400, 11, 12), p=[0.3, 0.4, 0.3])
     assert np.mean([min(statistics.paired_p_values(run)) < 0.05 for run in noise]) <= 0.06
+
+
+def test_the_auroc_counts_a_tie_as_half_and_needs_both_kinds_of_fix():
+    figure = statistics.auroc([(0.9, 1), (0.6, 1), (0.6, 0), (0.2, 0)])
+    assert figure.low <= figure.value == 3.5 / 4 <= figure.high <= 1
+    assert statistics.auroc([(0.9, 1), (0.2, 1)]) is None
+
+
+def test_kappa_gives_no_credit_for_always_naming_the_commonest_value():
+    assert statistics.kappa([("a", "a")] * 9 + [("b", "a")]).value == 0
+    assert statistics.kappa([("a", "a"), ("b", "b")]).value == 1
+    assert statistics.kappa([("a", "a")] * 3) is None
