@@ -2,14 +2,16 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.facts.families import match_pattern
 from summarizer.kb import Filters, KnowledgeBase
+from summarizer.llm.extra_body import parse_extra_body
 from summarizer.run.backlog import Selection, read_dumps
 from summarizer.run.build import build
 from summarizer.run.plan import make_plan
@@ -25,6 +27,7 @@ def summarize(
     cache: Place = "cache",
     model: str | None = None,
     base_url: str | None = None,
+    extra_body: Mapping[str, Any] | str | None = None,
     prompt: Place | None = None,
     calibration: Place | None = None,
     forum: str | None = None,
@@ -50,6 +53,7 @@ def summarize(
     settings = Settings(
         model=model,
         base_url=base_url,
+        extra_body=parse_extra_body(extra_body),
         prompt=str(prompt) if prompt else None,
         cache=Path(cache),
         calibration=Path(calibration) if calibration else None,

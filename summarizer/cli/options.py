@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from summarizer.llm.extra_body import parse_extra_body
 from summarizer.run.settings import Settings
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -69,6 +70,12 @@ MODEL_OPTIONS = (
         type=click.IntRange(min=200),
         metavar="TOKENS",
         help="Most tokens of thread text in a prompt.",
+    ),
+    option(
+        "--extra-body",
+        metavar="JSON",
+        callback=lambda context, parameter, text: parse_extra_body(text),
+        help="Fields to add to every request, such as one that turns thinking off.",
     ),
     option("--price", type=PricePair(), help="USD a million input and output tokens."),
     option("--max-cost", type=Amount(zero=True), metavar="USD", help="Never spend more."),

@@ -57,7 +57,7 @@ class Client:
         Pending when a batch has yet to deliver the reply.
         """
         model = model or self.model
-        key = cache_key(model.name, request)
+        key = cache_key(model.cache_name, request)
         reply = None if model.settings.refresh else self._cache.get(key, request.answer_type)
         while reply is None and key in self._flights:
             reply = await self._flights[key].shared_reply()

@@ -28,13 +28,19 @@ class Model:
     """A model and its server, with every default filled in. It holds no secret."""
 
     settings: ModelSettings
-    name: str  # For provenance and cache keys.
+    name: str  # What the server and an entry's provenance call it.
     choice: str  # What --model would say; a worker finds its own embedded model by it.
     endpoint: Endpoint | None  # None for the embedded model.
     context: int
     concurrency: int
     vocabulary: tokens.Vocabulary
     given_price: Price | None = None
+
+    @property
+    def cache_name(self) -> str:
+        """Stands for the model in cache keys, because --extra-body changes what it answers."""
+        extra_body = self.settings.extra_body
+        return f"{self.name} {extra_body}" if extra_body else self.name
 
     @property
     def embedded(self) -> bool:

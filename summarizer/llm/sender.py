@@ -10,6 +10,7 @@ from typing import Any
 from summarizer.errors import StorageError
 from summarizer.llm import faults
 from summarizer.llm.dialect import Body, adapt, allowance, build_body, dialect_for
+from summarizer.llm.extra_body import with_extra_body
 from summarizer.llm.model import Model
 from summarizer.llm.raw import Connection, RawReply
 from summarizer.llm.request import Request
@@ -69,7 +70,8 @@ class Sender(ABC):
 
     def body(self, request: Request[Any], effort: Effort) -> Body:
         limit = self.answer_limit(request, effort)
-        return build_body(request, self.model.name, self.dialect, max_tokens=limit)
+        body = build_body(request, self.model.name, self.dialect, max_tokens=limit)
+        return with_extra_body(body, self.model.settings.extra_body)
 
 
 class LiveSender(Sender):

@@ -21,5 +21,6 @@ class ModelSettings:
     max_cost: float | None = None
     rpm: float | None = None
     tpm: float | None = None
+    extra_body: str | None = None  # As `parse_extra_body` gives it.
     refresh: bool = False  # Ask again even where the cache has a reply.
     offline: bool = False  # Send nothing: use cached replies only.

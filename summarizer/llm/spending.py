@@ -5,6 +5,7 @@ from typing import Any
 
 from summarizer.errors import RunStopped
 from summarizer.llm.dialect import Body
+from summarizer.llm.extra_body import LIMIT_NAMES
 from summarizer.llm.prices import Price, Tokens
 from summarizer.llm.raw import RawReply
 from summarizer.llm.replies import read_content, read_tokens
@@ -22,7 +23,7 @@ def most_tokens(body: Body) -> Tokens:
     sent = json.dumps([body["messages"], body.get("response_format")], ensure_ascii=False)
     return Tokens(
         prompt=len(sent.encode()) + TEMPLATE_TOKENS,
-        completion=body.get("max_completion_tokens") or body["max_tokens"],
+        completion=max(body.get(name, 0) for name in LIMIT_NAMES),
     )
 
 
