@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
@@ -16,8 +16,8 @@ import tenacity
 from summarizer.errors import RunStopped
 from summarizer.llm import faults
 from summarizer.llm.batch_lines import chat_route
-from summarizer.llm.connection import HttpConnection
-from summarizer.llm.endpoint import Endpoint
+from summarizer.llm.connection import HttpConnection, ReplyTooLarge
+from summarizer.llm.endpoint import AZURE_DEPLOYMENT, Endpoint
 from summarizer.llm.raw import RawReply, decode, dig, dig_count
 from summarizer.llm.server_errors import find_fault
 
@@ -29,6 +29,9 @@ CLOCK_SKEW_SECONDS = 86_400
 PAGE = 100
 ENDED = ("completed", "failed", "expired", "cancelled")
 QUEUE_FULL = "token_limit_exceeded"
+# Azure keeps files for ever unless told otherwise, and refuses uploads once it holds 500 such
+# files. Thirty days is its longest expiry, and what OpenAI applies by itself.
+AZURE_EXPIRY = {"anchor": "created_at", "seconds": 30 * 86_400}
 R = TypeVar("R")
 
 
@@ -69,6 +72,8 @@ def stated_limit(complaint: str) -> int | None:
 
 class BatchApi:
     def __init__(self, endpoint: Endpoint) -> None:
+        # Azure's files and batches belong to the resource, not to one of its deployments.
+        endpoint = replace(endpoint, path=AZURE_DEPLOYMENT.sub("/openai", endpoint.path))
         self._endpoint = endpoint
         connection = HttpConnection(endpoint, timeout=CALL_SECONDS)
         self._client, self._headers = connection.sdk, connection.headers
@@ -87,7 +92,10 @@ class BatchApi:
         async def post() -> Any:
             with path.open("rb") as file:
                 response = await self._client.files.with_raw_response.create(
-                    file=(path.name, file), purpose="batch", extra_headers=self._headers
+                    file=(path.name, file),
+                    purpose="batch",
+                    extra_body=self._expiry("expires_after"),
+                    extra_headers=self._headers,
                 )
             return decode(response.text)
 
@@ -97,11 +105,12 @@ class BatchApi:
             raise self._no_batches() from None
 
     def create(self, file_id: str) -> str:
-        """Is never retried, for after NoResponse only `find` can tell whether the batch exists."""
+        """Never retries, because a call that got no response may still have made the batch."""
         body = {
             "input_file_id": file_id,
             "endpoint": chat_route(self._endpoint.service),
             "completion_window": "24h",
+            **self._expiry("output_expires_after"),
         }
 
         async def post() -> Any:
@@ -155,6 +164,9 @@ class BatchApi:
 
         self._retried(get, TRANSFER_SECONDS)
 
+    def _expiry(self, field: str) -> dict[str, Any]:
+        return {field: AZURE_EXPIRY} if self._endpoint.service == "azure" else {}
+
     def _get(self, route: str, query: dict[str, Any]) -> Any:
         async def get() -> Any:
             options: openai.RequestOptions = {"headers": self._headers, "params": query}
@@ -178,6 +190,8 @@ class BatchApi:
             result = self._loop.run(asyncio.wait_for(call(), seconds))
         except openai.APIStatusError as error:
             raise self._refusal(error.status_code, self._redact(error.response.text)) from None
+        except ReplyTooLarge:
+            raise NoResponse(f"{self._endpoint.url} sent a reply past the size limit.") from None
         except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, TimeoutError):
             raise NoResponse(
                 f"No answer from {self._endpoint.url}. Check the network and --base-url."

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, aclosing
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from summarizer.llm import embedded
 from summarizer.llm.endpoint import Endpoint, api_key, parse_endpoint
 from summarizer.llm.model import Model
 from summarizer.llm.probe import probe
-from summarizer.llm.raw import RawReply, ServerFacts, decode
+from summarizer.llm.raw import MOST_REPLY_MEGABYTES, RawReply, ServerFacts, decode
 
 HOSTED_TIMEOUT = 120.0
 LOCAL_TIMEOUT = 300.0
@@ -42,6 +42,31 @@ def connect_to(model: Model, notify: Callable[[str], None]) -> "HttpConnection":
     return HttpConnection(endpoint, timeout=model.settings.timeout or timeout, server=server)
 
 
+class ReplyTooLarge(openai.OpenAIError):
+    """A reply passed the size limit, and the rest of it was not read."""
+
+
+class BoundedClient(openai.DefaultAioHttpClient):
+    """Uses aiohttp, which takes about half the processor time of the default transport."""
+
+    async def send(
+        self, request: httpx2.Request, *, stream: bool = False, **options: Any
+    ) -> httpx2.Response:
+        response = await super().send(request, stream=True, **options)
+        if stream:  # A batch's result file goes to disk, so it may be of any size.
+            return response
+        body = bytearray()
+        async with aclosing(response), aclosing(response.aiter_bytes()) as parts:
+            async for part in parts:
+                body += part
+                if len(body) > MOST_REPLY_MEGABYTES * 1_000_000:
+                    raise ReplyTooLarge
+        response.headers.pop("content-encoding", None)  # The body is decoded already.
+        return httpx2.Response(
+            response.status_code, headers=response.headers, content=bytes(body), request=request
+        )
+
+
 class HttpConnection:
     def __init__(
         self, endpoint: Endpoint, *, timeout: float, server: ExitStack | None = None
@@ -59,6 +84,8 @@ class HttpConnection:
         self.headers: dict[str, Any] = {}  # Each call through `sdk` must pass these.
         if key is None or endpoint.service == "azure":
             self.headers = {"Authorization": openai.omit, **({"api-key": key} if key else {})}
+        if endpoint.service != "openai":  # The SDK fills these from OPENAI_ORG_ID and the like.
+            self.headers |= {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
         self.sdk = openai.AsyncOpenAI(
             api_key=key or "unused",
             base_url=endpoint.url,
@@ -66,11 +93,8 @@ class HttpConnection:
             timeout=httpx2.Timeout(None, connect=min(CONNECT_SECONDS, timeout)),
             default_headers=self.headers,
             default_query=dict(endpoint.query),
-            # aiohttp takes about half the processor time of the default transport. A redirect or
-            # a proxy for loopback would send the text somewhere that the user did not choose.
-            http_client=openai.DefaultAioHttpClient(
-                trust_env=not endpoint.loopback, follow_redirects=False
-            ),
+            # A redirect, or a proxy for loopback, would send the text where the user did not ask.
+            http_client=BoundedClient(trust_env=not endpoint.loopback, follow_redirects=False),
         )
 
     async def probe(self, model: str) -> ServerFacts:
@@ -120,6 +144,8 @@ class HttpConnection:
             response = error.response
         except TimeoutError:
             return RawReply(failure="timeout")
+        except ReplyTooLarge:
+            return RawReply(failure="too large")
         except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
             return self._failure(error)
         text = response.content.decode("utf-8-sig", errors="replace")

@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from summarizer.llm.endpoint import Service
+from summarizer.llm.prices import plain_name
 from summarizer.llm.request import Request
 from summarizer.llm.schema import schema_text, strict_schema
 
 Body = dict[str, Any]
 
 REASONING_TOKENS = 4000
+OPENAI_MODEL = re.compile(r"gpt-[3-9]|o[1-9]\b|chatgpt-")
+THINKS_UNASKED = re.compile(r"gemini-(2\.5|[3-9])|grok-[3-9]")
 ALWAYS_REASONS = re.compile(r"o[1-9]\b|gpt-5(?![.\d])")
 REASONS_ON_REQUEST = re.compile(r"gpt-(5\.\d|[6-9])")
 BILLS_CACHE_WRITES = re.compile(r"gpt-(5\.[6-9]|[6-9])")
@@ -28,31 +31,32 @@ class Dialect:
     reasons: bool = False  # Reasoning counts against the token limit.
     system_role: bool = True
     explicit_cache: bool = False
-    routed: bool = False
+    no_store: bool = False  # Only OpenAI knows `store`, and gateways pass it on to its models.
+    routed: bool = False  # OpenRouter chooses a provider for the request.
 
 
 def dialect_for(model: str, service: Service) -> Dialect:
     """The first guess. `max_tokens` is the default because Ollama ignores the newer name."""
     if service == "embedded":
         return Dialect()
-    if service == "openrouter":
-        return Dialect(routed=True)
-    name = model.lower()
+    name = plain_name(model)
+    dialect = Dialect(
+        reasons=THINKS_UNASKED.match(name) is not None,
+        no_store=service == "openai" or (service == "other" and bool(OPENAI_MODEL.match(name))),
+    )
     if ALWAYS_REASONS.match(name):
-        return Dialect(
-            limit_name="max_completion_tokens", temperature=False, effort="low", reasons=True
-        )
-    if REASONS_ON_REQUEST.match(name):
-        return Dialect(
-            limit_name="max_completion_tokens",
-            effort="none",
-            explicit_cache=BILLS_CACHE_WRITES.match(name) is not None,
-        )
-    return Dialect() if service == "other" else Dialect(limit_name="max_completion_tokens")
-
-
-def allowance(request: Request[Any], dialect: Dialect) -> int:
-    return request.max_tokens + (REASONING_TOKENS if dialect.reasons else 0)
+        dialect = replace(dialect, temperature=False, effort="low", reasons=True)
+    elif REASONS_ON_REQUEST.match(name):
+        dialect = replace(dialect, effort="none")
+    if service == "openrouter":
+        return replace(dialect, routed=True)
+    if service == "other" and not dialect.effort:
+        return dialect
+    return replace(
+        dialect,
+        limit_name="max_completion_tokens",
+        explicit_cache=BILLS_CACHE_WRITES.match(name) is not None,
+    )
 
 
 def schema_instruction(request: Request[Any]) -> str:
@@ -60,13 +64,12 @@ def schema_instruction(request: Request[Any]) -> str:
     return f"Reply with one JSON object, and nothing else, that fits this schema: {schema}"
 
 
-def build_body(
-    request: Request[Any], model: str, dialect: Dialect, *, max_tokens: int | None = None
-) -> Body:
+def build_body(request: Request[Any], model: str, dialect: Dialect, *, max_tokens: int) -> Body:
     body: Body = {
         "model": model,
         "messages": _messages(request, dialect),
-        dialect.limit_name: max_tokens or allowance(request, dialect),
+        dialect.limit_name: max_tokens,
+        "stream": False,  # Some servers stream unless they are told not to.
     }
     if dialect.output == "json_schema":
         schema = {"name": "answer", "strict": True, "schema": strict_schema(request.answer_type)}
@@ -77,13 +80,15 @@ def build_body(
         body["temperature"] = 0
     if dialect.effort:
         body["reasoning_effort"] = dialect.effort
+    if dialect.no_store:
+        body["store"] = False
     if dialect.explicit_cache:
         # Each thread is sent once, so paying extra to cache it would be waste.
         body["prompt_cache_options"] = {"mode": "explicit"}
     if dialect.routed:
         # Otherwise a provider may ignore the schema, and the prompt may lose its middle.
         body["provider"] = {"require_parameters": True}
-        body["transforms"] = []
+        body["plugins"] = [{"id": "context-compression", "enabled": False}]
     return body
 
 
@@ -107,6 +112,8 @@ def adapt(dialect: Dialect, complaint: str) -> Dialect | None:
     text = complaint.lower()
     if dialect.explicit_cache and "prompt_cache" in text:
         return replace(dialect, explicit_cache=False)
+    if dialect.no_store and re.search(r"\bstore\b", text):
+        return replace(dialect, no_store=False)
     if dialect.temperature and "temperature" in text:
         return replace(dialect, temperature=False)
     if dialect.effort and re.search(r"reasoning.effort", text):
@@ -122,6 +129,8 @@ def adapt(dialect: Dialect, complaint: str) -> Dialect | None:
     unrouted = dialect.routed and "requested parameters" in text
     if unrouted and dialect.temperature:
         return replace(dialect, temperature=False)
+    if unrouted and dialect.effort:
+        return replace(dialect, effort=None, reasons=True)
     if dialect.output != "text" and (unrouted or ABOUT_SCHEMA.search(text)):
         return replace(dialect, output="json_object" if dialect.output == "json_schema" else "text")
     return None

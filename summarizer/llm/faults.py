@@ -1,11 +1,15 @@
 """The ways in which a request fails, each named for what can be done about it."""
 
+from typing import Self
+
 from summarizer.errors import ThreadFailed
+from summarizer.llm.extra_body import NO_THINKING
+from summarizer.llm.prices import Tokens
 from summarizer.llm.usage import Usage
 
 
 class Pending(Exception):
-    """Is no failure: the request is in a batch, and a later round takes up its reply."""
+    """The request has not failed: it is in a batch, and a later round takes up its reply."""
 
     def __init__(self, request_id: str) -> None:
         self.request_id = request_id
@@ -28,7 +32,17 @@ class Refused(AskFailed):
 class CutOff(AskFailed):
     """The reply ended at the token limit."""
 
-    reasoned = False  # The model spent tokens on reasoning.
+    tokens = Tokens()  # The usage that the server reported for it.
+
+
+class ThoughtTooLong(CutOff):
+    """The reply was cut off because thinking, shown or hidden, used up the limit."""
+
+    def __str__(self) -> str:
+        return (
+            "The reply was cut off because the model thought until its token limit. Turn thinking "
+            f"off, as with {NO_THINKING}, or set a larger max_tokens there."
+        )
 
 
 class InvalidAnswer(AskFailed):
@@ -37,6 +51,12 @@ class InvalidAnswer(AskFailed):
     content = ""
     problem = ""
     garbled = False  # The reply is empty or broken JSON, rather than JSON of the wrong shape.
+
+    @classmethod
+    def of(cls, content: str, problem: str, *, garbled: bool) -> Self:
+        invalid = cls(f"The model's reply was invalid: {problem}.")
+        invalid.content, invalid.problem, invalid.garbled = content, problem, garbled
+        return invalid
 
 
 class Overflow(AskFailed):

@@ -12,12 +12,19 @@ BATCH_SHARE = 0.5
 # Nobody can host these, so a gateway that serves one passes on its maker's list price. The name
 # of an open model says nothing about what a given server charges for it.
 CLOSED_MODEL = re.compile(r"gpt-[3-9]|o[1-9]\b|chatgpt-|claude-|gemini-|grok-", re.IGNORECASE)
+MAKER_PREFIX = re.compile(r"^(?:(?:models|openai|azure|google|gemini|anthropic|x-?ai)/)+")
+
+
+def plain_name(model: str) -> str:
+    """Gemini lists its models as models/NAME, and gateways as openai/NAME and the like."""
+    return MAKER_PREFIX.sub("", model.lower())
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Tokens:
     prompt: int = 0  # Includes `cached` and `cache_writes`.
-    completion: int = 0  # Includes reasoning.
+    completion: int = 0  # Includes `thinking`.
+    thinking: int = 0
     cached: int = 0
     cache_writes: int = 0
 
@@ -61,20 +68,19 @@ FREE = Price(0.0, 0.0)
 @functools.cache
 def list_price(model: str, endpoint: Endpoint) -> Price | None:
     """The price table is large, so it is loaded only for a model that may be in it."""
-    closed = CLOSED_MODEL.match(model) is not None
+    closed = CLOSED_MODEL.match(plain_name(model)) is not None
     if not closed and not endpoint.origin.startswith("https://"):
         return None
     provider = endpoint.service if endpoint.service != "other" else None
-    hints: list[dict[str, Any]]
-    hints = [{"provider_id": provider} if provider else {"provider_api_url": endpoint.url}]
-    if closed:
-        hints.append({})
+    server: dict[str, Any]
+    server = {"provider_id": provider} if provider else {"provider_api_url": endpoint.url}
+    lookups = [(model, server), (plain_name(model), {})] if closed else [(model, server)]
 
     import genai_prices
 
-    for hint in hints:
+    for name, hint in lookups:
         try:
-            found = genai_prices.calc_price(genai_prices.Usage(), model, **hint)
+            found = genai_prices.calc_price(genai_prices.Usage(), name, **hint)
         except LookupError:
             continue
         return _flatten(found.model_price)

@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+MOST_REPLY_MEGABYTES = 4  # A real reply has a few kilobytes.
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RawReply:
     status: int = 0  # 0 with a `failure`.
     headers: Mapping[str, str] = field(default_factory=dict)  # Names in lower case.
     payload: Any = None  # Decoded JSON, or the text if it is not JSON, or a failure's detail.
-    failure: Literal["unreachable", "timeout", "dropped"] | None = None
+    failure: Literal["unreachable", "timeout", "dropped", "too large"] | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,7 +41,7 @@ def decode(text: str) -> Any:
 
 
 def dig(value: Any, *path: str | int) -> Any:
-    """What lies at `path`, or None: servers leave out, null and mistype every level."""
+    """The value at `path`, or None. Any level of a reply may be missing or of another type."""
     for step in path:
         if isinstance(value, dict):
             value = value.get(step)

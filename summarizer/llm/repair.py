@@ -7,8 +7,9 @@ from typing import Generic
 from summarizer.errors import ThreadFailed
 from summarizer.llm import faults
 from summarizer.llm.dialect import schema_instruction
+from summarizer.llm.prices import Tokens
 from summarizer.llm.raw import RawReply
-from summarizer.llm.replies import read_answer, read_tokens
+from summarizer.llm.replies import read_answer
 from summarizer.llm.request import Message, Reply, Request, T
 from summarizer.llm.sender import Effort, Sender
 from summarizer.llm.spending import CHARACTERS_A_TOKEN
@@ -67,17 +68,19 @@ async def valid_reply(
     await sender.start()
     revision, reasks = _Revision(request, shrink), 0
     while True:
-        raw = await _completion(sender, revision, effort)
         try:
-            answer = read_answer(raw, request.answer_type)
+            raw = await _completion(sender, revision, effort)
+            answer = read_answer(raw.payload, request)
         except faults.CutOff as cut:
-            if revision.shrink_to(_size_with_room(revision.outgoing, raw)):
-                continue
-            if effort.stretch > 1 or sender.model.embedded:
+            # A reply that stops short of its limit met either hidden thinking or the end of the
+            # context. More room is tried first, because a smaller prompt loses text.
+            size = _size_with_room(revision.outgoing, cut.tokens)
+            if effort.stretch == 1 and not sender.model.embedded:
+                effort.stretch = CUT_OFF_STRETCH
+                if size is not None or isinstance(cut, faults.ThoughtTooLong):
+                    sender.dialect = replace(sender.dialect, reasons=True)
+            elif not revision.shrink_to(size):
                 raise
-            effort.stretch = CUT_OFF_STRETCH
-            if cut.reasoned:
-                sender.dialect = replace(sender.dialect, reasons=True)
         except faults.InvalidAnswer as invalid:
             # A server that has already written valid JSON is likely to manage it again.
             if reasks >= (GARBLED_REASKS if invalid.garbled and sender.has_answered else 1):
@@ -94,10 +97,15 @@ async def _completion(sender: Sender, revision: _Revision[T], effort: Effort) ->
     revision.shrink_to(window.limit_for(revision.outgoing))
     while True:
         maybe_cut = window.cuts_silently and window.context is None
+        allowed = sender.answer_limit(revision.outgoing, effort)
         try:
             raw = await sender.send(revision.outgoing, effort)
         except faults.Overflow as overflow:
-            if not revision.shrink_to(window.after_overflow(revision.outgoing, overflow)):
+            size = window.after_overflow(revision.outgoing, overflow)
+            fits = window.limit_for(revision.outgoing) is None
+            if fits and sender.answer_limit(revision.outgoing, effort) < allowed:
+                continue  # Only the extra room for the reply was too much, so the prompt stays.
+            if not revision.shrink_to(size):
                 raise
         else:
             # If the server has stated its context only now, it may have cut this prompt.
@@ -105,10 +113,9 @@ async def _completion(sender: Sender, revision: _Revision[T], effort: Effort) ->
                 return raw
 
 
-def _size_with_room(request: Request[T], raw: RawReply) -> int | None:
-    """A reply that is cut off well short of its limit has run into the end of the context. This
-    gives the prompt size that would leave it room, or None for any other cut-off reply."""
-    tokens = read_tokens(raw.payload)
+def _size_with_room(request: Request[T], tokens: Tokens) -> int | None:
+    """For a reply that was cut off well short of its limit, gives the prompt size that would leave
+    it room if the context ended there. Gives None for any other cut-off reply."""
     if tokens.prompt < SMALLEST_CONTEXT or not 0 < tokens.completion < request.max_tokens * MARGIN:
         return None
     share = (tokens.prompt + tokens.completion - request.max_tokens) / tokens.prompt

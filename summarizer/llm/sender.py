@@ -7,15 +7,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from summarizer.errors import StorageError
+from summarizer.errors import RunStopped, StorageError
 from summarizer.llm import faults
-from summarizer.llm.dialect import Body, adapt, allowance, build_body, dialect_for
+from summarizer.llm.dialect import REASONING_TOKENS, Body, adapt, build_body, dialect_for
 from summarizer.llm.extra_body import with_extra_body
 from summarizer.llm.model import Model
 from summarizer.llm.raw import Connection, RawReply
 from summarizer.llm.request import Request
 from summarizer.llm.server_errors import find_fault
-from summarizer.llm.spending import most_tokens, usage_of
+from summarizer.llm.spending import claim_for, usage_of
 from summarizer.llm.throttle import Throttle
 from summarizer.llm.usage import Usage
 from summarizer.llm.window import Window
@@ -23,6 +23,7 @@ from summarizer.llm.window import Window
 ATTEMPTS = 9
 TIMEOUTS = 5
 EMBEDDED_ATTEMPTS = 2  # At temperature 0 and with no network, a third try would be the same.
+ENDLESS_THINKERS = 3  # If so many asks end in thinking before any is answered, the rest will too.
 FIRST_WAIT = 0.1
 LONGEST_WAIT = 4.0
 # This pause lets the next request take the freed slot before a reply is verified and stored.
@@ -65,7 +66,7 @@ class Sender(ABC):
         """Is called when an ask has failed for good."""
 
     def answer_limit(self, request: Request[Any], effort: Effort) -> int:
-        wanted = allowance(request, self.dialect) + request.max_tokens * (effort.stretch - 1)
+        wanted = request.max_tokens * effort.stretch + REASONING_TOKENS * self.dialect.reasons
         return self.window.fit_allowance(request, wanted)
 
     def body(self, request: Request[Any], effort: Effort) -> Body:
@@ -89,6 +90,7 @@ class LiveSender(Sender):
         self._connection: Connection | None = None
         self._probing = asyncio.Lock()
         self._probes = 0
+        self._endless_thinkers = 0
 
     async def start(self) -> None:
         if self.model.settings.offline:
@@ -128,6 +130,10 @@ class LiveSender(Sender):
     def failed(self, error: faults.AskFailed | StorageError) -> None:
         if isinstance(error, StorageError):  # Further replies would be paid for and then lost.
             self._throttle.stop(error)
+        elif isinstance(error, faults.ThoughtTooLong) and not self.has_answered:
+            self._endless_thinkers += 1
+            if self._endless_thinkers >= ENDLESS_THINKERS:
+                self._throttle.stop(RunStopped(str(error)))
 
     async def _probe(self, times: int) -> None:
         """Asks the server about itself, unless that has been done so many times already."""
@@ -150,19 +156,18 @@ class LiveSender(Sender):
         assert self._connection is not None
         dialect, throttle, price = self.dialect, self._throttle, self.model.price
         body = self.body(request, effort)
-        capped = throttle.cap.limit is not None
-        bound = self.model.price_for_cap().ceiling(most_tokens(body)) if capped else 0.0
+        claim = claim_for(body, self.model)
         tokens = request.prompt_tokens + self.answer_limit(request, effort)
         raw = None
         with throttle.stopping_on_error():
-            ticket = await throttle.enter(tokens=tokens, first_try=not effort.failures, cost=bound)
+            ticket = await throttle.enter(tokens=tokens, first_try=not effort.failures, claim=claim)
             try:
                 if dialect != self.dialect:  # It changed while this request waited.
                     raw = RawReply()
                     return None
                 raw = await self._connection.send(body)
             finally:
-                throttle.cap.settle(bound, raw, price)
+                throttle.cap.settle(claim, raw)
                 throttle.leave()
 
         effort.usage += usage_of(raw, request, price)

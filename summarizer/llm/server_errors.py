@@ -9,14 +9,16 @@ from typing import Any
 
 from summarizer.errors import RunStopped, SummarizeError
 from summarizer.llm import faults
-from summarizer.llm.raw import RawReply, dig, dig_count
+from summarizer.llm.raw import MOST_REPLY_MEGABYTES, RawReply, dig, dig_count
 
 QUOTED_CHARACTERS = 240
 NO_CREDIT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|(usage|spend)_limit_exceeded|billing_hard_limit"
     r"|credit balance is too low"
 )
-BAD_KEY = re.compile(r"invalid_api_key|(invalid|incorrect) api key|api key not valid")
+BAD_KEY = re.compile(
+    r"invalid_api_key|(invalid|incorrect) api key|api key not valid|a valid api key"
+)
 NO_MODEL = re.compile(
     r"model_not_found|deploymentnotfound|not a valid model|(unknown|invalid) model"
     r"|model\b.{0,120}(not found|does not exist)"
@@ -31,6 +33,7 @@ CONTEXT_SIZE = re.compile(r"context (?:length|size|window)(?: is| of)?(?: only)?
 PROMPT_SIZE = re.compile(
     r"(\d+) (?:in the messages|input tokens|of text input)|resulted in (\d+) tokens"
 )
+LIMIT_REACHED = re.compile(r"output limit was reached|^max completion tokens reached")
 SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
@@ -42,18 +45,38 @@ def find_fault(raw: RawReply) -> SummarizeError | None:
         return faults.Unreachable(f"Cannot connect ({_quote(raw.payload)}).")
     if raw.failure == "dropped":
         return faults.Transient("The server dropped the connection.")
-    error = dig(raw.payload, "error") or dig(raw.payload, "choices", 0, "error")
+    if raw.failure == "too large":
+        return faults.Transient(
+            f"The reply passed the size limit of {MOST_REPLY_MEGABYTES} MB, "
+            "so the server may be ignoring the token limit."
+        )
+    choice = dig(raw.payload, "choices", 0)
+    # Gemini wraps its error in a list.
+    error = dig(raw.payload, "error") or dig(raw.payload, 0, "error") or dig(choice, "error")
     if not 200 <= raw.status < 300:
         return _name(raw.status, error or raw.payload, raw.headers)
     if error:
         code = str(dig(error, "code"))
         return _name(int(code) if re.fullmatch(r"[45]\d\d", code) else 200, error, raw.headers)
-    if not isinstance(dig(raw.payload, "choices", 0, "message"), dict):
+    if isinstance(raw.payload, str) and re.search(r"^data: ?\{", raw.payload, re.MULTILINE):
+        return RunStopped(
+            'The server streams its reply although it is sent "stream": false.\n'
+            "Turn streaming off in its settings."
+        )
+    # Gemini leaves out the message of a reply that was filtered or cut off.
+    if not (isinstance(dig(choice, "message"), dict) or dig(choice, "finish_reason")):
         return faults.Transient(f"The reply is not a chat completion: {_quote(raw.payload)}")
     return None
 
 
 def _name(status: int, error: Any, headers: Mapping[str, str]) -> SummarizeError:
+    # These two are the model's bad replies, which the server reports as a bad request. They come
+    # first because the model's own words in them could match any of the patterns below.
+    written = str(dig(error, "failed_generation") or "")
+    if LIMIT_REACHED.search(written or str(dig(error, "message"))):
+        return faults.ThoughtTooLong()
+    if dig(error, "code") == "json_validate_failed":
+        return faults.InvalidAnswer.of(written, "it does not fit the schema", garbled=True)
     said = f"HTTP {status}: {_quote(dig(error, 'message') or error)}"
     text = str(error)[:4000].lower()
     if status == 402 or NO_CREDIT.search(text):

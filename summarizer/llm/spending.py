@@ -1,25 +1,30 @@
 """What a request may cost, what it did cost, and the cap on the sum."""
 
 import json
+from dataclasses import dataclass, replace
 from typing import Any
 
 from summarizer.errors import RunStopped
-from summarizer.llm.dialect import Body
+from summarizer.llm import faults
+from summarizer.llm.dialect import REASONING_TOKENS, Body
 from summarizer.llm.extra_body import LIMIT_NAMES
-from summarizer.llm.prices import Price, Tokens
+from summarizer.llm.model import Model
+from summarizer.llm.prices import FREE, MILLION, Price, Tokens
 from summarizer.llm.raw import RawReply
-from summarizer.llm.replies import read_content, read_tokens
+from summarizer.llm.replies import read_text, read_tokens
 from summarizer.llm.request import Request
+from summarizer.llm.server_errors import find_fault
 from summarizer.llm.usage import Usage
 
 TEMPLATE_TOKENS = 100  # What a chat template adds, beyond the JSON round each message.
 CHARACTERS_A_TOKEN = 3
+THINKING_MARGIN = 2  # The next reply may think this many times as long as the longest so far.
 # After these a gateway has stopped waiting, but the model behind it may have run and been billed.
 GATEWAY_STATUSES = (408, 502, 504, 524)
 
 
 def most_tokens(body: Body) -> Tokens:
-    """A true upper bound: no tokenizer makes more than one token of a byte."""
+    """An upper bound, because no tokenizer makes more than one token of a byte."""
     sent = json.dumps([body["messages"], body.get("response_format")], ensure_ascii=False)
     return Tokens(
         prompt=len(sent.encode()) + TEMPLATE_TOKENS,
@@ -28,20 +33,31 @@ def most_tokens(body: Body) -> Tokens:
 
 
 def bill_unknown(raw: RawReply) -> bool:
-    """Whether the server may have charged for the request without saying how much."""
-    if read_tokens(raw.payload).prompt:
+    """Whether the server may have charged for the request without giving its whole usage."""
+    tokens = read_tokens(raw.payload)
+    if tokens.prompt and tokens.completion:
         return False
-    return raw.failure in ("timeout", "dropped") or raw.status in (200, *GATEWAY_STATUSES)
+    if raw.failure:
+        return raw.failure != "unreachable"
+    model_ran = isinstance(find_fault(raw), faults.CutOff | faults.InvalidAnswer)
+    return model_ran or raw.status in (200, *GATEWAY_STATUSES)
+
+
+def excess_of(raw: RawReply, price: Price, *, batch: bool = False) -> float:
+    """What later requests reserve for thinking, which some servers do not count in the limit."""
+    thinking = read_tokens(raw.payload).thinking * THINKING_MARGIN
+    return price.cost(Tokens(completion=thinking), batch=batch) if thinking else 0.0
 
 
 def usage_of(
     raw: RawReply, request: Request[Any], price: Price | None, *, batch: bool = False
 ) -> Usage:
-    """The server's own figures, or an estimate where it may have charged and gave none."""
+    """The server's own figures, with an estimate for those that it leaves out."""
     tokens = read_tokens(raw.payload)
     if bill_unknown(raw):
-        written = tokens.completion or len(read_content(raw.payload)) // CHARACTERS_A_TOKEN
-        tokens = Tokens(prompt=request.prompt_tokens, completion=written)
+        written = sum(map(len, read_text(raw.payload))) // CHARACTERS_A_TOKEN
+        prompt = tokens.prompt or request.prompt_tokens
+        tokens = replace(tokens, prompt=prompt, completion=tokens.completion or written)
     cost: float | None = 0.0
     if tokens.prompt or tokens.completion:
         cost = price.cost(tokens, batch=batch) if price else None
@@ -53,45 +69,62 @@ def usage_of(
     )
 
 
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """What one request asks of the cost cap."""
+
+    price: Price
+    bound: float  # The most that it costs if the server keeps to the reply limit.
+
+
+def claim_for(body: Body, model: Model) -> Claim:
+    if model.settings.max_cost is None:
+        return Claim(FREE, 0.0)
+    price = model.price_for_cap()
+    return Claim(price, price.ceiling(most_tokens(body)))
+
+
 class CostCap:
     """Each request holds its greatest possible cost until its real cost is known."""
 
     def __init__(self, limit: float | None) -> None:
         self.limit = limit
         self._spent = 0.0
-        self._held = 0.0
-        self._holds = 0
-        self._excess = 0.0  # The most that the server has charged beyond a bound.
-        self._checked = False  # A bill has been seen.
+        self._held: list[Claim] = []
+        self._excess = 0.0  # What a request may cost beyond its bound, going by the bills so far.
+        self._billed: set[Price] = set()  # Stands for the models whose first bill has been seen.
 
-    def hold(self, bound: float) -> bool:
+    def hold(self, claim: Claim) -> bool:
         """Gives False if a request in flight may yet free enough, and raises if none can."""
         if self.limit is None:
             return True
-        fits = self._spent + self._held + bound + self._excess * (self._holds + 1) <= self.limit
-        # A server may add a prompt of its own, so the first bill is seen before a second is run up.
-        if fits and (self._checked or not self._holds or not bound):
-            self._held += bound
-            self._holds += 1
+        claims = [*self._held, claim]
+        needed = sum(each.bound + self._excess for each in claims)
+        # A model may start to think at any reply, so the requests in flight are left room for
+        # that. Near the cap, requests therefore go one at a time.
+        needed += sum(each.price.output for each in self._held) * REASONING_TOKENS / MILLION
+        # A server may think or add a prompt of its own, so a model's first request goes alone.
+        alone = claim.bound and claim.price not in self._billed
+        if self._spent + needed <= self.limit and not (alone and self._held):
+            self._held = claims
             return True
-        if self._holds:
+        if self._held:
             return False
         raise RunStopped(
             f"The cost cap is reached: ${self._spent:.4g} of ${self.limit:g} is used, and the "
-            f"next request could cost ${bound + self._excess:.2g}.\n"
+            f"next request could cost ${needed:.2g}.\n"
             "Each run may spend --max-cost anew; raise it to get further in one."
         )
 
-    def settle(self, bound: float, raw: RawReply | None, price: Price | None) -> None:
+    def settle(self, claim: Claim, raw: RawReply | None) -> None:
         """`raw` is None for a request abandoned in flight."""
-        if self.limit is None or price is None:
+        if self.limit is None:
             return
-        self._holds -= 1
-        self._held = self._held - bound if self._holds else 0.0
-        if raw is None or bill_unknown(raw):
-            self._spent += bound + self._excess
-        elif (tokens := read_tokens(raw.payload)).prompt:
-            cost = price.cost(tokens)
-            self._spent += cost
-            self._excess = max(self._excess, cost - bound)
-        self._checked |= raw is not None and raw.status == 200
+        self._held.remove(claim)
+        raw = raw or RawReply(failure="dropped")
+        tokens = read_tokens(raw.payload)
+        cost = claim.price.cost(tokens) if tokens.prompt or tokens.completion else 0.0
+        self._spent += max(cost, claim.bound + self._excess) if bill_unknown(raw) else cost
+        self._excess = max(self._excess, cost - claim.bound, excess_of(raw, claim.price))
+        if find_fault(raw) is None:
+            self._billed.add(claim.price)

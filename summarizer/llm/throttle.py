@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from summarizer.errors import RunStopped, SummarizeError
 from summarizer.llm import faults
 from summarizer.llm.model import Model
-from summarizer.llm.spending import CostCap
+from summarizer.llm.spending import Claim, CostCap
 
 FIRST_PAUSE = 0.1
 LONGEST_PAUSE = 20.0
@@ -31,7 +31,7 @@ class Ticket:
 
 
 class Throttle:
-    """Bounds concurrency, rate and cost; narrows under rate limits and in outages."""
+    """Limits concurrency, rate and cost, and sends less under rate limits and in outages."""
 
     def __init__(self, model: Model, cap: CostCap) -> None:
         rpm, tpm = model.settings.rpm, model.settings.tpm
@@ -77,14 +77,14 @@ class Throttle:
         """Ends early when the run stops."""
         await _wait(self._stopped, seconds)
 
-    async def enter(self, *, tokens: int, first_try: bool, cost: float) -> Ticket:
+    async def enter(self, *, tokens: int, first_try: bool, claim: Claim) -> Ticket:
         async with self._queue:
             while True:
                 self.check()
                 now = time.monotonic()
                 down = self._down_since is not None
                 room = now >= self._next_start and self._in_flight < (1 if down else self._width)
-                if room and self.cap.hold(cost):
+                if room and self.cap.hold(claim):
                     break
                 self._changed.clear()
                 await _wait(self._changed, max(self._next_start - now, 0) or None)
@@ -111,7 +111,8 @@ class Throttle:
         elif isinstance(fault, faults.Rejected):
             self._rejected += 1
             if self._rejected >= max(REJECTIONS, self._concurrency):
-                self.stop(RunStopped(f"{fault}\nIt rejects every request: check --model."))
+                advice = "It rejects every request: check --model and any --extra-body."
+                self.stop(RunStopped(f"{fault}\n{advice}"))
         else:
             self._answered = True
             self._width = min(self._width + 1, self._concurrency)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import math
+import multiprocessing
 import os
 import string
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 ESTIMATE = "a cautious estimate"
 SLICE = 20_000  # Characters encoded at once: tiktoken panics on a very long run of spaces.
 
+DOWNLOAD_SECONDS = 30
 OPENAI_URL = "https://openaipublic.blob.core.windows.net/encodings/{}.tiktoken"
 OPENAI_ENCODINGS = ("o200k_base", "cl100k_base")  # The newest comes first.
 
@@ -155,8 +158,11 @@ def _load_openai(model: str) -> _Loaded:
     name, note = _encoding_name(model)
     os.environ["TIKTOKEN_CACHE_DIR"] = str(_tiktoken_folder())  # tiktoken has no argument for it.
     try:
-        return _Loaded(tiktoken.get_encoding(name), f"tiktoken's {name}{note}")
-    except (OSError, ValueError):
+        # tiktoken's download has no time limit. This pool's thread can be abandoned if it hangs.
+        with ThreadPool(1) as pool:
+            encoding = pool.apply_async(tiktoken.get_encoding, [name]).get(DOWNLOAD_SECONDS)
+        return _Loaded(encoding, f"tiktoken's {name}{note}")
+    except (OSError, ValueError, multiprocessing.TimeoutError):
         return _Loaded(None, f"{ESTIMATE} (tiktoken's {name} could not be downloaded)")
 
 

@@ -67,7 +67,7 @@ interactions:
       to 4 for five classes, so label 5 is out of range. Then restart the process,
       since the CUDA context is unusable after an assert.\nReason: The assert fires
       because `nn.CrossEntropyLoss` expects class indices from 0 to 4 for five classes,
-      so label 5 is out of range."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
+      so label 5 is out of range."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"stream":false,"temperature":0}'
     headers:
       Content-Type:
       - application/json
@@ -106,7 +106,7 @@ interactions:
       Memory grows because `val_loss` keeps the computation graph of every batch alive,
       and `model.eval()` does not turn off autograd.\nReason: Memory grows because
       `val_loss` keeps the computation graph of every batch alive, and `model.eval()`
-      does not turn off autograd."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
+      does not turn off autograd."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"stream":false,"temperature":0}'
     headers:
       Content-Type:
       - application/json
@@ -144,7 +144,7 @@ interactions:
       `self.table` stays on the CPU because `model.to()` moves only parameters and
       buffers, not plain tensor attributes. See the Module documentation for the details.\nReason:
       `self.table` stays on the CPU because `model.to()` moves only parameters and
-      buffers, not plain tensor attributes."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
+      buffers, not plain tensor attributes."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"stream":false,"temperature":0}'
     headers:
       Content-Type:
       - application/json
@@ -188,7 +188,7 @@ interactions:
       turns off autograd. `val_loss` keeps computation graph alive.\",\"root_cause\":\"Model.eval()
       turns off autograd.\",\"confidence\":0.8}"},{"role":"user","content":"That fix
       does not match the thread: \"Model.eval() turns off autograd.\" changes the
-      sense of the post. Answer again, in the thread''s own words."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
+      sense of the post. Answer again, in the thread''s own words."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"stream":false,"temperature":0}'
     headers:
       Content-Type:
       - application/json
@@ -227,7 +227,7 @@ interactions:
       build. I fixed it by running `pip uninstall torch` and then installing the CUDA
       12.4 build with the command from the install page. `torch.cuda.is_available()`
       returns `True` now.\nReason: It showed `2.5.1+cpu`, so the cause was that pip
-      had installed the CPU-only build."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
+      had installed the CPU-only build."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"stream":false,"temperature":0}'
     headers:
       Content-Type:
       - application/json
@@ -267,7 +267,7 @@ interactions:
       and a forked process cannot use CUDA. Remove the `.cuda()` call from `__getitem__`
       and move each batch in the training loop with `batch.to(''cuda'')` instead.\nReason:
       The error occurs because the workers are forked after CUDA was initialised,
-      and a forked process cannot use CUDA."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"temperature":0}'
+      and a forked process cannot use CUDA."}],"max_tokens":320,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":{"type":"object","properties":{"fix":{"anyOf":[{"type":"string"},{"type":"null"}]},"root_cause":{"anyOf":[{"type":"string"},{"type":"null"}]},"confidence":{"type":"number"}},"required":["fix","root_cause","confidence"],"additionalProperties":false}}},"stream":false,"temperature":0}'
     headers:
       Content-Type:
       - application/json

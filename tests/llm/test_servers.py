@@ -23,7 +23,14 @@ def test_a_plain_server_needs_no_key_and_only_the_chat_route():
     with FakeServer(in_turn(GOOD), models=None) as server:
         assert ask(server).only.answer.fix == "Reboot."
     (body,) = server.requests
-    assert set(body) == {"model", "messages", "max_tokens", "temperature", "response_format"}
+    assert set(body) == {
+        "model",
+        "messages",
+        "max_tokens",
+        "stream",
+        "temperature",
+        "response_format",
+    }
     assert (body["temperature"], body["response_format"]["json_schema"]["strict"]) == (0, True)
     assert all("authorization" not in call.headers for call in server.calls)
 
@@ -45,6 +52,8 @@ def test_openai_gets_its_own_parameters(monkeypatch):
         "max_completion_tokens": 50,
         "reasoning_effort": "none",
         "temperature": 0,
+        "stream": False,
+        "store": False,
         "prompt_cache_options": {"mode": "explicit"},
     }
 
@@ -74,6 +83,7 @@ def test_a_model_that_must_reason_gets_room_and_no_temperature():
         ("fake-model", "max_tokens", "max_completion_tokens"),
         ("gpt-6-luna", "max_completion_tokens", "max_tokens"),
         ("gpt-6-luna", "prompt_cache_options", "max_completion_tokens"),
+        ("gpt-6-luna", "store", "max_completion_tokens"),
     ],
 )
 def test_a_refused_parameter_is_learnt_once(model, refused, taken):
@@ -183,7 +193,8 @@ def test_openrouter_must_honour_the_schema_and_keep_the_prompt_whole():
     with FakeServer(script) as server:
         assert ask(server, service="openrouter", price=(1, 1)).replies
     body = server.requests[-1]
-    assert (body["provider"], body["transforms"]) == ({"require_parameters": True}, [])
+    assert body["provider"] == {"require_parameters": True}
+    assert body["plugins"] == [{"id": "context-compression", "enabled": False}]
     assert (body["max_tokens"], body["response_format"]["type"]) == (50, "json_schema")
 
 

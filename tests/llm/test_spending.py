@@ -35,6 +35,9 @@ def test_costs_agree_with_the_price_library(prompt, batch):
     ("model", "url", "known"),
     [
         ("gpt-4o-mini", LOOPBACK, True),
+        ("openai/gpt-4o-mini", LOOPBACK, True),
+        ("models/gemini-2.5-flash", LOOPBACK, True),
+        ("models/gemini-2.5-pro", "https://generativelanguage.googleapis.com/v1beta/openai", True),
         ("openai/gpt-4o-mini", "https://openrouter.ai/api/v1", True),
         ("gpt-4o-mini", "https://r.openai.azure.com", True),
         ("my-deployment", "https://r.openai.azure.com", False),
@@ -106,3 +109,39 @@ def test_a_capped_run_resumes_without_paying_twice():
         nothing = ask(server, *questions(31), price=PRICE, max_cost=0)
     assert 0 < len(first.replies) == second.usage.cache_hits < 30
     assert len(server.requests) == len(nothing.replies) == 30
+
+
+def hidden(prompt, shown, thinking):
+    total = prompt + shown + thinking
+    return {"prompt_tokens": prompt, "completion_tokens": shown, "total_tokens": total}
+
+
+@pytest.mark.parametrize(
+    ("usage", "thinking"),
+    [
+        pytest.param(lambda p, c, t: {"prompt_tokens": p}, lambda n: 0, id="no completion"),
+        pytest.param(lambda p, c, t: {"completion_tokens": c}, lambda n: 0, id="no prompt"),
+        pytest.param(lambda p, c, t: {"total_tokens": p + c + t}, lambda n: 900, id="total only"),
+        pytest.param(hidden, lambda n: 900, id="hidden thinking"),
+        pytest.param(hidden, lambda n: 500 + n * 370 % 900, id="of varying length"),
+        pytest.param(hidden, lambda n: 900 * (n > 2), id="not in the first replies"),
+    ],
+)
+def test_the_cap_holds_with_partial_usage_and_hidden_thinking(usage, thinking):
+    bills = []
+
+    def script(body):
+        tokens = (100, body["max_tokens"], thinking(len(bills)))
+        bills.append((tokens[0] * PRICE[0] + sum(tokens[1:]) * PRICE[1]) / 1e6)
+        return completion(GOOD, usage=usage(*tokens))
+
+    with FakeServer(script, delay=0.01) as server:
+        asked = ask(server, *questions(150, words=100), price=PRICE, max_cost=20, concurrency=32)
+    assert 3 < sum(bills) <= 20
+    assert isinstance(asked.results[-1], RunStopped)
+
+
+def test_hidden_thinking_is_in_the_cost_shown():
+    with FakeServer(in_turn(completion(GOOD, usage=hidden(100, 20, 480)))) as server:
+        usage = ask(server, price=PRICE).usage
+    assert (usage.completion_tokens, usage.cost) == (500, pytest.approx(1.1))

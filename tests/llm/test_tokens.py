@@ -1,4 +1,5 @@
 import pickle
+import threading
 
 import gguf
 import pytest
@@ -131,3 +132,11 @@ def test_a_failed_download_gives_the_estimate_and_says_so(downloads, monkeypatch
     vocabulary = tokens.for_openai("gpt-5")
     assert vocabulary.count("the error") == tokens.estimate().count("the error")
     assert "estimate" in vocabulary.description and "downloaded" in vocabulary.description
+
+
+def test_a_download_that_hangs_is_abandoned(downloads, monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr(tokens, "DOWNLOAD_SECONDS", 0.05)
+    monkeypatch.setattr(tiktoken, "get_encoding", lambda name: released.wait(60))
+    assert "could not be downloaded" in tokens.for_openai("gpt-5").description
+    released.set()

@@ -121,4 +121,4 @@ def test_an_allowance_silently_reduced_is_made_room_for():
 
     with FakeServer(script) as server:
         reply = ask(server, question(words=1010)).only
-    assert reply.shrunk_to and reply.usage.requests == 2
+    assert reply.shrunk_to and reply.usage.requests == 3
