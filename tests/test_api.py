@@ -12,8 +12,8 @@ def test_the_public_surface_is_pinned():
         *("Entry", "RunReport", "SummarizeError", "entries", "search", "summarize")
     ]
     assert list(inspect.signature(summarizer.summarize).parameters) == [
-        *("paths", "kb", "cache", "model", "base_url", "extra_body", "prompt", "calibration", "forum"),
-        *("match", "limit", "concurrency", "max_cost", "price", "force"),
+        *("paths", "kb", "cache", "model", "base_url", "extra_body", "prompt", "calibration"),
+        *("forum", "match", "limit", "concurrency", "max_cost", "price", "force"),
         *("tags", "check", "check_all"),
     ]
 
