@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from summarizer.entry import Evidence
-from summarizer.evaluation.labels import read_labels
+from summarizer.evaluation.label_file import read_labels
 from summarizer.evaluation.suite import LabelledTopic, load_suite
 from summarizer.sources import scan
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.corpus import Topic, load_topics, write_dump
-from summarizer.evaluation.labels import Label, read_labels
+from summarizer.evaluation.label_file import read_labels
+from summarizer.evaluation.labels import Label
 
 Answer = dict[str, Any]
 _TITLE = re.compile(r"^Title: (.*)$", re.M)

@@ -1,4 +1,4 @@
-"""`summarize calibrate`."""
+"""`summarize calibrate`: refits the locator and the confidence on labelled threads."""
 
 import json
 from pathlib import Path

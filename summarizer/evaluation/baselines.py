@@ -21,7 +21,7 @@ _NO_FIX = Entry(
 
 
 def baseline_claims(outcome: Outcome) -> dict[str, Entry | None]:
-    """None stands for a baseline that failed along with the thread."""
+    """The entry that each baseline would give, or None where the thread failed."""
     thread, entry = outcome.thread, outcome.entry
     if thread is None:
         return dict.fromkeys(BASELINES)

@@ -16,7 +16,8 @@ from summarizer.evaluation.statistics import paired_p_values
 from summarizer.evaluation.suite import Key, Suite
 
 SIGNIFICANCE = 0.05
-SMALLEST_REGRESSION = 0.01  # On a large suite the test also detects what nobody would notice.
+# On a large suite the test finds losses too small to matter, and these do not fail the gate.
+SMALLEST_REGRESSION = 0.01
 SMALLEST_LISTED = 0.05  # Any rewording moves ROUGE a little, which is not worth listing.
 IDS_SHOWN = 5
 
@@ -51,7 +52,7 @@ class ThreadChange(Frozen):
 
 
 class Comparison(Frozen):
-    model: str  # Of the saved run, as is `prompt`.
+    model: str  # This and `prompt` are the saved run's.
     prompt: str | None
     threads: int
     regressed: bool

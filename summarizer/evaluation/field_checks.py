@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from summarizer.evaluation.field_scores import disallowed
-from summarizer.evaluation.labels import refuse
+from summarizer.evaluation.label_file import refuse
 from summarizer.evaluation.saved import SavedRun, field_digests
 from summarizer.evaluation.suite import Suite
 from summarizer.fields.declared import DeclaredField

@@ -35,7 +35,8 @@ def score_thread(
     choice_of_posts: bool = True,
     fields: Sequence[DeclaredField] = (),
 ) -> Scored:
-    """Without `choice_of_posts` the fix post is not scored, for there is only one reply."""
+    """`choice_of_posts` is false where no thread has two replies. The fix post is then not
+    scored, since any answer would be right."""
     label, entry = case.label, outcome.entry
     problem = entry.problem if entry else ""
 

@@ -12,7 +12,7 @@ Array = NDArray[np.float64]
 SEED = 0
 RESAMPLES = 1000
 BINS = 10
-MOST_ENUMERATED = 16  # Changed threads, up to which every way of swapping the runs is tried.
+MOST_ENUMERATED = 16  # With at most this many changed threads, every swap of the runs is tried.
 RANDOM_SWAPS = 2**16
 CELLS_AT_ONCE = 2**20
 
@@ -28,7 +28,7 @@ class Figure(Frozen):
 
 
 class Bin(Frozen):
-    """Fixes of like confidence: its mean, and the share of them that are right."""
+    """Fixes of similar confidence, with its mean and the share of them that are right."""
 
     confidence: float
     right: Figure

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from summarizer.errors import ThreadFailed, UsageError
-from summarizer.evaluation.labels import Label, LabelLine, labelled_twice, read_labels, refuse
+from summarizer.evaluation.label_file import LabelLine, labelled_twice, read_labels, refuse
+from summarizer.evaluation.labels import Label
 from summarizer.sources import Notice, Topic, scan
 from summarizer.thread import digest
 

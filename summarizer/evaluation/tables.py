@@ -1,7 +1,5 @@
 """A report's figures as rows of text, shared by the terminal and the HTML page."""
 
-from dataclasses import dataclass
-
 from summarizer.evaluation.baselines import BASELINES
 from summarizer.evaluation.compare import Comparison, MeasureChange, Shift, ThreadChange
 from summarizer.evaluation.figures import LABELLERS, OUTCOMES, Block, FieldFigures
@@ -27,12 +25,6 @@ _FIELD_MEASURES = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Section:
-    title: str
-    block: Block
-
-
 def run_title(report: EvalReport) -> str:
     parts = {
         "Model": report.model,
@@ -43,13 +35,8 @@ def run_title(report: EvalReport) -> str:
     return ", ".join(f"{name} {value}" for name, value in parts.items() if value)
 
 
-def sections(name: str, blocks: list[Block]) -> list[Section]:
-    return [
-        Section(
-            f"{name}: {counted(block.threads, 'thread')}, {LABELLERS[block.labelled_by]}", block
-        )
-        for block in blocks
-    ]
+def block_title(name: str, block: Block) -> str:
+    return f"{name}: {counted(block.threads, 'thread')}, {LABELLERS[block.labelled_by]}"
 
 
 def block_tables(block: Block) -> list[Table]:

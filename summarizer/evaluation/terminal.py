@@ -1,10 +1,11 @@
-"""A report as plain text, at most 100 columns wide, which reads as well in a CI log."""
+"""A report as plain text, which reads as well in a CI log as in a terminal."""
 
 import textwrap
 from collections.abc import Iterator
 
 from summarizer.evaluation import tables
 from summarizer.evaluation.compare import Comparison, ThreadChange
+from summarizer.evaluation.figures import Block
 from summarizer.evaluation.report import EvalReport, SuiteReport
 
 WIDTH = 80
@@ -19,17 +20,17 @@ def render_text(report: EvalReport) -> str:
 def _paragraphs(report: EvalReport) -> Iterator[str]:
     yield f"{_wrapped(tables.run_title(report))}\n{_wrapped(tables.MARKS_HIDDEN)}"
     for suite in report.suites:
-        yield from _sections(tables.sections(suite.name, suite.scores))
+        yield from _blocks(suite.name, suite.scores)
         yield "\n".join([*map(_wrapped, tables.suite_notes(suite)), *_failures(suite)])
-    yield from _sections(tables.sections("All suites", report.pooled))
+    yield from _blocks("All suites", report.pooled)
     if report.comparison:
         yield from _comparison(report.comparison)
 
 
-def _sections(sections: list[tables.Section]) -> Iterator[str]:
-    for section in sections:
-        yield _heading(section.title)
-        yield from map(_table, tables.block_tables(section.block))
+def _blocks(name: str, blocks: list[Block]) -> Iterator[str]:
+    for block in blocks:
+        yield _heading(tables.block_title(name, block))
+        yield from map(_table, tables.block_tables(block))
 
 
 def _failures(suite: SuiteReport) -> Iterator[str]:

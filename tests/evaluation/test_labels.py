@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from summarizer.errors import UsageError
-from summarizer.evaluation.labels import Label, facts_kept, is_right, read_labels
+from summarizer.evaluation.label_file import read_labels
+from summarizer.evaluation.labels import Label, facts_kept, is_right
 
 GOOD = '{"topic_id": 1, "labelled_by": "people", "fix": "Größe\u2028halbieren"}'
 FILE = Path("labels.jsonl")

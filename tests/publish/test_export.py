@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 
 from summarizer.entry import Doubt, Entry
 from summarizer.errors import UsageError
-from summarizer.evaluation.labels import read_labels
+from summarizer.evaluation.label_file import read_labels
 from summarizer.fields.declared import DeclaredField
 from summarizer.kb.edits import Edit
 from summarizer.publish.rows import CELL_LIMIT
