@@ -17,7 +17,7 @@ _NAME = re.compile(
 )
 _QUOTED_WORD = re.compile(r"[\"“](\w+)[\"”]", re.A)
 _NUMBER = re.compile(r"(?<![\w.])v?(\d+(?:\.\d+)*(?:e-?\d+)?)", re.I | re.A)
-_LIST_MARK = re.compile(r"(?:^\s*|\()\d{1,2}[.)]\s", re.M)
+_COUNTING = re.compile(r"(?:^\s*|\()\d{1,2}[.)]\s|(?<=\b[Pp]ost) \d+\b", re.M)  # Items and posts.
 _NAMED_NUMBER = re.compile(r"\b([a-z_]{2,})[ =]{1,3}v?(\d+(?:\.\d+)*)\b", re.A)
 # A flag, a number or a name. Letters that run into a version, as in v1.2, are left out.
 _PART = re.compile(
@@ -31,7 +31,7 @@ def unknown_literals(text: str, source: Source) -> Iterator[str]:
     for url in URL.findall(text):
         if not _has_link(url, source):
             yield f"the link {url} is not in the thread"
-    text = without_links(_LIST_MARK.sub(" ", text))
+    text = without_links(_COUNTING.sub(" ", text))
     prose = _INLINE_CODE.sub(" ", text)
     for code in (*_INLINE_CODE.findall(text), *_NAME.findall(prose), *_QUOTED_WORD.findall(prose)):
         if not has_code(code, source):

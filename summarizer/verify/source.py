@@ -13,8 +13,8 @@ from summarizer.locate.turns import MENTION
 # that inflects by endings, and finds the parts of compounds and of names such as `SetViewport`.
 ROOT_LETTERS = 5
 SHORTEST_ROOT = 4
-# A model is shown posts by people in these roles, and speaks of them, so every source has them.
-SHOWN_WITH_EVERY_THREAD = "forum thread post reply asker helper staff"
+# A model is shown these words in the headings of posts, and uses them, so every source has them.
+SHOWN_WITH_EVERY_THREAD = "forum thread post reply asker helper staff accepted answer"
 _TYPOGRAPHY = str.maketrans('‘’“”"–—−', "'''''---", "`\\")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Thai, Lao, Burmese and Khmer put no space between words, so they are read in short pieces.
