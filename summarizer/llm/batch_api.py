@@ -55,7 +55,7 @@ class NoResponse(RunStopped):
 class Batch:
     id: str
     status: str
-    files: tuple[str, ...]  # Of results and of errors.
+    files: tuple[str, ...]  # The ids of its result file and its error file.
     done: int
     error: str
     queue_full: bool

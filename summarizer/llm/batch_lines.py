@@ -16,7 +16,7 @@ from summarizer.llm.request import Request
 ID_VERSION = 1
 OWN_ID = re.compile(r"summarize(\d{1,4})-[0-9a-f]{32}-\d{1,3}")
 ERROR_CHARACTERS = 1000
-NO_RESULT = 503  # Stands for a line that was never run, which is worth another try.
+NO_RESULT = 503  # A line that was never run gets this status, so that it is tried again.
 
 
 @dataclass(frozen=True, slots=True)

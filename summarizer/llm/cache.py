@@ -19,7 +19,7 @@ R = TypeVar("R")
 
 
 def cache_key(model: str, request: Request[Any]) -> str:
-    """Where and how the request is sent is left out: it does not change the question."""
+    """The server and its dialect are left out, because they do not change the question."""
     messages = [(message.role, message.content) for message in request.messages]
     parts = [model, messages, schema_text(request.answer_type), request.max_tokens]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

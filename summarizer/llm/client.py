@@ -37,7 +37,7 @@ class _Flight:
 
 
 class Client:
-    """Serves a whole run. Any number of asks may be outstanding, for the senders limit them."""
+    """Serves a whole run. Any number of asks may wait here, because the senders limit them."""
 
     def __init__(
         self, model: Model, cache: ReplyCache, sender_for: Callable[[Model], Sender]

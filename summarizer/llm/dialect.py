@@ -108,7 +108,7 @@ def _messages(request: Request[Any], dialect: Dialect) -> list[dict[str, str]]:
 
 
 def adapt(dialect: Dialect, complaint: str) -> Dialect | None:
-    """The dialect without what the server complains of. No change is ever undone, so this ends."""
+    """Drops what the server complains of. No change is ever undone, so the retries end."""
     text = complaint.lower()
     if dialect.explicit_cache and "prompt_cache" in text:
         return replace(dialect, explicit_cache=False)

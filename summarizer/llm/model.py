@@ -29,7 +29,7 @@ class Model:
 
     settings: ModelSettings
     name: str  # What the server and an entry's provenance call it.
-    choice: str  # What --model would say; a worker finds its own embedded model by it.
+    choice: str  # The value of --model, by which a worker finds its own embedded model.
     endpoint: Endpoint | None  # None for the embedded model.
     context: int
     concurrency: int
@@ -58,7 +58,7 @@ class Model:
 
     @property
     def price(self) -> Price | None:
-        """Is looked up on first use, because the price table is slow to load."""
+        """The price is looked up on first use, because the price table is slow to load."""
         if self.endpoint is None:
             return FREE
         return self.given_price or list_price(self.name, self.endpoint)
@@ -92,7 +92,7 @@ def choose_model(
     # A llama.cpp server lists its model by the name of the file.
     served = url and model.lower().endswith(".gguf")
     if served and not settings.base_url and Path(model).expanduser().is_file():
-        served = False  # The option outweighs a variable that may be set for other programs.
+        served = False  # OPENAI_BASE_URL may be meant for another program, so the file wins.
     if embedded.is_embedded(model) and not served:
         if download and not settings.offline:
             embedded.locate_model(model, notify=notify)
@@ -137,7 +137,7 @@ def second_model(
 def _vocabulary(name: str, endpoint: Endpoint, settings: ModelSettings) -> tokens.Vocabulary:
     if endpoint.service != "openai":
         return tokens.estimate()
-    # Offline, the default endpoint says nothing about the model, and nothing may be downloaded.
+    # An offline run may be replaying another server's replies, and it must not download.
     if settings.offline and not (
         CLOSED_MODEL.match(name.removeprefix("ft:")) and tokens.is_on_disk(name)
     ):

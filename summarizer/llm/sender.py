@@ -136,7 +136,7 @@ class LiveSender(Sender):
                 self._throttle.stop(RunStopped(str(error)))
 
     async def _probe(self, times: int) -> None:
-        """Asks the server about itself, unless that has been done so many times already."""
+        """Asks the server for its context size, at most `times` times in a run."""
         async with self._probing:
             if self._probes >= times:
                 return

@@ -14,7 +14,7 @@ class Window:
 
     def __init__(self, context: int | None) -> None:
         self.context = context
-        self._scale = 1.0  # Our tokens for one of the server's.
+        self._scale = 1.0  # How many estimated tokens make one of the server's.
         self.cuts_silently = False  # Ollama drops part of a long prompt instead of refusing it.
 
     def limit_for(self, request: Request[Any]) -> int | None:
