@@ -22,8 +22,8 @@ BRACE_OR_STRING = re.compile(
 # that reads better as an escape: a lone \n or \t, \n before a capital, or a \u code.
 BACKSLASHES = re.compile(
     r"(?P<lead>\b[A-Za-z]:|\w)?"
-    r"(?P<names>(?:\\(?![nrt]\b|n[A-Z\d]|u[0-9a-fA-F]{4})\w[\w.$-]*)+"
-    r'(?:\\(?="\s*(?:,\s*"|\})))?)'
+    r"(?P<names>(?:\\(?![nrt]\b|n[A-Z\d]|u[0-9a-fA-F]{4})\w[\w.$-]*)+)"
+    r'(?P<last>\\(?="\s*(?:,\s*"|\})))?'  # A path may end in a backslash, as its string closes.
     r"|\\u[0-9a-fA-F]{4}|\\.",
     re.DOTALL,
 )
@@ -64,11 +64,12 @@ def _escaped(found: re.Match[str], request: Request[T]) -> str:
     C:\new\temp is valid JSON for a line break and a tab, so no parser can tell. It is taken
     literally when the prompt spells it so, or when it has a drive letter and a path's shape.
     """
-    text, names = found[0], found["names"]
+    text, names = found[0].removesuffix(found["last"] or ""), found["names"]
     literal = text != r"\\" and NO_ESCAPE.search(text)
     path = names and re.match(r"[A-Z]:(\\[^n]|\\.+\\)", text)
-    copied = names and any(text.rstrip(".") in message.content for message in request.messages)
-    return text.replace("\\", "\\\\") if literal or path or copied else text
+    spelling = ("" if found["lead"] else r"(?<!\w)") + re.escape(text.rstrip(".")) + r"(?!\w)"
+    copied = names and any(re.search(spelling, message.content) for message in request.messages)
+    return found[0].replace("\\", "\\\\") if literal or path or copied else found[0]
 
 
 def _objects(text: str) -> Iterator[str]:

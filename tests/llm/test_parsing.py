@@ -42,6 +42,8 @@ def test_a_bare_backslash_stays_a_backslash(fix):
     "fix",
     [
         "for i in x:\n\tprint(i)\nfoo\nbar",
+        "Then:\na, or\n\nabla",
+        'Send\nx"}',
         "Plan B:\nreboot",
         "Option A:\n- one\n- two",
         'Open "C:\\data\\", then\nwait',
