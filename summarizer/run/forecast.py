@@ -85,10 +85,10 @@ def _count(backlog: Backlog, plan: Plan) -> tuple[int, int, int]:
 
     def count(job: Job, outcome: Outcome) -> None:
         nonlocal hits, requests, tokens
-        if outcome.question is None:
+        if outcome.question is None or plan.model is None:
             return
         request = outcome.question.request
-        key = cache_key(plan.recipe.model, request)
+        key = cache_key(plan.model.cache_name, request)
         if not plan.settings.refresh and cache.get(key, request.answer_type):
             hits += 1
         else:

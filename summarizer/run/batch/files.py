@@ -11,8 +11,8 @@ from pathlib import Path
 from summarizer.errors import RunStopped, UsageError
 from summarizer.files.atomic import atomic_file
 from summarizer.files.outputs import Place, check_output
-from summarizer.llm.batch_lines import read_result
-from summarizer.llm.raw import RawReply
+from summarizer.llm.batch_lines import OWN_ID, read_result
+from summarizer.llm.raw import RawReply, decode, dig
 from summarizer.llm.server_errors import find_fault
 from summarizer.run.batch.ledger import Ledger
 from summarizer.run.batch.queue import Portion, RequestQueue
@@ -52,7 +52,7 @@ def check_request_files(
 ) -> None:
     """How many parts there will be is not known yet, so each one that exists is checked."""
     check_output(path, inputs=inputs, stores=stores)
-    for file in filter(Path.exists, (_part(path, n) for n in range(2, MOST_PARTS))):
+    for file in _existing_parts(path, start=2):
         check_output(file, inputs=inputs, stores=stores)
 
 
@@ -67,11 +67,24 @@ def write_requests(queue: RequestQueue, path: Path, max_cost: float | None) -> l
             file.writelines(queue.take(portion))
         left -= portion.bound
         written.append(str(part))
+    # A part that an earlier round wrote would be run, and paid for, a second time.
+    for stale in filter(_holds_requests, _existing_parts(path, start=len(written) + 1)):
+        stale.unlink()
     return written
 
 
 def _part(path: Path, number: int) -> Path:
     return path.with_stem(f"{path.stem}.{number}")
+
+
+def _existing_parts(path: Path, *, start: int) -> Iterator[Path]:
+    return filter(Path.exists, (_part(path, number) for number in range(start, MOST_PARTS)))
+
+
+def _holds_requests(path: Path) -> bool:
+    with path.open("rb") as file:
+        line = decode(file.readline(LONGEST_LINE).decode(errors="replace"))
+    return bool(dig(line, "body") and OWN_ID.fullmatch(str(dig(line, "custom_id"))))
 
 
 def results_in(path: Path, name: str, skipped: Skipped) -> Iterator[tuple[int, str, RawReply]]:

@@ -39,6 +39,7 @@ class BatchState(BaseModel):
     open: list[Submission] = []
     spent: float = 0.0  # USD, in the collected batches of this job.
     queue_limit: int | None = None
+    excess: float | None = None  # USD that a request may cost above its bound; None before a bill.
 
 
 class Ledger:

@@ -19,6 +19,7 @@ class Portion:
 
     most_tokens: float = math.inf
     most_cost: float = math.inf
+    excess: float = 0.0  # USD that each line reserves beyond its own bound.
     lines: int = 0
     size: int = 0
     tokens: int = 0
@@ -31,12 +32,12 @@ class Portion:
             or self.size + size > MOST_BYTES
             or self.tokens + line.tokens > self.most_tokens
         )
-        if (full and self.lines) or self.bound + line.bound > self.most_cost:
+        if (full and self.lines) or self.bound + line.bound + self.excess > self.most_cost:
             return False
         self.lines += 1
         self.size += size
         self.tokens += line.tokens
-        self.bound += line.bound
+        self.bound += line.bound + self.excess
         return True
 
 

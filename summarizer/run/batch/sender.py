@@ -36,7 +36,7 @@ class BatchSender(Sender):
     async def send(self, request: Request[Any], effort: Effort) -> RawReply:
         model, attempt = self.model, 0
         while True:
-            custom_id = request_id(model.name, request, effort.stretch, attempt)
+            custom_id = request_id(model.cache_name, request, effort.stretch, attempt)
             found = self._ledger.take(custom_id)
             if found is None:
                 break

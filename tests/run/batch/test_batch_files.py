@@ -177,3 +177,13 @@ def test_the_embedded_model_cannot_check_a_batch():
     write_forum(1)
     code, _, said = batch("--check", "local", "--requests", "in.jsonl")
     assert (code, "--check needs an API model" in said) == (2, True)
+
+
+def test_an_earlier_rounds_parts_are_removed_and_other_files_are_not(monkeypatch):
+    write_forum(2)
+    with monkeypatch.context() as patch:
+        patch.setattr(queue, "MOST_LINES", 1)
+        batch("--requests", "in.jsonl")
+    run_elsewhere(answer, "in.2.jsonl", "in.3.jsonl")
+    batch("--requests", "in.jsonl")
+    assert sorted(map(str, Path().glob("in*"))) == ["in.3.jsonl", "in.jsonl"]
