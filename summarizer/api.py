@@ -12,10 +12,10 @@ from summarizer.errors import UsageError
 from summarizer.facts.families import match_pattern
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.llm.extra_body import parse_extra_body
-from summarizer.run.backlog import Selection, read_dumps
 from summarizer.run.build import build
 from summarizer.run.plan import make_plan
 from summarizer.run.report import RunReport
+from summarizer.run.selection import Selection, reading_dumps
 from summarizer.run.settings import Settings
 
 Place = str | PathLike[str]
@@ -73,8 +73,8 @@ def summarize(
         force=force,
     )
     plan = make_plan(settings, _log, download=False)
-    with read_dumps(selection, settings.cache, _log) as dump:
-        return build(dump, selection, plan, started)
+    with reading_dumps(selection, settings.cache, _log) as read:
+        return build(read(), selection, plan, started)
 
 
 def _log(text: str) -> None:

@@ -15,8 +15,8 @@ from summarizer.errors import UsageError
 from summarizer.run.settings import Settings
 
 if TYPE_CHECKING:
-    from summarizer.run.backlog import Selection
     from summarizer.run.batch.rounds import Standing
+    from summarizer.run.selection import Selection
     from summarizer.sources import Topic
 
 
@@ -59,9 +59,9 @@ def command(
     and --results it works through files instead, with no key and no network.
     """
     from summarizer.cli.run_output import print_forecast, print_report, print_suite
-    from summarizer.run.backlog import read_dumps
     from summarizer.run.batch import jobs
     from summarizer.run.batch.rounds import Exchange
+    from summarizer.run.selection import reading_dumps
 
     if accepted and not suite:
         raise UsageError("--accepted goes with --suite.")
@@ -79,7 +79,8 @@ def command(
         report = jobs.answer_by_batch(topics, plan, exchange, progress)
         print_suite(report, as_json=as_json)
     else:
-        with read_dumps(selection, settings.cache, say) as dump:
+        with reading_dumps(selection, settings.cache, say) as read:
+            dump = read()
             if dry_run:
                 expected = jobs.forecast_batch(dump, selection, plan)
                 print_forecast(expected, as_json=as_json, batch=True)

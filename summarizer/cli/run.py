@@ -1,5 +1,6 @@
 """`summarize run`."""
 
+import functools
 import gc
 import sys
 import time
@@ -15,7 +16,8 @@ from summarizer.cli.selection import selection_options
 from summarizer.run.settings import Settings
 
 if TYPE_CHECKING:
-    from summarizer.run.backlog import Selection
+    from summarizer.run.plan import Plan
+    from summarizer.run.selection import Selection
 
 LONG_RUN_SECONDS = 300
 
@@ -30,31 +32,39 @@ def command(
     selection: "Selection", settings: Settings, dry_run: bool, strict: bool, as_json: bool
 ) -> None:
     """Summarise the threads in PATHS (files, folders, or - for standard input)."""
-    from summarizer.cli.run_output import print_forecast, print_report
-    from summarizer.run.backlog import read_dumps
-    from summarizer.run.build import build
-    from summarizer.run.forecast import EMBEDDED_SECONDS, forecast
-    from summarizer.run.plan import make_plan
-    from summarizer.run.workers import collect_rarely
-
-    def progress(total: int) -> AbstractContextManager[Callable[[], None]]:
-        if plan.model and plan.model.embedded and total * EMBEDDED_SECONDS > LONG_RUN_SECONDS:
-            say(
-                f"{total:,} threads take up to {duration(total * EMBEDDED_SECONDS)} on two cores. "
-                "Ctrl-C keeps what is done.\nFaster: --model none, a server (--base-url or "
-                "OPENAI_API_KEY), or fewer threads (--match, --limit)."
-            )
-        return progress_bar("Summarising", total)
+    from summarizer.run.forking import collect_rarely
+    from summarizer.run.selection import reading_dumps
 
     started = time.monotonic()
     collect_rarely()
-    plan = make_plan(settings, say, download=False)  # Nothing is fetched for unreadable input.
-    with read_dumps(selection, settings.cache, say) as dump:
+    with reading_dumps(selection, settings.cache, say, may_fork=True) as read:
+        # These load while another process reads the dumps.
+        from summarizer.cli.run_output import print_forecast, print_report
+        from summarizer.run.backend import head_start
+        from summarizer.run.build import build
+        from summarizer.run.forecast import forecast
+        from summarizer.run.plan import make_plan
+
+        plan = make_plan(settings, say, download=False)  # Nothing is fetched for unreadable input.
         if dry_run:
-            expected = forecast(dump, selection, plan)
+            expected = forecast(read(), selection, plan)
             print_forecast(expected, as_json=as_json)
             sys.exit(int(strict and expected.damaged_input))
-        report = build(dump, selection, plan, started, progress, may_fork=True)
+        with head_start(plan, first_run=not selection.has_kb()) as pool:
+            progress = functools.partial(_progress, plan)
+            report = build(read(), selection, plan, started, progress, pool)
     print_report(report, as_json=as_json)
     gc.freeze()  # The interpreter then exits without a slow last garbage collection.
     sys.exit(int(bool(report.failed or report.stopped or (strict and report.damaged_input))))
+
+
+def _progress(plan: "Plan", total: int) -> AbstractContextManager[Callable[[], None]]:
+    from summarizer.run.forecast import EMBEDDED_SECONDS
+
+    if plan.model and plan.model.embedded and total * EMBEDDED_SECONDS > LONG_RUN_SECONDS:
+        say(
+            f"{total:,} threads take up to {duration(total * EMBEDDED_SECONDS)} on two cores. "
+            "Ctrl-C keeps what is done.\nFaster: --model none, a server (--base-url or "
+            "OPENAI_API_KEY), or fewer threads (--match, --limit)."
+        )
+    return progress_bar("Summarising", total)

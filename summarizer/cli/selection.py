@@ -31,7 +31,7 @@ def selection_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_selection(*, match: str | None, **values: Any) -> Any:
-        from summarizer.run.backlog import Selection
+        from summarizer.run.selection import Selection
 
         pattern = None
         if match is not None:

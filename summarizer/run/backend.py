@@ -3,15 +3,15 @@
 import asyncio
 import importlib
 import itertools
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 from summarizer.job import Job, Outcome
 from summarizer.llm.client import Client, open_client
 from summarizer.run.plan import Plan
-from summarizer.run.workers import Pool, open_pool, prepare_all, process_count
+from summarizer.run.workers import MIN_FOR_PROCESSES, Pool, open_pool, prepare_all, process_count
 
 LANES_A_PROCESS = 8  # Preparing this many chunks ahead keeps a worker busy while the driver is.
 
@@ -25,11 +25,26 @@ class Backend:
     client: Client | None  # Without one, questions stay unanswered.
 
 
-def processes_for(plan: Plan, total: int) -> int:
+def processes_for(plan: Plan, total: int | None) -> int:
     """The embedded model needs every core here, and a cluster does the work elsewhere."""
     if plan.settings.scheduler or (plan.model and plan.model.embedded):
         return 0
     return process_count(total)
+
+
+@contextmanager
+def head_start(plan: Plan, *, first_run: bool) -> Iterator[Pool]:
+    """Gets the workers going while the dumps are still being read. A first run is sure to have
+    work, so it also loads what an unchanged rerun would never use."""
+    with open_pool(forks=processes_for(plan, None), warm=first_run) as pool:
+        if first_run and pool.running:
+            _load_sending(plan)
+        yield pool
+
+
+def _load_sending(plan: Plan) -> None:
+    if plan.model and not plan.settings.offline:
+        importlib.import_module("summarizer.llm.connection")
 
 
 @asynccontextmanager
@@ -48,11 +63,10 @@ async def open_backend(
             if model and not plan.settings.concurrency:
                 model = replace(model, concurrency=model.concurrency * cluster.size)
         else:
-            processes = processes_for(plan, total)
+            processes = (pool.running if pool else 0) or processes_for(plan, total)
             backend = await stack.enter_async_context(preparing_here(plan, processes, pool))
-            if pool and pool.running and processes and model and not plan.settings.offline:
-                # This import is twice as quick now as when busy workers share the cores.
-                importlib.import_module("summarizer.llm.connection")
+            if pool and pool.running and total >= MIN_FOR_PROCESSES:
+                _load_sending(plan)  # It is twice as quick now as when busy workers share cores.
         if model and client is None:
             client = await stack.enter_async_context(
                 open_client(model, notify=plan.notify, cap=plan.cap, connect=connect)

@@ -3,33 +3,15 @@
 Whatever needs no model is put right on the way: withdrawals, view counts, categories and tags.
 """
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from summarizer.job import Job
 from summarizer.kb import KnowledgeBase
-from summarizer.kb.database import FILE_NAME
 from summarizer.kb.knowledge_base import Stored
-from summarizer.run.plan import Notify, Plan
-from summarizer.sources import Dump, Topic, describe_notices, scan
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Selection:
-    paths: Sequence[Path]
-    kb: Path
-    forum: str | None = None
-    match: re.Pattern[str] | None = None
-    tags: Sequence[str] = ()
-    limit: int | None = None
-    force: bool = False
-
-    def wants(self, topic: Topic) -> bool:
-        if self.tags and not topic.has_tag(self.tags):
-            return False
-        return not self.match or topic.matches(self.match)
+from summarizer.run.plan import Plan
+from summarizer.run.selection import Selection
+from summarizer.sources import Dump, Topic
 
 
 @dataclass(slots=True)
@@ -52,25 +34,6 @@ class Backlog:
             if place in self.places:
                 stored = self.kb.lookup(topic.identity) if self.kb else None
                 yield Job(topic, self.kb.thread(stored.entry_id) if self.kb and stored else None)
-
-
-def read_dumps(selection: Selection, cache: Path, notify: Notify) -> Dump:
-    dump = scan(
-        selection.paths,
-        forum=selection.forum,
-        skip=[selection.kb, cache],
-        match=selection.match,
-        tags=selection.tags,
-    )
-    try:
-        if not (len(dump) or _withdraws_an_entry(dump, selection.kb)):
-            dump.require_topics()
-    except BaseException:
-        dump.close()
-        raise
-    for line in describe_notices(dump.notices):
-        notify(f"Warning: {line}")
-    return dump
 
 
 def find_backlog(
@@ -106,14 +69,6 @@ def find_backlog(
     if kb:
         _name_other_writers(kb, replaced, plan)
     return backlog
-
-
-def _withdraws_an_entry(dump: Dump, folder: Path) -> bool:
-    """A dump with no public topic is still of use if it takes back what has been published."""
-    if not (folder / FILE_NAME).is_file():
-        return False
-    with KnowledgeBase.open(folder) as kb:
-        return any(kb.lookup(withdrawal.identity) for withdrawal in dump.withdrawals)
 
 
 def _withdraw(dump: Dump, kb: KnowledgeBase) -> int:

@@ -8,12 +8,13 @@ from typing import Self
 from summarizer.entry import STATUSES, Entry, Status
 from summarizer.job import Job, Outcome, Recipe
 from summarizer.kb import KnowledgeBase
-from summarizer.run.backend import open_backend, processes_for
-from summarizer.run.backlog import Backlog, Selection, find_backlog
+from summarizer.run.backend import open_backend
+from summarizer.run.backlog import Backlog, find_backlog
 from summarizer.run.loop import Progress, Totals, no_progress, work
 from summarizer.run.plan import Plan, made_ready
 from summarizer.run.report import FailedThread, RunReport
-from summarizer.run.workers import open_pool
+from summarizer.run.selection import Selection
+from summarizer.run.workers import Pool
 from summarizer.sources import Dump, describe_notices
 
 SAMPLES = 3
@@ -64,16 +65,10 @@ def build(
     plan: Plan,
     started: float,
     progress: Progress = no_progress,
-    *,
-    may_fork: bool = False,
+    pool: Pool | None = None,
 ) -> RunReport:
-    """Only the command `may_fork`: a program that calls the library may hold locks of its own."""
     plan = made_ready(plan)
-    with (
-        open_pool(forks=processes_for(plan, len(dump)) if may_fork else 0) as pool,
-        KnowledgeBase.open(selection.kb, create=True) as kb,
-        kb.writer_lock(),
-    ):
+    with KnowledgeBase.open(selection.kb, create=True) as kb, kb.writer_lock():
         backlog = find_backlog(dump, kb, selection, plan)
         keeper, total = Keeper.of(kb, plan.recipe), len(backlog.places)
         backend = open_backend(plan, total, pool=pool)

@@ -10,9 +10,10 @@ from summarizer.kb import KnowledgeBase
 from summarizer.llm.cache import ReplyCache, cache_key
 from summarizer.llm.prices import Tokens
 from summarizer.run.backend import preparing_here
-from summarizer.run.backlog import Backlog, Selection, find_backlog
+from summarizer.run.backlog import Backlog, find_backlog
 from summarizer.run.loop import work
 from summarizer.run.plan import Plan
+from summarizer.run.selection import Selection
 from summarizer.run.workers import process_count
 from summarizer.sources import Dump, describe_notices
 

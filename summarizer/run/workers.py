@@ -4,7 +4,7 @@ Each worker has a pair of pipes to itself. A worker that dies therefore harms no
 worker ends when its pipe closes, which happens on any system however the run itself has ended.
 """
 
-import gc
+import importlib
 import os
 import pickle
 import signal
@@ -18,8 +18,10 @@ from dataclasses import dataclass
 from typing import IO, Self
 
 from summarizer.errors import RunStopped, ThreadFailed
+from summarizer.facts.families import shipped_families
 from summarizer.job import Job, Outcome, Recipe
 from summarizer.pipeline import prepare
+from summarizer.run.forking import can_fork, collect_rarely, fork
 
 # Starting processes takes about a second, which fewer threads than this do not repay.
 MIN_FOR_PROCESSES = 200
@@ -56,9 +58,9 @@ class Worker:
         return cls(process.stdin, process.stdout, process.kill, process.wait)
 
     @classmethod
-    def forked(cls, siblings: Sequence["Worker"]) -> Self:
+    def forked(cls, siblings: Sequence["Worker"], *, warm: bool = False) -> Self:
         (tasks_in, tasks), (results, results_out) = _pipe(), _pipe()
-        if pid := os.fork():
+        if pid := fork():
             tasks_in.close()
             results_out.close()
             return cls(
@@ -69,7 +71,7 @@ class Worker:
             # A pipe closes only when the driver is the last to hold its end.
             for end in (tasks, results, *(end for w in siblings for end in (w.tasks, w.results))):
                 end.close()
-            serve(tasks_in, results_out)
+            serve(tasks_in, results_out, warm=warm)
         except Exception:
             traceback.print_exc()
         finally:
@@ -95,25 +97,14 @@ class Worker:
 class Pool:
     """Lends a worker to each thread that asks, and starts one where none is idle."""
 
-    def __init__(self) -> None:
-        self._workers: list[Worker] = []
-        self._idle: list[Worker] = []
+    def __init__(self, workers: Sequence[Worker]) -> None:
+        self._workers = list(workers)
+        self._idle = list(workers)
         self._lock = threading.Lock()
 
     @property
     def running(self) -> int:
         return len(self._workers)
-
-    def fork(self, count: int) -> None:
-        """Copies this process, where that is safe, which spares each worker a second of imports.
-
-        A copy would hold on to locks and databases, so this must come before any is opened.
-        """
-        if count and sys.platform == "linux" and threading.active_count() == 1:
-            gc.freeze()  # Or each copy's garbage collector would touch, and so copy, every object.
-            for _ in range(count):
-                self._workers.append(Worker.forked(self._workers))
-            self._idle = self._workers.copy()
 
     def prepare(self, jobs: list[Job], recipe: Recipe) -> list[Outcome]:
         with self._lock:
@@ -144,20 +135,27 @@ class Pool:
 
 
 @contextmanager
-def open_pool(*, forks: int = 0) -> Iterator[Pool]:
-    pool = Pool()
+def open_pool(*, forks: int = 0, warm: bool = False) -> Iterator[Pool]:
+    """Forking, where it is safe, spares each worker a second of imports. A `warm` worker loads
+    what the stages need at once, and not when it gets its first thread."""
+    workers: list[Worker] = []
+    for _ in range(forks if can_fork() else 0):
+        workers.append(Worker.forked(workers, warm=warm))
+    pool = Pool(workers)
     try:
-        pool.fork(forks)
         yield pool
     finally:
         pool.close()
 
 
-def serve(tasks: IO[bytes], results: IO[bytes]) -> None:
+def serve(tasks: IO[bytes], results: IO[bytes], *, warm: bool = False) -> None:
     """A worker's whole life."""
     collect_rarely()
     if hasattr(os, "nice"):
         os.nice(10)  # Sending and storing come first.
+    if warm:
+        importlib.import_module("summarizer.sources.text.posts")
+        shipped_families()
     with suppress(OSError, EOFError, pickle.UnpicklingError):  # The driver has gone.
         while True:
             results.write(pickle.dumps(prepare_all(*pickle.load(tasks))))
@@ -181,17 +179,12 @@ def cause_of(error: Exception) -> str:
     return f"A fault in summarize itself ({type(error).__name__}: {str(error)[:200]})."
 
 
-def process_count(total: int) -> int:
+def process_count(total: int | None) -> int:
     """How many processes are worth starting. 0 means one background thread instead."""
-    if total < MIN_FOR_PROCESSES:
+    if total is not None and total < MIN_FOR_PROCESSES:
         return 0
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores, MAX_PROCESSES) if cores and cores > 1 else 0
-
-
-def collect_rarely() -> None:
-    """The stages make many small objects and few cycles, so the default pace is mostly waste."""
-    gc.set_threshold(50_000, 20, 100)
 
 
 def _pipe() -> tuple[IO[bytes], IO[bytes]]:

@@ -1,5 +1,6 @@
 """The first pass over the dumps: finds and merges topics, and keeps them in a temporary file."""
 
+import os
 import pickle
 import re
 import tempfile
@@ -8,7 +9,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 from summarizer.errors import StorageError, UsageError
 from summarizer.sources import limits
@@ -31,10 +32,14 @@ CAUSES_NAMED = 5
 class Spool:
     """Copies on disk, in a file that has no name and so cannot outlive the process."""
 
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
+    def __init__(self, file: IO[bytes] | None = None) -> None:
+        self._file = file or tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
         self._size = 0
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Lets a forked process hand its dump to the parent, which has the same file open."""
+        return _reopened, (self._file.fileno(),)
 
     def write(self, copy: Copy, previous: int = NOWHERE) -> int:
         """`previous` is the offset of the last copy of the same topic."""
@@ -56,6 +61,10 @@ class Spool:
     def close(self) -> None:
         with suppress(OSError):  # On a full disk, closing tries the failed write again.
             self._file.close()
+
+
+def _reopened(descriptor: int) -> Spool:
+    return Spool(os.fdopen(os.dup(descriptor), "rb"))
 
 
 class Dump:
@@ -123,16 +132,17 @@ def scan(
     skip: Sequence[Path] = (),
     match: re.Pattern[str] | None = None,
     tags: Sequence[str] = (),
+    file: IO[bytes] | None = None,
 ) -> Dump:
     """Path("-") is standard input. `forum` serves the topics that do not reveal their host.
     `match` and `tags` let a format drop topics early; the caller still filters what it gets.
-    A dump that has withdrawals may have no topics."""
+    A dump that has withdrawals may have no topics. The topics are kept in `file`, if given."""
     if forum and not as_forum(forum):
         raise UsageError(f"{forum!r} is not a forum's host. Give one like discuss.pytorch.org.")
     spool = None
     formats = Formats(Wanted(match, frozenset(map(str.casefold, tags))))
     try:
-        spool = Spool()
+        spool = Spool(file)
         dump = Dump(spool, paths, as_forum(forum))
         _fill(dump, open_files(paths, skip, dump.log.add), formats, spool)
         if not dump.withdrawals:

@@ -59,6 +59,10 @@ def test_no_worker_outlives_a_killed_run(start):
         workers = psutil.Process(driver.pid).children()
         driver.kill()
     assert len(workers) == 2
+    wait_until_gone(workers)
+
+
+def wait_until_gone(workers):
     deadline = time.monotonic() + 90
     while any(map(is_alive, workers)):
         assert time.monotonic() < deadline

@@ -8,7 +8,7 @@ from summarizer.errors import UsageError
 from summarizer.job import Job, Outcome
 from summarizer.kb import KnowledgeBase
 from summarizer.llm.prices import BATCH_SHARE
-from summarizer.run.backlog import Selection, find_backlog
+from summarizer.run.backlog import find_backlog
 from summarizer.run.batch.files import check_request_files
 from summarizer.run.batch.rounds import Exchange, Standing, Threads, run_rounds
 from summarizer.run.build import Keeper, report_of
@@ -16,6 +16,7 @@ from summarizer.run.forecast import Forecast, forecast
 from summarizer.run.loop import Progress
 from summarizer.run.plan import Notify, Plan, make_plan
 from summarizer.run.report import FailedThread, RunReport
+from summarizer.run.selection import Selection
 from summarizer.run.settings import Settings
 from summarizer.sources import Dump, Topic
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from summarizer.sources import limits
@@ -11,8 +12,10 @@ from summarizer.sources.format import Format, Found, Wanted
 from summarizer.sources.masking import mask_secrets
 from summarizer.sources.notices import Notice, too_many_posts
 from summarizer.sources.parts import Parts
-from summarizer.sources.plain.model import PlainPost, PlainThread, read_thread
 from summarizer.thread import digest
+
+if TYPE_CHECKING:
+    from summarizer.sources.plain.model import PlainPost, PlainThread
 
 HASHED_ID_DIGITS = 12  # Hexadecimal; the number still fits a spreadsheet's cell and JavaScript.
 
@@ -33,6 +36,8 @@ class Plain(Format):
         )
 
     def read(self, value: Json, source: str) -> Found:
+        from summarizer.sources.plain.model import read_thread  # Other dumps need no pydantic.
+
         name = mask_secrets(as_text(str(value.get("id", "without an id"))))[:40]
         if len(value["posts"]) > limits.POSTS:
             return [too_many_posts(as_number(value.get("id")), source)]
@@ -65,7 +70,7 @@ def _how_new(copy: Copy) -> tuple[object, ...]:
     return copy.last_post_at, copy.views or 0, copy.barred, *counts
 
 
-def _copy(thread: PlainThread, source: str) -> Copy:
+def _copy(thread: "PlainThread", source: str) -> Copy:
     # As on GitHub, the question carries the thread's date, by which a newer copy is known.
     first, *replies = thread.posts
     first = first.model_copy(update={"updated_at": thread.updated_at or first.updated_at})
@@ -93,7 +98,7 @@ def _copy(thread: PlainThread, source: str) -> Copy:
     )
 
 
-def _post(post: PlainPost, number: int) -> RawPost:
+def _post(post: "PlainPost", number: int) -> RawPost:
     return RawPost(
         key=number,
         number=number,
@@ -110,7 +115,7 @@ def _post(post: PlainPost, number: int) -> RawPost:
     )
 
 
-def _forum(thread: PlainThread) -> str:
+def _forum(thread: "PlainThread") -> str:
     """In HOST/PROJECT/issues/7, ids are unique within HOST/PROJECT; in HOST/tickets/7, HOST."""
     if thread.forum:
         return as_text(thread.forum).rpartition("://")[2].strip("/").lower()
