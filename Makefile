@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint cassettes
+.PHONY: run test lint docs cassettes
 
 run: .venv/installed
 	$(BIN)/summarize examples/topics.json --model local
@@ -14,6 +14,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Writes docs/commands.md from --help. The tests fail while it is outdated.
+docs: .venv/installed-dev
+	$(BIN)/python -m tests.record_commands
 
 # Records the embedded model's replies to the examples again; downloads the model if need be.
 cassettes: .venv/installed-dev

@@ -1,4 +1,4 @@
-"""Turn Discourse dumps into a knowledge base of grounded causes and fixes.
+"""Turn forum dumps into a knowledge base of grounded causes and fixes.
 
 The names in `__all__` are the public API; every submodule is private.
 """

@@ -1,4 +1,4 @@
-"""The filters that search, report and export share."""
+"""The filters that search, articles, report and export share."""
 
 import functools
 from collections.abc import Callable
@@ -78,13 +78,16 @@ FILTER_OPTIONS = (
         multiple=True,
         help="Only this value of a field that the prompt declares. May be repeated.",
     ),
-    click.option("--tag", "tags", metavar="TAG", multiple=True, help="Only this tag."),
+    click.option(
+        "--tag", "tags", metavar="TAG", multiple=True, help="Only this tag. May be repeated."
+    ),
     click.option(
         "--source",
         "sources",
         metavar="KIND",
         multiple=True,
-        help="Only this kind of site, such as discourse.",
+        help="Only discourse, github-issues, github-discussions, stackexchange or plain. "
+        "May be repeated.",
     ),
     option("--include-rejected", is_flag=True, help="Keep the entries that a reviewer rejected."),
 )

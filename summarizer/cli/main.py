@@ -13,17 +13,17 @@ from summarizer.errors import SummarizeError
 
 # Each is `command` in the module of its name, imported on use so that `--help` stays quick.
 COMMANDS = {
-    "run": "Summarise dump files and folders (the default).",
+    "run": "Make an entry for each thread in your dumps (the default).",
     "fetch": "Make or refresh a dump folder from a live Discourse forum.",
     "review": "Review entries in the browser.",
     "search": "Find entries by words or a pasted error.",
     "index": "Let search and articles go by meaning, with a small local model.",
     "articles": "Gather the threads about each error or question, with their remedies.",
     "report": "Show which errors get solved, and how.",
-    "export": "Write entries as JSONL, CSV, Markdown or a suite.",
+    "export": "Write entries as JSONL, CSV, a Markdown site or an eval suite.",
     "eval": "Score a model and prompt on labelled threads.",
-    "calibrate": "Refit the locator and the confidence on your labels.",
-    "batch": "Run the job through a Batch API at half price.",
+    "calibrate": "Refit the choice of fix posts, and the confidence, on your labels.",
+    "batch": "Like run, but through a Batch API, at half price.",
 }
 
 
@@ -52,7 +52,8 @@ class Commands(click.Group):
 def cli() -> None:
     """Turn forum dumps into a knowledge base of causes and fixes.
 
-    Start with `summarize DUMP_FOLDER`. `summarize run --help` lists its options.
+    Dumps may come from Discourse, GitHub or Stack Exchange, or be plain JSON threads. Start with
+    `summarize DUMP_FOLDER --model none`. `summarize COMMAND --help` lists a command's options.
     """
 
 

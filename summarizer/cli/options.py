@@ -46,17 +46,36 @@ def option(flag: str, *names: str, **attributes: Any) -> Decorator:
     return click.option(flag, *names, envvar=variable, **attributes)
 
 
-kb_option = option("--kb", type=FOLDER, default="kb", show_default=True, help="Knowledge base.")
+kb_option = option(
+    "--kb", type=FOLDER, default="kb", show_default=True, help="The knowledge base's folder."
+)
 json_option = option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-forum_option = option("--forum", metavar="HOST", help="The forum's host, where dumps lack it.")
+forum_option = option(
+    "--forum", metavar="HOST[/PATH]", help="The forum or repository, where dumps do not name it."
+)
 
 MODEL_OPTIONS = (
-    option("--model", help="An API model name, a GGUF file, 'local' (embedded) or 'none'."),
+    option(
+        "--model",
+        metavar="MODEL",
+        help="An API model name, a GGUF file, 'local' (embedded) or 'none'. Without it, --base-url "
+        "or OPENAI_API_KEY chooses a server's model, and otherwise the embedded one is downloaded.",
+    ),
     option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint."),
-    option("--prompt", metavar="NAME|FILE", help="'full', 'guided' or your own template."),
+    option(
+        "--prompt",
+        metavar="NAME|FILE",
+        help="'full' (default for servers), 'guided' (for embedded models) or your own template.",
+    ),
     option("--check", metavar="MODEL", help="A second model that settles an entry's doubts."),
     option("--check-all", is_flag=True, help="Have --check read undoubted entries too."),
-    option("--cache", type=FOLDER, default="cache", show_default=True, help="Reply cache."),
+    option(
+        "--cache",
+        type=FOLDER,
+        default="cache",
+        show_default=True,
+        help="The folder of cached replies.",
+    ),
     option(
         "--calibration",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
@@ -77,8 +96,17 @@ MODEL_OPTIONS = (
         callback=lambda context, parameter, text: parse_extra_body(text),
         help="Fields to add to every request, such as one that turns thinking off.",
     ),
-    option("--price", type=PricePair(), help="USD a million input and output tokens."),
-    option("--max-cost", type=Amount(zero=True), metavar="USD", help="Never spend more."),
+    option(
+        "--price",
+        type=PricePair(),
+        help="USD a million input and output tokens, in place of the list price.",
+    ),
+    option(
+        "--max-cost",
+        type=Amount(zero=True),
+        metavar="USD",
+        help="Stop before spending more than this.",
+    ),
     option("--rpm", type=Amount(), help="Most requests a minute."),
     option("--tpm", type=Amount(), help="Most tokens a minute."),
     option("--refresh", is_flag=True, help="Ask again even where a reply is cached."),

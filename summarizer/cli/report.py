@@ -22,8 +22,9 @@ OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
     "--by",
     metavar="KEY",
     multiple=True,
-    help="Group by year, month, family, category, tag, fix_author_role, a package's version "
-    "(torch, cuda, driver…) or a declared field. Given twice, it makes a cross table.",
+    help="Group by year, month, family, category, tag, source, forum, fix_author, "
+    "fix_author_role, a package's version (torch, cuda, driver…) or a declared field. "
+    "Given twice, it makes a cross table.",
 )
 @json_option
 @click.option(
@@ -48,7 +49,11 @@ OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
     help="Your own families, in place of those for CUDA and PyTorch.",
 )
 @click.option(
-    "--family", "names", metavar="NAME", multiple=True, help="Only this family, or 'all'."
+    "--family",
+    "names",
+    metavar="NAME",
+    multiple=True,
+    help="Only this family of errors, or 'all'. May be repeated.",
 )
 @click.option(
     "--limit",

@@ -38,7 +38,14 @@ class TakesPastedText(click.Command):
 @click.argument("query", nargs=-1)
 @kb_option
 # Not from SUMMARIZE_LIMIT, which limits a run.
-@click.option("--limit", type=COUNT, default=10, show_default=True, metavar="N", help="Most shown.")
+@click.option(
+    "--limit",
+    type=COUNT,
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="Show at most N entries.",
+)
 @family_option
 @filter_options
 @json_option

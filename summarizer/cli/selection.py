@@ -13,7 +13,11 @@ SELECTION_OPTIONS = (
     click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path)),
     kb_option,
     forum_option,
-    option("--match", metavar="REGEX", help="Only threads that match; or family:NAME, family:all."),
+    option(
+        "--match",
+        metavar="REGEX",
+        help="Only threads whose text matches, or with an error of family:NAME or family:all.",
+    ),
     option(
         "--tag",
         "tags",
@@ -21,8 +25,10 @@ SELECTION_OPTIONS = (
         multiple=True,
         help="Only threads with this tag. May be repeated.",
     ),
-    option("--limit", type=click.IntRange(min=0), metavar="N", help="At most N new threads."),
-    option("--force", is_flag=True, help="Rebuild unchanged entries too, from cached replies."),
+    option(
+        "--limit", type=click.IntRange(min=0), metavar="N", help="At most N new or changed threads."
+    ),
+    option("--force", is_flag=True, help="Rebuild unchanged entries too, reusing cached replies."),
 )
 
 
