@@ -99,8 +99,9 @@ def _fields_of(line: str) -> dict[str, Any]:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, value in pairs:
-        if fields.setdefault(name, value) != value:
+        if name in fields and fields[name] != value:
             raise ValueError(f'"{name}" is given twice, with different values.')
+        fields[name] = value
     return fields
 
 

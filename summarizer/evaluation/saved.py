@@ -75,7 +75,7 @@ def saved_thread(suite: str, scored: Scored) -> SavedThread:
 
 
 def field_digests(label: Label) -> dict[str, str]:
-    return {name: digest(value)[:DIGEST_LENGTH] for name, value in label.fields.items()}
+    return {name: digest(value)[:DIGEST_LENGTH] for name, value in sorted(label.fields.items())}
 
 
 def without_folder(name: str) -> str:

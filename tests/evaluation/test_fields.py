@@ -128,6 +128,12 @@ def test_a_value_that_is_not_declared_is_refused_before_any_request(run_eval, se
     assert "driver, library" in result.err
 
 
+def test_a_number_must_be_finite(run_eval, server):
+    suite = suite_with({"gpus": float("nan")})
+    result = run_eval(suite, *prompt("{gpus: {type: number}}"), server=server)
+    assert '"gpus" is NaN, but the prompt says that gpus must be a number' in result.err
+
+
 def test_a_field_that_only_one_side_has_is_named(run_eval, server):
     text = run_eval(suite_with({"layr": "driver"}), *prompt(LAYER), server=server).out
     assert "Not scored: layr." in text
