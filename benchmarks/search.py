@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 from summarizer.entry import WITH_FIX, Entry, ErrorLine, Provenance
-from summarizer.facts.error_lines import signature
+from summarizer.facts.signatures import signature
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.article_store import ArticleStore
 from summarizer.kb.meanings import VECTOR_BYTES, Meanings, texts_of

@@ -20,8 +20,9 @@ from summarizer.locate.links import URL
 from summarizer.run.loop import Progress, ask_all
 from summarizer.thread import digest
 from summarizer.verify.doubts import doubts_on_wording
-from summarizer.verify.refusals import refusals_of, sentences_of
-from summarizer.verify.source import Source
+from summarizer.verify.refusals import refusals_of
+from summarizer.verify.source_text import SourceText
+from summarizer.verify.spans import sentences_of
 
 TOKENS_A_TEXT = 150
 SPARE_TOKENS = 200  # For a second request's list of faults.
@@ -142,7 +143,7 @@ def _verify(draft: _Draft, answer: WordedArticle) -> list[str]:
 
 def _unfounded(text: str, title: str, source: str) -> Iterator[str]:
     """A doubt counts as a refusal here, since the entries' own text can stand in."""
-    known, said = Source(f"{title}\n{source}"), [span.text for span in sentences_of(source)]
+    known, said = SourceText(f"{title}\n{source}"), [span.text for span in sentences_of(source)]
     yield from (refusal.reason for refusal in refusals_of(text, known))
     yield from (doubt.text for doubt in doubts_on_wording("fix", text, [title, *said], known))
     if (count := _COUNT.search(text)) and count[0].lower() not in source.lower():

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from summarizer.entry import ErrorLine
-from summarizer.locate.dialogue import reactions_to
 from summarizer.locate.excerpts import plain
 from summarizer.locate.links import without_links
 from summarizer.locate.locator import Located
 from summarizer.locate.roles import asks, questions_of, tells_the_story
 from summarizer.locate.segments import Segment
 from summarizer.locate.turns import MENTION, Turn
+from summarizer.locate.verdicts import reactions_to
 from summarizer.thread import QUOTE_PREFIX, lines_of
 
 Count = Callable[[str], int]

@@ -8,11 +8,11 @@ from summarizer.facts.environment import find_environment
 from summarizer.facts.error_lines import find_errors
 from summarizer.fields.declared import DeclaredField
 from summarizer.locate.attempts import failed_attempts
-from summarizer.locate.dialogue import confirmation_of
 from summarizer.locate.excerpts import plain, shortened
 from summarizer.locate.locator import Located
 from summarizer.locate.roles import problem_of
 from summarizer.locate.segments import Segment
+from summarizer.locate.verdicts import confirmation_of
 
 Field = Literal["fix", "root_cause", "confirmation", "failed_attempts"]
 INCOMPLETE = "The dump lacks some of this thread's posts, which may change the story."

@@ -6,7 +6,7 @@ from summarizer.ask.drafting import with_cause, with_fix, without_fix
 from summarizer.entry import Entry
 from summarizer.locate.causes import cause_segments, told_apart
 from summarizer.locate.excerpts import markdown_of
-from summarizer.locate.extract import fix_segments
+from summarizer.locate.fixes import fix_segments
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import Segment
 from summarizer.locate.weights import LocatorWeights

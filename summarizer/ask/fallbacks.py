@@ -2,11 +2,11 @@
 
 from summarizer.ask.drafting import citing, with_cause
 from summarizer.entry import Entry
-from summarizer.locate.dialogue import refutation_of
 from summarizer.locate.excerpts import markdown_of, shortened
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import Segment
 from summarizer.locate.turns import says_how
+from summarizer.locate.verdicts import refutation_of
 from summarizer.verify.quotes import segments_quoted
 
 

@@ -12,14 +12,14 @@ from summarizer.ask.verified import Verified, fallen_back
 from summarizer.entry import Entry
 from summarizer.llm.faults import CutOff
 from summarizer.locate.excerpts import markdown_of
-from summarizer.locate.extract import for_rewording
+from summarizer.locate.fixes import for_rewording
 from summarizer.locate.links import URL
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import Segment
 from summarizer.locate.weights import LocatorWeights
 from summarizer.verify.doubts import doubts_on_certainty
 from summarizer.verify.rewording import dropped_from, refusals_of_rewording
-from summarizer.verify.source import Source
+from summarizer.verify.source_text import SourceText
 from summarizer.verify.verifier import Verifier
 
 
@@ -71,7 +71,7 @@ class GuidedReader(ModelReader):
         if len(dropped) == len(prose) or 2 * _length(lost) > _length(owed):
             # Told that it left things out, a small model only leaves them out again.
             return fallen_back(entry, ())
-        support = Source(" ".join(segment.text for segment in prose)).share_of(answer.fix)
+        support = SourceText(" ".join(segment.text for segment in prose)).share_of(answer.fix)
         text = _with_the_rest(answer.fix, found, prose, dropped)
         if entry.root_cause and entry.root_cause in text:
             entry = with_cause(entry, None, [])  # The model copied it into the fix as well.

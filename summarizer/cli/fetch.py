@@ -24,7 +24,7 @@ FAILURES_NAMED = 10
 def _date(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
     from datetime import datetime
 
-    from summarizer.sources.fields import as_time
+    from summarizer.sources.json_values import as_time
 
     try:
         return "" if value is None else as_time(datetime.fromisoformat(value).isoformat())

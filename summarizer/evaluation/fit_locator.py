@@ -8,18 +8,15 @@ from summarizer.evaluation.fit_linear import Choice, fit, yes_or_no
 from summarizer.evaluation.labels import Label, missing_facts
 from summarizer.locate.causes import cause_features
 from summarizer.locate.conversation import Conversation, conversation_of
-from summarizer.locate.extract import MAX_SCORED
-from summarizer.locate.features import (
-    Features,
-    post_features,
-    question_features,
-    segment_features,
-    thread_features,
-)
+from summarizer.locate.features import Features
+from summarizer.locate.fixes import MAX_SCORED
 from summarizer.locate.locator import candidates_among, shares_of
 from summarizer.locate.opening import trouble_features
+from summarizer.locate.post_features import post_features
+from summarizer.locate.segment_features import segment_features
 from summarizer.locate.segments import Segment
 from summarizer.locate.terms import stems_of
+from summarizer.locate.thread_features import question_features, thread_features
 from summarizer.locate.turns import Turn
 from summarizer.locate.weights import LocatorWeights
 from summarizer.thread import Thread

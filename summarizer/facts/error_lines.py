@@ -9,8 +9,6 @@ from summarizer.facts.messages import MAX_LENGTH, hints_in, messages_in
 from summarizer.facts.signatures import signature
 from summarizer.thread import Thread
 
-__all__ = ["find_errors", "signature"]
-
 MAX_ERRORS = 10
 MAX_PER_POST = 6
 TITLE_OVERLAP = 12  # Letters at the start of a title's error that show it to repeat a post's.

@@ -73,7 +73,7 @@ class History:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def case(self, entry_id: str) -> Dossier:
+    def dossier(self, entry_id: str) -> Dossier:
         rows = self._database.rows(
             "SELECT key, revision, review, generated, reviewed, thread,"
             " (SELECT thread FROM reviews WHERE step = entries.review AND entries.stale),"
@@ -129,8 +129,8 @@ class History:
         for some in in_turns(self._made_together(step)):
             with self._database.writing(durable=True):
                 for one, entry_id, before in some:
-                    if (case := self.case(entry_id)).step == one:
-                        self._move(case, "undone", before)
+                    if (dossier := self.dossier(entry_id)).step == one:
+                        self._move(dossier, "undone", before)
                         undone = True
         if not undone or (decision := self.decision(step)) is None:
             raise Conflict("That review has already been undone or replaced.")
@@ -142,8 +142,8 @@ class History:
         for some in in_turns(self._made_together(step)):
             with self._database.writing(durable=True):
                 for one, entry_id, _ in some:
-                    if self._redoable(case := self.case(entry_id)) == one:
-                        self._move(case, "redone", one)
+                    if self._redoable(dossier := self.dossier(entry_id)) == one:
+                        self._move(dossier, "redone", one)
                         redone = True
         if not redone or (decision := self.decision(step)) is None:
             raise Conflict(
@@ -152,17 +152,17 @@ class History:
         return decision
 
     def redo_on_entry(self, entry_id: str, revision: int) -> int:
-        with self._deciding(entry_id, revision) as case:
-            step = self._redoable(case)
+        with self._deciding(entry_id, revision) as dossier:
+            step = self._redoable(dossier)
             if step is None:
                 raise Conflict("This entry has no undo to take back.")
-            self._move(case, "redone", step)
+            self._move(dossier, "redone", step)
             return step
 
-    def undone(self, case: Dossier) -> Step | None:
+    def undone(self, dossier: Dossier) -> Step | None:
         """The review that a redo on this entry would bring back."""
-        step = self._redoable(case)
-        steps = self.history(case.entry.id) if step else []
+        step = self._redoable(dossier)
+        steps = self.history(dossier.entry.id) if step else []
         return next((one for one in steps if one.step == step), None)
 
     def restore(self, entry_id: str, revision: int, step: int) -> int:
@@ -171,19 +171,19 @@ class History:
         The copy keeps the thread that its reviewer saw, so it is stale if the thread has changed.
         """
         copied = "key, action, method, note, entry, generated, thread, had_doubts"
-        with self._deciding(entry_id, revision) as case:
+        with self._deciding(entry_id, revision) as dossier:
             restored: int | None = self._database.value(
                 f"INSERT INTO reviews ({copied}, made_at, replaces) SELECT {copied}, ?, ?"
                 " FROM reviews WHERE step = ? AND key = ? AND action IN ('approved', 'edited')"
                 " AND method != 'bulk' RETURNING step",
-                [now(), case.step, step, case.key],
+                [now(), dossier.step, step, dossier.key],
             )
             if restored is None:
                 raise UsageError("This entry has no such approval or edit to restore.")
-            self._put_in_force(case, restored)
+            self._put_in_force(dossier, restored)
             return restored
 
-    def _redoable(self, case: Dossier) -> int | None:
+    def _redoable(self, dossier: Dossier) -> int | None:
         """The undone review that followed the one in force, unless a newer decision was made."""
         step: int | None = self._database.value(
             "SELECT undone.step FROM reviews AS undo JOIN reviews AS undone"
@@ -191,7 +191,7 @@ class History:
             " WHERE undo.key = ?1 AND undo.action = 'undone' AND undone.replaces IS ?2"
             " AND undo.step > (SELECT max(step) FROM reviews WHERE key = ?1 AND entry IS NOT NULL)"
             " ORDER BY undo.step DESC LIMIT 1",
-            [case.key, case.step],
+            [dossier.key, dossier.step],
         )
         return step
 
@@ -214,23 +214,27 @@ class History:
     @contextmanager
     def _deciding(self, entry_id: str, revision: int) -> Iterator[Dossier]:
         with self._database.writing(durable=True):
-            case = self.case(entry_id)
-            if case.revision != revision or case.withdrawn:
+            dossier = self.dossier(entry_id)
+            if dossier.revision != revision or dossier.withdrawn:
                 raise Conflict("Another tab or a run changed this entry, so nothing was saved.")
-            yield case
+            yield dossier
 
-    def _move(self, case: Dossier, action: str, to: int | None) -> None:
+    def _move(self, dossier: Dossier, action: str, to: int | None) -> None:
         self._database.rows(
             "INSERT INTO reviews (key, action, made_at, replaces) VALUES (?, ?, ?, ?)",
-            [case.key, action, now(), case.step],
+            [dossier.key, action, now(), dossier.step],
         )
-        self._put_in_force(case, to)
+        self._put_in_force(dossier, to)
 
-    def _put_in_force(self, case: Dossier, step: int | None) -> None:
-        entry = current.refresh(self._database, case.key, step, case.generated, case.thread)
-        if not (case.withdrawn or same_wording(entry, case.entry)):
-            current.index(self._database, case.key, entry, case.thread)
-        self._database.rows("UPDATE entries SET revision = revision + 1 WHERE key = ?", [case.key])
+    def _put_in_force(self, dossier: Dossier, step: int | None) -> None:
+        entry = current.refresh(
+            self._database, dossier.key, step, dossier.generated, dossier.thread
+        )
+        if not (dossier.withdrawn or same_wording(entry, dossier.entry)):
+            current.index(self._database, dossier.key, entry, dossier.thread)
+        self._database.rows(
+            "UPDATE entries SET revision = revision + 1 WHERE key = ?", [dossier.key]
+        )
 
 
 def in_turns(items: Sequence[Item]) -> Iterator[Sequence[Item]]:

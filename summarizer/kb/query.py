@@ -23,7 +23,8 @@ class Query:
 
 def parse(text: str) -> Query:
     # Imported here because compiling its patterns would slow every command's start.
-    from summarizer.facts.error_lines import find_errors, signature
+    from summarizer.facts.error_lines import find_errors
+    from summarizer.facts.signatures import signature
 
     if len(text) > 2 * EDGE:
         text = f"{text[:EDGE]}\n{text[-EDGE:]}"

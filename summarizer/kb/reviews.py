@@ -15,39 +15,43 @@ class Reviews(History):
 
     def approve(self, entry_id: str, revision: int) -> int:
         """Approves the current entry, which settles its doubts."""
-        with self._deciding(entry_id, revision) as case:
-            entry = case.entry
-            if entry.review.stale or case.held:
+        with self._deciding(entry_id, revision) as dossier:
+            entry = dossier.entry
+            if entry.review.stale or dossier.held:
                 reading = Edit(status=entry.status, fix=entry.fix, fix_posts=entry.fix_posts)
-                check(reading, case.thread)
-            return self._vouch(case, entry.but(doubts=()), _lasting_note(entry))
+                check(reading, dossier.thread)
+            return self._vouch(dossier, entry.but(doubts=()), _lasting_note(entry))
 
     def approve_generated(self, entry_id: str, revision: int) -> int:
         """Gives up the reviewed text for what the latest run wrote."""
-        with self._deciding(entry_id, revision) as case:
-            entry, had_doubts = case.generated.but(doubts=()), bool(case.generated.doubts)
-            return self._record(case, entry, "approved", had_doubts, _lasting_note(case.entry))
+        with self._deciding(entry_id, revision) as dossier:
+            entry, had_doubts = dossier.generated.but(doubts=()), bool(dossier.generated.doubts)
+            return self._record(
+                dossier, entry, "approved", had_doubts, _lasting_note(dossier.entry)
+            )
 
     def reject(self, entry_id: str, revision: int, note: str | None = None) -> int:
         """Without a `note` the entry keeps the one that it has."""
-        with self._deciding(entry_id, revision) as case:
-            note = note or case.entry.review.note
-            return self._record(case, case.entry, "rejected", self._had_doubts(case), note)
+        with self._deciding(entry_id, revision) as dossier:
+            note = note or dossier.entry.review.note
+            return self._record(dossier, dossier.entry, "rejected", self._had_doubts(dossier), note)
 
     def edit(self, entry_id: str, revision: int, edit: Edit, note: str | None = None) -> int:
         """Saving without a change is an approval."""
-        with self._deciding(entry_id, revision) as case:
-            return self._vouch(case, edited(case.entry, edit, case.thread), note)
+        with self._deciding(entry_id, revision) as dossier:
+            return self._vouch(dossier, edited(dossier.entry, edit, dossier.thread), note)
 
     def label_blind(self, entry_id: str, revision: int, edit: Edit, note: str | None = None) -> int:
         """The label counts as an ordinary edit if it was written after a sight of the answer."""
-        with self._deciding(entry_id, revision) as case:
-            if case.entry.review.method == "single":
+        with self._deciding(entry_id, revision) as dossier:
+            if dossier.entry.review.method == "single":
                 raise Conflict("This entry has a review, which a blind label cannot replace.")
-            entry = labelled_blind(case.generated, edit, case.thread)
-            same_label = case.entry.review.method == "blind" and same_wording(entry, case.entry)
-            method = "blind" if same_label or not case.shown else "single"
-            return self._record(case, entry, "edited", None, note, method=method)
+            entry = labelled_blind(dossier.generated, edit, dossier.thread)
+            same_label = dossier.entry.review.method == "blind" and same_wording(
+                entry, dossier.entry
+            )
+            method = "blind" if same_label or not dossier.shown else "single"
+            return self._record(dossier, entry, "edited", None, note, method=method)
 
     def approve_in_bulk(self, seen: Sequence[tuple[str, int]]) -> int | None:
         """Approves each (id, revision) that is still pending and unchanged. Nobody has read these
@@ -56,11 +60,11 @@ class Reviews(History):
         for some in in_turns(seen):
             with self._database.writing(durable=True):
                 for entry_id, revision in some:
-                    case = self.case(entry_id)
-                    if case.revision == revision and case.step is None:
-                        doubted = bool(case.entry.doubts)
+                    dossier = self.dossier(entry_id)
+                    if dossier.revision == revision and dossier.step is None:
+                        doubted = bool(dossier.entry.doubts)
                         step = self._record(
-                            case, case.entry, "approved", doubted, method="bulk", batch=batch
+                            dossier, dossier.entry, "approved", doubted, method="bulk", batch=batch
                         )
         return step
 
@@ -85,19 +89,21 @@ class Reviews(History):
                 for row in new:
                     self._database.rows("INSERT OR IGNORE INTO shown VALUES (?)", row)
 
-    def _vouch(self, case: Dossier, entry: Entry, note: str | None) -> int:
+    def _vouch(self, dossier: Dossier, entry: Entry, note: str | None) -> int:
         """A person's words stay `edited` when they are approved, and a blind label stays blind
         unless it is changed after a sight of the generated text."""
-        state_before, method_before = self._last_vouched(case)
-        changed = not same_wording(entry, case.entry)
+        state_before, method_before = self._last_vouched(dossier)
+        changed = not same_wording(entry, dossier.entry)
         state: ReviewState = "edited" if changed or state_before == "edited" else "approved"
-        method = "blind" if method_before == "blind" and not (changed and case.shown) else "single"
-        return self._record(case, entry, state, self._had_doubts(case), note, method=method)
+        method = (
+            "blind" if method_before == "blind" and not (changed and dossier.shown) else "single"
+        )
+        return self._record(dossier, entry, state, self._had_doubts(dossier), note, method=method)
 
-    def _last_vouched(self, case: Dossier) -> tuple[str | None, str | None]:
+    def _last_vouched(self, dossier: Dossier) -> tuple[str | None, str | None]:
         """The state and method of the review in force or, if that is a rejection, of the one
         whose text was rejected."""
-        step = case.step
+        step = dossier.step
         while step is not None:
             ((state, method, step),) = self._database.rows(
                 "SELECT action, method, replaces FROM reviews WHERE step = ?", [step]
@@ -106,17 +112,17 @@ class Reviews(History):
                 return state, method
         return None, None
 
-    def _had_doubts(self, case: Dossier) -> bool | None:
+    def _had_doubts(self, dossier: Dossier) -> bool | None:
         """Whether the generated text that the entry comes from had doubts before anyone settled
         them. None if the entry comes from a blind label."""
-        if case.step is None:
-            return bool(case.generated.doubts)
-        had = self._database.value("SELECT had_doubts FROM reviews WHERE step = ?", [case.step])
+        if dossier.step is None:
+            return bool(dossier.generated.doubts)
+        had = self._database.value("SELECT had_doubts FROM reviews WHERE step = ?", [dossier.step])
         return None if had is None else bool(had)
 
     def _record(
         self,
-        case: Dossier,
+        dossier: Dossier,
         entry: Entry,
         state: ReviewState,
         had_doubts: bool | None,
@@ -125,15 +131,15 @@ class Reviews(History):
         method: str = "single",
         batch: str | None = None,
     ) -> int:
-        if method != "blind" and not _filled_in(case.generated):
+        if method != "blind" and not _filled_in(dossier.generated):
             # A run with no model leaves every field null, which does not say that the thread is
             # silent. Such nulls must neither become labels nor hide what a later run finds.
             entry = entry.but(fields=_filled_in(entry))
-        about = [case.key, state, method, note or None, now(), batch, case.step, had_doubts]
+        about = [dossier.key, state, method, note or None, now(), batch, dossier.step, had_doubts]
         snapshots = [
             dump_entry(entry.but(review=Review())),
-            dump_entry(case.generated),
-            dump_thread(case.thread),
+            dump_entry(dossier.generated),
+            dump_thread(dossier.thread),
         ]
         step: int = self._database.value(
             "INSERT INTO reviews (key, action, method, note, made_at, batch, replaces, had_doubts,"
@@ -142,7 +148,7 @@ class Reviews(History):
         )
         if method == "single" and had_doubts is not None:
             self.mark_shown([entry.id])
-        self._put_in_force(case, step)
+        self._put_in_force(dossier, step)
         return step
 
 

@@ -2,10 +2,11 @@
 
 import re
 
-from summarizer.locate.dialogue import refutation_of
+from summarizer.locate.cues import ADVISING
 from summarizer.locate.locator import Located
-from summarizer.locate.segments import ADVISING, Segment
+from summarizer.locate.segments import Segment
 from summarizer.locate.turns import says_how
+from summarizer.locate.verdicts import refutation_of
 
 MAX_ATTEMPTS = 3
 MAX_REFUTATION_WORDS = 20  # A longer sentence is seldom simply about the advice.

@@ -3,12 +3,14 @@
 import re
 
 from summarizer.locate.conversation import Conversation
-from summarizer.locate.extract import MAX_POSTS, MAX_SCORED
-from summarizer.locate.features import Features, segment_features
+from summarizer.locate.cues import ADVISING
+from summarizer.locate.features import Features
+from summarizer.locate.fixes import MAX_POSTS, MAX_SCORED
 from summarizer.locate.locator import Located
 from summarizer.locate.opening import trouble_features
 from summarizer.locate.passages import leans_back
-from summarizer.locate.segments import ADVISING, Segment
+from summarizer.locate.segment_features import segment_features
+from summarizer.locate.segments import Segment
 from summarizer.locate.turns import Turn, gives_a_step, says_how
 from summarizer.locate.weights import LocatorWeights, probability
 

@@ -3,8 +3,7 @@
 import re
 from typing import NamedTuple
 
-from summarizer.locate.cues import cues_in, words_of
-from summarizer.locate.segments import ADVISING
+from summarizer.locate.cues import ADVISING, cues_in, words_of
 from summarizer.locate.terms import FUNCTION_WORDS, stem, tokens_of
 
 _SWITCHED_OFF = r"off|false|(?:(?<==)|(?<== )|(?<=to ))(?:0(?!\.\d)|zero)"

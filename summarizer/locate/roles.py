@@ -2,10 +2,10 @@
 
 import re
 
-from summarizer.locate.cues import cues_in, words_of
+from summarizer.locate.cues import ADVISING, cues_in, words_of
 from summarizer.locate.excerpts import plain
 from summarizer.locate.locator import Located
-from summarizer.locate.segments import ADVISING, Segment
+from summarizer.locate.segments import Segment
 from summarizer.locate.turns import SOLVED
 
 _TITLE_MARK = re.compile(r"[\[(]\s*(?:solved|resolved|fixed|closed)\s*[\])]\s*:?", re.I)

@@ -9,8 +9,6 @@ from summarizer.locate.sentences import CARRIES_ON, is_table, pieces_of
 from summarizer.locate.terms import NAME
 from summarizer.thread import Post
 
-__all__ = ["ADVISING", "Segment", "continues", "pieces_of", "segments_of"]
-
 # The middle of a post with more lines or sentences than this is a pasted log.
 MAX_SEGMENTS = 400
 MIN_QUOTED_SPACES = 4  # Two people may well write the same shorter sentence.

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from summarizer.locate.segments import ADVISING, Segment
+from summarizer.locate.cues import ADVISING
+from summarizer.locate.segments import Segment
 from summarizer.locate.terms import NAME, content_words
 from summarizer.thread import Post
 

@@ -148,7 +148,8 @@ def _set_aside(target: Path, old: Path, *, in_use: bool) -> None:
 
 def _plan(folder: Path, draft: StagedFiles, listed: dict[str, str]) -> tuple[list[str], list[str]]:
     """The files to put in place, and those to remove."""
-    changed, in_the_way = [], []
+    changed: list[str] = []
+    in_the_way: list[str] = []
     for name, new in draft.hashes.items():
         present, ours = _hash_of(folder / name), listed.get(name, "").split()
         if present == new:

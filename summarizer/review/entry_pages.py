@@ -21,7 +21,9 @@ pages = Blueprint("entry", __name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Refusal:
+class Unsaved:
+    """A decision that was refused, with what the person had typed."""
+
     action: str
     message: str
     typed: Form | None = None
@@ -41,27 +43,27 @@ def done() -> ResponseReturnValue:
 
 @pages.get("/entry/<entry_id>")
 def show(entry_id: str) -> ResponseReturnValue:
-    return _entry_page(_case(entry_id))
+    return _entry_page(_dossier(entry_id))
 
 
 @pages.post("/entry/<entry_id>")
 def decide(entry_id: str) -> ResponseReturnValue:
-    action, case = request.form.get("action", ""), _case(entry_id)
-    typed = posted(request.form, _saved_form(case), number("revision"))
+    action, dossier = request.form.get("action", ""), _dossier(entry_id)
+    typed = posted(request.form, _saved_form(dossier), number("revision"))
     place = queue().place(entry_id)  # Taken first, because an edit moves the entry.
     try:
-        step = _apply(action, case, typed)
+        step = _apply(action, dossier, typed)
     except InvalidEdit as error:
         # The form keeps its revision, so a change in another tab is still noticed next time.
-        typed = typed if action == "edit" else _saved_form(case)
-        refusal = Refusal("edit", "Nothing was saved.", replace(typed, problems=error.problems))
-        return _entry_page(case, refusal), 422
+        typed = typed if action == "edit" else _saved_form(dossier)
+        refusal = Unsaved("edit", "Nothing was saved.", replace(typed, problems=error.problems))
+        return _entry_page(dossier, refusal), 422
     except Conflict as error:
-        case = _case(entry_id)
-        merged = typed.merged_with(_saved_form(case)) if action == "edit" else typed
-        return _entry_page(case, Refusal(action, str(error), merged)), 409
+        dossier = _dossier(entry_id)
+        merged = typed.merged_with(_saved_form(dossier)) if action == "edit" else typed
+        return _entry_page(dossier, Unsaved(action, str(error), merged)), 409
     except StorageError as error:
-        return _entry_page(case, Refusal(action, str(error), typed)), 503
+        return _entry_page(dossier, Unsaved(action, str(error), typed)), 503
     if action == "restore":
         return go_to(entry_id, **announce("did", step))
     told = announce("redone" if action == "redo" else "did", step)
@@ -70,24 +72,28 @@ def decide(entry_id: str) -> ResponseReturnValue:
 
 @pages.post("/entry/<entry_id>/note")
 def save_note(entry_id: str) -> ResponseReturnValue:
-    case = _case(entry_id)
+    dossier = _dossier(entry_id)
     if refused := change_note(entry_id):
-        return _entry_page(case, note=refused), refused.status
+        return _entry_page(dossier, note=refused), refused.status
     return go_to(entry_id, noted=1)
 
 
-def _case(entry_id: str) -> Dossier:
-    case = kb().reviews.case(entry_id)
-    if case.withdrawn:
+def _dossier(entry_id: str) -> Dossier:
+    dossier = kb().reviews.dossier(entry_id)
+    if dossier.withdrawn:
         abort(410, "The forum has made this topic private or deleted it. Its reviews are kept.")
-    return case
+    return dossier
 
 
-def _apply(action: str, case: Dossier, typed: Form) -> int:
-    reviews, seen, note = kb().reviews, (case.entry.id, typed.revision), typed.texts["note"].strip()
+def _apply(action: str, dossier: Dossier, typed: Form) -> int:
+    reviews, seen, note = (
+        kb().reviews,
+        (dossier.entry.id, typed.revision),
+        typed.texts["note"].strip(),
+    )
     match action, bool(view().blind):
         case "edit", blind:
-            edit = as_edit(typed, _editable(case), kb().declared_fields())
+            edit = as_edit(typed, _editable(dossier), kb().declared_fields())
             return (reviews.label_blind if blind else reviews.edit)(*seen, edit, note)
         case "approve", False:
             return reviews.approve(*seen)
@@ -102,27 +108,29 @@ def _apply(action: str, case: Dossier, typed: Form) -> int:
     raise UsageError("That is not something that can be done to an entry.")
 
 
-def _editable(case: Dossier) -> Entry | None:
+def _editable(dossier: Dossier) -> Entry | None:
     """What the edit form starts from. In blind mode that is the reviewer's own label, if any."""
-    if not view().blind or case.entry.review.method == "blind":
-        return case.entry
-    undone = kb().reviews.undone(case)
+    if not view().blind or dossier.entry.review.method == "blind":
+        return dossier.entry
+    undone = kb().reviews.undone(dossier)
     if undone and undone.entry and undone.method == "blind":
         return undone.entry.but(review=undone.entry.review.but(note=undone.note))
     return None
 
 
-def _saved_form(case: Dossier) -> Form:
-    return filled(_editable(case), kb().declared_fields(), case.revision)
+def _saved_form(dossier: Dossier) -> Form:
+    return filled(_editable(dossier), kb().declared_fields(), dossier.revision)
 
 
-def _entry_page(case: Dossier, refusal: Refusal | None = None, note: NoteForm | None = None) -> str:
-    entry, saved = case.entry, _saved_form(case)
+def _entry_page(
+    dossier: Dossier, refusal: Unsaved | None = None, note: NoteForm | None = None
+) -> str:
+    entry, saved = dossier.entry, _saved_form(dossier)
     labelled_blind = entry.review.method == "blind"
     shared: dict[str, Any] = {
         "entry_id": entry.id,
-        "revision": case.revision,
-        "thread": case.thread,
+        "revision": dossier.revision,
+        "thread": dossier.thread,
         "declared": kb().declared_fields(),
         "saved": saved,
         "form": refusal.typed if refusal and refusal.action == "edit" else saved,
@@ -131,22 +139,22 @@ def _entry_page(case: Dossier, refusal: Refusal | None = None, note: NoteForm | 
     }
     if view().blind:
         # This template is never handed the generated entry, so it cannot leak it.
-        return page("blind.html", shown=case.shown, labelled=labelled_blind, **shared)
-    if case.regenerated or not labelled_blind:
+        return page("blind.html", shown=dossier.shown, labelled=labelled_blind, **shared)
+    if dossier.regenerated or not labelled_blind:
         showing([entry.id])
-    earlier = case.thread_reviewed
-    lost = [post.number for post in removed_posts(earlier, case.thread)] if earlier else []
+    earlier = dossier.thread_reviewed
+    lost = [post.number for post in removed_posts(earlier, dossier.thread)] if earlier else []
     return page(
         "entry.html",
         entry=entry,
-        in_force=case.step,
-        regenerated=case.generated if case.regenerated else None,
-        held=case.held,
-        lost_posts=lost or case.thread.withdrawn,
-        changes=list(changes(earlier, case.thread)) if earlier else [],
-        highlights=highlights.in_posts(entry, case.thread),
+        in_force=dossier.step,
+        regenerated=dossier.generated if dossier.regenerated else None,
+        held=dossier.held,
+        lost_posts=lost or dossier.thread.withdrawn,
+        changes=list(changes(earlier, dossier.thread)) if earlier else [],
+        highlights=highlights.in_posts(entry, dossier.thread),
         history=kb().reviews.history(entry.id),
-        undone=kb().reviews.undone(case),
+        undone=kb().reviews.undone(dossier),
         note=note or note_form(entry.id),
         **shared,
     )

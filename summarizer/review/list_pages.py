@@ -10,7 +10,7 @@ from summarizer.facts.families import shipped_families
 from summarizer.kb.queue import common_signatures, last_key
 from summarizer.publish.report.figures import interval
 from summarizer.review.context import announce, kb, link, number, page, queue, showing, view
-from summarizer.review.view import LONGEST_FILTER, probability
+from summarizer.review.view import LONGEST_FILTER, typed_confidence
 from summarizer.thread import digest
 
 PAGE_SIZE = 50
@@ -74,7 +74,7 @@ def bulk() -> ResponseReturnValue:
     if view().blind:
         return redirect(link("entry.following"))
     typed = request.values.get("from", "").strip()
-    threshold = probability(typed or str(BULK_DEFAULT)) or 0.0
+    threshold = typed_confidence(typed or str(BULK_DEFAULT)) or 0.0
     with_doubted = bool(request.values.get("with_doubted")) or view().doubted == "yes"
     if "count" in request.form:
         choice = {"from": threshold, "with_doubted": with_doubted or None}

@@ -48,8 +48,8 @@ class View:
         _one_of("order", view.order, ORDERS)
         _one_of("family", view.family, [family.name for family in shipped_families()])
         _one_of("doubt filter", view.doubted, DOUBTED)
-        probability(view.min)
-        probability(view.max)
+        typed_confidence(view.min)
+        typed_confidence(view.max)
         return view
 
     @property
@@ -83,8 +83,8 @@ class View:
     def queue(self, kb: KnowledgeBase) -> Queue:
         filters = Filters(
             statuses=(self.status,) if self.status else (),
-            min_confidence=probability(self.min),
-            max_confidence=probability(self.max),
+            min_confidence=typed_confidence(self.min),
+            max_confidence=typed_confidence(self.max),
             signature=self.signature or None,
             families=(self.family,) if self.family else (),
             doubted=DOUBTED.get(self.doubted),
@@ -103,7 +103,7 @@ class View:
 _TEXTS = tuple(item.name for item in fields(View) if item.name != "declared")
 
 
-def probability(text: str) -> float | None:
+def typed_confidence(text: str) -> float | None:
     if not text:
         return None
     try:

@@ -17,9 +17,9 @@ from summarizer.sources.containers.contents import read_file
 from summarizer.sources.containers.files import File, open_files, printable
 from summarizer.sources.copies import Copy
 from summarizer.sources.discourse import Discourse
-from summarizer.sources.fields import as_forum
-from summarizer.sources.format import Found, Wanted
 from summarizer.sources.formats import FORMATS, Formats
+from summarizer.sources.interface import Found, Wanted
+from summarizer.sources.json_values import as_forum
 from summarizer.sources.merging import merge, split_by_forum
 from summarizer.sources.notices import Notice, NoticeLog, describe_notices, too_many_posts
 from summarizer.sources.topic import Topic, Withdrawal, withdrawal_in

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from summarizer.sources.copies import Copy
 from summarizer.sources.discourse import Discourse
-from summarizer.sources.fields import Json, as_list, as_object, as_text
-from summarizer.sources.format import Format, Wanted
 from summarizer.sources.github import GitHubDiscussions, GitHubIssues
+from summarizer.sources.interface import Format, Wanted
+from summarizer.sources.json_values import Json, as_list, as_object, as_text
 from summarizer.sources.notices import Notice
 from summarizer.sources.plain import Plain
 from summarizer.sources.stack_exchange import StackExchange

@@ -8,8 +8,8 @@ from itertools import takewhile
 
 from summarizer.errors import ThreadFailed
 from summarizer.sources.copies import Copy, RawPost
-from summarizer.sources.format import Format
 from summarizer.sources.formats import FORMATS, with_addresses
+from summarizer.sources.interface import Format
 from summarizer.sources.masking import count_masks, mask_secrets
 from summarizer.thread import Identity, Post, Thread, digest
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from summarizer.entry import Evidence
-from summarizer.locate.dialogue import confirmation_of
 from summarizer.locate.locator import Located
 from summarizer.locate.turns import Turn
+from summarizer.locate.verdicts import confirmation_of
 
 
 def confirming_words(

@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from summarizer.entry import Doubt, Entry
-from summarizer.locate.dialogue import confirmation_of, refutation_of
 from summarizer.locate.locator import Located
+from summarizer.locate.reversals import reversed_sentences
 from summarizer.locate.roles import guesses, reports_success
+from summarizer.locate.verdicts import confirmation_of, refutation_of
 from summarizer.verify.language import ENGLISH, language_of
 from summarizer.verify.literals import changed_numbers
-from summarizer.verify.refusals import brief, sentences_of, starts_a_step, unknown_clauses
-from summarizer.verify.sense import reversed_sentences
-from summarizer.verify.source import Source
+from summarizer.verify.refusals import brief, unknown_clauses
+from summarizer.verify.source_text import SourceText
+from summarizer.verify.spans import sentences_of, starts_a_step
 
 USUAL_SUPPORT = 0.4  # The share of a fix's words that its own posts should have.
 UNSURE = 0.6  # A model that claims less than this is often wrong that there is a fix at all.
@@ -21,11 +22,11 @@ ABOUT_THE_POSTS = frozenset({"refuted", "no_fix", "other_post", "unsure"})
 
 
 def doubts_on_wording(
-    field: str, text: str, cited: Sequence[str], thread: Source
+    field: str, text: str, cited: Sequence[str], thread: SourceText
 ) -> Iterator[Doubt]:
     """`cited` holds the sentences and code of the posts that the text is said to come from."""
     sentences = [span for span in sentences_of(text) if not span.code]
-    own = Source("\n".join(cited))
+    own = SourceText("\n".join(cited))
 
     def doubt(kind: str, words: str, reason: str) -> Doubt:
         return Doubt(field=field, kind=kind, text=f"“{brief(words)}” {reason}.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from summarizer.locate.links import URL, without_links
-from summarizer.verify.source import Source, folded
+from summarizer.verify.source_text import SourceText, folded
 
 _INLINE_CODE = re.compile(r"`([^`\n]+)`")
 # The patterns are ASCII, so that a name is found between Chinese characters too.
@@ -26,7 +26,7 @@ _PART = re.compile(
 _SETTING = re.compile(r"([a-z_]\w*)\s?=\s?(-?\d[\d.e-]*|true|false|none)\b", re.A)
 
 
-def unknown_literals(text: str, source: Source) -> Iterator[str]:
+def unknown_literals(text: str, source: SourceText) -> Iterator[str]:
     """A reason for each literal in a piece of prose that the source lacks."""
     for url in URL.findall(text):
         if not _has_link(url, source):
@@ -41,7 +41,7 @@ def unknown_literals(text: str, source: Source) -> Iterator[str]:
             yield f"the number {number} is not in the thread"
 
 
-def has_code(code: str, source: Source) -> bool:
+def has_code(code: str, source: SourceText) -> bool:
     """Code may be put together from the thread's names and numbers, as in `model.to(device)` for
     "move the model to the device", but a setting must not get a value from elsewhere."""
     code = folded(code)
@@ -50,7 +50,7 @@ def has_code(code: str, source: Source) -> bool:
     return all(_has_setting(name, value, source) for name, value in _SETTING.findall(code))
 
 
-def _has_part(part: str, source: Source) -> bool:
+def _has_part(part: str, source: SourceText) -> bool:
     if part[0].isdigit():
         pattern = rf"(?<!\d)(?<!\d\.){re.escape(part)}(?!\d)"
     else:
@@ -58,18 +58,18 @@ def _has_part(part: str, source: Source) -> bool:
     return re.search(pattern, source.folded) is not None
 
 
-def _has_setting(name: str, value: str, source: Source) -> bool:
+def _has_setting(name: str, value: str, source: SourceText) -> bool:
     """Whether the value stands near the name somewhere."""
     name, value = re.escape(name), rf"(?<![\d.]){re.escape(value)}(?!\.?\d)"
     return re.search(rf"{name}.{{0,40}}{value}|{value}.{{0,20}}{name}", source.folded) is not None
 
 
-def _has_link(url: str, source: Source) -> bool:
+def _has_link(url: str, source: SourceText) -> bool:
     bare = re.escape(folded(url).partition("://")[2].rstrip("/"))
     return re.search(rf"{bare}/?(?![\w/-]|\.\w)", source.folded) is not None
 
 
-def changed_numbers(text: str, source: Source) -> Iterator[str]:
+def changed_numbers(text: str, source: SourceText) -> Iterator[str]:
     """Each word and number, such as "torch 1.7", for which the source has only another number."""
     for name, number in _NAMED_NUMBER.findall(folded(without_links(text))):
         theirs = [given for word, given in _NAMED_NUMBER.findall(source.folded) if word == name]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from summarizer.locate.segments import Segment
 from summarizer.locate.turns import Turn
 from summarizer.thread import QUOTE_PREFIX, Post, lines_of
-from summarizer.verify.source import folded
+from summarizer.verify.source_text import folded
 
 # A model sees roles in the place of names, and often leaves out the target of a link.
 _SKIPPED = re.compile(r"(?<![\w.])@[\w.-]*\w|(?<=\])\([^\s)]*\)")

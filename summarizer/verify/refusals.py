@@ -1,12 +1,11 @@
 """What a program can be sure is not from the thread: a literal, or a stretch of foreign words."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from summarizer.thread import lines_of
 from summarizer.verify.literals import has_code, unknown_literals
-from summarizer.verify.source import Source, telling_words
+from summarizer.verify.source_text import SourceText, meaningful_words
+from summarizer.verify.spans import Span, clauses_of, sentences_of, starts_a_step
 
 # A paraphrase brings a new word here and there, and an invention brings several close together.
 # Along a sentence, each word that the thread lacks adds 1 and each that it has takes this off.
@@ -16,24 +15,6 @@ KNOWN_WORD_CREDIT = 0.25
 REFUSED_SCORE = 2.5
 BRIEF_CHARACTERS = 70
 
-# A full stop or a comma inside one of these ends nothing.
-_UNBROKEN = re.compile(r"`[^`\n]+`|\]\([^\s)]*\)|https?://\S*[^\s.,;:)]|\b(?:e\.g|i\.e|etc|vs)\.")
-_SENTENCE_END = re.compile(r"[.!?;:]\s+|[。！？；]")
-_CLAUSE_END = re.compile(r",\s+|，|\s(?=(?:and|then)\s)")
-
-
-@dataclass(frozen=True, slots=True)
-class Span:
-    """A part of a statement: a line of code, a sentence or a clause."""
-
-    start: int
-    text: str
-    code: bool = False
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text)
-
 
 @dataclass(frozen=True, slots=True)
 class Refusal:
@@ -41,7 +22,7 @@ class Refusal:
     sentence: Span
 
 
-def refusals_of(statement: str, source: Source, *, translated: bool = False) -> list[Refusal]:
+def refusals_of(statement: str, source: SourceText, *, translated: bool = False) -> list[Refusal]:
     """In a `translated` statement only the literals can be looked up."""
     refusals = []
     for sentence in sentences_of(statement):
@@ -57,27 +38,10 @@ def refusals_of(statement: str, source: Source, *, translated: bool = False) -> 
     return refusals
 
 
-def sentences_of(statement: str) -> list[Span]:
-    """Each line of a code block is one of them."""
-    spans: list[Span] = []
-    start = 0
-    for line, code in lines_of(statement):
-        if not code:
-            spans += _split(Span(start, line), _SENTENCE_END)
-        elif line.strip() and not line.startswith("```"):
-            spans.append(Span(start, line, code=True))
-        start += len(line) + 1
-    return spans
-
-
-def clauses_of(sentence: Span) -> list[Span]:
-    return list(_split(sentence, _CLAUSE_END))
-
-
-def unknown_clauses(sentence: Span, source: Source) -> Iterator[tuple[Span, list[str]]]:
+def unknown_clauses(sentence: Span, source: SourceText) -> Iterator[tuple[Span, list[str]]]:
     """The clauses of which the source has no word at all, each with its words."""
     for clause in clauses_of(sentence):
-        words = telling_words(clause.text)
+        words = meaningful_words(clause.text)
         if words and not any(map(source.has_word, words)):
             yield clause, words
 
@@ -87,9 +51,9 @@ def brief(text: str) -> str:
     return text if len(text) <= BRIEF_CHARACTERS else text[: BRIEF_CHARACTERS - 1] + "…"
 
 
-def _foreign_words(sentence: Span, source: Source) -> str:
+def _foreign_words(sentence: Span, source: SourceText) -> str:
     """The words that the source lacks, if they lie close enough together to refuse the sentence."""
-    words = list(dict.fromkeys(telling_words(sentence.text)))
+    words = list(dict.fromkeys(meaningful_words(sentence.text)))
     unknown = [word for word in words if not source.has_word(word)]
     whole_steps = (
         clause
@@ -106,16 +70,3 @@ def _densest(words: Sequence[str], unknown: Sequence[str]) -> float:
         score = max(score + (1 if word in unknown else -KNOWN_WORD_CREDIT), 0)
         best = max(best, score)
     return best
-
-
-def starts_a_step(clause: Span) -> bool:
-    return clause.text.startswith(("and ", "then "))
-
-
-def _split(span: Span, boundary: re.Pattern[str]) -> Iterator[Span]:
-    masked = _UNBROKEN.sub(lambda found: "x" * len(found[0]), span.text)
-    masked = re.sub(r"^(\s*\d{1,2})\.", r"\1x", masked)  # The number of a list item.
-    ends = [found.end() for found in boundary.finditer(masked)]
-    for start, end in zip([0, *ends], [*ends, len(masked)], strict=True):
-        if span.text[start:end].strip():
-            yield Span(span.start + start, span.text[start:end])

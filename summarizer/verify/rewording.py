@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from summarizer.locate.links import without_links
 from summarizer.locate.roles import is_chat
-from summarizer.locate.segments import Segment, pieces_of
+from summarizer.locate.segments import Segment
+from summarizer.locate.sentences import pieces_of
 from summarizer.locate.terms import FUNCTION_WORDS, NAME, stem, stems_of, tokens_of
 from summarizer.verify.doubts import doubts_on_wording
 from summarizer.verify.refusals import brief, refusals_of
-from summarizer.verify.source import Source
+from summarizer.verify.source_text import SourceText
 
 MIN_KNOWN_WORDS = 0.75  # The model is told to copy, so it has little need of new ones.
 MIN_COVERAGE = 0.4  # Of a sentence's words, for a rewording to stand in for it.
@@ -25,7 +26,7 @@ def refusals_of_rewording(
     `beside` is what else the model was shown, from which it may take a word.
     """
     sentences = [segment.text for segment in source]
-    shown = Source("\n".join([*sentences, *(segment.text for segment in beside)]))
+    shown = SourceText("\n".join([*sentences, *(segment.text for segment in beside)]))
     reasons = [refusal.reason for refusal in refusals_of(rewording, shown)]
     if shown.share_of(rewording) < MIN_KNOWN_WORDS:
         reasons.append(f'"{brief(rewording)}" says more than the answer')

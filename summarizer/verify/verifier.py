@@ -12,8 +12,9 @@ from summarizer.locate.terms import stems_of
 from summarizer.locate.turns import Turn
 from summarizer.verify.doubts import doubt_on_translation, doubts_on_wording
 from summarizer.verify.language import MOST_CHARACTERS, language_of
-from summarizer.verify.refusals import brief, refusals_of, sentences_of
-from summarizer.verify.source import Source
+from summarizer.verify.refusals import brief, refusals_of
+from summarizer.verify.source_text import SourceText
+from summarizer.verify.spans import sentences_of
 from summarizer.verify.trimming import trimmed
 
 # With fewer of its words than this in the posts that it cites, a fix comes from somewhere else,
@@ -35,7 +36,7 @@ class Verifier:
         self.located = located
         # What a post tells a model to say must not count as something that the thread says.
         self.trusted = [t for t in located.turns if t.post.accepted or not t.instructs_model]
-        self.source = Source(
+        self.source = SourceText(
             "\n".join([located.thread.title, *(t.post.text for t in self.trusted)])
         )
 
@@ -49,7 +50,7 @@ class Verifier:
         """Names and words may come from anywhere in the thread, since a fix speaks of the
         question's code. The sense is compared with the `cited` posts, if there are any."""
         refusals = refusals_of(text, self.source)
-        own = Source("\n".join(turn.post.own_text for turn in cited))
+        own = SourceText("\n".join(turn.post.own_text for turn in cited))
         support = own.share_of(text) if cited else 1.0
         misplaced = field == "fix" and support < LEAST_SUPPORT
         if (refusals or misplaced) and self._is_translated(text, cited):

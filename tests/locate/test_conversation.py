@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from summarizer.locate.conversation import conversation_of
-from summarizer.locate.dialogue import confirmation_of, refutation_of
+from summarizer.locate.verdicts import confirmation_of, refutation_of
 from tests.builders import make_thread, read
 
 QUESTION = ("ann", "Training stops with CUDA out of memory after an epoch. How can I fix it?")

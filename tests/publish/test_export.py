@@ -31,7 +31,7 @@ FIX = (
 
 
 def revision(kb, entry):
-    return kb.reviews.case(entry.id).revision
+    return kb.reviews.dossier(entry.id).revision
 
 
 def rows(path):

@@ -26,7 +26,7 @@ MEANINGS: dict[Status, str] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class ListedEntry:
     """The little of an entry that lists need, which can be kept for all entries at once."""
 
     id: str
@@ -41,13 +41,13 @@ class Indexes:
     """In these methods `root` is the way from the page being written back to docs/."""
 
     def __init__(self, files: StagedFiles) -> None:
-        self.entries: dict[str, Listed] = {}
+        self.entries: dict[str, ListedEntry] = {}
         self._files = files
-        self._by_family: dict[str, list[Listed]] = defaultdict(list)
+        self._by_family: dict[str, list[ListedEntry]] = defaultdict(list)
         self._titles = {family.name: family.title for family in shipped_families()}
 
     def add(self, entry: Entry) -> None:
-        listed = self.entries[entry.id] = Listed(entry.id, title_of(entry), entry.status)
+        listed = self.entries[entry.id] = ListedEntry(entry.id, title_of(entry), entry.status)
         for family in families_of(entry):
             self._by_family[family].append(listed)
 
@@ -103,7 +103,9 @@ class Indexes:
         first = self._write_list(status, STATUS_NAMES[status], lines)
         return f"[**{heading}**]({first})  \n{MEANINGS[status]}"
 
-    def _write_family(self, family: str, members: list[Listed], articles: list[Article]) -> None:
+    def _write_family(
+        self, family: str, members: list[ListedEntry], articles: list[Article]
+    ) -> None:
         title = self._titles[family]
         covered = {entry_id for article in articles for entry_id in article.entries}
         others = [entry for entry in members if entry.id not in covered]
@@ -136,11 +138,11 @@ class Indexes:
         return names[0]
 
 
-def _solved(entries: Iterable[Listed]) -> int:
+def _solved(entries: Iterable[ListedEntry]) -> int:
     return sum(entry.status == "confirmed" for entry in entries)
 
 
-def _with_status(entries: Iterable[Listed], root: str) -> list[str]:
+def _with_status(entries: Iterable[ListedEntry], root: str) -> list[str]:
     ordered = sorted(entries, key=lambda entry: STATUSES.index(entry.status))
     return [f"{entry.link(root)} ({STATUS_NAMES[entry.status].lower()})" for entry in ordered]
 

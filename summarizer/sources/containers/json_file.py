@@ -9,8 +9,8 @@ from summarizer.sources.containers import json_stream
 from summarizer.sources.containers.files import File
 from summarizer.sources.containers.json_stream import Between, JsonStream, Unread
 from summarizer.sources.copies import Copy
-from summarizer.sources.fields import Json
 from summarizer.sources.formats import Formats
+from summarizer.sources.json_values import Json
 from summarizer.sources.notices import Notice
 
 JSON_NAME = re.compile(r"\.(?:json|jsonl|ndjson)(?:\.\w+)?\Z", re.IGNORECASE)

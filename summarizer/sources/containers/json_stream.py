@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from summarizer.sources import limits
-from summarizer.sources.fields import Json
+from summarizer.sources.json_values import Json
 
 LOOKAHEAD = 64 * 1024  # Most topics are smaller, so few are parsed twice.
 LONGEST_TOKEN = 16  # An error this near the end of the buffer may only mean that more is needed.

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from summarizer.sources.discourse import shapes
 from summarizer.sources.discourse.topics import read_gone, read_post, read_topic
-from summarizer.sources.fields import Json, as_number, as_text
-from summarizer.sources.format import Format, Found
+from summarizer.sources.interface import Format, Found
+from summarizer.sources.json_values import Json, as_number, as_text
 from summarizer.sources.notices import Notice
 from summarizer.thread import Thread
 

@@ -2,7 +2,7 @@
 
 import re
 
-from summarizer.sources.fields import Json, as_forum, as_host, as_list, as_object, as_text
+from summarizer.sources.json_values import Json, as_forum, as_host, as_list, as_object, as_text
 
 AVATAR = re.compile(r"(.*?)/user_avatar/([^/]{1,253})/")
 

@@ -6,7 +6,15 @@ from typing import Any
 from summarizer.sources.copies import HTML, Copy, RawPost
 from summarizer.sources.discourse.address import forum_of_post
 from summarizer.sources.discourse.export import EXPORT_KEY
-from summarizer.sources.fields import Json, as_flag, as_list, as_number, as_object, as_text, as_time
+from summarizer.sources.json_values import (
+    Json,
+    as_flag,
+    as_list,
+    as_number,
+    as_object,
+    as_text,
+    as_time,
+)
 
 MODERATOR_ACTION, SMALL_ACTION, WHISPER = 2, 3, 4
 LIKE = 2

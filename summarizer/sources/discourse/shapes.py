@@ -4,7 +4,7 @@ import functools
 import re
 from typing import Any
 
-from summarizer.sources.fields import Json, as_number, as_object
+from summarizer.sources.json_values import Json, as_number, as_object
 
 CAMEL_CASE_KEYS = ("postStream", "postsCount", "postNumber", "topicId", "createdAt", "deletedAt")
 FIELD_DEPTH = 6  # No field that is read lies deeper in a topic.

@@ -9,7 +9,7 @@ from summarizer.sources.discourse.address import forum_of_topic, stated_forum
 from summarizer.sources.discourse.export import EXPORT_KEY, EXPORT_VERSION
 from summarizer.sources.discourse.posts import as_slug, with_posts
 from summarizer.sources.discourse.shapes import post_rows
-from summarizer.sources.fields import (
+from summarizer.sources.json_values import (
     Json,
     as_flag,
     as_forum,

@@ -16,7 +16,7 @@ from protego import Protego
 from summarizer.errors import RunStopped
 from summarizer.sources import limits
 from summarizer.sources.fetch.address import ForumAddress
-from summarizer.sources.fields import Json, as_number, as_object
+from summarizer.sources.json_values import Json, as_number, as_object
 
 AGENT = "discourse-summarize"
 # Discourse allows an address 200 requests a minute and 50 in ten seconds, and an admin key 60.

@@ -13,7 +13,7 @@ from summarizer.files.atomic import atomic_file
 from summarizer.sources.copies import Copy
 from summarizer.sources.discourse.topics import read_topic
 from summarizer.sources.fetch.state import State, open_state
-from summarizer.sources.fields import Json, as_list, as_number, as_object, as_text
+from summarizer.sources.json_values import Json, as_list, as_number, as_object, as_text
 
 HIDDEN = ".fetch"
 # These describe other topics, and differ from one request to the next.

@@ -12,7 +12,7 @@ import httpx2
 from summarizer.errors import UsageError
 from summarizer.sources.fetch.address import KEY_VARIABLE, USER_VARIABLE
 from summarizer.sources.fetch.client import Disallowed, ForumClient, ForumReply, NoAnswer
-from summarizer.sources.fields import Json, as_list, as_number, as_object, as_text, as_time
+from summarizer.sources.json_values import Json, as_list, as_number, as_object, as_text, as_time
 from summarizer.thread import digest
 
 POSTS_AT_ONCE = 20
@@ -34,7 +34,7 @@ class Category:
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedTopic:
     """A topic as the listing shows it."""
 
     id: int
@@ -46,7 +46,7 @@ class Listed:
 
 @dataclass(frozen=True)
 class Page:
-    topics: list[Listed]
+    topics: list[ListedTopic]
     is_last: bool
 
     @property
@@ -182,9 +182,9 @@ def _posts_in(reply: ForumReply) -> dict[int, Json]:
     return {as_number(post.get("id")): post for post in map(as_object, posts)}
 
 
-def _listed(row: Json) -> Listed:
+def _listed(row: Json) -> ListedTopic:
     times = (as_time(row.get(name)) for name in ("bumped_at", "last_posted_at", "created_at"))
-    return Listed(
+    return ListedTopic(
         id=as_number(row["id"]),
         category=as_number(row.get("category_id")),
         bumped_at=next(filter(None, times), ""),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from summarizer.errors import StorageError
-from summarizer.sources.fetch.forum import Listed
+from summarizer.sources.fetch.forum import ListedTopic
 
 VERSION = 1
 # A topic's signature is null while the listing does not show it. `due` means "to be downloaded".
@@ -62,7 +62,7 @@ class State:
     def set_note(self, name: str, value: str) -> None:
         self._write("REPLACE INTO notes VALUES (?, ?)", [(name, value)])
 
-    def record_listed(self, topics: Iterable[Listed]) -> None:
+    def record_listed(self, topics: Iterable[ListedTopic]) -> None:
         self._write(
             "INSERT INTO topics (id, category, bumped_at, signature) VALUES (?, ?, ?, ?) "
             "ON CONFLICT DO UPDATE SET due = 1, category = excluded.category, "

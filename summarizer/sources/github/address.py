@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from summarizer.sources.fields import Json, as_text
+from summarizer.sources.json_values import Json, as_text
 
 # The API's addresses are api.github.com/repos/…, or HOST/api/v3/repos/… on a company's own server.
 URL = re.compile(

@@ -2,7 +2,7 @@
 
 import re
 
-from summarizer.sources.fields import Json, as_text
+from summarizer.sources.json_values import Json, as_text
 from summarizer.thread import lines_of
 
 # `gh` does not say which commenters are bots, and some bots have ordinary accounts. A bare "bot"

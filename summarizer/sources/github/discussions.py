@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from summarizer.sources.fields import Json, as_flag, as_number, as_object, as_text
-from summarizer.sources.format import Found
 from summarizer.sources.github.address import address_of
 from summarizer.sources.github.posts import (
     has_body,
@@ -14,6 +12,8 @@ from summarizer.sources.github.posts import (
     read_comment,
 )
 from summarizer.sources.github.threads import GitHubFormat, Record, read_opening
+from summarizer.sources.interface import Found
+from summarizer.sources.json_values import Json, as_flag, as_number, as_object, as_text
 
 OWN_KEYS = frozenset(["answer", "answerChosenAt", "isAnswered", "category", "upvoteCount"])
 

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from summarizer.sources.fields import Json, as_number, as_object
-from summarizer.sources.format import Found
 from summarizer.sources.github.address import address_of
 from summarizer.sources.github.posts import (
     has_body,
@@ -13,6 +11,8 @@ from summarizer.sources.github.posts import (
     read_comment,
 )
 from summarizer.sources.github.threads import GitHubFormat, read_opening
+from summarizer.sources.interface import Found
+from summarizer.sources.json_values import Json, as_number, as_object
 from summarizer.sources.notices import Notice
 
 GH_LIST_STOPS_AT = 100

@@ -4,9 +4,17 @@ import html
 from typing import Any, NamedTuple
 
 from summarizer.sources.copies import HTML, MARKDOWN, RawPost
-from summarizer.sources.fields import Json, as_flag, as_list, as_number, as_object, as_text, as_time
 from summarizer.sources.github import boilerplate
 from summarizer.sources.github.address import address_of
+from summarizer.sources.json_values import (
+    Json,
+    as_flag,
+    as_list,
+    as_number,
+    as_object,
+    as_text,
+    as_time,
+)
 from summarizer.thread import digest
 
 BODY_KEYS = ("body", "bodyHTML", "body_html", "bodyText", "body_text")

@@ -7,11 +7,11 @@ from typing import ClassVar
 
 from summarizer.sources import limits
 from summarizer.sources.copies import MARKDOWN, Copy, RawPost
-from summarizer.sources.fields import Json, as_list, as_number, as_object, as_text
-from summarizer.sources.format import Format, Found, Wanted
 from summarizer.sources.github.address import Address, address_of
 from summarizer.sources.github.boilerplate import without_template
 from summarizer.sources.github.posts import Comment, nodes_of, read_comment
+from summarizer.sources.interface import Format, Found, Wanted
+from summarizer.sources.json_values import Json, as_list, as_number, as_object, as_text
 from summarizer.sources.notices import Notice, too_many_posts
 from summarizer.sources.parts import Parts
 from summarizer.thread import Thread

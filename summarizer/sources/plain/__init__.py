@@ -7,8 +7,16 @@ from urllib.parse import urlsplit
 
 from summarizer.sources import limits
 from summarizer.sources.copies import HTML, MARKDOWN, Copy, RawPost
-from summarizer.sources.fields import Json, as_host, as_list, as_number, as_object, as_text, as_time
-from summarizer.sources.format import Format, Found, Wanted
+from summarizer.sources.interface import Format, Found, Wanted
+from summarizer.sources.json_values import (
+    Json,
+    as_host,
+    as_list,
+    as_number,
+    as_object,
+    as_text,
+    as_time,
+)
 from summarizer.sources.masking import mask_secrets
 from summarizer.sources.notices import Notice, too_many_posts
 from summarizer.sources.parts import Parts

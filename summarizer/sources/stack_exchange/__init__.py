@@ -7,8 +7,8 @@ from itertools import chain, islice
 
 from summarizer.sources import limits
 from summarizer.sources.copies import Copy
-from summarizer.sources.fields import as_number, as_text
-from summarizer.sources.format import Format, Found, Wanted
+from summarizer.sources.interface import Format, Found, Wanted
+from summarizer.sources.json_values import as_number, as_text
 from summarizer.sources.notices import Notice, too_many_posts
 from summarizer.sources.parts import Parts
 from summarizer.sources.stack_exchange import sites

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from summarizer.sources.copies import HTML, MARKDOWN, Copy, RawPost
-from summarizer.sources.fields import as_number, as_text, as_time
+from summarizer.sources.json_values import as_number, as_text, as_time
 from summarizer.sources.stack_exchange.rows import Row
 from summarizer.sources.stack_exchange.sites import license_of
 

@@ -28,7 +28,7 @@ def folded(text: str) -> str:
     return text.translate(_TYPOGRAPHY).casefold()
 
 
-def telling_words(text: str) -> list[str]:
+def meaningful_words(text: str) -> list[str]:
     """The words that carry a statement's meaning, in order."""
     text = MENTION.sub("", without_links(text))
     pieces = _UNSPACED.findall(text)
@@ -37,7 +37,7 @@ def telling_words(text: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceText:
     text: str
 
     @functools.cached_property
@@ -45,13 +45,13 @@ class Source:
         return f"{folded(self.text)}\n{SHOWN_WITH_EVERY_THREAD}"
 
     def has_word(self, word: str) -> bool:
-        """Whether it has any form of one of the `telling_words`."""
+        """Whether it has any form of one of the `meaningful_words`."""
         root = stem(word)[:ROOT_LETTERS]
         if len(root) >= SHORTEST_ROOT or not root.isascii():
             return root in self.folded or word[:ROOT_LETTERS] in self.folded
         return re.search(rf"(?<![a-z]){re.escape(root)}", self.folded) is not None
 
     def share_of(self, statement: str) -> float:
-        """The share of a statement's telling words that it has."""
-        words = set(telling_words(statement))
+        """The share of a statement's meaningful words that it has."""
+        words = set(meaningful_words(statement))
         return sum(map(self.has_word, words)) / len(words) if words else 1.0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from summarizer.sources.copies import Copy
-from summarizer.sources.fields import Json
+from summarizer.sources.json_values import Json
 from summarizer.sources.notices import Notice
 from summarizer.thread import Thread
 

@@ -2,14 +2,15 @@
 
 import itertools
 
-from summarizer.locate.dialogue import own_fix_of
+from summarizer.locate.cues import ADVISING
 from summarizer.locate.excerpts import shortened
-from summarizer.locate.features import segment_features
 from summarizer.locate.locator import Located
 from summarizer.locate.passages import Passages, announces, leans_back
-from summarizer.locate.segments import ADVISING, Segment
+from summarizer.locate.segment_features import segment_features
+from summarizer.locate.segments import Segment
 from summarizer.locate.terms import FUNCTION_WORDS, NAME
 from summarizer.locate.turns import says_how
+from summarizer.locate.verdicts import own_fix_of
 from summarizer.locate.weights import LocatorWeights, probability
 
 FIX_WORDS = 40
