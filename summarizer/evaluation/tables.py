@@ -66,9 +66,7 @@ def suite_notes(suite: SuiteReport) -> list[str]:
     if any("kappa" in field.after for block in suite.scores for field in block.fields.values()):
         notes.append("Kappa is agreement beyond chance: 1 is perfect, and 0 is a guess.")
     if names := ", ".join(suite.undeclared_fields):
-        notes.append(
-            f"Not scored: {names}. A model gives only the fields that its prompt declares."
-        )
+        notes.append(f"Not scored: {names}. A field needs a model, and a prompt that declares it.")
     if names := ", ".join(suite.unlabelled_fields):
         notes.append(f'Not scored: {names}, for which no label has a value under "fields".')
     if suite.unmatched_labels:

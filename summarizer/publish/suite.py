@@ -50,6 +50,8 @@ def _label(entry: Entry, thread: Thread) -> dict[str, object]:
     # Null would say that the thread gives no cause, and leaving a box empty does not say that.
     if entry.root_cause:
         label["root_cause"] = entry.root_cause
-    if entry.fields:
-        label["fields"] = entry.fields
+    # Without a model a field is null because nobody was asked, not because the thread is silent.
+    asked = entry.provenance.prompt is not None or entry.review.method == "blind"
+    if fields := {name: v for name, v in entry.fields.items() if asked or v is not None}:
+        label["fields"] = fields
     return label

@@ -16,6 +16,7 @@ from summarizer.kb.edits import Edit
 from summarizer.publish.rows import CELL_LIMIT
 from summarizer.publish.site import indexes
 from summarizer.sources import scan
+from tests.builders import PROVENANCE
 
 RELEASED_HEADER = (
     "id topic_id title status confidence problem root_cause fix fix_posts fix_origin confirmed_by"
@@ -107,12 +108,14 @@ def test_an_export_does_not_replace_the_dump_that_the_entries_came_from(add, run
     assert Path("a.json").read_text() == "[]"
 
 
-def test_a_label_holds_the_declared_fields(kb, add, run):
-    entry = add(1, fix="Restart.", fields={"layer": "driver", "steps": ("a",), "gpus": None})
+@pytest.mark.parametrize(("prompt", "nulls"), [("mine", {"gpus": None}), (None, {})])
+def test_a_label_holds_the_fields_that_were_asked_for(kb, add, run, prompt, nulls):
+    fields = {"layer": "driver", "steps": ("a",), "gpus": None}
+    entry = add(1, fix="Restart.", fields=fields, provenance=PROVENANCE.but(prompt=prompt))
     kb.reviews.approve(entry.id, revision(kb, entry))
     run("export", "--format", "suite")
     label = json.loads(Path("kb-suite/labels.jsonl").read_text())
-    assert label["fields"] == {"layer": "driver", "steps": ["a"], "gpus": None}
+    assert label["fields"] == {"layer": "driver", "steps": ["a"]} | nulls
 
 
 def test_a_closed_pipe_is_quiet(add):
