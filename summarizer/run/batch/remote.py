@@ -17,8 +17,9 @@ from summarizer.llm.batch_api import (
     stated_limit,
 )
 from summarizer.llm.batch_lines import unanswered
+from summarizer.llm.prices import Tokens
 from summarizer.llm.replies import read_tokens
-from summarizer.llm.spending import bill_unknown
+from summarizer.llm.spending import bill_unknown, excess_of
 from summarizer.run.batch.files import Skipped, fatal_fault, results_in
 from summarizer.run.batch.ledger import Ledger, Submission
 from summarizer.run.batch.queue import Portion, RequestQueue
@@ -30,6 +31,9 @@ QUEUE_MARGIN = 0.9  # Our token counts are estimates.
 # Each round spends only part of what the cap has left, and may take a day, so a job that has
 # spent this share stops rather than creep on.
 ENOUGH_OF_CAP = 0.9
+# Some servers think beyond the reply limit. Until a batch's bill shows whether this one does, each
+# request reserves this many tokens for it, which is the most that Gemini allows.
+UNSEEN_THINKING = 32_768
 
 
 def submitted_ids(ledger: Ledger, submission: Submission) -> set[str]:
@@ -67,18 +71,32 @@ class Remote:
             room = Portion(most_tokens=(state.queue_limit or math.inf) - queued)
             if state.open and queue.first().tokens > room.most_tokens:
                 return
-            if self._max_cost is not None:
-                held = sum(submission.bound for submission in state.open)
-                room.most_cost = self._max_cost - state.spent - held
-                nearly_spent = state.spent + held >= self._max_cost * ENOUGH_OF_CAP
-                if (queue.bound if nearly_spent else queue.first().bound) > room.most_cost:
-                    if not state.open:
-                        self.stop = (
-                            f"The cost cap is reached: ${state.spent:.4g} of ${self._max_cost:g} "
-                            f"is used, and {len(queue):,} requests are left."
-                        )
-                    return
+            if self._max_cost is not None and not self._fit_to_cap(room, self._max_cost):
+                return
             self._submit(room, queued)
+
+    def _fit_to_cap(self, room: Portion, cap: float) -> bool:
+        """Limits the next batch to what the cap has left. Gives False if none can go now."""
+        state, queue = self._ledger.state, self._queue
+        used = state.spent + sum(submission.bound for submission in state.open)
+        room.most_cost, room.excess = cap - used, state.excess or 0.0
+        needed = queue.first().bound + room.excess
+        if used >= cap * ENOUGH_OF_CAP:
+            needed = queue.bound + room.excess * len(queue)
+        if needed > room.most_cost:
+            if not state.open:
+                self.stop = (
+                    f"The cost cap is reached: ${state.spent:.4g} of ${cap:g} is used, "
+                    f"and {len(queue):,} requests are left."
+                )
+            return False
+        model = queue.first().model
+        if state.excess is not None or model.service in ("openai", "azure"):
+            return True
+        unseen = model.price_for_cap().cost(Tokens(completion=UNSEEN_THINKING), batch=True)
+        # One request must fit even under a smaller cap, or no bill would ever be seen.
+        room.excess = min(unseen, (room.most_cost - needed) / 2)
+        return not state.open
 
     def collect(self) -> None:
         """Takes in every batch that has ended."""
@@ -98,6 +116,8 @@ class Remote:
     def _submit(self, portion: Portion, queued: int) -> None:
         path = self._ledger.folder / f"summarize-{secrets.token_hex(8)}.jsonl"
         model = self._queue.first().model
+        # The reserve for unseen thinking sets the batch's size, but is not charged to the cap.
+        precaution = portion.excess if self._ledger.state.excess is None else 0.0
         with atomic_file(path) as file:
             file.writelines(self._queue.take(portion))
         submission = Submission(
@@ -107,7 +127,7 @@ class Remote:
             lines=portion.lines,
             tokens=portion.tokens,
             queued=queued + portion.tokens,
-            bound=portion.bound,
+            bound=portion.bound - precaution * portion.lines,
             price=None if model == self._model else model.price,
         )
         self._ledger.state.open.append(submission)
@@ -176,7 +196,7 @@ class Remote:
         self._close(submission)
 
     def _take_in(self, submission: Submission, batch: Batch) -> None:
-        missing = submitted_ids(self._ledger, submission)
+        state, missing = self._ledger.state, submitted_ids(self._ledger, submission)
         price = submission.price or (self._model.price if self._model else None)
         cost, billed_blind, fatal = 0.0, False, None
         download = self._ledger.folder / "download.jsonl"
@@ -193,8 +213,11 @@ class Remote:
                     continue
                 missing.remove(custom_id)
                 billed_blind |= bill_unknown(raw)
-                if price and (tokens := read_tokens(raw.payload)).prompt:
+                tokens = read_tokens(raw.payload)
+                if price and (tokens.prompt or tokens.completion):
                     cost += price.cost(tokens, batch=True)
+                if price and raw.status == 200:
+                    state.excess = max(state.excess or 0.0, excess_of(raw, price, batch=True))
                 if cause := fatal_fault(raw):
                     fatal = cause
                 elif raw.status == 200 or batch.status != "cancelled":
@@ -204,7 +227,9 @@ class Remote:
             billed_blind |= bool(missing) and batch.status == "completed"
             for custom_id in missing:
                 self._ledger.add(custom_id, unanswered("The batch gave no result for it."))
-        self._ledger.state.spent += max(cost, submission.bound) if billed_blind else cost
+        if cost > submission.bound:  # The server passes the reply limit, or adds to the prompt.
+            state.excess = max(state.excess or 0.0, cost / submission.lines)
+        state.spent += max(cost, submission.bound) if billed_blind else cost
         self._close(submission)
         self._notify(f"Collected {batch.id}: {batch.status}.")
         stops = {

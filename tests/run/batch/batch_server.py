@@ -70,6 +70,7 @@ class BatchServer:
             part.get_param("name", header="content-disposition"): part.get_payload(decode=True)
             for part in form.get_payload()
         }
+        self.upload_fields = set(parts)
         if parts["purpose"] != b"batch":
             return error(400, "Wrong purpose.")
         return Response({"id": self._keep(parts["file"])})
@@ -138,9 +139,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         fake, data = self.server.fake, self.rfile.read(int(self.headers["Content-Length"]))
-        if self.path == "/v1/files":
+        route = urlsplit(self.path).path.split("/")[2:]
+        if route == ["files"]:
             self._serve("upload", lambda: fake.upload(self.headers["Content-Type"], data))
-        elif self.path == "/v1/batches":
+        elif route == ["batches"]:
             self._serve("create", lambda: fake.create(json.loads(data)))
         else:
             self._serve("other", lambda: error(404, "No such route."))

@@ -184,6 +184,44 @@ def test_the_cost_cap_holds_for_the_whole_job_and_is_mostly_used(options):
     assert len(server.answered) == len(entries()) == 80
 
 
+@pytest.mark.parametrize("options", [(), ("--no-wait",)], ids=["waiting", "polled"])
+@pytest.mark.parametrize(
+    ("usage", "billed"),
+    [
+        ({"prompt_tokens": 500, "completion_tokens": 100, "total_tokens": 9000}, 9000),
+        ({"prompt_tokens": 500}, 1000),
+    ],
+    ids=["hidden thinking", "partial usage"],
+)
+def test_the_cost_cap_holds_whatever_the_usage_leaves_out(usage, billed, options):
+    write_forum(30)
+    with BatchServer(lambda body: completion(answer(body), usage=usage)) as server:
+        for _ in range(30):
+            code, report, _ = batch(server, "--price", "10,10", "--max-cost", "0.3", *options)
+            if code:
+                break
+    assert "cost cap" in report["stopped"]
+    assert 1 < len(server.answered) <= 0.3 / (billed * 5e-6)
+
+
+def test_azure_gets_its_own_paths_and_files_that_expire():
+    write_forum(1)
+    with BatchServer(answer) as server:
+        server.url = server.url.replace("/v1", "/openai/deployments/mine")
+        assert batch(server)[0] == 0
+    assert "expires_after[seconds]" in server.upload_fields
+    assert server.batches["batch_0"]["output_expires_after"]["anchor"] == "created_at"
+
+
+def test_another_extra_body_asks_again_and_the_same_one_does_not():
+    write_forum(1)
+    with BatchServer(answer) as server:
+        for options in [(), ("--extra-body", '{"seed": 1}'), ("--extra-body", '{"seed":1}')]:
+            assert batch(server, *options)[0] == 0
+    seeds = [server.lines(made)[0]["body"].get("seed") for made in server.batches.values()]
+    assert seeds == [None, 1]
+
+
 @pytest.mark.parametrize("moment", ["before", "after"])
 @pytest.mark.parametrize("route", ["upload", "create", "retrieve", "content"])
 def test_a_lost_reply_submits_nothing_twice(route, moment):
