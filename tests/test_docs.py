@@ -59,6 +59,14 @@ def test_the_readme_links_every_page():
     assert set(ROOT.glob("docs/*.md")) - linked == set()
 
 
+def test_the_paths_that_developers_are_sent_to_exist():
+    text = (ROOT / "docs" / "development.md").read_text(encoding="utf-8")
+    named = set(re.findall(r"`([\w./-]+(?:/|\.(?:py|md|jsonl?|yaml)))`", text))
+    folders = [ROOT, *(ROOT / "summarizer").glob("**/")]
+    missing = {name for name in named if not any((folder / name).exists() for folder in folders)}
+    assert missing == {"summarizer/prompts/"}  # Only the wheel has it.
+
+
 def test_the_command_reference_is_current():
     assert PAGE.read_text(encoding="utf-8") == reference(), "Run `make docs`."
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 def command(
     suites: tuple[Path, ...], accepted: bool, out: Path, settings: Settings, as_json: bool
 ) -> None:
-    """Refit the locator and the confidence on SUITES, for one model and prompt.
+    """Refit the choice of fix posts, and the confidence, on SUITES, for one model and prompt.
 
     A dump folder without labels is read for its accepted answers.
     """

@@ -26,7 +26,8 @@ def models(tmp_path_factory):
     script = "from summarizer.meaning.install import install; install(print)"
     environment = os.environ | {"SUMMARIZE_MODELS": str(folder)}
     if subprocess.run([sys.executable, "-c", script], env=environment).returncode:
-        pytest.skip("the embedding model cannot be downloaded")
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("the embedding model cannot be downloaded")
     return folder
 
 
