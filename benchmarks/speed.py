@@ -102,18 +102,19 @@ def slow_replies(bench: Bench) -> Iterator[Figure]:
         cold = bench.compare(name, bench.tools, bench.dump, server, SLOW_CONCURRENCY)
         again = bench.rerun("Unchanged rerun", name, server, SLOW_CONCURRENCY)
 
-    def share(tool: str, requests: int) -> float:
-        return requests * SLOW_SECONDS / SLOW_CONCURRENCY / cold[tool].seconds
-
-    # The limit is one reply for each thread. No tool asks about a thread that nobody answered,
-    # so the second figure is the stricter one.
-    ours = cold[PRODUCT]
-    for tool, run in cold.items():
-        label, target = f"{name}: share of the limit, {tool}", 0.85 if tool == PRODUCT else None
-        yield Figure(label, share(tool, len(bench.topics)), at_least=target)
-        yield Figure(f"{label}, first requests only", share(tool, run.requests - run.reasks))
+    # Only first requests count: a thread that needs none, and a re-ask, earn nothing.
+    shares = {
+        tool: (run.requests - run.reasks) * SLOW_SECONDS / SLOW_CONCURRENCY / run.seconds
+        for tool, run in cold.items()
+    }
+    for tool, share in shares.items():
+        yield Figure(
+            f"{name}: share of the limit, {tool}", share, 0.92 if tool == PRODUCT else None
+        )
+    if SCRIPT in shares:
+        yield Figure(f"{name}: share against {SCRIPT}", shares[PRODUCT] / shares[SCRIPT], 1)
     seconds = again[PRODUCT].seconds
-    yield Figure("Rerun: share of the cold run", seconds / ours.seconds, at_most=0.15)
+    yield Figure("Rerun: share of the cold run", seconds / cold[PRODUCT].seconds, at_most=0.04)
     for peer in bench.tools[1:]:
         target = 2 if peer == SCRIPT else None
         yield Figure(f"Rerun: speed against {peer}", again[peer].seconds / seconds, target)
@@ -126,7 +127,7 @@ def instant_replies(bench: Bench) -> Iterator[Figure]:
         )
     for peer in bench.tools[1:]:
         speed = runs[peer].seconds / runs[PRODUCT].seconds
-        yield Figure(f"Instant replies: speed against {peer}", speed, 1.5 if peer == CURATOR else 1)
+        yield Figure(f"Instant replies: speed against {peer}", speed, 2 if peer == CURATOR else 1.3)
 
 
 def ten_times(bench: Bench) -> Iterator[Figure]:
