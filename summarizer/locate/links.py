@@ -7,4 +7,6 @@ URL = re.compile(r"https?://[^\s<>`\"\])]*[^\s<>`\"\]).,;:!?]")
 
 
 def without_links(text: str) -> str:
-    return " ".join(URL.sub("", _LINK.sub(r"\1", text)).split())
+    if "/" in text:
+        text = URL.sub("", _LINK.sub(r"\1", text))
+    return " ".join(text.split())

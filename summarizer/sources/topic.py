@@ -1,5 +1,6 @@
 """One merged topic. Only `to_thread` parses HTML, so an unchanged topic is cheap to skip."""
 
+import functools
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
@@ -32,7 +33,7 @@ def withdrawal_in(copy: Copy) -> Withdrawal | None:
     return Withdrawal(Topic(copy).identity, copy.views, copy.latest_time() or None, posts)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Topic:
     _copy: Copy
     _given_folder: str = ""  # The forum's path, if the user gave it and the dump does not.
@@ -40,7 +41,7 @@ class Topic:
     def __repr__(self) -> str:
         return f"Topic({self._copy.topic_id}, source={self.source!r})"
 
-    @property
+    @functools.cached_property
     def identity(self) -> Identity:
         copy = self._copy
         asked_at = next((post.created_at for post in copy.posts if post.number == 1), "")

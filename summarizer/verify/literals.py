@@ -23,6 +23,8 @@ _NAMED_NUMBER = re.compile(r"\b([a-z_]{2,})[ =]{1,3}v?(\d+(?:\.\d+)*)\b", re.A)
 _PART = re.compile(
     r"(?<![\w-])--?[a-z][\w-]*|\d+(?:\.\d+)*(?:e-?\d+)?|(?<![a-z_])(?![a-z]+\d+\.\d)[a-z_]\w*", re.A
 )
+_NUMBER_ENDS = re.compile(r"(?<!\d)(?<!\d\.)"), re.compile(r"(?!\d)")
+_NAME_ENDS = re.compile(r"(?<![a-z_])"), re.compile(r"s?(?![a-z\d_])")
 _SETTING = re.compile(r"([a-z_]\w*)\s?=\s?(-?\d[\d.e-]*|true|false|none)\b", re.A)
 
 
@@ -52,10 +54,8 @@ def has_code(code: str, source: SourceText) -> bool:
 
 def _has_part(part: str, source: SourceText) -> bool:
     if part[0].isdigit():
-        pattern = rf"(?<!\d)(?<!\d\.){re.escape(part)}(?!\d)"
-    else:
-        pattern = rf"(?<![a-z_]){re.escape(part.removesuffix('s'))}s?(?![a-z\d_])"
-    return re.search(pattern, source.folded) is not None
+        return source.has(part, *_NUMBER_ENDS)
+    return source.has(part.removesuffix("s"), *_NAME_ENDS)
 
 
 def _has_setting(name: str, value: str, source: SourceText) -> bool:

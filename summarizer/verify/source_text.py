@@ -15,7 +15,8 @@ ROOT_LETTERS = 5
 SHORTEST_ROOT = 4
 # A model is shown these words in the headings of posts, and uses them, so every source has them.
 SHOWN_WITH_EVERY_THREAD = "forum thread post reply asker helper staff accepted answer"
-_TYPOGRAPHY = str.maketrans('‘’“”"–—−', "'''''---", "`\\")
+_TYPOGRAPHY = dict.fromkeys('‘’“”"', "'") | dict.fromkeys("–—−", "-") | dict.fromkeys("`\\", "")
+_WORD_START, _ANYWHERE = re.compile("(?<![a-z])"), re.compile("")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Thai, Lao, Burmese and Khmer put no space between words, so they are read in short pieces.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{1,4}")
@@ -25,7 +26,9 @@ def folded(text: str) -> str:
     """Without the differences that copying brings: case, accents, curly quotes and escapes."""
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-    return text.translate(_TYPOGRAPHY).casefold()
+    for character, plain in _TYPOGRAPHY.items():  # `str.translate` is many times slower.
+        text = text.replace(character, plain)
+    return text.casefold()
 
 
 def meaningful_words(text: str) -> list[str]:
@@ -49,7 +52,16 @@ class SourceText:
         root = stem(word)[:ROOT_LETTERS]
         if len(root) >= SHORTEST_ROOT or not root.isascii():
             return root in self.folded or word[:ROOT_LETTERS] in self.folded
-        return re.search(rf"(?<![a-z]){re.escape(root)}", self.folded) is not None
+        return self.has(root, _WORD_START)
+
+    def has(self, text: str, before: re.Pattern[str], after: re.Pattern[str] = _ANYWHERE) -> bool:
+        """Whether it has the text at a place where the two patterns match at its ends. This is
+        far quicker than compiling a pattern for each text."""
+        folded, start = self.folded, -1
+        while (start := folded.find(text, start + 1)) >= 0:
+            if before.match(folded, start) and after.match(folded, start + len(text)):
+                return True
+        return False
 
     def share_of(self, statement: str) -> float:
         """The share of a statement's meaningful words that it has."""

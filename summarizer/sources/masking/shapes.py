@@ -93,11 +93,13 @@ SHAPES = (
         is_literal,
     ),
 )
+_HINTS = tuple({hint for shape in SHAPES for hint in shape.hints})
 
 
 def shaped_secrets(text: str, lowered: str) -> Iterator[tuple[int, int]]:
-    for shape in SHAPES:
-        if any(map(lowered.__contains__, shape.hints)):
+    hints = {hint for hint in _HINTS if hint in lowered}
+    for shape in SHAPES if hints else ():
+        if not hints.isdisjoint(shape.hints):
             for match in shape.pattern.finditer(text):
                 if shape.applies(match["secret"]):
                     yield match.span("secret")
