@@ -58,8 +58,8 @@ MODEL_OPTIONS = (
     option(
         "--model",
         metavar="MODEL",
-        help="An API model name, a GGUF file, 'local' (embedded) or 'none'. Without it, --base-url "
-        "or OPENAI_API_KEY chooses a server's model, and otherwise the embedded one is downloaded.",
+        help="An API model name, a GGUF file, 'local' (embedded) or 'none'. A run without it takes "
+        "the model of --base-url or OPENAI_API_KEY, or else downloads the embedded one.",
     ),
     option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint."),
     option(
