@@ -104,6 +104,7 @@ def _described(rank: int, entry: Entry, link: str | None, asked: set[str]) -> st
     lines = [click.style(f"{rank}. {CONTROL.sub('', entry.title)}", bold=True)]
     lines.append("   " + ", ".join(facts))
     lines += [_field(name, text) for name, text in fields.items() if text]
+    lines += [_field("Doubt", doubt.text) for doubt in entry.doubts]
     return "\n".join(lines)
 
 

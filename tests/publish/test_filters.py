@@ -103,3 +103,7 @@ def test_a_latin_1_terminal_gets_no_traceback(add, monkeypatch, command):
     if command.startswith("run"):
         report = summarize(*command.split(), "--force", "--json", encoding="latin-1").stdout
         assert json.loads(report)["samples"][0]["title"] == "二 😀"
+
+
+def test_a_search_result_shows_its_doubts(run):
+    assert f"Doubt   {DOUBT.text}" in run("search", "restart")
