@@ -47,9 +47,27 @@ def _keyword(value: object) -> object:
     return re.sub(r"[\s-]+", "_", value.strip(" .").lower()) if isinstance(value, str) else value
 
 
-def _items(value: object) -> object:
+def _letters(key: str) -> str:
+    return re.sub(r"[\s_-]", "", key).lower()
+
+
+def _items(value: object) -> list[object]:
     items = value if isinstance(value, list) else [value]
     return [item for item in items if not is_nothing(item)]
+
+
+def _attempts(value: object) -> object:
+    """An attempt may come as an object, such as {"attempt": "…", "post": 3}."""
+    return [
+        " ".join(part for part in item.values() if isinstance(part, str))
+        if isinstance(item, dict)
+        else item
+        for item in _items(value)
+    ]
+
+
+def _post_numbers(value: object) -> object:
+    return _items(value.strip("[]").split(",") if isinstance(value, str) else value)
 
 
 def _post_number(value: object) -> object:
@@ -76,6 +94,7 @@ def _citations(value: object) -> object:
         if isinstance(item, dict)
         and _keyword(item.get("field")) in ("fix", "root_cause", "confirmation")
         and not is_nothing(item.get("quote"))
+        and not is_nothing(item.get("post"))
     ]
 
 
@@ -93,12 +112,20 @@ class Answer(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _unwrapped(cls, data: object) -> object:
-        while isinstance(data, dict) and len(data) == 1:
-            ((key, inner),) = data.items()
-            inner = inner[0] if isinstance(inner, list) and len(inner) == 1 else inner
-            if key in cls.model_fields or not isinstance(inner, dict):
+        """Finds the object inside a wrapper, and takes "Root Cause" or "rootCause" for its key."""
+        names = [field.alias or name for name, field in cls.model_fields.items()]
+        keys = {_letters(name): name for name in names}
+        while isinstance(data, dict):
+            if not keys.keys().isdisjoint(map(_letters, data)):
+                return {
+                    key if key in names else keys.get(_letters(key), key): value
+                    for key, value in data.items()
+                }
+            inner = (v[0] if isinstance(v, list) and len(v) == 1 else v for v in data.values())
+            objects = [value for value in inner if isinstance(value, dict)]
+            if len(objects) != 1:
                 break
-            data = inner
+            (data,) = objects
         return data
 
     @property
@@ -121,11 +148,11 @@ class Citation(BaseModel):
 class FullAnswer(Answer):
     problem: Annotated[str, BeforeValidator(lambda value: value or "")] = ""
     evidence: Annotated[list[Citation], BeforeValidator(_citations)] = []
-    failed_attempts: Annotated[list[str], BeforeValidator(_items)] = []
+    failed_attempts: Annotated[list[str], BeforeValidator(_attempts)] = []
     status: Annotated[Status, BeforeValidator(_keyword)]
     root_cause: Statement = None
     fix: Statement = None
-    fix_posts: Annotated[list[PostNumber], BeforeValidator(_items)] = []
+    fix_posts: Annotated[list[PostNumber], BeforeValidator(_post_numbers)] = []
     confidence: Probability = None
 
 
