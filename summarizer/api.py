@@ -72,7 +72,7 @@ def summarize(
         limit=limit,
         force=force,
     )
-    plan = make_plan(settings, _log, download=False)
+    plan = make_plan(settings, _log, download=False, filling=selection)
     with reading_dumps(selection, settings.cache, _log) as read:
         return build(read(), selection, plan, started)
 

@@ -21,7 +21,8 @@ from summarizer.llm.request import Message, Role
 from summarizer.thread import digest
 
 Mode = Literal["full", "guided"]
-SHIPPED = ("full", "guided")
+FIRST_FULL = "full@1"
+SHIPPED = {"full": "full", "guided": "guided", FIRST_FULL: "version-1/full"}
 VARIABLES: dict[Mode, tuple[str, ...]] = {
     "full": ("thread", "title"),
     "guided": ("answer", "cause", "question", "title"),
@@ -96,7 +97,7 @@ def filled_in(templates: Iterable[Message], values: Mapping[str, object]) -> tup
 
 
 def load_prompt(name: str) -> Prompt:
-    path = shipped_path(name) if name in SHIPPED else Path(name)
+    path = shipped_path(SHIPPED[name]) if name in SHIPPED else Path(name)
     text = _read(path)
     front = _FRONT_MATTER.match(text)
     header = _header(path, front[1]) if front else _Header()

@@ -71,7 +71,7 @@ def command(
         )
     started = time.monotonic()
     exchange = Exchange(wait=not no_wait, requests=requests, results=results)
-    plan = jobs.batch_plan(selection, settings, exchange, say)
+    plan = jobs.batch_plan(selection, settings, exchange, say, suite=suite)
     progress = functools.partial(progress_bar, "Working")
     report: jobs.BatchReport | jobs.SuiteBatchReport
     if suite:

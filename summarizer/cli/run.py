@@ -45,7 +45,8 @@ def command(
         from summarizer.run.forecast import forecast
         from summarizer.run.plan import make_plan
 
-        plan = make_plan(settings, say, download=False)  # Nothing is fetched for unreadable input.
+        # Nothing is fetched for unreadable input.
+        plan = make_plan(settings, say, download=False, filling=selection)
         if dry_run:
             expected = forecast(read(), selection, plan)
             print_forecast(expected, as_json=as_json)

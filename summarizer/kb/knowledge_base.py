@@ -158,6 +158,14 @@ class KnowledgeBase:
         sql = "SELECT model FROM entries WHERE id = ?"
         return Counter(filter(None, (self.database.value(sql, [each]) for each in entry_ids)))
 
+    def all_made_with(self, model: str, prompt_label: str) -> bool | None:
+        """Whether every entry that this model wrote comes from this prompt. None without any."""
+        written = "SELECT 1 FROM entries JOIN documents USING (key) WHERE model = ?"
+        if not self.database.value(f"{written} LIMIT 1", [model]):
+            return None
+        other = f"{written} AND json_extract(generated, '$.provenance.prompt') IS NOT ? LIMIT 1"
+        return not self.database.value(other, [model, prompt_label])
+
     def dump_files(self) -> list[Path]:
         """The files that the entries were made from, as the runs named them."""
         return [Path(name) for name in facets.values_of(self.database, facets.DUMP) if name]

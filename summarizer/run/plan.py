@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from summarizer.ask.check import Checker
 from summarizer.ask.choice import DEFAULT_BUDGET, choose_reader
-from summarizer.ask.prompt import load_prompt
+from summarizer.ask.prompt import FIRST_FULL, load_prompt
 from summarizer.errors import UsageError
 from summarizer.job import Recipe
 from summarizer.llm.model import Model, choose_model, second_model
 from summarizer.llm.spending import CostCap
+from summarizer.run.earlier_prompt import NOTICE, began_with_first_prompt
+from summarizer.run.selection import Selection
 from summarizer.run.settings import Settings
 from summarizer.score.calibration import load_calibration
 
@@ -28,13 +30,27 @@ class Plan:
     undeclared: set[str] = field(default_factory=set)  # The replies' keys already warned of.
 
 
-def make_plan(settings: Settings, notify: Notify, *, download: bool = True) -> Plan:
-    """Also says which model is used. Without `download`, call `made_ready` before a real run."""
+def make_plan(
+    settings: Settings, notify: Notify, *, download: bool = True, filling: Selection | None = None
+) -> Plan:
+    """Also says which model is used. Without `download`, call `made_ready` before a real run.
+
+    `filling` is given when the entries go into a knowledge base, which bears on the prompt.
+    """
     # A bad prompt or calibration is refused before anything is read, downloaded or sent.
     if settings.prompt:
         load_prompt(settings.prompt)
     load_calibration(settings.calibration)
     model = choose_model(settings, notify=notify, download=False)
+    served = model if model and not model.embedded else None
+    if (
+        filling
+        and served
+        and not settings.prompt
+        and began_with_first_prompt(filling, settings, served)
+    ):
+        settings = replace(settings, prompt=FIRST_FULL)
+        notify(NOTICE)
     recipe = make_recipe(settings, model, notify, download=False)
     where = _destination(settings, model)
     if model is None:

@@ -94,9 +94,9 @@ def test_a_changed_declaration_changes_the_prompts_label():
 
 
 def test_a_copy_of_version_1_keeps_its_label_and_schema():
-    prompt = load_prompt(str(ROOT / "evals" / "prompts" / "full-1.md"))
+    prompt = load_prompt("full@1")
     released = json.loads((ROOT / "tests" / "ask" / "full-1.json").read_text())
-    assert prompt.label.partition("@")[2] == released["label"].partition("@")[2]
+    assert prompt.label == released["label"]
     assert json.dumps(strict_schema(prompt.answer_type)) == json.dumps(released["schema"])
 
 

@@ -45,7 +45,7 @@ class SuiteBatchReport(Frozen):
 
 
 def batch_plan(
-    selection: Selection, settings: Settings, exchange: Exchange, notify: Notify
+    selection: Selection, settings: Settings, exchange: Exchange, notify: Notify, *, suite: bool
 ) -> Plan:
     if settings.refresh:
         raise UsageError("A batch resumes from the cache. For new replies, give a new --cache.")
@@ -55,7 +55,7 @@ def batch_plan(
     if exchange.requests or exchange.results:
         settings = replace(settings, offline=True)
     held: list[str] = []
-    plan = make_plan(settings, held.append, download=False)
+    plan = make_plan(settings, held.append, download=False, filling=None if suite else selection)
     if plan.model is None or plan.model.embedded:
         raise UsageError(
             "A batch needs an API model: set OPENAI_API_KEY, or name one with --model.\n"

@@ -40,6 +40,7 @@ class BatchState(BaseModel):
     spent: float = 0.0  # USD, in the collected batches of this job.
     queue_limit: int | None = None
     excess: float | None = None  # USD that a request may cost above its bound; None before a bill.
+    first_release: bool = False  # Whether that release began the job. It did not write this key.
 
 
 class Ledger:
@@ -115,8 +116,7 @@ class Ledger:
 @contextmanager
 def open_ledger(cache: Path, model: Model) -> Iterator[Ledger]:
     """One for each endpoint and model, held by one command at a time."""
-    assert model.endpoint is not None
-    folder = cache.expanduser() / "batch" / digest([model.endpoint.url, model.name])[:16]
+    folder = _folder(cache, model)
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -139,12 +139,24 @@ def open_ledger(cache: Path, model: Model) -> Iterator[Ledger]:
         yield ledger
 
 
+def begun_by_first_release(cache: Path, model: Model) -> bool:
+    try:
+        return _read_state(_folder(cache, model) / "state.json").first_release
+    except (StorageError, OSError):
+        return False  # A batch reports the fault when it opens the ledger, and a run needs none.
+
+
+def _folder(cache: Path, model: Model) -> Path:
+    assert model.endpoint is not None
+    return cache.expanduser() / "batch" / digest([model.endpoint.url, model.name])[:16]
+
+
 def _read_state(path: Path) -> BatchState:
     try:
         fields = json.loads(path.read_bytes())
         if fields["version"] > FORMAT_VERSION:
             raise StorageError(f"{path} was written by a newer version of summarize. Upgrade.")
-        return BatchState.model_validate(fields)
+        return BatchState.model_validate({"first_release": True} | fields)
     except FileNotFoundError:
         return BatchState()
     except (ValueError, TypeError, KeyError) as error:
