@@ -7,7 +7,6 @@ import argparse
 import statistics
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from scipy.stats import mannwhitneyu
@@ -18,7 +17,6 @@ from summarizer.evaluation.calibrate import (
     FOLDS,
     Trial,
     cross_validate,
-    examples_of,
     fit_confidence,
     fold_locators,
     fold_of,
@@ -98,11 +96,7 @@ def main() -> None:
     options = parser.parse_args()
     suites = load(options.data)
     plan = make_plan(Settings(model=options.model, cache=options.cache), say)
-    marked = [case for cases in suites.marked.values() for case in cases]
-    examples = [
-        replace(e, quotes=suites.quotes.get((e.thread.topic_id, e.thread.title), ()))
-        for e in examples_of([*suites.with_key_facts, *suites.extra, *marked])
-    ]
+    examples = suites.examples()
     locators = fold_locators(examples, LocatorWeights())
     cases = [
         case

@@ -2,10 +2,12 @@
 
 import argparse
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from summarizer.entry import Evidence
+from summarizer.evaluation.calibrate import examples_of
+from summarizer.evaluation.fit_locator import Example
 from summarizer.evaluation.label_file import read_labels
 from summarizer.evaluation.suite import LabelledTopic, load_suite
 from summarizer.sources import scan
@@ -33,6 +35,14 @@ class RealSuites:
     @property
     def with_key_facts(self) -> list[LabelledTopic]:
         return [case for cases in self.labelled.values() for case in cases]
+
+    def examples(self) -> list[Example]:
+        """All that the locator learns from."""
+        marked = [case for cases in self.marked.values() for case in cases]
+        return [
+            replace(e, quotes=self.quotes.get((e.thread.topic_id, e.thread.title), ()))
+            for e in examples_of([*self.with_key_facts, *self.extra, *marked])
+        ]
 
 
 def add_data_option(parser: argparse.ArgumentParser) -> None:

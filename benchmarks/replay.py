@@ -21,7 +21,6 @@ from summarizer.entry import FittedOn
 from summarizer.evaluation.calibrate import (
     Trial,
     cross_validate,
-    examples_of,
     fold_locators,
     fold_of,
 )
@@ -80,8 +79,7 @@ def main() -> None:
     records, suites = load_records(options.data), load(options.data)
     answers = {record.title: record.answer for record in records}
     twins = {record.title: record.twin for record in records if record.twin_kind}
-    examples = examples_of([*suites.with_key_facts, *suites.extra, *suites.accepted])
-    locators = fold_locators(examples, LocatorWeights())
+    locators = fold_locators(suites.examples(), LocatorWeights())
     with tempfile.TemporaryDirectory() as cache, replaying(answers) as url:
         plan = make_plan(Settings(model=MODEL, base_url=url, cache=Path(cache)), lambda _: None)
         trials, _ = cross_validate(suites.with_key_facts, plan, locators)

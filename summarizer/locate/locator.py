@@ -17,6 +17,8 @@ from summarizer.thread import Thread
 # A missed fix leaves a gap, while a wrong one misleads, so even odds are not enough.
 FIX_THRESHOLD = 0.76
 OWN_FIX_ODDS = 0.1
+# Below this, the thread's odds of a fix rest on posts that were ruled out, and not on this one.
+LEAST_ODDS = 0.05
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,8 +33,10 @@ class Located:
     @property
     def finds_fix(self) -> bool:
         best = self.turn(next(iter(self.odds), 0))
-        if best is None or self.accepted is not None or self.has_fix >= FIX_THRESHOLD:
-            return best is not None
+        if best is None or self.odds[best.number] < LEAST_ODDS:
+            return False
+        if self.accepted is not None or self.has_fix >= FIX_THRESHOLD:
+            return True
         return self.has_fix >= 0.5 and not best.by_asker and bool(confirmation_of(best, self.turns))
 
     def turn(self, number: int) -> Turn | None:

@@ -138,7 +138,7 @@ PHRASES = {
         ^ [please|just|simply|so|then|also|first|now|or|and]
           disable|enable|reduce|lower|increase|delete|switch,
         ^ [please|just|simply|so|then|also|first|now|or|and]
-          convert|cast|make|build|rebuild|reinstall|restart,
+          convert|cast|make|build|rebuild|reinstall|restart|reboot,
         ^ [please|just|simply|so|then|also|first|now|or|and]
           load|save|apply|keep|define|store|copy|write|run,
         ^ do not, ^ never|avoid

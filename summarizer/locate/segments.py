@@ -70,7 +70,7 @@ class Segment:
     def inquires(self) -> bool:
         """Asks for details or gives a debugging step, and so is no fix."""
         cues = self.cues
-        if cues & {"debugging", "me_too"}:
+        if "debugging" in cues or ("me_too" in cues and "imperative" not in cues):
             return not cues & {"success", "found"}
         if "request" in cues:
             return not cues & {"trial", "imperative", "success", "found"}

@@ -55,10 +55,12 @@ def _foreign_words(sentence: Span, source: SourceText) -> str:
     """The words that the source lacks, if they lie close enough together to refuse the sentence."""
     words = list(dict.fromkeys(meaningful_words(sentence.text)))
     unknown = [word for word in words if not source.has_word(word)]
+    # A few words that only lead in, such as "Simplest way:", claim nothing by themselves.
+    all_new = len(unknown) == len(words) and not sentence.text.rstrip().endswith(":")
     whole_steps = (
         clause
         for clause, new in unknown_clauses(sentence, source)
-        if len(new) > 1 and (starts_a_step(clause) or len(unknown) == len(words))
+        if len(new) > 1 and (starts_a_step(clause) or all_new)
     )
     refused = unknown and (_densest(words, unknown) >= REFUSED_SCORE or any(whole_steps))
     return ", ".join(unknown[:5]) if refused else ""

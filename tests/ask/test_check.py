@@ -73,5 +73,6 @@ def test_a_check_that_settles_nothing_leaves_the_doubt(ruling):
 @pytest.mark.parametrize("options", [("--check", "second"), ("--check-all",)])
 def test_a_check_with_nothing_to_check_or_to_check_with_is_refused(options):
     dump = write_dump(Path("a.json"), make_topic(QUESTION))
-    result = summarize(dump, "--model", "none", "--base-url", "http://127.0.0.1:9/v1", *options)
+    with FakeServer(lambda body: BORNE_OUT) as server:
+        result = summarize(dump, "--model", "none", "--base-url", server.url, *options)
     assert (result.returncode, "--check" in result.stderr) == (2, True)

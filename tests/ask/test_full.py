@@ -14,6 +14,7 @@ SPAWN = "Use spawn instead of forkserver."
         "Upgrade to torch 1.9 and set `num_workers=2` in the loader.",
         "Avoid calling `fork()` inside the dataset.",
         "Use spawn (see post 3).",
+        "Simplest remedy: use spawn instead of forkserver.",
         "Use spawn rather than forkserver, which lets the workers start.",
         "1. Update torch to 1.9.\n2. Create the loader before the model.",
         "Create the loader before the model ([guide](https://example.org/guide)).",

@@ -87,3 +87,11 @@ def test_the_cause_is_not_repeated_in_the_fix(step):
 def test_a_cause_that_the_fix_needs_is_given_once(text):
     entry = entry_for(text)
     assert (entry.root_cause, entry.fix) == (None, text)
+
+
+def test_a_step_that_says_the_same_for_something_else_is_no_complaint():
+    step = "Write `x = x.to(device)`, and the same for the targets."
+    thread = make_thread(
+        ("ann", "Why is my batch on the CPU?"), ("bob", f"It returns a copy. {step}"), accepted=2
+    )
+    assert step in read(thread)[1].entry.fix
