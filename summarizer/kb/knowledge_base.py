@@ -84,6 +84,11 @@ class KnowledgeBase:
         finally:
             lock.release()
 
+    def is_new(self) -> bool:
+        """Whether it knows of no topic yet, not even of a withdrawn one."""
+        sql = "SELECT 1 FROM entries UNION ALL SELECT 1 FROM withdrawals LIMIT 1"
+        return not self.database.rows(sql)
+
     def lookup(self, identity: Identity) -> Stored | None:
         """The stored copy of a topic, even a withdrawn one."""
         row = closest_entry(self.database, "id, fingerprint, recipe", identity)

@@ -26,8 +26,7 @@ EMBEDDED_ATTEMPTS = 2  # At temperature 0 and with no network, a third try would
 ENDLESS_THINKERS = 3  # If so many asks end in thinking before any is answered, the rest will too.
 FIRST_WAIT = 0.1
 LONGEST_WAIT = 4.0
-# This pause lets the next request take the freed slot before a reply is verified and stored.
-HAND_OVER_SECONDS = 0.005
+FIRST_REQUESTS_SECONDS = 0.25  # By then they have left.
 
 
 @dataclass(slots=True)
@@ -125,7 +124,7 @@ class LiveSender(Sender):
 
     async def answered(self) -> None:
         self.has_answered = True
-        await asyncio.sleep(HAND_OVER_SECONDS)
+        await self._throttle.lull()
 
     def failed(self, error: faults.AskFailed | StorageError) -> None:
         if isinstance(error, StorageError):  # Further replies would be paid for and then lost.
@@ -145,6 +144,8 @@ class LiveSender(Sender):
                 self._connection = self._connection or self._connect(self.model)
                 facts = await self._connection.probe(self.model.name)
             self._probes += 1
+            # The price table is slow to load, so that is done while the first replies are awaited.
+            asyncio.get_running_loop().call_later(FIRST_REQUESTS_SECONDS, lambda: self.model.price)
             if facts.context:
                 self.window.context = min(facts.context, self.window.context or facts.context)
             if facts.ollama:
@@ -154,7 +155,7 @@ class LiveSender(Sender):
     async def _send_once(self, request: Request[Any], effort: Effort) -> RawReply | None:
         """Gives None when the dialect has changed, and the request should go again."""
         assert self._connection is not None
-        dialect, throttle, price = self.dialect, self._throttle, self.model.price
+        dialect, throttle = self.dialect, self._throttle
         body = self.body(request, effort)
         claim = claim_for(body, self.model)
         tokens = request.prompt_tokens + self.answer_limit(request, effort)
@@ -170,7 +171,7 @@ class LiveSender(Sender):
                 throttle.cap.settle(claim, raw)
                 throttle.leave()
 
-        effort.usage += usage_of(raw, request, price)
+        effort.usage += usage_of(raw, request, self.model.price)
         fault = find_fault(raw)
         if isinstance(fault, faults.Rejected) and (adapted := adapt(dialect, str(fault))):
             if self.dialect == dialect:

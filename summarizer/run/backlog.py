@@ -45,13 +45,14 @@ def find_backlog(
     redo = selection.force or plan.settings.refresh
     if kb and not dry_run:
         backlog.withdrawn = _withdraw(dump, kb)
+    if kb and kb.is_new():
+        kb = None  # With nothing to look up, the first request leaves sooner.
     old_copies, replaced = 0, []
     for place, topic in enumerate(dump):
-        identity = topic.identity
-        if kb and kb.is_withdrawn(identity, views=topic.views, at=topic.latest_time):
+        if kb and kb.is_withdrawn(topic.identity, views=topic.views, at=topic.latest_time):
             old_copies += 1
             continue
-        stored = kb.lookup(identity) if kb else None
+        stored = kb.lookup(topic.identity) if kb else None
         same_posts = stored is not None and stored.fingerprint == topic.fingerprint
         if kb and stored and not dry_run:
             _update(kb, stored, topic, same_posts=same_posts)
