@@ -8,6 +8,7 @@ SCHEMA_VERSION = 1
 
 Status = Literal["confirmed", "suggested", "unresolved", "not_a_question"]
 ReviewState = Literal["pending", "approved", "edited", "rejected"]
+CitedField = Literal["fix", "root_cause", "confirmation", "failed_attempts"]
 FieldValue = bool | int | float | str | tuple[str, ...] | None
 STATUSES: tuple[Status, ...] = ("confirmed", "suggested", "unresolved", "not_a_question")
 WITH_FIX: tuple[Status, ...] = ("confirmed", "suggested")
@@ -33,7 +34,7 @@ class ErrorLine(Frozen):
 
 
 class Evidence(Frozen):
-    field: Literal["fix", "root_cause", "confirmation", "failed_attempts"]
+    field: CitedField
     post: int
     quote: str
 

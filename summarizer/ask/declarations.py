@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from summarizer.ask.answers import FullAnswer
 from summarizer.entry import Entry
 from summarizer.fields.declared import DeclaredField
+from summarizer.wording.faults import first_fault
 
 # These keep a schema within what Azure, the strictest of the servers, accepts.
 MOST_FIELDS = 50
@@ -70,6 +71,4 @@ def _field(name: str, given: object) -> DeclaredField:
             {"type": "values", **given, "name": name, "values": values}
         )
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".lstrip(": ")
-        raise ValueError(f"the field {name!r}: {cause.removeprefix('Value error, ')}") from None
+        raise ValueError(f"the field {name!r}: {first_fault(error)}") from None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from summarizer.entry import Entry, Evidence, Provenance, Status
+from summarizer.entry import CitedField, Entry, Evidence, Provenance, Status
 from summarizer.facts.environment import find_environment
 from summarizer.facts.error_lines import find_errors
 from summarizer.fields.declared import DeclaredField
@@ -14,7 +14,6 @@ from summarizer.locate.roles import problem_of
 from summarizer.locate.segments import Segment
 from summarizer.locate.verdicts import confirmation_of
 
-Field = Literal["fix", "root_cause", "confirmation", "failed_attempts"]
 INCOMPLETE = "The dump lacks some of this thread's posts, which may change the story."
 INSTRUCTS_MODEL = "Post {} gives instructions to a language model, and was not relied on."
 
@@ -43,7 +42,7 @@ def blank_entry(
     )
 
 
-def citing(entry: Entry, field: Field, segments: Iterable[Segment]) -> Entry:
+def citing(entry: Entry, field: CitedField, segments: Iterable[Segment]) -> Entry:
     cited = [
         Evidence(field=field, post=segment.post, quote=shortened(segment).text)
         for segment in dict.fromkeys(segments)
@@ -51,7 +50,7 @@ def citing(entry: Entry, field: Field, segments: Iterable[Segment]) -> Entry:
     return with_evidence(entry, field, cited)
 
 
-def with_evidence(entry: Entry, field: Field, evidence: Iterable[Evidence]) -> Entry:
+def with_evidence(entry: Entry, field: CitedField, evidence: Iterable[Evidence]) -> Entry:
     others = [item for item in entry.evidence if item.field != field]
     return entry.but(evidence=(*others, *evidence))
 

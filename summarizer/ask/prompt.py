@@ -1,7 +1,6 @@
 """Prompt files: optional front matter, then Jinja templates under [system], [user], [assistant]."""
 
 import functools
-import json
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -17,8 +16,10 @@ from summarizer.ask.answers import Answer, FullAnswer, GuidedAnswer, with_declar
 from summarizer.ask.declarations import EXAMPLE, described, read_declarations
 from summarizer.errors import UsageError
 from summarizer.fields.declared import DeclaredField
+from summarizer.files.reading import read_text
 from summarizer.llm.request import Message, Role
 from summarizer.thread import digest
+from summarizer.wording.faults import first_fault
 
 Mode = Literal["full", "guided"]
 FIRST_FULL = "full@1"
@@ -124,15 +125,7 @@ def load_prompt(name: str) -> Prompt:
 
 
 def _read(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-        text = data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise UsageError(
-            f"Cannot read the prompt {path}: {error.strerror}. Give 'full', 'guided' or a file."
-        ) from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save the prompt as UTF-8.") from None
+    text = read_text(path, "A prompt is 'full', 'guided' or a file.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -142,8 +135,7 @@ def _header(path: Path, text: str) -> _Header:
     except yaml.YAMLError:
         cause = "it is not YAML"
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{''.join(map(str, first['loc']))}: {first['msg']}".lstrip(": ")
+        cause = first_fault(error)
     raise UsageError(
         f"{path}: bad front matter ({cause}). It may set {', '.join(_Header.model_fields)}."
     )

@@ -17,6 +17,7 @@ from summarizer.errors import UsageError
 from summarizer.files.atomic import atomic_file
 from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
+from summarizer.wording.counts import counted
 
 STDOUT = Path("-")
 
@@ -43,8 +44,8 @@ def command(kb: Path, kind: str | None, out: Path | None, filters: Filters) -> N
     with KnowledgeBase.open(kb) as base:
         if held := base.held_back():
             click.echo(
-                f"Held back: {_entries(held)} with text from a post that is now hidden or deleted."
-                " See `summarize review`.",
+                f"Held back: {counted(held, 'entry', 'entries')} with text from a post that is now"
+                " hidden or deleted. See `summarize review`.",
                 err=True,
             )
         if kind in ("jsonl", "csv"):
@@ -94,7 +95,7 @@ def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb
     if not count:
         click.echo("No entry matches.", err=True)
     if out != STDOUT:
-        click.echo(f"Wrote {_entries(count)} to {out}.", err=True)
+        click.echo(f"Wrote {counted(count, 'entry', 'entries')} to {out}.", err=True)
 
 
 def _export_site(base: KnowledgeBase, filters: Filters, folder: Path) -> None:
@@ -113,7 +114,7 @@ def _export_site(base: KnowledgeBase, filters: Filters, folder: Path) -> None:
     ):
         for name in names:
             click.echo(f"Warning: kept {folder / name}, which you edited. {advice}", err=True)
-    written = f"{_entries(entries)} and {articles:,} article{'s' * (articles != 1)}"
+    written = f"{counted(entries, 'entry', 'entries')} and {counted(articles, 'article')}"
     serve = shlex.join(["mkdocs", "serve", "-f", str(folder / "mkdocs.yml")])
     click.echo(f"Wrote {written} to {folder / 'docs'}. To browse: {serve}", err=True)
 
@@ -123,10 +124,7 @@ def _export_suite(base: KnowledgeBase, filters: Filters, folder: Path) -> None:
 
     count, blind = write_suite(base.labelled(filters), folder)
     score = shlex.join(["summarize", "eval", str(folder)])
+    labelled = counted(count, "entry", "entries")
     click.echo(
-        f"Wrote labels for {_entries(count)} ({blind:,} blind) to {folder}. Next: {score}", err=True
+        f"Wrote labels for {labelled} ({blind:,} blind) to {folder}. Next: {score}", err=True
     )
-
-
-def _entries(count: int) -> str:
-    return f"{count:,} {'entry' if count == 1 else 'entries'}"

@@ -7,7 +7,7 @@ from summarizer.entry import ErrorLine
 from summarizer.facts.families import family_of, first_match, shipped_families
 from summarizer.facts.messages import MAX_LENGTH, hints_in, messages_in
 from summarizer.facts.signatures import signature
-from summarizer.thread import Thread
+from summarizer.thread import Post, Thread
 
 MAX_ERRORS = 10
 MAX_PER_POST = 6
@@ -41,6 +41,11 @@ def find_errors(thread: Thread) -> tuple[ErrorLine, ...]:
             break
     errors = tuple(found.values())[:MAX_ERRORS]
     return (*_only_in_title(thread.title, errors), *errors)[:MAX_ERRORS]
+
+
+def errors_in(pasted: str) -> tuple[ErrorLine, ...]:
+    """The error lines of a text that is no thread, such as a search."""
+    return find_errors(Thread(topic_id=0, title="", posts=(Post(number=1, text=pasted),)))
 
 
 def _only_in_title(title: str, known: tuple[ErrorLine, ...]) -> Iterator[ErrorLine]:

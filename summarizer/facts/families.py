@@ -1,7 +1,6 @@
 """Families of errors: named sets of patterns, read from a data file."""
 
 import functools
-import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ import yaml
 from summarizer.entry import Entry, ErrorLine
 from summarizer.errors import UsageError
 from summarizer.facts.required_text import required_text
+from summarizer.files.reading import read_text
 
 FAMILIES_VERSION = 1
 SHIPPED = Path(__file__).with_name("families.yaml")
@@ -24,9 +24,6 @@ class Family:
     name: str
     title: str
     patterns: tuple[re.Pattern[str], ...]
-
-    def matches(self, text: str) -> bool:
-        return first_match((self,), text) is not None
 
     @functools.cached_property
     def guarded(self) -> tuple[tuple[str, re.Pattern[str]], ...]:
@@ -48,7 +45,7 @@ def load_families(path: Path | None = None) -> tuple[Family, ...]:
             else " Indent with spaces, and put patterns in 'single quotes'."
         )
         raise UsageError(f"{path}{line}: {error.problem}.{advice}") from error
-    except (yaml.YAMLError, UnicodeError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise UsageError(f"{path} is not YAML text. Save it as UTF-8.") from error
 
 
@@ -113,12 +110,8 @@ def _fail(node: yaml.Node | None, problem: str) -> NoReturn:
 
 
 def _text_of(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
     # A no-break space pasted from a web page would make a pattern that silently never matches.
-    text = data.decode(json.detect_encoding(data)).replace("\xa0", " ")
+    text = read_text(path).replace("\xa0", " ")
     # JSON may be indented with tabs, and YAML may not.
     return text.replace("\t", " ") if text.lstrip().startswith("{") else text
 

@@ -1,1 +1,1 @@
-"""Writing the user's files safely."""
+"""Reading the user's files, and writing them safely."""

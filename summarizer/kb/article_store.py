@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from summarizer.entry import Entry, Frozen
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
-from summarizer.kb.documents import load_entry, load_thread
+from summarizer.kb.documents import load_entry, stored_thread
 from summarizer.kb.filters import Filters, condition
 from summarizer.kb.meanings import Meanings
 
@@ -59,8 +59,7 @@ class ArticleStore:
         return [self._database.value(sql, [entry_id]) or 0 for entry_id in entry_ids]
 
     def post_url(self, key: int, number: int) -> str | None:
-        thread = self._database.value("SELECT thread FROM threads WHERE key = ?", [key])
-        return load_thread(thread).post_url(number)
+        return stored_thread(self._database, key).post_url(number)
 
     def stamp(self) -> str:
         """Changes when a run stores or withdraws an entry, or when the index grows."""

@@ -38,6 +38,11 @@ def cited_posts(entry: Entry) -> set[int]:
     return {*entry.fix_posts, *(item.post for item in entry.evidence)}
 
 
+def used_posts(entry: Entry) -> set[int]:
+    """The cited posts, and those that its error lines come from."""
+    return cited_posts(entry) | {error.post for error in entry.errors}
+
+
 def uses_removed_posts(entry: Entry, seen: Thread, now: Thread) -> bool:
     """Whether an entry made from `seen` rests on, or quotes, a post that `now` has lost."""
     removed = removed_posts(seen, now)

@@ -4,9 +4,9 @@ from summarizer.entry import Entry, FieldValue, Review
 from summarizer.errors import StorageError
 from summarizer.facts.columns import with_columns
 from summarizer.kb import facets, meanings
-from summarizer.kb.changed_posts import cited_posts, same_posts, uses_removed_posts
+from summarizer.kb.changed_posts import same_posts, used_posts, uses_removed_posts
 from summarizer.kb.database import Database
-from summarizer.kb.documents import dump_entry, load_entry, load_thread
+from summarizer.kb.documents import dump_entry, load_entry, load_thread, stored_thread
 from summarizer.kb.filters import NO_CONFIDENCE
 from summarizer.kb.words import indexed_words
 from summarizer.thread import Thread
@@ -21,7 +21,7 @@ PAGE_SIZE = 500
 
 def same_wording(one: Entry, other: Entry) -> bool:
     same_texts = all(getattr(one, name) == getattr(other, name) for name in WORDING)
-    return same_texts and _given_fields(one) == _given_fields(other)
+    return same_texts and given_fields(one) == given_fields(other)
 
 
 def refresh(
@@ -32,8 +32,7 @@ def refresh(
     if step is not None:
         entry, regenerated, held = _reviewed(database, step, generated, thread)
     # A post may be known to be hidden before a run has made the entry again without it.
-    used = cited_posts(entry) | {error.post for error in entry.errors}
-    held = held or not used.isdisjoint(thread.withdrawn)
+    held = held or not used_posts(entry).isdisjoint(thread.withdrawn)
     _set_columns(database, key, entry, generated, regenerated=regenerated, held=held)
     database.rows("UPDATE entries SET review = ? WHERE key = ?", [step, key])
     database.rows(
@@ -75,8 +74,7 @@ def rederive(database: Database) -> None:
             if step is None:
                 _set_columns(database, key, generated, generated)
             else:
-                thread = database.value("SELECT thread FROM threads WHERE key = ?", [key])
-                refresh(database, key, step, generated, load_thread(thread))
+                refresh(database, key, step, generated, stored_thread(database, key))
 
 
 def _set_columns(
@@ -144,7 +142,7 @@ def _reviewed(
     return entry, regenerated, held
 
 
-def _given_fields(entry: Entry) -> dict[str, FieldValue]:
+def given_fields(entry: Entry) -> dict[str, FieldValue]:
     return {name: value for name, value in entry.fields.items() if value is not None}
 
 

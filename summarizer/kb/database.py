@@ -67,6 +67,12 @@ class Database:
         rows = self.rows(sql, values)
         return rows[0][0] if rows else None
 
+    def insert(self, sql: str, values: Sequence[object]) -> int:
+        """The new row's key, or 0 if there is none. RETURNING would need SQLite 3.35."""
+        with self._lock, self._translated():
+            cursor = self._execute(sql, values)
+            return (cursor.lastrowid or 0) if cursor.rowcount else 0
+
     def stream(self, sql: str, values: Sequence[object] = ()) -> Iterator[Any]:
         """Reads one snapshot on a connection of its own, so the caller may write meanwhile."""
         with self._translated():

@@ -5,6 +5,7 @@ from dataclasses import fields
 
 from summarizer.entry import Entry
 from summarizer.errors import StorageError
+from summarizer.kb.database import Database
 from summarizer.sources import with_addresses
 from summarizer.thread import Post, Thread
 
@@ -48,6 +49,10 @@ def load_thread(document: str) -> Thread:
         raise _damaged("thread") from error
     # The first release stored no addresses with a thread.
     return thread if "url" in values else with_addresses(thread)
+
+
+def stored_thread(database: Database, key: int) -> Thread:
+    return load_thread(database.value("SELECT thread FROM threads WHERE key = ?", [key]))
 
 
 def _damaged(kind: str) -> StorageError:

@@ -172,13 +172,13 @@ class History:
         """
         copied = "key, action, method, note, entry, generated, thread, had_doubts"
         with self._deciding(entry_id, revision) as dossier:
-            restored: int | None = self._database.value(
+            restored = self._database.insert(
                 f"INSERT INTO reviews ({copied}, made_at, replaces) SELECT {copied}, ?, ?"
                 " FROM reviews WHERE step = ? AND key = ? AND action IN ('approved', 'edited')"
-                " AND method != 'bulk' RETURNING step",
+                " AND method != 'bulk'",
                 [now(), dossier.step, step, dossier.key],
             )
-            if restored is None:
+            if not restored:
                 raise UsageError("This entry has no such approval or edit to restore.")
             self._put_in_force(dossier, restored)
             return restored

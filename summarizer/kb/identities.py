@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from summarizer.kb.database import Database
-from summarizer.kb.documents import load_thread
+from summarizer.kb.documents import stored_thread
 from summarizer.thread import Identity
 
 
@@ -18,8 +18,7 @@ def matching_rows(
         known = Identity(topic_id=topic_id, forum=forum, created_at=created_at, title=title)
         if table == "entries" and identity.first_post and not identity.matches(known):
             # Only the stored thread, which costs more to read, can tell a renamed topic.
-            thread = database.value("SELECT thread FROM threads WHERE key = ?", [rowid])
-            known = replace(known, first_post=load_thread(thread).first_post)
+            known = replace(known, first_post=stored_thread(database, rowid).first_post)
         if identity.matches(known):
             yield known, row
 

@@ -109,7 +109,8 @@ class Meanings:
             for row, part in enumerate(parts):
                 stored = records[some, PARTS.index(part), :VECTOR_BYTES]
                 cosines[row, some] = stored.astype(np.float32) @ vector
-        return cosines / SCALE
+        cosines /= SCALE
+        return cosines
 
     def _records(self) -> "NDArray[Any]":
         import numpy as np

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from summarizer.kb.words import telling_words, words_of
-from summarizer.thread import Post, Thread
 
 EDGE = 10_000  # Characters read from each end of a pasted log.
 MAX_ERRORS = 3
@@ -23,14 +22,13 @@ class Query:
 
 def parse(text: str) -> Query:
     # Imported here because compiling its patterns would slow every command's start.
-    from summarizer.facts.error_lines import find_errors
+    from summarizer.facts.error_lines import errors_in
     from summarizer.facts.signatures import signature
 
     if len(text) > 2 * EDGE:
         text = f"{text[:EDGE]}\n{text[-EDGE:]}"
     text = "\n".join(line.lstrip("> ") for line in text.strip().splitlines())
-    pasted = Thread(topic_id=0, title="", posts=(Post(number=1, text=text),))
-    errors = find_errors(pasted)[:MAX_ERRORS]
+    errors = errors_in(text)[:MAX_ERRORS]
     everything = telling_words(text) or words_of(text)
     if errors:
         signatures = tuple(error.signature for error in errors)

@@ -3,8 +3,8 @@
 import secrets
 from collections.abc import Sequence
 
-from summarizer.entry import Entry, FieldValue, Review, ReviewState
-from summarizer.kb.current import same_wording
+from summarizer.entry import Entry, Review, ReviewState
+from summarizer.kb.current import given_fields, same_wording
 from summarizer.kb.documents import dump_entry, dump_thread
 from summarizer.kb.edits import Edit, check, edited, labelled_blind
 from summarizer.kb.history import Conflict, Dossier, History, in_turns, now
@@ -131,29 +131,25 @@ class Reviews(History):
         method: str = "single",
         batch: str | None = None,
     ) -> int:
-        if method != "blind" and not _filled_in(dossier.generated):
+        if method != "blind" and not given_fields(dossier.generated):
             # A run with no model leaves every field null, which does not say that the thread is
             # silent. Such nulls must neither become labels nor hide what a later run finds.
-            entry = entry.but(fields=_filled_in(entry))
+            entry = entry.but(fields=given_fields(entry))
         about = [dossier.key, state, method, note or None, now(), batch, dossier.step, had_doubts]
         snapshots = [
             dump_entry(entry.but(review=Review())),
             dump_entry(dossier.generated),
             dump_thread(dossier.thread),
         ]
-        step: int = self._database.value(
+        step = self._database.insert(
             "INSERT INTO reviews (key, action, method, note, made_at, batch, replaces, had_doubts,"
-            " entry, generated, thread) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING step",
+            " entry, generated, thread) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [*about, *snapshots],
         )
         if method == "single" and had_doubts is not None:
             self.mark_shown([entry.id])
         self._put_in_force(dossier, step)
         return step
-
-
-def _filled_in(entry: Entry) -> dict[str, FieldValue]:
-    return {name: value for name, value in entry.fields.items() if value is not None}
 
 
 def _lasting_note(entry: Entry) -> str | None:

@@ -31,13 +31,13 @@ def store(database: Database, entry: Entry, thread: Thread, fingerprint: str, re
             [*about, changed, key],
         )
     else:
-        database.rows(
+        step = None
+        key = database.insert(
             "INSERT INTO entries (id, topic_id, forum, created_at, title, fingerprint, recipe,"
             " status, certainty, state, stale, regenerated, revision)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, '', 0, '', 0, 0, 1)",
             [entry.id, entry.topic_id, *about],
         )
-        key, step = database.value("SELECT last_insert_rowid()"), None
         database.rows("INSERT INTO documents VALUES (?, '{}', NULL)", [key])
         database.rows("INSERT INTO threads VALUES (?, '{}')", [key])
     current.index(database, key, _save(database, key, step, entry, thread), thread)

@@ -9,7 +9,7 @@ from typing import Self
 
 from summarizer.kb import current
 from summarizer.kb.database import Database
-from summarizer.kb.documents import load_thread
+from summarizer.kb.documents import stored_thread
 from summarizer.kb.identities import closest_entry, forget, matching_rows
 from summarizer.thread import Identity, Thread
 
@@ -52,7 +52,7 @@ def withdraw(database: Database, identity: Identity, moment: Moment) -> bool:
         forget(database, "failures", identity)
         return False
     key, already = row
-    thread = load_thread(database.value("SELECT thread FROM threads WHERE key = ?", [key]))
+    thread = stored_thread(database, key)
     stored = Moment.of(thread)
     if not already and stored.is_after(moment):
         return False

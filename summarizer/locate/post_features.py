@@ -4,8 +4,8 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
+from summarizer.facts.columns import moment
 from summarizer.locate.conversation import Conversation, count_up_to, following
 from summarizer.locate.cues import ADVISING
 from summarizer.locate.features import (
@@ -189,8 +189,5 @@ def _reaction_words(turn: Turn, turns: Conversation) -> Features:
 
 
 def _days_between(first: Turn, second: Turn) -> float:
-    try:
-        start, end = (datetime.fromisoformat(t.post.created_at or "") for t in (first, second))
-        return max((end - start).total_seconds() / 86400, 0)
-    except (ValueError, TypeError):
-        return 0
+    start, end = moment(first.post.created_at), moment(second.post.created_at)
+    return max((end - start).total_seconds() / 86400, 0) if start and end else 0

@@ -16,6 +16,8 @@ from summarizer.entry import STATUSES
 from summarizer.errors import SummarizeError, UsageError
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.history import Conflict, UnknownEntry
+from summarizer.publish.prose import NOTE
+from summarizer.publish.prose_html import as_html, is_web_address
 from summarizer.review import (
     article_pages,
     context,
@@ -29,6 +31,7 @@ from summarizer.review import (
 from summarizer.review.form import NOT_SAID, as_text
 from summarizer.review.news import Sitting
 from summarizer.review.view import FIELD_PREFIX
+from summarizer.wording.counts import counted
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8765
@@ -48,15 +51,16 @@ def create_app(folder: Path) -> Flask:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "undefined": StrictUndefined}
     app.jinja_env.globals.update(
         link=context.link,
+        counted=counted,
         doubted_words=highlights.doubted_words,
         STATUSES=STATUSES,
         FIELD_PREFIX=FIELD_PREFIX,
         NOT_SAID=NOT_SAID,
     )
-    app.jinja_env.tests.update(web_address=lambda url: markup.WEB_ADDRESS.match(url or ""))
+    app.jinja_env.tests.update(web_address=is_web_address)
     app.jinja_env.filters.update(
         markdown=markup.render,
-        note_markdown=markup.render_note,
+        note_markdown=lambda text: as_html(text, NOTE),
         as_text=as_text,
         percent="{:.0%}".format,
         commas="{:,}".format,

@@ -8,9 +8,9 @@ from flask.typing import ResponseReturnValue
 
 from summarizer.facts.families import shipped_families
 from summarizer.kb.queue import common_signatures, last_key
-from summarizer.publish.report.figures import interval
 from summarizer.review.context import announce, kb, link, number, page, queue, showing, view
 from summarizer.review.view import LONGEST_FILTER, typed_confidence
+from summarizer.score.wilson import interval
 from summarizer.thread import digest
 
 PAGE_SIZE = 50

@@ -5,65 +5,26 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from markdown_it import MarkdownIt
-from markdown_it.renderer import RendererHTML
-from markdown_it.token import Token
 from markupsafe import Markup
 
-from summarizer.publish.site.parsing import NOTE, PROSE
+from summarizer.publish.prose_html import as_html
 
 LONGEST_MARKDOWN = 50_000  # A longer post is a log, and is shown as it is.
 LONGEST_QUOTE = 600  # Words.
 TAG = re.compile(r"(<[^>]*>)")
 WORD = re.compile(r"[^\W_]+")
-WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
-LINK = '<a href="{}" target="_blank" rel="noopener noreferrer">'
 # The kinds of highlight, outermost first.
 NESTING = ("fix", "confirmation", "failed_attempts", "root_cause", "doubt", "error")
 
 Highlight = tuple[str, str]  # The kind, which is a CSS class, and the words to find.
 
 
-class _Renderer(RendererHTML):
-    """Loads nothing, and links only to the web: a relative link would point into this app."""
-
-    def link_open(self, tokens: Sequence[Token], index: int, *_: object) -> str:
-        return _opening_tag(str(tokens[index].attrs["href"]))
-
-    def image(self, tokens: Sequence[Token], index: int, *_: object) -> str:
-        image = tokens[index]
-        label = html.escape(f"[image: {image.content}]" if image.content else "[image]")
-        return f"{_opening_tag(str(image.attrs['src']))}{label}</a>"
-
-    def td_open(self, tokens: Sequence[Token], index: int, *_: object) -> str:
-        """Leaves out the inline style, which the content security policy would refuse."""
-        return f"<{tokens[index].tag}>"
-
-    th_open = td_open
-
-    def softbreak(self, *_: object) -> str:
-        return "<br>\n"
-
-
-def _opening_tag(address: str) -> str:
-    return (LINK if WEB_ADDRESS.match(address) else '<a title="{}">').format(html.escape(address))
-
-
-def _html(parser: MarkdownIt, text: str) -> str:
-    """The published site's parsers read the text, so a reviewer sees what a reader will."""
-    return _Renderer().render(parser.parse(text), parser.options, {})
-
-
 def render(text: str, highlights: Sequence[Highlight] = ()) -> Markup:
     if len(text) > LONGEST_MARKDOWN:
         page = f"<pre><code>{html.escape(text)}</code></pre>"
     else:
-        page = _html(PROSE, text)
+        page = str(as_html(text))
     return Markup(_highlighted(page, highlights) if highlights else page)
-
-
-def render_note(text: str) -> Markup:
-    return Markup(_html(NOTE, text))
 
 
 def _highlighted(page: str, highlights: Sequence[Highlight]) -> str:

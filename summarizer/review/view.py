@@ -6,11 +6,10 @@ from typing import Self
 
 from summarizer.entry import STATUSES
 from summarizer.errors import UsageError
-from summarizer.facts.error_lines import find_errors
+from summarizer.facts.error_lines import errors_in
 from summarizer.facts.families import shipped_families
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.queue import ORDERS, TABS, Queue
-from summarizer.thread import Post, Thread
 
 FIELD_PREFIX = "field."  # Before a declared field's name, in the address and in the edit form.
 DOUBTED = {"yes": True, "no": False}
@@ -119,8 +118,7 @@ def _shortened(text: str) -> str:
     text = text.replace("\r\n", "\n").strip()
     if len(text) <= LONGEST_FILTER:
         return text
-    pasted = Thread(topic_id=0, title="", posts=(Post(number=1, text=text),))
-    errors = "\n".join(error.text for error in find_errors(pasted))
+    errors = "\n".join(error.text for error in errors_in(text))
     half = (LONGEST_FILTER - len(GAP)) // 2 - 1
     return f"{(errors or text)[:half]}\n{GAP}\n{text[-half:]}"
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from summarizer.entry import FittedOn, Frozen
 from summarizer.errors import UsageError
 from summarizer.locate.weights import LocatorWeights, Weights
+from summarizer.wording.faults import first_fault
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("calibration.json")
@@ -55,9 +56,7 @@ def load_calibration(path: Path | None) -> Calibration:
             raise UsageError(f"{path} was written by a newer summarize. Upgrade to use it.")
         calibration = Calibration.model_validate(data)
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".lstrip(": ")
-        raise UsageError(f"{path} is not a calibration ({cause}). {mend}") from None
+        raise UsageError(f"{path} is not a calibration ({first_fault(error)}). {mend}") from None
     except (OSError, ValueError, RecursionError) as error:
         raise UsageError(f"Cannot read the calibration {path} ({error}). {mend}") from None
     if not calibration.confidence:

@@ -14,7 +14,7 @@ from typing import IO, Self
 from summarizer.errors import StorageError, UsageError
 from summarizer.sources import limits
 from summarizer.sources.containers.contents import read_file
-from summarizer.sources.containers.files import File, open_files, printable
+from summarizer.sources.containers.files import File, open_files, shown_name
 from summarizer.sources.copies import Copy
 from summarizer.sources.discourse import Discourse
 from summarizer.sources.formats import FORMATS, Formats
@@ -220,7 +220,7 @@ def _nothing_found(paths: Sequence[Path], notices: list[Notice]) -> str:
     if len(lines) > CAUSES_NAMED:
         found += f"; and {len(lines) - CAUSES_NAMED} more"
     expected = "; or ".join(kind.expected for kind in FORMATS.values())
-    where = printable(paths[0]) if len(paths) == 1 else f"the {len(paths)} paths given"
+    where = shown_name(paths[0]) if len(paths) == 1 else f"the {len(paths)} paths given"
     return (
         f"No topics in {'standard input' if where == '-' else where}. Expected {expected}.\n"
         f"Found: {found}"

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from summarizer.errors import UsageError
-from summarizer.facts.families import load_families, match_pattern
+from summarizer.facts.families import first_match, load_families, match_pattern
 
 EXAMPLES = {
     "out-of-memory": "RuntimeError: cuda runtime error (2) : out of memory",
@@ -42,7 +42,7 @@ def load(text, encoding="utf-8"):
 
 def test_each_shipped_family_takes_its_own_error():
     families = load_families()
-    first = {name: next(f.name for f in families if f.matches(e)) for name, e in EXAMPLES.items()}
+    first = {name: first_match(families, e)[0].name for name, e in EXAMPLES.items()}
     assert first == {family.name: family.name for family in families}
 
 
@@ -77,7 +77,7 @@ def test_a_bad_match_is_refused(text, message):
 )
 def test_a_users_file_is_read_however_it_was_saved(text, encoding):
     (family,) = load(text, encoding)
-    assert (family.name, family.title, family.matches("No space")) == (
+    assert (family.name, family.title, bool(first_match((family,), "No space"))) == (
         "disk-full",
         "Disk full",
         True,
@@ -119,5 +119,5 @@ def test_a_bad_file_gets_its_line_and_cause(text, message):
 )
 def test_the_quick_look_for_plain_text_rules_out_no_match(pattern, text):
     (family,) = load(GOOD.replace("no space", pattern))
-    assert family.matches(text)
-    assert not family.matches("something else")
+    assert first_match((family,), text)
+    assert not first_match((family,), "something else")

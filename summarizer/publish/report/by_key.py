@@ -5,15 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from summarizer.entry import Entry
-from summarizer.publish.report.figures import (
-    Figures,
-    Interval,
-    Order,
-    Result,
-    figures_of,
-    interval,
-)
+from summarizer.publish.report.figures import Figures, Order, Result, figures_of
 from summarizer.publish.report.keys import Key, Value, natural_order
+from summarizer.score.wilson import Interval, interval
 
 Values = tuple[Value | None, ...]
 

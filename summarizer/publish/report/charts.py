@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from summarizer.publish.report import wording
 from summarizer.publish.report.cross_table import CrossTable, cross_table
-from summarizer.publish.report.figures import FEWEST_RANKED, Figures, Interval, interval
+from summarizer.publish.report.figures import FEWEST_RANKED, Figures
 from summarizer.publish.report.keys import Key
 from summarizer.publish.report.study import Study
+from summarizer.score.wilson import Interval, interval
+from summarizer.wording.counts import counted
 
 MOST_ROWS = 120  # Ten years of months.
 # Okabe and Ito's colours, which colour-blind readers can tell apart, each with one for text on it.
@@ -78,7 +80,7 @@ def charts_of(study: Study, keys: Sequence[Key]) -> Iterator[ShareChart | Stacke
         # The threads without a value are often most, and their bar would flatten the others.
         shares = [Share(label, g.threads, g.base) for label, g in named if g.key is not None]
         lacking = (
-            f"Not drawn: {wording.counted(g.threads, 'thread')} with no {keys[0].noun}."
+            f"Not drawn: {counted(g.threads, 'thread')} with no {keys[0].noun}."
             for g in study.groups
             if g.key is None
         )

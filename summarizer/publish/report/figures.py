@@ -1,17 +1,14 @@
 """The figures that every row of the report has, and how rows are sorted and ranked by them."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
-from statistics import NormalDist, median
+from statistics import median
 from typing import Any, NamedTuple, TypeVar
 
 from summarizer.entry import STATUSES, Entry, Frozen, Status
 from summarizer.facts.columns import hours_to_fix
+from summarizer.score.wilson import Interval, interval
 
-Z_95 = NormalDist().inv_cdf(0.975)
 FEWEST_RANKED = 3  # Threads that a row needs before it can be called the least solved.
-
-Interval = tuple[float, float]
 
 
 class Result(NamedTuple):
@@ -61,16 +58,6 @@ def result_of(entry: Entry) -> Result:
         return Result(entry.status, None)
     # Entries of the first release lack the column, but have the dates that it is made from.
     return Result(entry.status, entry.hours_to_fix or hours_to_fix(entry, entry.fixed_at))
-
-
-def interval(count: int, total: int) -> Interval:
-    """Wilson's 95% interval for a share, which stays honest at 0%, at 100% and for few threads.
-
-    SciPy's takes a millisecond, and a large forum needs tens of thousands."""
-    square = Z_95**2
-    centre = (count + square / 2) / (total + square)
-    reach = Z_95 * math.sqrt(count * (total - count) / total + square / 4) / (total + square)
-    return round(max(0.0, centre - reach), 4), round(min(1.0, centre + reach), 4)
 
 
 def count_statuses(results: Iterable[Result]) -> dict[Status, int]:

@@ -8,15 +8,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from summarizer.publish.prose_html import as_html, is_web_address
 from summarizer.publish.report import charts, columns, wording
 from summarizer.publish.report.by_error import Card
 from summarizer.publish.report.cross_table import cross_table
 from summarizer.publish.report.keys import Key
 from summarizer.publish.report.study import Study
 from summarizer.publish.statuses import STATUS_NAMES
+from summarizer.wording.counts import counted
 
 TEMPLATES = Path(__file__).with_name("templates")
 # A page with every entry of a large forum would not open. Up to MOST_ENTRIES it has them all, and
@@ -25,10 +26,6 @@ MOST_ENTRIES, ENTRIES_OF_ROW = 2000, 8
 ALIKE_LISTED = 4
 SIGNATURES_OF_FAMILY = 10
 
-_PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable(
-    ["image", "heading", "lheading"]
-)
-_WEB_ADDRESS = re.compile(r"(?i)https?://")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
@@ -62,14 +59,15 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {
         "wording": wording,
         "columns": columns,
+        "counted": counted,
         "label_lines": charts.label_lines,
         "wrap": textwrap.wrap,
         "status_names": STATUS_NAMES,
         "alike_listed": ALIKE_LISTED,
         "signatures_of_family": SIGNATURES_OF_FAMILY,
     }
-    environment.filters |= {"number": "{:,}".format, "markdown": _markdown}
-    environment.tests["web_address"] = lambda url: bool(_WEB_ADDRESS.match(url or ""))
+    environment.filters |= {"number": "{:,}".format, "markdown": as_html}
+    environment.tests["web_address"] = is_web_address
     return environment
 
 
@@ -80,12 +78,3 @@ def _linked_cards(study: Study, listed: int | None) -> list[Card]:
         for alike in (*row.causes, *row.fixes):
             linked.update(alike.entries[:ALIKE_LISTED])
     return [card for key, card in study.entries.items() if key in linked]
-
-
-def _markdown(text: str) -> Markup:
-    tokens = _PARSER.parse(text)
-    for token in tokens:
-        for child in token.children or ():
-            if child.type == "link_open" and not _WEB_ADDRESS.match(str(child.attrGet("href"))):
-                child.attrs.clear()
-    return Markup(_PARSER.renderer.render(tokens, _PARSER.options, {}))

@@ -16,6 +16,7 @@ from summarizer.publish.report.cross_table import CrossTable, cross_table
 from summarizer.publish.report.figures import Figures
 from summarizer.publish.report.keys import Key
 from summarizer.publish.report.study import Study
+from summarizer.wording.printable import one_line
 
 TEXT_LENGTH = 300
 CROSS_LABELS_WIDTH = 26  # Characters that a cross table needs for its row labels and totals.
@@ -24,7 +25,7 @@ NARROWEST_COLUMN = 11
 
 def study_tables(study: Study, keys: Sequence[Key], width: int) -> Iterator[RenderableType]:
     for sentence in (*wording.headline(study), *wording.findings(study)):
-        yield Text(_printable(sentence))
+        yield Text(one_line(sentence))
     if len(keys) == 2 and study.groups:
         yield from _cross_tables(study, keys, width)
     elif study.groups:
@@ -32,11 +33,11 @@ def study_tables(study: Study, keys: Sequence[Key], width: int) -> Iterator[Rend
     elif not keys:
         yield from _error_tables(study)
     for note in filter(None, (wording.rows_left_out(study), *study.notes)):
-        yield Text(_printable(note))
+        yield Text(one_line(note))
     if study.overall:
         yield Text(f"{study.resolved_means} {wording.INTERVALS_MEAN}", style="dim")
     if study.signatures and not keys:
-        yield Text(_printable(wording.credit(study.entries.values())), style="dim")
+        yield Text(one_line(wording.credit(study.entries.values())), style="dim")
 
 
 def _error_tables(study: Study) -> Iterator[Table]:
@@ -44,7 +45,7 @@ def _error_tables(study: Study) -> Iterator[Table]:
     if study.families:
         table = _table("Family", "Threads", *(column.heading for column in columns))
         for family in study.families:
-            label = Text(_printable(family.title))
+            label = Text(one_line(family.title))
             table.add_row(label, f"{family.threads:,}", *_cells(family, columns))
         yield table
     if study.signatures:
@@ -61,7 +62,7 @@ def _groups_table(study: Study, key: Key) -> Table:
     columns = [share_column(study.groups[0].base), *figure_columns(study)]
     table = _table(key.name, *(column.heading for column in columns))
     for group in study.groups:
-        table.add_row(Text(_printable(key.label(group.values[0]))), *_cells(group, columns))
+        table.add_row(Text(one_line(key.label(group.values[0]))), *_cells(group, columns))
     return table
 
 
@@ -83,20 +84,20 @@ def _blocks(crossed: CrossTable, subject: str, column: Column, width: int) -> It
         part = slice(start, start + at_once)
         table = _table(subject, "Threads")
         for label in crossed.columns[part]:
-            heading = textwrap.fill(_printable(label), widest, max_lines=3)
+            heading = textwrap.fill(one_line(label), widest, max_lines=3)
             table.add_column(Text(heading), justify="right", no_wrap=True)
         for row in crossed.rows:
             if any(row.cells[part]):
                 cells = (
                     "\n".join(column.cell(group)) if group else "" for group in row.cells[part]
                 )
-                table.add_row(Text(_printable(row.label)), f"{row.threads:,}", *cells)
+                table.add_row(Text(one_line(row.label)), f"{row.threads:,}", *cells)
         yield table
 
 
 def _table(subject: str, *headings: str) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column(Text(_printable(subject)), overflow="fold")
+    table.add_column(Text(one_line(subject)), overflow="fold")
     for heading in headings:
         table.add_column(heading, justify="right", no_wrap=True)
     return table
@@ -113,13 +114,13 @@ def _cells(row: Figures, columns: Sequence[Column], between: str | None = None) 
 
 def _signature(row: SignatureRow, cards: dict[str, Card]) -> Text:
     cell = Text()
-    cell.append(_printable(row.signature), "bold")
+    cell.append(one_line(row.signature), "bold")
     # A fix in the thread's own sentences often holds the cause, which need not be shown twice.
     repeated = row.causes and row.fixes and row.causes[0].text in row.fixes[0].text
     for name, groups in (("root_cause", () if repeated else row.causes), ("fix", row.fixes)):
         if groups:
             card = cards[groups[0].entries[0]]
-            words = textwrap.shorten(_printable(groups[0].text), TEXT_LENGTH, placeholder=" …")
+            words = textwrap.shorten(one_line(groups[0].text), TEXT_LENGTH, placeholder=" …")
             cell.append(f"\n{_label(name, groups[0], card)}: ", "cyan")
             cell.append(f"{words} ").append_text(_reference(card, len(groups[0].entries)))
     if not (row.causes or row.fixes):
@@ -140,9 +141,4 @@ def _label(name: str, alike: Alike, card: Card) -> str:
 def _reference(card: Card, threads: int) -> Text:
     more = f" +{threads - 1:,}" if threads > 1 else ""
     style = Style(dim=True, link=card.url if card.url and card.url.isprintable() else None)
-    return Text(f"[{_printable(card.id)}{more}]", style=style)
-
-
-def _printable(text: str) -> str:
-    """One line, without the control codes by which forum text could drive the terminal."""
-    return "".join(filter(str.isprintable, " ".join(text.split())))
+    return Text(f"[{one_line(card.id)}{more}]", style=style)

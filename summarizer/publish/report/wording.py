@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from summarizer.publish.report.by_error import Card
-from summarizer.publish.report.figures import interval
 from summarizer.publish.report.keys import Key
 from summarizer.publish.report.study import Study
+from summarizer.score.wilson import interval
+from summarizer.wording.counts import counted
 
 INTERVALS_MEAN = "A range after a share is its 95% interval (Wilson's)."
 FAMILIES_NAMED = 3
@@ -25,10 +26,6 @@ def interval_text(count: int, total: int) -> str:
 
 def share_text(count: int, total: int) -> str:
     return f"{percent(count / total)}, {interval_text(count, total)}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(hours: float) -> str:

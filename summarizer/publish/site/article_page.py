@@ -11,7 +11,6 @@ from summarizer.publish.site.indexes import Indexes
 from summarizer.publish.site.layout import (
     blocks,
     bullets,
-    counted,
     doubts_box,
     item,
     labelled,
@@ -19,6 +18,7 @@ from summarizer.publish.site.layout import (
     page,
     page_name,
 )
+from summarizer.wording.counts import counted
 
 # An article may stand for thousands of threads. Those beyond these limits are on its list of all.
 MOST_REMEDIES = 100

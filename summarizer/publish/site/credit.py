@@ -5,7 +5,7 @@ import re
 from urllib.parse import urljoin
 
 from summarizer.entry import Entry
-from summarizer.kb.changed_posts import cited_posts
+from summarizer.kb.changed_posts import used_posts
 from summarizer.publish.site import safe_markdown as safe
 from summarizer.thread import Thread
 
@@ -33,7 +33,7 @@ def entry_credit(entry: Entry, thread: Thread) -> str:
     sentences = [f"From the thread {_place(entry, thread)}{started and ', started'}{started}"]
     if entry.fix_origin and entry.fix_posts:
         sentences.append(f"{_ORIGINS[entry.fix_origin]}: see {posts(list(entry.fix_posts))}")
-    if others := sorted(_used_posts(entry) - {1, *entry.fix_posts}):
+    if others := sorted(used_posts(entry) - {1, *entry.fix_posts}):
         sentences.append(f"This page also draws on {posts(others)}")
     sentences.append("The thread's text belongs to its authors")
     if thread.license:
@@ -44,13 +44,9 @@ def entry_credit(entry: Entry, thread: Thread) -> str:
 
 def short_credit(entry: Entry, thread: Thread) -> str:
     """One line, for a page that draws on many threads."""
-    authors = _by(thread, sorted({1, *_used_posts(entry)}))
+    authors = _by(thread, sorted({1, *used_posts(entry)}))
     terms = f", under {_license(thread.license)}" if thread.license else ""
     return f"{_place(entry, thread)}{authors and ','}{authors}{terms}"
-
-
-def _used_posts(entry: Entry) -> set[int]:
-    return cited_posts(entry) | {error.post for error in entry.errors}
 
 
 def _place(entry: Entry, thread: Thread) -> str:

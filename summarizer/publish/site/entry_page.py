@@ -10,7 +10,6 @@ from summarizer.publish.site.credit import entry_credit, title_of
 from summarizer.publish.site.layout import (
     Section,
     blocks,
-    counted,
     doubts_box,
     item,
     labelled,
@@ -20,6 +19,7 @@ from summarizer.publish.site.layout import (
 )
 from summarizer.publish.statuses import STATUS_NAMES
 from summarizer.thread import Thread
+from summarizer.wording.counts import counted
 
 DIAGNOSIS = "diagnosis"  # The one declared field that has a section of its own.
 DOUBTED_IN_PLACE = ("problem", "root_cause", "fix", "failed_attempts", DIAGNOSIS)

@@ -10,8 +10,9 @@ from summarizer.facts.families import families_of, shipped_families
 from summarizer.publish.folder import StagedFiles
 from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.credit import title_of
-from summarizer.publish.site.layout import Section, blocks, bullets, counted, page, page_name
+from summarizer.publish.site.layout import Section, blocks, bullets, page, page_name
 from summarizer.publish.statuses import STATUS_NAMES
+from summarizer.wording.counts import counted
 
 TITLE = "Knowledge base"
 LINKS_PER_PAGE = 500

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 
 from summarizer.entry import Doubt
+from summarizer.publish.prose import NOTE
 from summarizer.publish.site import safe_markdown as safe
-from summarizer.publish.site.parsing import NOTE
 
 Section = tuple[str, str]  # A heading and its text. One without text is left out.
 
@@ -48,10 +48,6 @@ def labelled(label: str, text: str) -> str:
     """The label shares its line with the text, unless that starts with a block of its own."""
     gap = "\n\n" if _BLOCK_START.match(text) else " "
     return text and f"**{safe.text(label)}:**{gap}{text}"
-
-
-def counted(count: int, one: str, several: str = "") -> str:
-    return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
 def note_section(*notes: str | None) -> Section:

@@ -11,11 +11,11 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from summarizer.publish.site.parsing import PROSE
+from summarizer.publish.prose import PROSE
+from summarizer.wording.printable import without_controls
 
 INDENT = "    "
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Character references mean the same in every dialect; backslash escapes do not.
 _REFERENCES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _SPECIAL = re.compile(r"[<>&\\`*\[\]{}|~$#^]|(?<![^\W_])_|_(?![^\W_])|!$")
@@ -29,7 +29,7 @@ _STYLES |= {"em_open": "*", "em_close": "*", "strong_open": "**", "strong_close"
 
 def text(value: str) -> str:
     """Plain text on one line, with nothing in it taken for markup."""
-    return _line(_escape(" ".join(_CONTROL.sub(" ", value).split())))
+    return _line(_escape(" ".join(without_controls(value, " ").split())))
 
 
 def link(label: str, address: str | None) -> str:
@@ -40,14 +40,14 @@ def link(label: str, address: str | None) -> str:
 
 
 def code_block(code: str, language: str = "") -> str:
-    code = _CONTROL.sub("", code.replace("\r\n", "\n").replace("\r", "\n")).removesuffix("\n")
+    code = without_controls(code.replace("\r\n", "\n").replace("\r", "\n")).removesuffix("\n")
     fence = "`" * max(3, _longest_backticks(code) + 1)
     return f"{fence}{language if _LANGUAGE.fullmatch(language) else ''}\n{code}\n{fence}"
 
 
 def markdown(source: str, forum: str | None = None, parser: MarkdownIt = PROSE) -> str:
     """`forum` completes links that start at the forum's root."""
-    source = _CONTROL.sub("", source.replace("\r\n", "\n").replace("\r", "\n"))
+    source = without_controls(source.replace("\r\n", "\n").replace("\r", "\n"))
     return "\n\n".join(_blocks(parser.parse(source), forum))
 
 
@@ -176,7 +176,7 @@ def _code_span(code: str, in_table: bool) -> str:
 
 def _escape(value: str) -> str:
     # A character reference in the source can have put a line break or a control code here.
-    value = _CONTROL.sub("", value.replace("\n", " "))
+    value = without_controls(value.replace("\n", " "))
     return _SPECIAL.sub(lambda match: _reference(match.group()), value)
 
 

@@ -95,7 +95,7 @@ def open_files(paths: Sequence[Path], skip: Sequence[Path], report: Report) -> I
     """Each file must be read before the next is asked for."""
     for path in paths:
         if path != STDIN and not os.path.exists(path):  # noqa: PTH110 (never raises)
-            raise UsageError(f"{printable(path)} does not exist. Give a dump file or a folder.")
+            raise UsageError(f"{shown_name(path)} does not exist. Give a dump file or a folder.")
     skipped = {os.path.realpath(folder) for folder in skip}
     seen: set[str] = set()
     for path in paths:
@@ -106,7 +106,7 @@ def open_files(paths: Sequence[Path], skip: Sequence[Path], report: Report) -> I
                 yield from _from_disk(file, report)
 
 
-def printable(path: object) -> str:
+def shown_name(path: object) -> str:
     """File names need not be text, and may hold terminal escapes."""
     return "".join(char if char.isprintable() else "\ufffd" for char in str(path))
 
@@ -126,9 +126,9 @@ def _walk(root: Path, skipped: set[str], seen: set[str], report: Report) -> Iter
             elif stat.S_ISREG(mode) or path is root:
                 yield path
             else:
-                report(Notice(printable(path), "a pipe, socket or device"))
+                report(Notice(shown_name(path), "a pipe, socket or device"))
         except OSError as error:
-            report(Notice(printable(path), "cannot be read", _reason(error), damage=True))
+            report(Notice(shown_name(path), "cannot be read", _reason(error), damage=True))
 
 
 def _hidden(folder: str) -> bool:
@@ -140,7 +140,7 @@ def _in_hidden_folder(member: str) -> bool:
 
 
 def _from_disk(path: Path, report: Report) -> Iterator[File]:
-    name = printable(path)
+    name = shown_name(path)
     try:
         with path.open("rb") as stream:
             if path.is_file():
@@ -204,7 +204,7 @@ def _tar_members(
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         for member in archive:
             if member.isfile() and not _in_hidden_folder(member.name):
-                inner = f"{name}/{printable(member.name)}"
+                inner = f"{name}/{shown_name(member.name)}"
                 yield from _unpack(
                     inner, archive.extractfile(member), allowance, report, depth=depth
                 )
@@ -217,7 +217,7 @@ def _zip_members(
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             if member.filename.endswith("/") or _in_hidden_folder(member.filename):
                 continue
-            inner = f"{name}/{printable(member.filename)}"
+            inner = f"{name}/{shown_name(member.filename)}"
             if member.file_size > limits.expanded_size(member.compress_size):
                 report(Notice(inner, TOO_LARGE, "unpack it first to read it", damage=True))
                 continue
@@ -229,4 +229,4 @@ def _zip_members(
 
 
 def _reason(error: Exception) -> str:
-    return printable(getattr(error, "strerror", None) or error)[:200]
+    return shown_name(getattr(error, "strerror", None) or error)[:200]

@@ -65,7 +65,7 @@ class State:
     def record_listed(self, topics: Iterable[ListedTopic]) -> None:
         self._write(
             "INSERT INTO topics (id, category, bumped_at, signature) VALUES (?, ?, ?, ?) "
-            "ON CONFLICT DO UPDATE SET due = 1, category = excluded.category, "
+            "ON CONFLICT (id) DO UPDATE SET due = 1, category = excluded.category, "
             "bumped_at = excluded.bumped_at, signature = excluded.signature "
             "WHERE signature IS NOT excluded.signature",
             [(topic.id, topic.category, topic.bumped_at, topic.signature) for topic in topics],
@@ -87,8 +87,8 @@ class State:
 
     def record_check(self, topic_id: int, *, failed: bool = False, gone: bool = False) -> None:
         self._write(
-            "UPDATE topics SET due = ?, checked_at = ?, signature = iif(?, NULL, signature) "
-            "WHERE id = ?",
+            "UPDATE topics SET due = ?, checked_at = ?, "
+            "signature = CASE WHEN ? THEN NULL ELSE signature END WHERE id = ?",
             [(failed, time.time(), gone, topic_id)],
         )
 

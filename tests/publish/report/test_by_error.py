@@ -81,6 +81,12 @@ def test_the_page_is_self_contained_and_every_link_leads_somewhere(entries, add,
     assert [rect["width"] for rect in page.select("#signature-1 rect")] == ["2", "1", "1"]
 
 
+def test_the_page_shows_a_fix_with_every_character_that_it_has(add, run):
+    fix = r"Delete __init__.py from C:\Users\me\.config and use a*b*c."
+    add(8, "KeyError: 'x'", fix=fix)
+    assert fix in page_of(run).text
+
+
 def test_an_empty_knowledge_base_has_an_empty_report(kb, run):
     assert run("report").startswith("0 of 0 threads")
     assert json.loads(run("report", "--json", "--html", "r.html"))["signatures"] == []

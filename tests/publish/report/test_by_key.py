@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 from summarizer.entry import Component, Provenance
 from summarizer.errors import UsageError
 from summarizer.fields.declared import DeclaredField
-from summarizer.publish.report.figures import interval
+from summarizer.score.wilson import interval
 
 MEMORY = "RuntimeError: CUDA out of memory."
 ASSERT = "RuntimeError: CUDA error: device-side assert triggered"

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from summarizer.publish.prose import NOTE, PROSE
 from summarizer.publish.site import safe_markdown as safe
-from summarizer.publish.site.parsing import NOTE, PROSE
 from summarizer.sources import scan
 from tests.builders import make_topic, write_dump
 

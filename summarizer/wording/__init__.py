@@ -1,0 +1,1 @@
+"""How messages and pages put things: counts, faults in a file, and other people's text."""
