@@ -17,7 +17,7 @@ from real_suites import FITTED, add_data_option
 import summarizer
 from summarizer.entry import Entry
 from summarizer.kb import KnowledgeBase
-from summarizer.kb.indexing import embed_entries, outdated_keys
+from summarizer.kb.embedding import embed_entries, outdated_keys
 from summarizer.kb.meanings import Meanings
 from summarizer.meaning.install import install
 

@@ -1,6 +1,5 @@
 """Makes an article from its entries, with no model."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -9,11 +8,10 @@ from summarizer.articles.remedies import group_alike, group_texts
 from summarizer.articles.wordings import Wording, with_wording
 from summarizer.entry import STATUSES, WITH_FIX, Entry
 from summarizer.facts.versions import versions_of
+from summarizer.fields.shipped import DIAGNOSIS
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.article_store import ArticleStore, Outline
-
-DIAGNOSIS = "diagnosis"  # The declared field that holds the steps which showed the cause.
-_SOLVED_MARK = re.compile(r"(?i)[\[(]\s*(?:re)?solved\s*[\])]:?")
+from summarizer.locate.roles import without_solved_mark
 
 
 def compose(kb: KnowledgeBase, outline: Outline, members: Mapping[int, Entry]) -> Article:
@@ -44,7 +42,7 @@ def compose(kb: KnowledgeBase, outline: Outline, members: Mapping[int, Entry]) -
         id=outline.id,
         former_ids=outline.former_ids,
         kind="error" if signatures else "question",
-        title=signatures[0] if signatures else _SOLVED_MARK.sub("", asked).strip() or asked,
+        title=signatures[0] if signatures else without_solved_mark(asked) or asked,
         family=outline.family,
         signatures=tuple(signatures),
         example=next((error.text for error in errors if error.signature == signatures[0]), None),

@@ -9,17 +9,19 @@ from pathlib import Path
 import click
 
 from summarizer.articles import Article, load_articles
-from summarizer.articles.asking import word_articles
+from summarizer.articles.model_wording import word_articles
 from summarizer.cli.filters import family_option, filter_options
 from summarizer.cli.index import suggest_index
 from summarizer.cli.options import json_option, kb_option, model_options
 from summarizer.cli.progress import progress_bar, say
-from summarizer.cli.search import CONTROL, WIDTH
+from summarizer.cli.search import WIDTH
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.article_store import ArticleStore
 from summarizer.llm.model import Model, choose_model
 from summarizer.llm.settings import ModelSettings
 from summarizer.run.settings import Settings
+from summarizer.wording.counts import counted
+from summarizer.wording.printable import without_controls
 
 ARTICLES_SHOWN = 20
 REMEDIES_SHOWN = 3
@@ -116,12 +118,11 @@ def _print(articles: list[Article]) -> None:
             click.echo(f"    and {more:,} more")
         click.echo()
     threads = len({entry for article in articles for entry in article.entries})
-    noun = "article" if len(articles) == 1 else "articles"
     rest = f", of which {ARTICLES_SHOWN} are shown" if len(articles) > ARTICLES_SHOWN else ""
-    click.echo(f"{len(articles):,} {noun} from {threads:,} threads{rest}.")
+    click.echo(f"{counted(len(articles), 'article')} from {threads:,} threads{rest}.")
     click.echo("--json gives everything, and `summarize export --format markdown` makes the pages.")
 
 
 def _line(text: str, width: int) -> str:
-    line = " ".join(CONTROL.sub("", text).replace("```", "").split())
+    line = " ".join(without_controls(text).replace("```", "").split())
     return line if len(line) <= width else textwrap.wrap(line, width - 4)[0] + " ..."

@@ -1,25 +1,17 @@
 """`summarize export`"""
 
-import io
-import os
 import shlex
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
 import click
 
 from summarizer.cli.filters import family_option, filter_options
 from summarizer.cli.options import kb_option, option
+from summarizer.cli.output import STDOUT, output
 from summarizer.errors import UsageError
-from summarizer.files.atomic import atomic_file
 from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.wording.counts import counted
-
-STDOUT = Path("-")
 
 
 @click.command("export")
@@ -57,26 +49,6 @@ def command(kb: Path, kind: str | None, out: Path | None, filters: Filters) -> N
         check_output(folder, inputs=base.dump_files(), folder=True)
         base.require_match(filters)
         (_export_site if kind == "markdown" else _export_suite)(base, filters, folder)
-
-
-@contextmanager
-def output(path: Path, kb: Path, inputs: Iterable[Path | None] = ()) -> Iterator[TextIO]:
-    """A file that is replaced atomically or, for "-", stdout in UTF-8 whatever the locale."""
-    if path == STDOUT:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
-        try:
-            yield sys.stdout
-            sys.stdout.flush()
-        except BrokenPipeError:
-            # A reader such as `head` has closed the pipe. Python flushes stdout again at exit,
-            # which would fail too.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise click.exceptions.Exit(0) from None
-        return
-    check_output(path, inputs=inputs, stores=[kb])
-    with atomic_file(path) as file:
-        yield file
 
 
 def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb: Path) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from summarizer.cli.options import option
+from summarizer.cli.options import option, with_options
 from summarizer.entry import STATUSES
 from summarizer.facts.families import load_families, named
 from summarizer.kb.filters import STATES, Filters
@@ -108,7 +108,4 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
             raise click.UsageError("--min-confidence is above --max-confidence.")
         return command(filters=filters, **values)
 
-    decorated: Callable[..., Any] = with_filters
-    for add in reversed(FILTER_OPTIONS):
-        decorated = add(decorated)
-    return decorated
+    return with_options(FILTER_OPTIONS, with_filters)

@@ -10,9 +10,10 @@ import click
 from summarizer.cli.options import json_option, kb_option
 from summarizer.cli.progress import duration, progress_bar, say
 from summarizer.kb import KnowledgeBase
-from summarizer.kb.indexing import embed_entries, outdated_keys
+from summarizer.kb.embedding import embed_entries, outdated_keys
 from summarizer.kb.meanings import FILE_NAME
 from summarizer.meaning.install import install, is_installed
+from summarizer.wording.counts import counted
 
 SUGGESTED = ".index-suggested"
 
@@ -38,7 +39,7 @@ def command(kb: Path, as_json: bool) -> None:
         click.echo(json.dumps({"embedded": len(keys), "path": str(path)}, indent=2))
     elif keys:
         took = duration(time.monotonic() - started)
-        click.echo(f"Embedded {len(keys):,} {'entry' if len(keys) == 1 else 'entries'} in {took}.")
+        click.echo(f"Embedded {counted(len(keys), 'entry', 'entries')} in {took}.")
         click.echo(f"Runs and reviews now keep {path} up to date.")
     else:
         click.echo("Embedded 0 entries: the index is up to date.")

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,12 @@ class PricePair(click.ParamType[tuple[float, float]]):
 def option(flag: str, *names: str, **attributes: Any) -> Decorator:
     variable = "SUMMARIZE_" + flag.removeprefix("--").replace("-", "_").upper()
     return click.option(flag, *names, envvar=variable, **attributes)
+
+
+def with_options(options: Sequence[Decorator], command: Callable[..., Any]) -> Callable[..., Any]:
+    for add in reversed(options):
+        command = add(command)
+    return command
 
 
 kb_option = option(
@@ -123,7 +129,4 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
         settings = Settings(**{field.name: values.pop(field.name) for field in fields(Settings)})
         return command(settings=settings, **values)
 
-    decorated: Callable[..., Any] = with_settings
-    for add in reversed(MODEL_OPTIONS):
-        decorated = add(decorated)
-    return decorated
+    return with_options(MODEL_OPTIONS, with_settings)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from summarizer.cli.export import STDOUT, output
 from summarizer.cli.filters import filter_options
 from summarizer.cli.options import COUNT, json_option, kb_option, option
+from summarizer.cli.output import STDOUT, output
 from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.publish.report.figures import BY_KEY, SORT_FIGURES, Order

@@ -16,9 +16,9 @@ from summarizer.errors import UsageError
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.words import words_of
 from summarizer.thread import lines_of
+from summarizer.wording.printable import without_controls
 
 COLOURS = {"confirmed": "green", "suggested": "blue", "unresolved": "yellow"}
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # Forum text must not steer the terminal.
 OPTION = re.compile(r"--?|--?[a-z][\w-]*(?:=.*)?", re.DOTALL)
 WIDTH = 100
 INDENT = 11
@@ -93,7 +93,7 @@ def _described(rank: int, entry: Entry, link: str | None, asked: set[str]) -> st
         facts.append(f"confidence {entry.confidence:.2f}")
     if entry.review.state != "pending":
         facts.append(entry.review.state + (" (stale)" if entry.review.stale else ""))
-    facts.append(CONTROL.sub("", link or f"topic {entry.topic_id}"))
+    facts.append(without_controls(link or f"topic {entry.topic_id}"))
     errors = (error.text for error in entry.errors)
     fields = {
         "Error": max(errors, key=lambda line: len(asked & set(words_of(line))), default=None),
@@ -101,7 +101,7 @@ def _described(rank: int, entry: Entry, link: str | None, asked: set[str]) -> st
         "Cause": entry.root_cause,
         "Fix": entry.fix,
     }
-    lines = [click.style(f"{rank}. {CONTROL.sub('', entry.title)}", bold=True)]
+    lines = [click.style(f"{rank}. {without_controls(entry.title)}", bold=True)]
     lines.append("   " + ", ".join(facts))
     lines += [_field(name, text) for name, text in fields.items() if text]
     lines += [_field("Doubt", doubt.text) for doubt in entry.doubts]
@@ -110,7 +110,7 @@ def _described(rank: int, entry: Entry, link: str | None, asked: set[str]) -> st
 
 def _field(name: str, text: str) -> str:
     lines: list[str] = []
-    for line, in_code in lines_of(CONTROL.sub("", text)):
+    for line, in_code in lines_of(without_controls(text)):
         # Code is left whole, so that it can be copied.
         lines += (
             [line]

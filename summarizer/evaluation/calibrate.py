@@ -55,7 +55,7 @@ def fold_locators(examples: Sequence[Example], prior: LocatorWeights) -> list[Lo
 def try_out(
     cases: Sequence[LabelledTopic], plan: Plan, locator: LocatorWeights, advance: Callable[[], None]
 ) -> tuple[list[Trial], Usage]:
-    calibration = plan.recipe.calibration.model_copy(update={"locator": locator})
+    calibration = plan.recipe.calibration.but(locator=locator)
     recipe = replace(plan.recipe, own_calibration=calibration.model_dump_json())
     jobs = [Job(case.topic) for case in cases]
     outcomes: dict[int, Outcome] = {}
@@ -98,7 +98,7 @@ def fit_confidence(trials: Sequence[Trial], prior: ConfidenceFit, about: FittedO
         if right_post and (kept := facts_kept(label, entry.fix)) is not None:
             facts.append(yes_or_no(trial.outcome.signals, kept >= RIGHT_SHARE_OF_FACTS))
     return ConfidenceFit(
-        fitted_on=about.model_copy(update={"count": len(posts)}),
+        fitted_on=about.but(count=len(posts)),
         right_post=fit(posts, prior.right_post, penalty=CONFIDENCE_PENALTY),
         right_facts=fit(facts, prior.right_facts, penalty=CONFIDENCE_PENALTY),
     )

@@ -14,6 +14,7 @@ from summarizer.evaluation.measures import FIELD_PREFIX, STAGES, Stage, compared
 from summarizer.evaluation.saved import SavedRun, SavedThread
 from summarizer.evaluation.statistics import paired_p_values
 from summarizer.evaluation.suite import Key, Suite
+from summarizer.wording.counts import counted
 
 SIGNIFICANCE = 0.05
 # On a large suite the test finds losses too small to matter, and these do not fail the gate.
@@ -234,4 +235,4 @@ def _notable(changes: list[Shift], side: int) -> list[Shift]:
 
 def _some(ids: list[int]) -> str:
     shown = ", ".join(map(str, ids[:IDS_SHOWN])) + (", ..." if len(ids) > IDS_SHOWN else "")
-    return f"{len(ids)} thread{'s' * (len(ids) != 1)} ({shown})"
+    return f"{counted(len(ids), 'thread')} ({shown})"

@@ -12,6 +12,7 @@ from summarizer.evaluation.measures import FIELD_PREFIX
 from summarizer.evaluation.report import EvalReport
 from summarizer.evaluation.scoring import Scored
 from summarizer.files.atomic import atomic_file
+from summarizer.wording.counts import counted
 
 POST_CHARACTERS = 20_000
 LEAST_FIELD_SCORE = 0.5  # Text that shares fewer of the label's words is shown as a miss.
@@ -48,6 +49,7 @@ def write_html(report: EvalReport, evaluation: Evaluation, path: Path) -> None:
     page = environment.get_template("report.html").generate(
         report=report,
         tables=tables,
+        counted=counted,
         misses={run.suite.name: _misses(run.threads) for run in evaluation.suites},
         post_characters=POST_CHARACTERS,
     )

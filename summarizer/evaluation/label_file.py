@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from summarizer.errors import UsageError
 from summarizer.evaluation.labels import Label
+from summarizer.files.reading import read_text
 
 LABEL_VERSION = 1
 MISSPELLING_LIKENESS = 0.8
@@ -32,7 +33,7 @@ def read_labels(file: Path) -> tuple[list[LabelLine], list[str]]:
     labels: list[LabelLine] = []
     problems: list[str] = []
     warnings: dict[str, str] = {}
-    text = _decode(file)
+    text = read_text(file)
     if text.lstrip().startswith("["):
         raise UsageError(f"{file}:1: a JSON array. Write one label a line, as `jq -c '.[]'` does.")
     # splitlines() would also break at a Unicode line separator inside a label's text.
@@ -63,20 +64,6 @@ def refuse(problems: list[str]) -> None:
         hidden = len(problems) - PROBLEMS_SHOWN
         more = [f"... and {hidden} more."] if hidden > 0 else []
         raise UsageError("\n".join(problems[:PROBLEMS_SHOWN] + more))
-
-
-def _decode(file: Path) -> str:
-    try:
-        data = file.read_bytes()
-    except OSError as error:
-        raise UsageError(f"Cannot read {file}: {error.strerror}.") from error
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UsageError(
-            f"{file}:{line}: not valid {error.encoding.upper()}. Save the file as UTF-8."
-        ) from error
 
 
 def _fields_of(line: str) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.suite import DIGEST_LENGTH
 from summarizer.files.atomic import atomic_file
 from summarizer.thread import digest
+from summarizer.wording.faults import first_fault
 
 FORMAT = "summarize-eval"
 VERSION = 1
@@ -113,9 +114,7 @@ def read_run(path: Path) -> SavedRun:
     try:
         return SavedRun.model_validate(data)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise UsageError(f"{path} is damaged ({place}: {first['msg']}). {remedy}") from error
+        raise UsageError(f"{path} is damaged ({first_fault(error)}). {remedy}") from error
 
 
 def _unverified(after: Scores) -> Scores:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from summarizer.entry import Frozen
+from summarizer.score.wilson import interval
 
 Array = NDArray[np.float64]
 
@@ -35,10 +36,8 @@ class Bin(Frozen):
 
 
 def rate(values: Sequence[float]) -> Figure:
-    from scipy.stats import binomtest
-
     count, total = round(sum(values)), len(values)
-    low, high = binomtest(count, total).proportion_ci(method="wilson")
+    low, high = interval(count, total)
     return _figure(count / total, low, high, total, count)
 
 

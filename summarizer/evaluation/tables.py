@@ -6,6 +6,7 @@ from summarizer.evaluation.figures import LABELLERS, OUTCOMES, Block, FieldFigur
 from summarizer.evaluation.measures import MEASURES, Measure, measure_named
 from summarizer.evaluation.report import EvalReport, SuiteReport
 from summarizer.evaluation.statistics import Figure
+from summarizer.wording.counts import counted
 
 Table = list[list[str]]  # The first row is the heading.
 
@@ -102,10 +103,6 @@ def verdict(comparison: Comparison) -> str:
 
 def describe_changes(thread: ThreadChange) -> str:
     return "; ".join(f"{_title(c)} {c.was:.2g} -> {c.now:.2g}" for c in thread.changes)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _scores(block: Block) -> Table:

@@ -7,6 +7,8 @@ from summarizer.evaluation import tables
 from summarizer.evaluation.compare import Comparison, ThreadChange
 from summarizer.evaluation.figures import Block
 from summarizer.evaluation.report import EvalReport, SuiteReport
+from summarizer.wording.counts import counted
+from summarizer.wording.printable import printable
 
 WIDTH = 80
 THREADS_SHOWN = 10
@@ -44,7 +46,7 @@ def _failures(suite: SuiteReport) -> Iterator[str]:
 
 
 def _comparison(comparison: Comparison) -> Iterator[str]:
-    yield _heading(f"Against the saved run: {tables.counted(comparison.threads, 'thread')}")
+    yield _heading(f"Against the saved run: {counted(comparison.threads, 'thread')}")
     prompt = f", prompt {comparison.prompt}" if comparison.prompt else ""
     yield _wrapped(f"Saved with model {comparison.model}{prompt}")
     yield from map(_table, tables.comparison_tables(comparison))
@@ -55,9 +57,9 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
 
 
 def _threads(side: str, threads: list[ThreadChange]) -> Iterator[str]:
-    yield f"{tables.counted(len(threads), 'thread')} got {side}:"
+    yield f"{counted(len(threads), 'thread')} got {side}:"
     for thread in threads[:THREADS_SHOWN]:
-        line = _printable(f"  {thread.suite} {thread.topic_id}: {thread.title}")
+        line = printable(f"  {thread.suite} {thread.topic_id}: {thread.title}")
         yield line if len(line) <= WIDTH else f"{line[: WIDTH - 3]}..."
         yield _wrapped(tables.describe_changes(thread), indent="    ")
     yield from _rest(len(threads))
@@ -73,7 +75,7 @@ def _heading(title: str) -> str:
 
 
 def _table(rows: tables.Table) -> str:
-    rows = [list(map(_printable, row)) for row in rows]
+    rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         GAP.join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
@@ -83,14 +85,9 @@ def _table(rows: tables.Table) -> str:
 
 def _wrapped(text: str, indent: str = "") -> str:
     return textwrap.fill(
-        _printable(text),
+        printable(text),
         WIDTH,
         initial_indent=indent,
         subsequent_indent=indent or GAP,
         break_on_hyphens=False,
     )
-
-
-def _printable(text: str) -> str:
-    """A title or a server's message must not be able to send the terminal a control sequence."""
-    return "".join(character if character.isprintable() else " " for character in text)

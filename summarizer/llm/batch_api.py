@@ -20,6 +20,7 @@ from summarizer.llm.connection import HttpConnection, ReplyTooLarge
 from summarizer.llm.endpoint import AZURE_DEPLOYMENT, Endpoint
 from summarizer.llm.raw import RawReply, decode, dig, dig_count
 from summarizer.llm.server_errors import find_fault
+from summarizer.wording.printable import one_line
 
 CALL_SECONDS = 60.0
 TRANSFER_SECONDS = 3600.0
@@ -144,7 +145,7 @@ class BatchApi:
     def retrieve(self, batch_id: str) -> Batch:
         row = self._get(f"/batches/{quote(batch_id, safe='')}", {})
         error = dig(row, "errors", "data", 0)
-        message = "".join(filter(str.isprintable, str(dig(error, "message") or "no cause given")))
+        message = one_line(str(dig(error, "message") or "no cause given"))
         return Batch(
             id=self._id_of(row),
             status=str(dig(row, "status")),

@@ -32,7 +32,7 @@ def read_tokens(payload: Any) -> Tokens:
     )
 
 
-def read_text(payload: Any) -> tuple[str, str]:
+def read_content(payload: Any) -> tuple[str, str]:
     """Gives the content, and the reasoning where the server sends it apart."""
     message = dig(payload, "choices", 0, "message")
     reasoning = dig(message, "reasoning_content") or dig(message, "reasoning")
@@ -46,7 +46,7 @@ def read_answer(payload: Any, request: Request[T]) -> T:
         raise faults.Refused(f"The model refused to answer: {str(refusal)[:200]!r}")
     if FILTERED_FINISH.search(finish):
         raise faults.Refused("A content filter refused the reply.")
-    content, reasoning = read_text(payload)
+    content, reasoning = read_content(payload)
     if finish in ("length", "max_tokens"):
         tokens = read_tokens(payload)
         if reasoning or tokens.thinking or not content.strip() or REASONING_START.match(content):

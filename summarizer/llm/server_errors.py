@@ -10,6 +10,7 @@ from typing import Any
 from summarizer.errors import RunStopped, SummarizeError
 from summarizer.llm import faults
 from summarizer.llm.raw import MOST_REPLY_MEGABYTES, RawReply, dig, dig_count
+from summarizer.wording.printable import one_line
 
 QUOTED_CHARACTERS = 240
 NO_CREDIT = re.compile(
@@ -152,5 +153,5 @@ def _number(pattern: re.Pattern[str], text: str) -> int | None:
 def _quote(value: Any) -> str:
     """One short line with no terminal escapes."""
     text = str(value or "no details")[: QUOTED_CHARACTERS * 4]
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    line = one_line(text)
     return line if len(line) <= QUOTED_CHARACTERS else line[:QUOTED_CHARACTERS] + "…"

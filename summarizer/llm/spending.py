@@ -11,7 +11,7 @@ from summarizer.llm.extra_body import LIMIT_NAMES
 from summarizer.llm.model import Model
 from summarizer.llm.prices import FREE, MILLION, Price, Tokens
 from summarizer.llm.raw import RawReply
-from summarizer.llm.replies import read_text, read_tokens
+from summarizer.llm.replies import read_content, read_tokens
 from summarizer.llm.request import Request
 from summarizer.llm.server_errors import find_fault
 from summarizer.llm.usage import Usage
@@ -55,7 +55,7 @@ def usage_of(
     """The server's own figures, with an estimate for those that it leaves out."""
     tokens = read_tokens(raw.payload)
     if bill_unknown(raw):
-        written = sum(map(len, read_text(raw.payload))) // CHARACTERS_A_TOKEN
+        written = sum(map(len, read_content(raw.payload))) // CHARACTERS_A_TOKEN
         prompt = tokens.prompt or request.prompt_tokens
         tokens = replace(tokens, prompt=prompt, completion=tokens.completion or written)
     cost: float | None = 0.0

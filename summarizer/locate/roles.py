@@ -46,9 +46,13 @@ def questions_of(located: Located) -> list[Segment]:
     return [s for s in located.turns[0].segments if s.cues & {"question", "asking"}]
 
 
+def without_solved_mark(title: str) -> str:
+    return _TITLE_MARK.sub("", title).strip()
+
+
 def problem_of(located: Located) -> str:
     """The title, followed by the asker's question where the title is too short to tell."""
-    title = _TITLE_MARK.sub("", located.thread.title).strip()
+    title = without_solved_mark(located.thread.title)
     if len(title.split()) > _VAGUE_TITLE_WORDS:
         return title
     asked = (

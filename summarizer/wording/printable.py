@@ -10,5 +10,10 @@ def without_controls(text: str, replacement: str = "") -> str:
     return _CONTROL.sub(replacement, text)
 
 
+def printable(text: str) -> str:
+    """Whatever cannot be printed becomes a space, line breaks included."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def one_line(text: str) -> str:
     return "".join(filter(str.isprintable, " ".join(text.split())))

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from summarizer.articles import load_articles
-from summarizer.articles.asking import word_articles
+from summarizer.articles.model_wording import word_articles
 from summarizer.llm.model import choose_model
 from summarizer.llm.settings import ModelSettings
 from summarizer.run.loop import no_progress

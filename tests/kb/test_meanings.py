@@ -11,7 +11,7 @@ import summarizer
 from summarizer.articles import load_articles
 from summarizer.kb import Filters
 from summarizer.kb.edits import Edit
-from summarizer.kb.indexing import embed_entries, outdated_keys
+from summarizer.kb.embedding import embed_entries, outdated_keys
 from summarizer.kb.meanings import Meanings
 from tests.articles.samples import MEMORY, add
 from tests.builders import summarize

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from summarizer.errors import RunStopped, StorageError
 from summarizer.llm.embedded.catalogue import BuiltIn
 from summarizer.llm.embedded.convert import FILES, WEIGHTS, convert
+from summarizer.llm.embedded.download import download
 
 OTHER_FOLDER = "set SUMMARIZE_MODELS to another folder"
 
@@ -50,7 +51,6 @@ def _install(model: BuiltIn, path: Path, notify: Callable[[str], None]) -> None:
     for leftover in (converted, *work.rglob("*.incomplete")):
         leftover.unlink(missing_ok=True)
 
-    _switch_telemetry_off()
     found = {name: _on_disk(model, name, work) for name in FILES}
     _check_room(work, model.converted_bytes + (0 if found[WEIGHTS] else model.download_bytes))
     if not found[WEIGHTS]:
@@ -59,7 +59,10 @@ def _install(model: BuiltIn, path: Path, notify: Callable[[str], None]) -> None:
             f"{_size(model.download_bytes)}, of which {_size(model.converted_bytes)} stays in "
             f"{path.parent}. It is safe to interrupt."
         )
-    files = {name: file or _download(model, name, work) for name, file in found.items()}
+    if missing := [name for name, file in found.items() if not file]:
+        otherwise = "use --model FILE.gguf or --model none"
+        download(model.repository, model.revision, missing, work, otherwise=otherwise)
+    files = {name: file or work / name for name, file in found.items()}
 
     notify(f"Converting the model to {model.quantisation}, once.")
     try:
@@ -74,13 +77,6 @@ def _install(model: BuiltIn, path: Path, notify: Callable[[str], None]) -> None:
         os.fsync(file.fileno())
     converted.replace(path)
     shutil.rmtree(work, ignore_errors=True)
-
-
-def _switch_telemetry_off() -> None:
-    # The constant, not the variable: the hub reads its environment only when first imported.
-    from huggingface_hub import constants
-
-    constants.HF_HUB_DISABLE_TELEMETRY = True
 
 
 def _on_disk(model: BuiltIn, name: str, work: Path) -> Path | None:
@@ -100,26 +96,6 @@ def _check_room(folder: Path, needed: int) -> None:
             f"Setting up the model needs {_size(needed)} in {folder.parent}, which has "
             f"{_size(free)} free. Make room, or {OTHER_FOLDER}."
         )
-
-
-def _download(model: BuiltIn, name: str, work: Path) -> Path:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-
-    try:
-        if name == FILES[0]:  # One plain try first, or having no network takes six to find out.
-            url = hf_hub_url(model.repository, name, revision=model.revision)
-            get_hf_file_metadata(url, token=False)
-        # The models are public, so the user's token has no reason to leave the machine.
-        hf_hub_download(
-            model.repository, name, revision=model.revision, local_dir=work, token=False
-        )
-    except Exception as error:  # The hub lets through the errors of several transports.
-        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
-        raise RunStopped(
-            f"Cannot download {model.repository}: {cause or type(error).__name__}.\n"
-            "Check the connection and run again, or use --model FILE.gguf or --model none."
-        ) from error
-    return work / name
 
 
 def _size(count: int) -> str:

@@ -12,13 +12,13 @@ from summarizer.facts.environment import PACKAGES
 from summarizer.facts.families import Family
 from summarizer.facts.versions import versions_of
 from summarizer.fields.declared import DeclaredField
+from summarizer.fields.shipped import CAUSE_KIND, DIAGNOSIS, FIX_KIND
 
 VERSION_PREFIX = "version:"
 NO_MODEL = "none"
-FIX_KIND = "fix_kind"
 # The `full` prompt declares these. They are keys even where no run has used that prompt, so that
 # the report can say why they are null.
-SHIPPED_FIELDS = ("cause_kind", FIX_KIND, "diagnosis")
+SHIPPED_FIELDS = (CAUSE_KIND, FIX_KIND, DIAGNOSIS)
 FROM_EARLIER_RELEASE = (
     "an earlier release wrote them. Run summarize on the dumps again, which needs no request"
 )

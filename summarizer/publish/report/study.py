@@ -8,6 +8,7 @@ from pydantic import Field, SkipValidation
 
 from summarizer.entry import Frozen, Status
 from summarizer.facts.families import EVERY_FAMILY, Family
+from summarizer.fields.shipped import FIX_KIND
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.publish.report.by_error import (
     TEXTS_COMPARED,
@@ -26,7 +27,7 @@ from summarizer.publish.report.figures import (
     least_solved,
     result_of,
 )
-from summarizer.publish.report.keys import FIX_KIND, NO_MODEL, Key
+from summarizer.publish.report.keys import NO_MODEL, Key
 
 REPORT_VERSION = 1
 RESOLVED_MEANS = (

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from summarizer.articles import Article
 from summarizer.entry import Entry, FieldValue
 from summarizer.fields.declared import DeclaredField
+from summarizer.fields.shipped import DIAGNOSIS
 from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.credit import entry_credit, title_of
 from summarizer.publish.site.layout import (
@@ -21,7 +22,6 @@ from summarizer.publish.statuses import STATUS_NAMES
 from summarizer.thread import Thread
 from summarizer.wording.counts import counted
 
-DIAGNOSIS = "diagnosis"  # The one declared field that has a section of its own.
 DOUBTED_IN_PLACE = ("problem", "root_cause", "fix", "failed_attempts", DIAGNOSIS)
 _CONFIRMED_BY = {
     "asker": "confirmed by the asker",

@@ -21,7 +21,7 @@ import signal, sys
 from summarizer.errors import SummarizeError
 from summarizer.llm.embedded import catalogue, locate_model
 signal.signal(signal.SIGINT, signal.default_int_handler)
-catalogue.MODELS["local"] = catalogue.Model(
+catalogue.MODELS["local"] = catalogue.BuiltIn(
     repository="maker/Tiny", revision="{REVISION}", quantisation="Q8_0",
     download_bytes=int(sys.argv[1]), converted_bytes=1_000_000,
 )
