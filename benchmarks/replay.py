@@ -19,6 +19,7 @@ from benchmarks.replay_figures import Made, of_answers, of_twins
 from benchmarks.tables import print_table
 from summarizer.entry import FittedOn
 from summarizer.evaluation.calibrate import (
+    CONFIDENCE_PENALTY,
     Trial,
     cross_validate,
     fold_locators,
@@ -32,11 +33,10 @@ from summarizer.run.settings import Settings
 from summarizer.score.calibration import SHIPPED, ConfidenceFit, shipped_calibration
 
 MODEL = "a large model"
-# So few of the answers are wrong that only a few signals can be fitted, and the weight of the
-# model's own confidence needs a starting point.
+# So few of the answers are wrong that only a few signals can be fitted, and those need a start.
 SIGNALS = ("bias", "model_confidence", "post_odds", "has_fix", "confirmed", "fell_back")
-PRIOR_FOR_POST, PRIOR_FOR_FACTS = {"model_confidence": 5.0}, {"model_confidence": 2.0}
-PENALTY = 0.3
+PRIOR_FOR_POST = dict(zip(SIGNALS, (3.0, 5.0, 0.5, 0.2, 0.0, -1.0), strict=True))
+PRIOR_FOR_FACTS = {"bias": 4.0, "model_confidence": 2.0}
 
 
 def fit_for_full(trials: Sequence[Trial], prompt: str | None) -> ConfidenceFit:
@@ -51,8 +51,8 @@ def fit_for_full(trials: Sequence[Trial], prompt: str | None) -> ConfidenceFit:
                 facts.append(yes_or_no(signals, kept >= RIGHT_SHARE_OF_FACTS))
     return ConfidenceFit(
         fitted_on=FittedOn(suites=FITTED, count=len(posts), model=MODEL, prompt=prompt),
-        right_post=fit(posts, PRIOR_FOR_POST, penalty=PENALTY),
-        right_facts=fit(facts, PRIOR_FOR_FACTS, penalty=PENALTY),
+        right_post=fit(posts, PRIOR_FOR_POST, penalty=CONFIDENCE_PENALTY),
+        right_facts=fit(facts, PRIOR_FOR_FACTS, penalty=CONFIDENCE_PENALTY),
     )
 
 
