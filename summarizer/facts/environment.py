@@ -120,8 +120,10 @@ _NOT_OWN = re.compile(
     r"|n['’]t\b|\?\s*$"
 )
 _OUTCOME = re.compile(
-    r"(?i)\b(?:work(?:s|ed)|fixed|solved|resolved|gone|upgraded|updated|switched)\b"
+    r"(?i)\b(?:work(?:s|ed)|fine|fixed|solved|resolved|gone|upgraded|updated|switched)\b"
 )
+_ON = re.compile(r"(?i)\b(?:(?P<on>on|under)|with|using) (?:an? )?")
+_FAILURE = re.compile(r"(?i)error|\b(?:fail|crash|hang|happen|occur|freez)")
 _FILLER = re.compile(
     r"(?i)\b(?:and|with|on|gpus?|os|nvidia|version|x64|x86_64|bit|linux|lts|pip3?|conda|ps)\b"
     r"|[\W\d_]+"
@@ -206,7 +208,7 @@ def _in_prose(line: str, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
     if in_reply and _OUTCOME.search(line):
         return
     for clause in _CLAUSE_END.split(line):
-        own = _OWN.search(clause)
+        own = _OWN.search(clause) or (None if in_reply else _where_it_fails(clause))
         if own is None:
             continue
         doubt = _NOT_OWN.search(clause)
@@ -222,6 +224,14 @@ def _in_prose(line: str, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
             yield from ((False, *pair) for pair in _components(mentions))
         if (other := _OTHER.search(said)) and not _MENTION.match(said, other.start("name")):
             yield False, other["name"], other["version"]
+
+
+def _where_it_fails(clause: str) -> re.Match[str] | None:
+    """The "on" of "It stops on torch 2.1". A "with" may be of anything, so it needs a failure."""
+    if _OUTCOME.search(clause):
+        return None
+    cues = (cue for cue in _ON.finditer(clause) if cue["on"] or _FAILURE.search(clause))
+    return next((cue for cue in cues if _MENTION.match(clause, cue.end())), None)
 
 
 def _components(mentions: list[re.Match[str]]) -> Iterator[tuple[str, str]]:

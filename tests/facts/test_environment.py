@@ -20,6 +20,8 @@ def stated(*posts):
         ("```\ntorch==2.2.1\n```", {"torch": "2.2.1"}),
         ("We are running GridStore 7.1.2 in production.", {"GridStore": "7.1.2"}),
         ("I have CUDA 11.8 but the guide asks for CUDA 12.4.", {"CUDA": "11.8"}),
+        ("The loss is NaN on torch 2.1.0+cu118.", {"torch": "2.1.0+cu118"}),
+        ("It runs fine on torch 1.13 but hangs with torch 2.0.1.", {"torch": "2.0.1"}),
         ("I am on torch 2.0 and want to move to Python 3.12.", {"torch": "2.0"}),
     ],
 )
