@@ -148,7 +148,9 @@ class Thread:
         # A view count only rises, while dates and counts go back when the last post is deleted.
         fewer_views = bool(self.views and stored.views and self.views < stored.views)
         if self.is_numbered_apart_from(stored):
-            is_older = fewer_views or "" < self._latest_time() < stored._latest_time()
+            more_views = bool(self.views and stored.views and self.views > stored.views)
+            ends_earlier = "" < self._latest_time() < stored._latest_time()
+            is_older = fewer_views or (ends_earlier and not (more_views and self.complete))
             return replace(stored._reread_from(self), masked=self.masked) if is_older else self
         if fewer_views:
             joined = stored._reread_from(self)._joined_with(self)
@@ -160,7 +162,8 @@ class Thread:
         are then joined by number only if one may be a part of the other."""
         if self.platform == "discourse":
             return False
-        if self.complete and self._latest_time() > stored._latest_time():
+        ours, theirs = self._latest_time(), stored._latest_time()
+        if (self.complete and ours > theirs) or (stored.complete and "" < ours < theirs):
             return True
         old = {post.number: post for post in stored.posts}
         return any(

@@ -158,3 +158,28 @@ def test_the_next_run_removes_the_entry_of_a_thread_that_has_gone(source):
     gone = {"id": entry["topic_id"], "forum": entry["forum"], "gone": True, "checked_at": at(30)}
     (DUMPS / "gone.json").write_text(json.dumps(gone))
     assert entries() == entries("another") == []
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_an_older_dump_does_not_bring_back_a_deleted_last_reply(source):
+    write(source, {5: "Reboot."}, changed=30)
+    stored = topic().to_thread()
+    write(source, {5: "Reboot.", 6: "Since deleted."})
+    assert topic().to_thread().completed_from(stored).posts == stored.posts
+
+
+@pytest.mark.parametrize(("old", "new"), ["ab", "ba"])
+def test_an_answer_that_the_newer_of_two_dumps_lacks_is_left_out(old, new):
+    kept = answer(2, "Reboot.")
+    before = question(ViewCount=5, AnswerCount=2, AcceptedAnswerId=3, LastActivityDate=at(3))
+    after = question(ViewCount=9, AnswerCount=1, LastActivityDate=at(2))
+    write_site(DUMPS / old / "stackoverflow.com", before, kept, answer(3))
+    write_site(DUMPS / new / "stackoverflow.com", after, kept)
+    assert [post.text for post in topic().to_thread().replies] == ["Reboot."]
+
+
+def test_more_views_show_that_a_last_answer_was_deleted():
+    write_site(DUMPS / "stackoverflow.com", question(ViewCount=5), answer(2, "Reboot."), answer(3))
+    stored = topic().to_thread()
+    write_site(DUMPS / "stackoverflow.com", question(ViewCount=9), answer(2, "Reboot."))
+    assert topic().withdrawn_since(stored) == (3,)

@@ -116,7 +116,7 @@ class StackExchange(Format):
 
     def finish(self) -> Found:
         for site, number, group in self._posts.groups():
-            posts = newest_rows(islice(group, 2 * limits.POSTS))
+            posts = _current_posts(list(islice(group, 2 * limits.POSTS)))
             question = next((row for row in posts if row["PostTypeId"] == QUESTION), None)
             if len(posts) > limits.POSTS:
                 yield too_many_posts(number, posts[0][SOURCE])
@@ -155,3 +155,15 @@ class StackExchange(Format):
     @staticmethod
     def with_addresses(thread: Thread) -> Thread:
         return sites.with_addresses(thread)
+
+
+def _current_posts(rows: list[Row]) -> list[Row]:
+    """An answer that only an older dump has was deleted, if the newest dump of the question has
+    all the answers that it counts."""
+    posts = newest_rows(rows)
+    question = next((row for row in posts if row["PostTypeId"] == QUESTION), {})
+    sources = {row[SOURCE] for row in rows if row | {SOURCE: ""} == question | {SOURCE: ""}}
+    listed = {row["Id"] for row in rows if row[SOURCE] in sources}
+    if "AnswerCount" not in question or len(listed) <= as_number(question["AnswerCount"]):
+        return posts
+    return [row for row in posts if row["Id"] in listed]

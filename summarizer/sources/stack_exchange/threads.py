@@ -20,8 +20,13 @@ def tags_of(question: Row) -> tuple[str, ...]:
 def newest_rows(rows: Iterable[Row]) -> list[Row]:
     """One row for each id, where the same site was dumped more than once."""
     changed = ("DeletionDate", "LastActivityDate", "LastEditDate", "AcceptedAnswerId")
-    in_order = sorted(rows, key=lambda row: [row.get(name, "") for name in changed])
-    return list({row["Id"]: row for row in in_order}.values())
+
+    def age(row: Row) -> tuple[bool, int, list[str]]:
+        # A view count only rises, while the last activity goes back when an answer is deleted.
+        dates = [row.get(name, "") for name in changed]
+        return "DeletionDate" in row, as_number(row.get("ViewCount")), dates
+
+    return list({row["Id"]: row for row in sorted(rows, key=age)}.values())
 
 
 def build_thread(
