@@ -21,6 +21,7 @@ ADVICE = (
     "Pinning the memory won't help. "
     "Create the loader before the model, see https://example.org/guide."
 )
+SPAWN = "Use spawn instead of forkserver."
 THREAD = make_thread(QUESTION, ("bob", ADVICE))
 
 
