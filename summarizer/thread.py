@@ -27,7 +27,8 @@ class Post:
     trust_level: int = 0
     edited: bool = False
     accepted: bool = False
-    digest: str | None = None  # Of the post as the dump has it, however a release reads it.
+    # It hashes the post as the dump has it, so a new way of reading does not change it.
+    digest: str | None = None
     url: str | None = None
     author_url: str | None = None  # The author's profile, where the licence requires a link.
 

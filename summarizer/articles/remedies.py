@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from summarizer.meaning.model import Vectors
 
 MOST_CHARACTERS = 600
-REST_WEIGHT = 0.3  # Of a word outside the main clause, where reasons and examples stand.
+# A word outside the main clause counts for less, since reasons and examples stand there.
+REST_WEIGHT = 0.3
 DIRECTION_WEIGHT = 0.6
 # Two texts are alike if they reach any one of these. They were set on benchmarks/articles.py.
 SAME_WORDS = 0.58
 SAME_BLEND = 0.6
 SAME_MEANING = 0.8
-MEANING_SHARE = 0.6  # Of the blend.
+MEANING_SHARE = 0.6  # Meaning has this share in the blend, and words have the rest.
 # "Restart the server" and "restart the client" share half of their words, and are two remedies.
 ONE_WORD_SHARED = 0.8
 

@@ -14,11 +14,12 @@ _ASKING = stems_of(
     "solved question questions help problem issue error best proper properly correct correctly"
     " possible anyone newbie beginner urgent"
 )
-LEAST_SHARED = 2  # Words. "Shadows" and "Shadows" are a subject, and seldom one question.
+# Titles must share this many words, since one shared word is a subject and seldom a question.
+LEAST_SHARED = 2
 SAME_WORDS = 0.8  # The cosine of two titles' words, with rare words counting for more.
 # The lesser of the titles' and the questions' cosines: a shared subject alone makes one high.
 SAME_MEANING = 0.78
-WORDS_BONUS = 0.1  # Times the words' cosine, added to the meaning's.
+WORDS_BONUS = 0.1  # This much of the words' cosine is added to the cosine of the meanings.
 LEAST_MEANING = 0.5  # Below this, the questions show that like titles were a coincidence.
 RARITY_FLOOR = 20  # Added to the number of titles, so that in a tiny forum no word is common.
 

@@ -80,7 +80,7 @@ def _probability(value: object) -> float | None:
         number = float(str(value).strip().removesuffix("%"))
     except ValueError:
         return None
-    # From just over 1 up to 10, it could as well be a mark out of five or ten.
+    # A number above 1 and up to 10 may be a mark out of five or ten, so it is not scaled.
     number = number / 100 if number > 10 or str(value).endswith("%") else number
     return number if 0 <= number <= 1 else None
 

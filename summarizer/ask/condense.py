@@ -17,8 +17,9 @@ from summarizer.thread import QUOTE_PREFIX, lines_of
 Count = Callable[[str], int]
 CUT = "[…]"
 LIKELIEST = 3
-ESSENTIAL_SHARE = 0.6  # Of the budget, when other posts compete for it.
-SMALLEST_POST = 30  # Tokens; less than this says nothing.
+# The question and the likeliest fixes get this share of the budget, if other posts compete for it.
+ESSENTIAL_SHARE = 0.6
+SMALLEST_POST = 30  # A post that is cut to fewer tokens than this says nothing.
 CODE_EDGE_LINES = 4
 FIX_CODE_EDGE_LINES = 40
 LINE_CHARS = 300
@@ -88,7 +89,7 @@ def condense_guided(
 
     def prose(segments: Sequence[Segment]) -> str:
         text = " ".join(without_links(plain(segment.text)) for segment in segments)
-        # It also forgets to escape a double quote, which ends its JSON string.
+        # A small model forgets to escape a double quote, which would end its JSON string.
         return _with_roles(text.translate(_SINGLE_QUOTES), roles)
 
     asked = questions_of(located)
@@ -188,7 +189,7 @@ def _pieces(
             opens = turn.number == 1 and (segment.index < 2 or asks(segment))
             rows.append((1 if opens else 2 if tells_the_story(segment) else 3, segment.text))
     rows += [(0, line[:LINE_CHARS]) for line in errors[:3]]
-    if len(errors) == 1:  # No need to say it twice.
+    if len(errors) == 1:  # A sentence that only repeats the error line is left out.
         rows = [row for row in rows if row[0] == 0 or row[1] != errors[0]]
     return [(rank, text, count(text) + 2) for rank, text in rows]
 

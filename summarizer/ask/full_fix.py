@@ -67,7 +67,7 @@ def _worded(entry: Entry, ruling: Ruling, cited: Cited, verifier: Verifier) -> E
 def _with_status(
     entry: Entry, answer: FullAnswer, fix: Cited, verifier: Verifier
 ) -> tuple[Entry, tuple[str, ...]]:
-    """Only an accepted mark raises the model's status. The refusals are of its quotes."""
+    """Only an accepted mark raises the model's status. Also gives the faults in its quotes."""
     entry, refusals = entry.but(status="suggested"), tuple[str, ...]()
     if answer.status == "confirmed":
         said = cited_for("confirmation", answer, verifier)

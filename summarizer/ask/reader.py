@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel
 
@@ -52,6 +52,7 @@ class Question:
 
 class Reader(ABC):
     name: ClassVar[str]
+    usual_answer_tokens: ClassVar[int] = 0  # A dry run estimates with this.
 
     @property
     @abstractmethod
@@ -75,6 +76,10 @@ class Reader(ABC):
         """The entry for a thread about which no model is asked."""
         return extract(blank, located, weights).entry
 
+    def counting_with(self, vocabulary: Vocabulary) -> Self:
+        """For another machine, which keeps the model's vocabulary in another place."""
+        return self
+
 
 class NoModel(Reader):
     """Gives the posts' own sentences, and asks nothing."""
@@ -96,8 +101,6 @@ class NoModel(Reader):
 class ModelReader(Reader):
     """What the readers that ask a model have in common."""
 
-    usual_answer_tokens: ClassVar[int]  # For a dry run's estimate.
-
     prompt: Prompt
     vocabulary: Vocabulary
     overhead: int  # Tokens of the prompt without a thread.
@@ -114,6 +117,9 @@ class ModelReader(Reader):
     @property
     def fields(self) -> tuple[DeclaredField, ...]:
         return self.prompt.fields
+
+    def counting_with(self, vocabulary: Vocabulary) -> Self:
+        return replace(self, vocabulary=vocabulary)
 
     @abstractmethod
     def condensed(

@@ -24,7 +24,7 @@ from summarizer.thread import Thread
 # How much of a sentence a label's text must repeat for the sentence to count as its source.
 SOURCE_OVERLAP = 0.45
 MAX_MARKED_SHARE = 0.3
-QUOTE_WEIGHT = 1.0  # Of a quoted sentence, beside one that holds a key fact.
+QUOTE_WEIGHT = 1.0  # A quoted sentence counts this much, where one that holds a key fact counts 1.
 PEOPLE_WEIGHT = 3  # A label by people counts as this many by a model.
 
 

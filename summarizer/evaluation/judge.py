@@ -19,7 +19,7 @@ from summarizer.run.settings import Settings
 
 POINTS = {"right": 1.0, "partly": 0.5, "wrong": 0.0}
 VERDICT_TOKENS = 150
-MOST_CHARACTERS = 6000  # Of a reference or a candidate.
+MOST_CHARACTERS = 6000  # The judge sees this much of a reference or a candidate.
 
 
 class Verdict(BaseModel):

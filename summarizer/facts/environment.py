@@ -12,11 +12,12 @@ from summarizer.thread import Thread, lines_of
 MAX_COMPONENTS = 12
 MAX_LINE = 1500
 MAX_VALUE = 60
-HAVE_REACH, USE_REACH = 3, 10  # Most words between a cue and the first component.
+# The first component may stand this many words after "I have", or after "I use".
+HAVE_REACH, USE_REACH = 3, 10
 OLDEST_DRIVER = 100  # Smaller numbers belong to other drivers than NVIDIA's.
-MAX_LINES = 2000  # Of one post, counting only those that name a component.
+MAX_LINES = 2000  # At most this many lines that may name a component are read in a post.
 
-# Spelling in a post (lower case, without spaces) -> name in an entry.
+# This maps a spelling in a post (in lower case, without spaces) to the name in an entry.
 _NAMES = {
     **{name: name for name in ("torch", "torchvision", "torchaudio", "torchtext", "libtorch")},
     **{name: name for name in ("numpy", "transformers", "driver")},
@@ -31,7 +32,7 @@ _NAMES = {
     "cudatoolkit": "CUDA",
     "nvidiadriver": "driver",
 }
-# Each of those spellings -> the package's key in `Entry.versions`.
+# This maps each of those spellings to the package's key in `Entry.versions`.
 PACKAGES = {spelling: name.lower() for spelling, name in _NAMES.items()}
 _VERSION = r"\d{1,4}(?:\.(?:\d{1,9}|x\b)){0,3}(?:\.?(?:a|b|rc|dev|post)\d{1,9})?(?:\+\w{1,20})?"
 _SOFTWARE = "|".join(sorted(_NAMES, key=len, reverse=True))
@@ -146,9 +147,9 @@ def find_environment(thread: Thread) -> tuple[Component, ...]:
 
 
 def _stated(text: str, hints: list[str], *, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
-    """(Printed by a tool, name, version)."""
+    """For each component: whether a tool printed it, its name, and its version."""
     budget = MAX_LINES
-    others = False  # Within a list that a line such as "It requires:" has introduced.
+    others = False  # This is true within a list that a line such as "It requires:" has introduced.
     for whole, in_code in lines_of(text):
         line = whole[:MAX_LINE].strip()
         if not in_code and line.endswith(":"):

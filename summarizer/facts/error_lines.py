@@ -11,7 +11,7 @@ from summarizer.thread import Post, Thread
 
 MAX_ERRORS = 10
 MAX_PER_POST = 6
-TITLE_OVERLAP = 12  # Letters at the start of a title's error that show it to repeat a post's.
+TITLE_OVERLAP = 12  # A title's error repeats a post's if its first so many letters occur there.
 
 _WARNING = re.compile(r"(?i)(?:\S+: ?)?\W?(?:NCCL |CMake )?[\w.]*warn(?:ing)?\b")
 # In a title, what follows a message of a few words is mostly the asker's account of when it came.

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from summarizer.thread import lines_of
 
 MAX_LENGTH = 400
-MAX_CANDIDATES = 2000  # Of one post, not counting lines that differ only in their numbers.
-LONG_LOG = 10_000  # Characters, beyond which such repeats are skipped.
+# At most this many matches are examined in a post, not counting lines that differ only in numbers.
+MAX_CANDIDATES = 2000
+LONG_LOG = 10_000  # Such repeated lines are skipped once a post is this many characters long.
 LOOK_BACK = 160
 
 # A line without any of these is passed over; plain search is many times quicker than a pattern.
@@ -148,7 +149,8 @@ def _span(match: re.Match[str], in_code: bool) -> tuple[int, int] | None:
         return match.span()
     elif kind == "phrase":
         if not (set_apart or not before.strip()):
-            # In a sentence, only a message with a name of its own, and only if it was received.
+            # Inside a sentence, only CUDA's message counts, and only if the writer says that they
+            # got it.
             return match.span() if "CUDA" in match.group() and _RECEIVED.search(before) else None
         return match.span() if _TOOL_PREFIX.search(before) or not in_code else None
     elif kind in ("word", "level", "logged"):

@@ -16,7 +16,8 @@ def required_text(pattern: str) -> tuple[str, ...]:
     """Lower-case texts, at least one of which is in every match. An empty one rules nothing out."""
     if _HARD_TO_READ.search(pattern):
         return ("",)
-    alternatives = [[""]]  # Of each, the runs of literal characters outside all brackets.
+    # Each alternative is kept as its runs of literal characters outside all brackets.
+    alternatives = [[""]]
     depth = 0
     for token in _TOKEN.findall(pattern):
         runs = alternatives[-1]

@@ -14,7 +14,7 @@ _HEAD = re.compile(
     r"|(?i:\b(?:fatal )?(?:error|warning)(?: [A-Z]{1,3}\d{3,4})? ?:)"
     r"|\b(?:ERROR|FATAL|CRITICAL|WARN(?:ING)?)\b|\bAssertion ['f]|\b[Uu]ndefined (?:ref|sym)"
 )
-# These name a fault in full. What carries them changes between releases and tools.
+# These words name a fault in full, and the text around them varies between releases and tools.
 _WHOLE_FAULT = re.compile(
     r"\bCUDA out of memory|\bCU(?:DNN|BLAS|SOLVER|SPARSE)_STATUS_[A-Z_]+|^Segmentation fault"
     r"|\bDefaultCPUAllocator: [\w' ]+ memory|\bundefined reference to ?'[^']+'"

@@ -47,7 +47,7 @@ def load_thread(document: str) -> Thread:
         thread = Thread(**values | lists)
     except (ValueError, TypeError, KeyError) as error:
         raise _damaged("thread") from error
-    # The first release stored no addresses with a thread.
+    # A thread that was stored in format 1 has no addresses.
     return thread if "url" in values else with_addresses(thread)
 
 

@@ -7,7 +7,7 @@ from summarizer.kb.database import Database
 FAMILY, TAG, SOURCE, DUMP = "family", "tag", "source", "dump"
 FIELD_PREFIX = "field:"
 NULL = ""  # Stands for a declared field that has no value.
-FIRST_SOURCE = "discourse"  # Entries from before there were other sources do not name theirs.
+FIRST_SOURCE = "discourse"  # An entry that was stored in format 1 names no source.
 
 
 def index(database: Database, key: int, entry: Entry) -> None:

@@ -17,7 +17,7 @@ def matching_rows(
     for rowid, forum, created_at, title, *row in database.rows(sql, [topic_id]):
         known = Identity(topic_id=topic_id, forum=forum, created_at=created_at, title=title)
         if table == "entries" and identity.first_post and not identity.matches(known):
-            # Only the stored thread, which costs more to read, can tell a renamed topic.
+            # A renamed topic is known by its first post, which means reading the stored thread.
             known = replace(known, first_post=stored_thread(database, rowid).first_post)
         if identity.matches(known):
             yield known, row

@@ -29,7 +29,7 @@ PART_BYTES = DIGEST_BYTES + VECTOR_BYTES
 SCALE = 400  # A byte holds a coordinate times this. Hardly any coordinate exceeds 0.3.
 MOST_CHARACTERS = 1300  # About as much as the model reads.
 NO_TEXT = bytes(DIGEST_BYTES)
-ROWS_AT_ONCE = 512  # So few that they stay in the processor's cache.
+ROWS_AT_ONCE = 512  # This many rows fit in the processor's cache.
 
 
 def texts_of(entry: Entry, thread: Thread) -> dict[Part, str]:

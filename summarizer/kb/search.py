@@ -13,16 +13,20 @@ if TYPE_CHECKING:
 
 NEAREST = 100  # Entries proposed by their meaning.
 # These weights were fitted on half of the queries of benchmarks/search_quality.py.
-FIX_SHARE = 0.4  # Of an entry's meaning. The rest is its question's.
-NO_FIX = 0.8  # Times the question's cosine, it stands in for a fix that is further off or missing.
-FIX_ALONE = 0.7  # For a query that describes the fix and not the trouble.
+# The fix has this share in an entry's nearness to a query, and the question has the rest.
+FIX_SHARE = 0.4
+NO_FIX = 0.8  # A fix that is missing or far off counts as this much of the question's cosine.
+# A query may describe only the fix, so an entry scores at least this much of its fix's cosine.
+FIX_ALONE = 0.7
 WORDS_WORTH = 0.32
-USUAL_LENGTH = 150  # Different words in an entry. In a longer one, a match says less.
+# A usual entry has this many different words. In a longer one, a match says less.
+USUAL_LENGTH = 150
 LENGTH_EFFECT = 0.3
-INSIDE_A_WORD = 0.7  # "shader" in "SetShaderParameter".
+# A match inside a name, such as "shader" in "SetShaderParameter", is worth this much.
+INSIDE_A_WORD = 0.7
 EVERY_WORD = 0.1
 STATUS_EFFECT = 0.25
-LEAST_MEANING = 0.27  # For an entry that the words did not find.
+LEAST_MEANING = 0.27  # An entry that the words did not find must be at least this near.
 LEAST_SHARE_OF_BEST = 0.5
 
 

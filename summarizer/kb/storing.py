@@ -58,7 +58,7 @@ def update_details(
     views = old_views if views is None else views
     category = category or old_category
     tags = old_tags if tags is None else tags
-    # An entry from the first release has no details, and so gains its columns here.
+    # An entry that was stored in format 1 has no details, and so gains its columns here.
     if stored and (views, category, tags) == (old_views, old_category, old_tags):
         return
     with database.writing():

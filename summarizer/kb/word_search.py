@@ -17,16 +17,19 @@ from summarizer.kb.words import match_all, match_any, telling_words
 SAMPLE = 200  # Occurrences of a word from which its frequency is estimated.
 RANKED_BUDGET = 3000  # Occurrences that FTS5 is asked to rank.
 SCAN_BUDGET = 3000  # Matches of common words among which the best fixes are picked.
-CANDIDATES = 50  # From each source.
+CANDIDATES = 50  # Each way of finding candidates proposes this many entries.
 MOST_CANDIDATES = 5000
-COMMON_WORDS = 5  # The most that are required together.
+COMMON_WORDS = 5  # At most this many common words are required together.
 
 # What a word is worth by where it occurs: title, errors, summary, thread.
 COLUMN_WORTH = (1.0, 1.0, 0.8, 0.6)
-OTHER_FORM = 0.85  # "freezing" for "freezes".
-DETAILS = 0.7  # Times the square of the share in common: nearly all of them means the very thread.
+OTHER_FORM = 0.85  # Another form of a word, such as "freezing" for "freezes", is worth this much.
+# The share of a paste's details that an entry has is squared and multiplied by this, because only
+# the thread that the paste came from has nearly all of them.
+DETAILS = 0.7
 SAME_ERROR = 0.6
-TITLE_FOCUS = 0.2  # Not for the same error, where a fix matters more than an apt title.
+# An apt title earns this. It adds nothing to a match on the error, where the fix matters more.
+TITLE_FOCUS = 0.2
 STATUS_WORTH = {"confirmed": 1.0, "suggested": 0.93, "unresolved": 0.83, "not_a_question": 0.8}
 CONFIDENCE_WORTH = 0.03
 LEAST_COVERAGE = 0.2
@@ -173,7 +176,8 @@ def _scores(
     """Each score with its negated key, so that among equals the older entry sorts first."""
     likeness = _error_likeness(database, keys, query)
     main_worth = sum(term.rarity for term in main)
-    # Measured against two unique words at least: a lone "0" in common says next to nothing.
+    # The details are measured against two rare words at least, so that a lone "0" counts for
+    # little.
     details_worth = max(sum(term.rarity for term in details), 2 * math.log(1 + total))
     stems = tuple(term.stem for term in main)
     for key, status, certainty, *columns in database.rows(

@@ -25,7 +25,7 @@ def words_of(text: str) -> list[str]:
     """Each word once, in order of first use."""
     text = text.lower().replace("’", "'")
     if text.isascii():
-        words = ascii_words(text, split_names=True)  # Quicker than WORD.
+        words = ascii_words(text, split_names=True)  # This is quicker than WORD.
     else:
         words = WORD.findall(UNSPACED.sub(_pairs, text))
     return [word for word in dict.fromkeys(words) if len(word) <= LONGEST_WORD]

@@ -26,7 +26,7 @@ EMBEDDED_ATTEMPTS = 2  # At temperature 0 and with no network, a third try would
 ENDLESS_THINKERS = 3  # If so many asks end in thinking before any is answered, the rest will too.
 FIRST_WAIT = 0.1
 LONGEST_WAIT = 4.0
-FIRST_REQUESTS_SECONDS = 0.25  # By then they have left.
+FIRST_REQUESTS_SECONDS = 0.25  # A run's first requests have been sent within this time.
 
 
 @dataclass(slots=True)

@@ -72,7 +72,8 @@ class Vocabulary:
         if self.kind == "gguf":
             try:
                 return _load_gguf(self.source)
-            except FileNotFoundError:  # Not remembered: the model may be downloaded later.
+            # This is not cached, since the model may be downloaded later.
+            except FileNotFoundError:
                 return _Loaded(None, f"{ESTIMATE} (the model is not downloaded yet)")
         return _Loaded(None, ESTIMATE)
 

@@ -13,7 +13,9 @@ from summarizer.thread import QUOTE_PREFIX, Post, Thread
 
 # These limits keep the work for one post the same, however long its thread is.
 MAX_FOLLOWED = 30  # Later posts of one kind that are read for what they say about a post.
-SEARCHED_FOR_QUOTES = 50  # Recent posts. An older one is recognised by how its sentences begin.
+# Quotations are sought in this many recent posts. An older post is recognised by how its sentences
+# begin.
+SEARCHED_FOR_QUOTES = 50
 SEARCHED_FOR_REPEATS = 8  # Recent posts whose sentences count as quoted even when unmarked.
 MAX_ANSWERED = 4  # Posts that a reply is taken to answer when it names none.
 QUOTE_CHARS = 40  # This much of a quoted line is enough to tell where it comes from.

@@ -16,11 +16,12 @@ from summarizer.locate.weights import LocatorWeights, probability
 FIX_WORDS = 40
 LONG_FIX_WORDS = 130
 MAX_POSTS = 3
-MIN_ODDS = 0.15  # For a post other than the likeliest to add to the fix.
+MIN_ODDS = 0.15  # A post other than the likeliest needs these odds to add to the fix.
 MIN_WORTH = 0.1
 DENSITY = 0.5  # How far a short sentence is preferred to a long one of equal worth.
-STRONG_WORTH = 0.18  # Such a sentence may take the fix past FIX_WORDS.
-MIN_SUBSTANCE = 6  # Words that carry meaning.
+STRONG_WORTH = 0.18  # A sentence of this worth may take the fix past FIX_WORDS.
+# A sentence that leads up to code is reworded only if it has this many meaningful words.
+MIN_SUBSTANCE = 6
 MAX_SCORED = 40
 
 
@@ -87,7 +88,7 @@ def for_rewording(fix: tuple[Segment, ...]) -> tuple[Segment, ...]:
     several_blocks = sum(segment.code for segment in own) > 1
     prose = []
     for segment, following in itertools.zip_longest(own, own[1:]):
-        # Given a mere "you can do the following:", it makes up what follows.
+        # Given a mere "you can do the following:", a small model makes up what follows.
         substance = len({*segment.words} - FUNCTION_WORDS - {"URL", "CODE", "NAME", ",", ":"})
         leads_in = following is not None and announces(segment, following)
         if (

@@ -48,7 +48,8 @@ _REACH = 2  # How many words a negation, or a word such as "before", bears on.
 class _Clause:
     stems: frozenset[str]
     denied: frozenset[str]  # The words that a negation bears on.
-    pivots: tuple[tuple[str, frozenset[str], frozenset[str]], ...]  # With each side's words.
+    # Each is a word such as "before", with the words on its left and on its right.
+    pivots: tuple[tuple[str, frozenset[str], frozenset[str]], ...]
 
 
 def reversed_sentences(sentences: Iterable[str], source: Sequence[str]) -> Iterator[str]:

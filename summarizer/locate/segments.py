@@ -136,5 +136,6 @@ def _unsigned(pieces: list[tuple[str, bool]]) -> list[tuple[str, bool]]:
     """Without the author's name at the end."""
     if len(pieces) < 2 or not _SIGNATURE.fullmatch(name := pieces[-1][0]):
         return pieces
-    dashed = not name[0].isalpha() and not pieces[-2][0].startswith(name[0])  # Not a list item.
+    # A dash marks a signature, unless the line above has one too and so makes a list.
+    dashed = not name[0].isalpha() and not pieces[-2][0].startswith(name[0])
     return pieces[:-1] if dashed or _VALEDICTION.search(pieces[-2][0][-12:]) else pieces

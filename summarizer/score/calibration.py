@@ -18,15 +18,16 @@ SHIPPED = Path(__file__).with_name("calibration.json")
 
 class ConfidenceFit(Frozen):
     fitted_on: FittedOn
-    right_post: Weights  # That the first fix post is the right one.
-    right_facts: Weights  # That the fix then holds the key facts.
+    right_post: Weights  # These give the chance that the first fix post is the right one.
+    right_facts: Weights  # These give the chance that a fix from the right post has the key facts.
 
 
 class Calibration(Frozen):
     format: Literal["summarize-calibration"]
     version: int
     locator: LocatorWeights
-    confidence: tuple[ConfidenceFit, ...]  # One a model and prompt; the first is the general one.
+    # There is one for each model and prompt. The first is the general one.
+    confidence: tuple[ConfidenceFit, ...]
 
     def fit_for(self, model: str, prompt: str | None) -> ConfidenceFit | None:
         fits = ((fit, fit.fitted_on) for fit in self.confidence)

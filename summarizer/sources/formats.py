@@ -23,7 +23,7 @@ TOPIC_ID = re.compile(r'"topic(?:_id|Id)"\s*+:\s*+(\d{1,18})')
 
 
 def with_addresses(thread: Thread) -> Thread:
-    """The thread with its URLs, which one stored by the first release does not have."""
+    """The thread with its URLs, which a knowledge base of format 1 did not store."""
     return FORMATS.get(thread.platform, Format).with_addresses(thread)
 
 

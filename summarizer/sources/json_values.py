@@ -9,7 +9,8 @@ from summarizer.sources.masking import clean
 
 LARGEST_NUMBER = 2**63 - 1
 FIELD_SIZE = 1000
-MILLISECONDS_FROM = 10**11  # As seconds, this would be the year 5138.
+# A larger time is in milliseconds, since in seconds it would lie past the year 5138.
+MILLISECONDS_FROM = 10**11
 
 HOST = re.compile(r"\w[\w.-]{0,252}(?::\d{1,5})?")
 # The path ends where a page of the forum starts, so that the address of any page will do.

@@ -53,7 +53,8 @@ class SameTopic:
 def split_by_forum(copies: list[Copy]) -> list[list[Copy]]:
     """Copies that share a topic id, as one list for each topic that they really are."""
     groups: list[SameTopic] = []
-    # Those that say most about themselves found the groups; bare pages and posts then join one.
+    # The copies that say most about themselves start the groups, which bare pages and posts then
+    # join.
     for copy in sorted(copies, key=_how_telling, reverse=True):
         fits = [(fit, group) for group in groups if (fit := group.fit(copy))]
         if fits:

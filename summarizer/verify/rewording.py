@@ -15,7 +15,8 @@ from summarizer.verify.refusals import brief, refusals_of
 from summarizer.verify.source_text import SourceText
 
 MIN_KNOWN_WORDS = 0.75  # The model is told to copy, so it has little need of new ones.
-MIN_COVERAGE = 0.4  # Of a sentence's words, for a rewording to stand in for it.
+# A rewording stands in for a sentence if it has this share of the sentence's words.
+MIN_COVERAGE = 0.4
 
 
 def refusals_of_rewording(

@@ -4,7 +4,8 @@ APPLICATION_ID = 0x53554D4B  # Tells our file from any other SQLite database.
 
 STATEMENTS = (
     f"PRAGMA application_id = {APPLICATION_ID}",
-    # Narrow, so that filters and counts stay quick. From `status` on, reviews are applied.
+    # The rows are narrow, so that filters and counts stay quick. The columns from `status` on show
+    # the entry with its review applied.
     """CREATE TABLE entries (
         key INTEGER PRIMARY KEY,
         id TEXT NOT NULL UNIQUE,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from summarizer.llm.settings import EMBEDDED_DEFAULT
 
-CONVERSION_VERSION = 1  # In the file name, so that two releases can share one folder.
+CONVERSION_VERSION = 1  # It goes in the file's name, so that two releases can share one folder.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

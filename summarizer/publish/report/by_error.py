@@ -12,7 +12,8 @@ from summarizer.kb import KnowledgeBase
 from summarizer.publish.report.figures import Figures, Result, figures_of
 
 TEXTS_KEPT = 3
-TEXTS_COMPARED = 300  # Of a row, the surest. Grouping them all would take most of a report's time.
+# Only a row's surest texts are grouped, since grouping all would take most of a report's time.
+TEXTS_COMPARED = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ class Card:
 class Alike(Frozen):
     """Causes, or fixes, that say the same."""
 
-    text: str  # That of the first of `entries`.
+    text: str  # The first of `entries` says it in these words.
     entries: tuple[str, ...]
 
     @property

@@ -56,7 +56,7 @@ BY_KEY = "key"
 def result_of(entry: Entry) -> Result:
     if entry.status != "confirmed" or not entry.created_at:
         return Result(entry.status, None)
-    # Entries of the first release lack the column, but have the dates that it is made from.
+    # An entry that was stored in format 1 lacks the column, but has the dates that it is made from.
     return Result(entry.status, entry.hours_to_fix or hours_to_fix(entry, entry.fixed_at))
 
 

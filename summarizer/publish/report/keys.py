@@ -142,7 +142,7 @@ def _column(name: str, *, needs_fix: bool = False) -> Key:
 
 
 def _why_no_column(entry: Entry) -> str:
-    # Every entry has had a source since these columns came.
+    # An entry with no source was stored in format 1, which has none of these columns.
     return NOT_IN_DUMP if entry.source else FROM_EARLIER_RELEASE
 
 

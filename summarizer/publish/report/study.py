@@ -43,7 +43,7 @@ class StudyOptions:
     only: tuple[Family, ...] = ()  # Keeps the errors of these families, and threads that hold one.
     keys: tuple[Key, ...] = ()
     order: Order
-    limit: int | None = None  # Of signatures, and of the first key's values.
+    limit: int | None = None  # It limits the signatures, and the first key's values.
     with_errors: bool = True  # False leaves out the families and signatures, to save their time.
 
 
@@ -59,8 +59,8 @@ class Study(Frozen):
 
     schema_version: int = REPORT_VERSION
     resolved_means: str = RESOLVED_MEANS
-    threads: int  # That pass the filters, not counting --family.
-    threads_with_errors: int  # With --family, with an error of those families.
+    threads: int  # These pass every filter but --family.
+    threads_with_errors: int  # With --family, only errors of those families count.
     statuses: dict[Status, int]  # Of `threads_with_errors`.
     signature_count: int  # Before any limit.
     families: tuple[FamilyRow, ...]
@@ -70,7 +70,7 @@ class Study(Frozen):
     only_families: tuple[str, ...]
     threads_unfiltered: int
     threads_with_any_error: int
-    # Of the threads that the rows divide up: with keys, all of them; otherwise those with errors.
+    # These figures are for all the threads if there are keys, and otherwise for those with errors.
     overall: Figures | None
     least_solved: tuple[LeastSolved, ...]
     notes: tuple[str, ...]
@@ -78,7 +78,8 @@ class Study(Frozen):
     group_count: int  # Values of the first key, before any limit.
     groups: tuple[Group, ...]
     chosen_by_outcome: bool  # Whether the filters decide how many threads are resolved.
-    hours: Annotated[tuple[float, ...], Field(exclude=True)]  # Each time behind `overall`.
+    # These are the times to fix that `overall` sums up.
+    hours: Annotated[tuple[float, ...], Field(exclude=True)]
 
 
 def build_study(kb: KnowledgeBase, options: StudyOptions) -> Study:

@@ -50,7 +50,8 @@ def _text_of(file: File, notices: set[Notice]) -> Iterator[str]:
         return escaped[0].encode(errors="surrogateescape").decode("cp1252", "replace")
 
     first = next(file.blocks, b"")
-    encoding = json.detect_encoding(first if any(first[:4]) else b"")  # Zeros alone are damage.
+    # A file that starts with four zero bytes is damaged, and not UTF-32.
+    encoding = json.detect_encoding(first if any(first[:4]) else b"")
     errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
     # The decoder is not flushed: a character cut in half lies in a topic that is reported as cut.
     decode = codecs.getincrementaldecoder(encoding)(errors).decode

@@ -15,7 +15,8 @@ from summarizer.sources.json_values import Json
 
 LOOKAHEAD = 64 * 1024  # Most topics are smaller, so few are parsed twice.
 LONGEST_TOKEN = 16  # An error this near the end of the buffer may only mean that more is needed.
-# Each object around an error is parsed up to it. This bounds that work, in readings of the text.
+# Each object that encloses an error is parsed again up to that error. All that work together may
+# take as long as reading the text this many times.
 REREADINGS = 4
 
 OBJECT_START = re.compile(r'\{\s*+(?:["}]|\Z)')
