@@ -1,6 +1,5 @@
 """A run's report and a dry run's forecast, for a person to read."""
 
-import re
 import shlex
 import textwrap
 from collections import defaultdict
@@ -13,15 +12,16 @@ from summarizer.entry import Entry
 from summarizer.run.forecast import EMBEDDED_SECONDS, SERVER_SECONDS, Forecast
 from summarizer.run.report import RunReport
 from summarizer.thread import lines_of
+from summarizer.wording.counts import counted
+from summarizer.wording.printable import without_controls
 
 if TYPE_CHECKING:
-    from summarizer.run.batch.jobs import SuiteReport
+    from summarizer.run.batch.jobs import SuiteBatchReport
 
 WIDTH = 96
 SAMPLE_LINES = 8
 CAUSES_SHOWN = 5
 _COLOURS = {"confirmed": "green", "suggested": "yellow"}
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def print_report(report: RunReport, *, as_json: bool) -> None:
@@ -62,7 +62,7 @@ def print_forecast(forecast: Forecast, *, as_json: bool, batch: bool = False) ->
         )
 
 
-def print_suite(report: "SuiteReport", *, as_json: bool) -> None:
+def print_suite(report: "SuiteBatchReport", *, as_json: bool) -> None:
     if as_json:
         click.echo(report.model_dump_json(indent=2))
     else:
@@ -107,12 +107,7 @@ def _print_totals(report: RunReport) -> None:
             "reviewed again",
         )
     if report.masked:
-        _row(
-            "Masked",
-            "1 secret or address"
-            if report.masked == 1
-            else f"{report.masked:,} secrets and addresses",
-        )
+        _row("Masked", counted(report.masked, "secret or address", "secrets and addresses"))
     _row(
         "Requests",
         f"{report.requests:,} sent, {report.cache_hits:,} cache hits",
@@ -126,7 +121,7 @@ def _print_totals(report: RunReport) -> None:
         click.echo(f"\nNext: {click.style(f'summarize review{kb}', bold=True)}")
 
 
-def _print_trouble(report: "RunReport | SuiteReport") -> None:
+def _print_trouble(report: "RunReport | SuiteBatchReport") -> None:
     by_cause = defaultdict(list)
     for failure in report.failures:
         by_cause[failure.cause].append(str(failure.topic_id))
@@ -140,13 +135,13 @@ def _print_trouble(report: "RunReport | SuiteReport") -> None:
 def _print_entry(entry: Entry) -> None:
     confidence = "" if entry.confidence is None else f" {entry.confidence:.2f}"
     status = click.style(f"{entry.status}{confidence}", fg=_COLOURS.get(entry.status))
-    click.echo(f"\n{click.style(_CONTROL.sub('', entry.title), bold=True)}  {status}")
+    click.echo(f"\n{click.style(without_controls(entry.title), bold=True)}  {status}")
     doubts = (("Doubt", doubt.text) for doubt in entry.doubts)
     rows = [("Cause", entry.root_cause), ("Fix", entry.fix), *doubts, ("Thread", entry.url)]
     for name, text in rows:
         lines = [
             part
-            for line, code in lines_of(_CONTROL.sub("", text or ""))
+            for line, code in lines_of(without_controls(text or ""))
             if line.strip() and not line.startswith("```")
             for part in ([f"  {line}"] if code else _wrapped(line))
         ]
@@ -156,7 +151,7 @@ def _print_entry(entry: Entry) -> None:
 
 
 def _entries(count: int) -> str:
-    return f"{count:,} {'entry' if count == 1 else 'entries'}"
+    return counted(count, "entry", "entries")
 
 
 def _wrapped(line: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from summarizer.cli.options import forum_option, kb_option, option
+from summarizer.cli.options import forum_option, kb_option, option, with_options
 
 SELECTION_OPTIONS = (
     click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path)),
@@ -49,7 +49,4 @@ def selection_options(command: Callable[..., Any]) -> Callable[..., Any]:
         }
         return command(selection=Selection(match=pattern, **chosen), **values)
 
-    decorated: Callable[..., Any] = with_selection
-    for add in reversed(SELECTION_OPTIONS):
-        decorated = add(decorated)
-    return decorated
+    return with_options(SELECTION_OPTIONS, with_selection)

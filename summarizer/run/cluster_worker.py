@@ -13,7 +13,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar
 
-from summarizer.ask.reader import ModelReader
 from summarizer.errors import RunStopped
 from summarizer.job import PIPELINE_VERSION, Job, Outcome, Recipe
 from summarizer.llm import embedded, tokens
@@ -73,8 +72,8 @@ def own_model(assignment: Assignment) -> Model | None:
 
 def prepare(assignment: Assignment, jobs: list[Job], recipe: Recipe) -> list[Outcome]:
     model = own_model(assignment)
-    if model and isinstance(recipe.reader, ModelReader):
-        recipe = replace(recipe, reader=replace(recipe.reader, vocabulary=model.vocabulary))
+    if model:
+        recipe = replace(recipe, reader=recipe.reader.counting_with(model.vocabulary))
     return prepare_all(jobs, recipe)
 
 

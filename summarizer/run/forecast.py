@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack
 
-from summarizer.ask.reader import ModelReader
 from summarizer.entry import Frozen
 from summarizer.errors import RunStopped, UsageError
 from summarizer.job import Job, Outcome
@@ -52,9 +51,7 @@ def forecast(dump: Dump, selection: Selection, plan: Plan) -> Forecast:
             kb = None  # There is none yet, and a dry run creates nothing.
         backlog = find_backlog(dump, kb, selection, plan, dry_run=True)
         hits, requests, prompt_tokens = _count(backlog, plan)
-    reader = plan.recipe.reader
-    asking = reader if isinstance(reader, ModelReader) else None
-    completion_tokens = requests * asking.usual_answer_tokens if asking else 0
+    completion_tokens = requests * plan.recipe.reader.usual_answer_tokens
     price = plan.model.price if plan.model else None
     tokens = Tokens(prompt=prompt_tokens, completion=completion_tokens)
     return Forecast(
@@ -72,7 +69,7 @@ def forecast(dump: Dump, selection: Selection, plan: Plan) -> Forecast:
         seconds=round(
             _seconds(plan, len(backlog.places), requests, prompt_tokens + completion_tokens), 1
         ),
-        token_counting=asking.vocabulary.description if asking else None,
+        token_counting=plan.model.vocabulary.description if plan.model else None,
         damaged_input=any(notice.damage for notice in dump.notices),
         warnings=tuple(describe_notices(dump.notices)),
         check=plan.recipe.checker.model.name if plan.recipe.checker else None,
