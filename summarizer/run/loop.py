@@ -27,6 +27,7 @@ from summarizer.run.plan import Notify, Plan
 from summarizer.run.workers import WorkerDied, cause_of
 
 CHUNK = 16  # Threads sent to a worker at a time.
+FIRST_CHUNK = 4  # A small one lets the first requests leave sooner.
 INTERRUPTED = "Interrupted."
 WORKER_DIED = "A worker process died on this thread, perhaps for lack of memory."
 MOST_DEATHS = 5  # When so many threads in a row kill their workers, the threads are not at fault.
@@ -56,7 +57,20 @@ def work(
     backend: AbstractAsyncContextManager[Backend] | None = None,
 ) -> Totals:
     """Takes the jobs through the pipeline, and hands on each outcome as soon as it is there."""
-    remaining = iter(jobs)
+    remaining, deaths = iter(jobs), 0
+
+    async def prepared(chunk: list[Job], where: Backend) -> list[Outcome]:
+        """When a worker dies, its threads are tried one by one, so that only the cause is lost."""
+        nonlocal deaths
+        if deaths >= MOST_DEATHS:
+            raise RunStopped("The worker processes keep dying. Check that there is enough memory.")
+        with suppress(WorkerDied):
+            outcomes, deaths = await where.prepare(chunk), 0
+            return outcomes
+        if len(chunk) > 1:
+            return [outcome for job in chunk for outcome in await prepared([job], where)]
+        deaths += 1
+        return [Outcome(identity=chunk[0].topic.identity, failure=WORKER_DIED)]
 
     async def finish(job: Job, outcome: Outcome, client: Client | None) -> None:
         outcome = await _consulted(outcome, plan.recipe, client)
@@ -64,8 +78,10 @@ def work(
         on_outcome(job, outcome)
 
     async def lane(where: Backend) -> AsyncIterator[Step]:
-        while chunk := list(itertools.islice(remaining, CHUNK)):
-            for job, outcome in zip(chunk, await _prepared(chunk, where), strict=True):
+        size = FIRST_CHUNK
+        while chunk := list(itertools.islice(remaining, size)):
+            size = CHUNK
+            for job, outcome in zip(chunk, await prepared(chunk, where), strict=True):
                 yield functools.partial(finish, job, outcome, where.client)
 
     async def run(totals: Totals, advance: Callable[[], None]) -> None:
@@ -164,23 +180,6 @@ async def _loop(
         raise errors.exceptions[0] from None
     finally:
         totals.usage = client.usage if client else Usage()
-
-
-async def _prepared(chunk: list[Job], where: Backend) -> list[Outcome]:
-    """When a worker dies, its threads are tried one by one, so that only the cause is lost."""
-    with suppress(WorkerDied):
-        return await where.prepare(chunk)
-    outcomes, deaths = [], 0
-    for job in chunk:
-        try:
-            outcomes += await where.prepare([job])
-            deaths = 0
-        except WorkerDied:
-            outcomes.append(Outcome(identity=job.topic.identity, failure=WORKER_DIED))
-            deaths += 1
-        if deaths == MOST_DEATHS:
-            raise RunStopped("The worker processes keep dying. Check that there is enough memory.")
-    return outcomes
 
 
 def _warn_of_undeclared(keys: tuple[str, ...], plan: Plan) -> None:

@@ -44,7 +44,7 @@ def test_a_worker_that_dies_costs_only_its_own_thread(forks):
 
 
 def test_workers_that_always_die_stop_the_run():
-    assert "keep dying" in run(32, range(17, 33), 0)[1]
+    assert "keep dying" in run(32, range(5, 33), 0)[1]
 
 
 @pytest.mark.parametrize("start", ["Worker.spawned()", "Worker.forked(workers)"])
