@@ -1,0 +1,1 @@
+"""`eval` and `calibrate`: scoring entries against labels, and fitting on them."""

@@ -13,7 +13,7 @@ from summarizer.evaluation.labels import Labeller
 from summarizer.evaluation.measures import FIELD_PREFIX, STAGES, Stage, compared, measure_named
 from summarizer.evaluation.saved import SavedRun, SavedThread
 from summarizer.evaluation.statistics import paired_p_values
-from summarizer.evaluation.suite import Key, Suite
+from summarizer.evaluation.suite import CaseKey, Suite
 from summarizer.wording.counts import counted
 
 SIGNIFICANCE = 0.05
@@ -109,7 +109,7 @@ def check_comparable(saved: SavedRun, suites: Sequence[Suite], judge: str | None
     return notes
 
 
-def compare(saved: SavedRun, run: SavedRun, titles: Mapping[Key, str]) -> Comparison:
+def compare(saved: SavedRun, run: SavedRun, titles: Mapping[CaseKey, str]) -> Comparison:
     earlier = {old.key: old for old in saved.threads}
     shared = [new for new in run.threads if new.key in earlier]
     changes = {
@@ -162,11 +162,11 @@ def _paired(old: SavedThread, new: SavedThread, *, same_judge: bool) -> Iterator
 
 
 def _columns(
-    threads: list[SavedThread], changes: dict[Key, list[Shift]]
-) -> dict[_Column, dict[Key, Shift]]:
+    threads: list[SavedThread], changes: dict[CaseKey, list[Shift]]
+) -> dict[_Column, dict[CaseKey, Shift]]:
     """Each suite is tested alone, so that another cannot hide its loss, and all together, so that
     small losses add up."""
-    groups: defaultdict[tuple[str | None, Labeller], list[Key]] = defaultdict(list)
+    groups: defaultdict[tuple[str | None, Labeller], list[CaseKey]] = defaultdict(list)
     for thread in threads:
         groups[thread.suite, thread.labelled_by].append(thread.key)
     labellers = [labeller for _, labeller in groups]
@@ -174,7 +174,7 @@ def _columns(
         if labellers.count(thread.labelled_by) > 1:
             groups[None, thread.labelled_by].append(thread.key)
     names = compared({change.measure: 0 for found in changes.values() for change in found})
-    columns: dict[_Column, dict[Key, Shift]] = {
+    columns: dict[_Column, dict[CaseKey, Shift]] = {
         _Column(*group, name, stage): {} for group in groups for stage in STAGES for name in names
     }
     for group, keys in groups.items():
@@ -189,7 +189,9 @@ def _columns(
     }
 
 
-def _tested(columns: dict[_Column, dict[Key, Shift]], keys: list[Key]) -> list[MeasureChange]:
+def _tested(
+    columns: dict[_Column, dict[CaseKey, Shift]], keys: list[CaseKey]
+) -> list[MeasureChange]:
     losses = np.array(
         [[cells[key].loss if key in cells else 0 for cells in columns.values()] for key in keys],
         dtype=np.float64,
@@ -217,8 +219,8 @@ def _after(column: _Column) -> _Column:
     return _Column(column.suite, column.labelled_by, column.measure, "after")
 
 
-def _same(first: dict[Key, Shift], second: dict[Key, Shift]) -> bool:
-    def values(cells: dict[Key, Shift]) -> dict[Key, tuple[float, float]]:
+def _same(first: dict[CaseKey, Shift], second: dict[CaseKey, Shift]) -> bool:
+    def values(cells: dict[CaseKey, Shift]) -> dict[CaseKey, tuple[float, float]]:
         return {key: (change.was, change.now) for key, change in cells.items()}
 
     return values(first) == values(second)

@@ -15,7 +15,7 @@ LABELS = "labels.jsonl"
 DUMPS = "dumps"
 DIGEST_LENGTH = 10
 
-Key = tuple[int, str, str]
+CaseKey = tuple[int, str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ class LabelledTopic:
     place: str = ""  # The label's file and line, if it was read from a file.
 
     @property
-    def key(self) -> Key:
+    def key(self) -> CaseKey:
         """The topic id and digests of thread and label, equal wherever scores can be compared.
 
         Declared fields are left out, so that labelling one does not outdate a saved run."""

@@ -37,7 +37,7 @@ Place = tuple[object, int]  # An entry's sort key, and its key.
 
 
 @dataclass(frozen=True, slots=True)
-class Progress:
+class ReviewCounts:
     total: int
     reviewed: int
     blind: int
@@ -172,14 +172,14 @@ class Queue:
         )
 
 
-def progress(database: Database) -> Progress:
+def progress(database: Database) -> ReviewCounts:
     ((total, reviewed),) = database.rows(
         "SELECT count(*), total(state != 'pending') FROM entries WHERE NOT withdrawn"
     )
     blind = database.value(
         "SELECT count(*) FROM entries WHERE state = 'edited' AND method = 'blind' AND NOT withdrawn"
     )
-    return Progress(total, int(reviewed), blind)
+    return ReviewCounts(total, int(reviewed), blind)
 
 
 def last_key(database: Database) -> int:

@@ -1,0 +1,1 @@
+"""The locate stage: which posts and sentences hold the fix. English cue phrases stay here."""

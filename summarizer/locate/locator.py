@@ -1,4 +1,4 @@
-"""The locate stage: which posts hold the fix and the cause, and whether there is a fix at all."""
+"""Ranks the posts that may hold the fix, and decides whether there is a fix at all."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from summarizer.publish.prose import PROSE
 
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
+_IN_ANGLES = re.compile(r"(?<=<)(https?://[^\s<>]+)(?=>)")
 _LINK = '<a href="{}" target="_blank" rel="noopener noreferrer">'
 
 
@@ -27,8 +28,24 @@ def is_web_address(address: str | None) -> bool:
 class _Renderer(RendererHTML):
     """Loads nothing, and links only to the web: a relative link would lead nowhere."""
 
+    _in_link = False
+
     def link_open(self, tokens: Sequence[Token], index: int, *_: object) -> str:
+        self._in_link = True
         return _opening_tag(str(tokens[index].attrs["href"]))
+
+    def link_close(self, *_: object) -> str:
+        self._in_link = False
+        return "</a>"
+
+    def text(self, tokens: Sequence[Token], index: int, *_: object) -> str:
+        """A `guided` fix lists its links as <URL>, which the parser of prose leaves as text."""
+        content = tokens[index].content
+        pieces = [content] if self._in_link else _IN_ANGLES.split(content)
+        return "".join(
+            f"{_opening_tag(piece)}{html.escape(piece)}</a>" if place % 2 else html.escape(piece)
+            for place, piece in enumerate(pieces)
+        )
 
     def image(self, tokens: Sequence[Token], index: int, *_: object) -> str:
         image = tokens[index]

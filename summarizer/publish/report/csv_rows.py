@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TextIO
 
+from summarizer.entry import FieldValue
 from summarizer.publish.report.figures import Figures
 from summarizer.publish.report.study import Study
 from summarizer.publish.rows import write_table
@@ -13,8 +14,6 @@ FIGURE_COLUMNS = (
     *("suggested", "suggested_share", "suggested_low", "suggested_high"),
     *("unresolved", "not_a_question", "median_hours_to_fix", "timed"),
 )
-
-Cell = str | float | None
 
 
 def write_study_csv(study: Study, file: TextIO) -> None:
@@ -28,20 +27,20 @@ def write_study_csv(study: Study, file: TextIO) -> None:
     write_table((*header, *FIGURE_COLUMNS, "filters"), ([*row, filters] for row in rows), file)
 
 
-def _group_rows(study: Study) -> Iterator[list[Cell]]:
+def _group_rows(study: Study) -> Iterator[list[FieldValue]]:
     for group in study.groups:
         share = (group.base, group.share, *group.share_interval)
         yield [*group.values, group.threads, *share, *_figures(group)]
 
 
-def _error_rows(study: Study) -> Iterator[list[Cell]]:
+def _error_rows(study: Study) -> Iterator[list[FieldValue]]:
     for family in study.families:
         yield ["family", family.name, None, family.threads, *_figures(family)]
     for row in study.signatures:
         yield ["signature", row.family, row.signature, row.threads, *_figures(row)]
 
 
-def _figures(row: Figures) -> list[Cell]:
+def _figures(row: Figures) -> list[FieldValue]:
     return [
         *(row.resolved, row.resolved_share, *row.interval),
         *(row.suggested, row.suggested_share, *row.suggested_interval),
