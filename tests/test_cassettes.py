@@ -23,10 +23,11 @@ def test_the_embedded_models_replies_make_the_right_entries(tmp_path):
     assert "labels - 1" in entries[101].fix
     assert "register_buffer" in entries[104].fix
     assert "Remove the `.cuda()` call" in entries[107].fix
-    assert sum(entry.fix_origin == "model" for entry in entries.values()) >= 3
+    assert [number for number, entry in entries.items() if entry.fix_origin == "model"] == [104, 106]
 
 
 def test_a_recorded_reply_is_not_given_to_another_prompt(tmp_path):
     (tmp_path / "other.md").write_text("Reword this: {{ answer }}")
-    replay(tmp_path, prompt="other.md")
-    assert not [entry for entry in summarizer.entries(tmp_path / "kb") if entry.fix]
+    report, _ = replay(tmp_path, prompt="other.md")
+    assert report.failed or report.stopped
+    assert not any(entry.fix_origin == "model" for entry in summarizer.entries(tmp_path / "kb"))
