@@ -78,6 +78,7 @@ class Outcome:
     claim: Entry | None = None  # The model's first answer, before verification.
     fell_back: bool = False  # Verification replaced or removed the model's fix.
     undeclared: tuple[str, ...] = ()  # Keys of the reply that the prompt does not declare.
+    unchecked: str | None = None  # Why the check that was asked for could not be made.
     shown_posts: tuple[int, ...] = ()  # The posts in the prompt.
     condensed: bool = False  # The thread was over the budget.
     signals: Mapping[str, float] = field(default_factory=dict)  # What `confidence` is made from.

@@ -63,6 +63,7 @@ async def consult(question: Question, recipe: Recipe, client: Client) -> Outcome
             usage += reply.usage
             verified = better_of(verified, reader.verified(reply.answer, question, weights))
     # Have a second model settle the doubts.
+    unchecked = None
     if checker and checker.wants(verified.entry):
         request = functools.partial(checker.request, verified.entry, question)
         try:
@@ -70,7 +71,8 @@ async def consult(question: Question, recipe: Recipe, client: Client) -> Outcome
         except NotCached:
             raise
         except AskFailed as failure:
-            entry = with_warning(verified.entry, f"The check could not be made. {failure}")
+            unchecked = f"The check could not be made. {failure}"
+            entry = with_warning(verified.entry, unchecked)
             verified, usage = replace(verified, entry=entry), usage + failure.usage
         else:
             usage += ruling.usage
@@ -79,6 +81,7 @@ async def consult(question: Question, recipe: Recipe, client: Client) -> Outcome
         _scored(verified, question.located, recipe),
         claim=reader.unverified(first, question, weights),
         undeclared=first.undeclared,
+        unchecked=unchecked,
         shown_posts=question.shown_posts,
         condensed=question.cut,
         usage=usage,

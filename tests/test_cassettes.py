@@ -23,7 +23,10 @@ def test_the_embedded_models_replies_make_the_right_entries(tmp_path):
     assert "labels - 1" in entries[101].fix
     assert "register_buffer" in entries[104].fix
     assert "Remove the `.cuda()` call" in entries[107].fix
-    assert [number for number, entry in entries.items() if entry.fix_origin == "model"] == [104, 106]
+    assert [number for number, entry in entries.items() if entry.fix_origin == "model"] == [
+        104,
+        106,
+    ]
 
 
 def test_a_recorded_reply_is_not_given_to_another_prompt(tmp_path):

@@ -49,7 +49,9 @@ class Keeper:
         stored = self.kb.lookup(identity)
         entry_id = stored.entry_id if stored else self.kb.new_id(identity)
         entry = outcome.entry.model_copy(update={"id": entry_id})
-        self.kb.store(entry, outcome.thread, fingerprint=job.topic.fingerprint, recipe=self.recipe)
+        # With no recipe, the next run takes the thread up again and asks for the missing check.
+        recipe = "" if outcome.unchecked else self.recipe
+        self.kb.store(entry, outcome.thread, fingerprint=job.topic.fingerprint, recipe=recipe)
         self.statuses[entry.status] += 1
         self.fallbacks += outcome.fell_back
         self.doubted += bool(entry.doubts)

@@ -74,7 +74,7 @@ def work(
 
     async def finish(job: Job, outcome: Outcome, client: Client | None) -> None:
         outcome = await _consulted(outcome, plan.recipe, client)
-        _warn_of_undeclared(outcome.undeclared, plan)
+        _warn_of(outcome, plan)
         on_outcome(job, outcome)
 
     async def lane(where: Backend) -> AsyncIterator[Step]:
@@ -182,15 +182,20 @@ async def _loop(
         totals.usage = client.usage if client else Usage()
 
 
-def _warn_of_undeclared(keys: tuple[str, ...], plan: Plan) -> None:
-    """Warns at the first such reply, while the run can still be stopped at little cost."""
-    if keys and not plan.undeclared:
-        plan.undeclared.update(keys)
-        named = textwrap.shorten(", ".join(map(repr, keys)), 200)
-        plan.notify(
-            f"Warning: the prompt does not declare {named}, "
-            "so that part of the replies is dropped. To keep a key, declare it in the prompt's "
-            f"front matter, such as:\n  {EXAMPLE}"
+def _warn_of(outcome: Outcome, plan: Plan) -> None:
+    """Warns at the first such outcome, while the run can still be stopped at little cost."""
+    if outcome.undeclared:
+        named = textwrap.shorten(", ".join(map(repr, outcome.undeclared)), 200)
+        plan.warn_once(
+            "undeclared",
+            f"the prompt does not declare {named}, so that part of the replies is dropped. "
+            f"To keep a key, declare it in the prompt's front matter, such as:\n  {EXAMPLE}",
+        )
+    if outcome.unchecked:
+        plan.warn_once(
+            "unchecked",
+            f"topic {outcome.identity.topic_id}: {outcome.unchecked}\n"
+            "Each such entry keeps its doubts and gets a warning. The next run checks it again.",
         )
 
 

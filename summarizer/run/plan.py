@@ -27,7 +27,12 @@ class Plan:
     recipe: Recipe
     cap: CostCap  # Every pass that is made with this plan spends from it.
     notify: Notify
-    undeclared: set[str] = field(default_factory=set)  # The replies' keys already warned of.
+    warned: set[str] = field(default_factory=set)
+
+    def warn_once(self, kind: str, warning: str) -> None:
+        if kind not in self.warned:
+            self.warned.add(kind)
+            self.notify(f"Warning: {warning}")
 
 
 def make_plan(

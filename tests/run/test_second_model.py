@@ -16,7 +16,7 @@ from summarizer.run.batch import rounds
 from tests.fake_server import FakeServer, completion, prompt_of
 from tests.llm.asking import GOOD, question, questions
 from tests.run.batch.batch_server import BatchServer
-from tests.run.batch.forum import answer, run, write_forum
+from tests.run.batch.forum import answer, entries, run, write_forum
 
 PRICE = (1000.0, 2000.0)  # A reply of the fake server then costs $0.14.
 
@@ -84,3 +84,15 @@ def test_many_requests_are_answered_in_order_cached_and_capped():
     assert isinstance(every[1], Refused)
     assert [reply.fix for reply in every[2:]] == [f"q{number}" for number in range(2, 30)]
     assert second.usage.cache_hits == sum(hasattr(reply, "fix") for reply in some) > 0
+
+
+def test_a_failed_check_is_reported_and_made_by_the_next_run():
+    write_forum(2)
+    ruling = "No idea."
+    with FakeServer(lambda body: ruling if body["model"] == "judge" else answer(body)) as server:
+        command = ("run", "dumps", "--base-url", server.url, "--check", "judge", "--check-all")
+        _, _, said = run(*command)
+        assert said.count("The check could not be made") == 1
+        ruling = {"fix_is_faithful": True}
+        assert [run(*command)[1]["requests"] for _ in range(2)] == [2, 0]
+    assert [entry.warnings for entry in entries()] == [(), ()]
