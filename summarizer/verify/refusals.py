@@ -55,14 +55,13 @@ def _foreign_words(sentence: Span, source: SourceText) -> str:
     """The words that the source lacks, if they lie close enough together to refuse the sentence."""
     words = list(dict.fromkeys(meaningful_words(sentence.text)))
     unknown = [word for word in words if not source.has_word(word)]
-    # A few words that only lead in, such as "Simplest way:", claim nothing by themselves.
-    all_new = len(unknown) == len(words) and not sentence.text.rstrip().endswith(":")
-    whole_steps = (
-        clause
-        for clause, new in unknown_clauses(sentence, source)
-        if len(new) > 1 and (starts_a_step(clause) or all_new)
+    # A short sentence cannot reach the score, so it is refused when most of it is new. A few words
+    # that only lead in, such as "Simplest way:", claim nothing by themselves.
+    mostly_new = len(unknown) > max(len(words) / 2, 1) and not sentence.text.rstrip().endswith(":")
+    new_step = any(
+        len(new) > 1 and starts_a_step(clause) for clause, new in unknown_clauses(sentence, source)
     )
-    refused = unknown and (_densest(words, unknown) >= REFUSED_SCORE or any(whole_steps))
+    refused = mostly_new or new_step or _densest(words, unknown) >= REFUSED_SCORE
     return ", ".join(unknown[:5]) if refused else ""
 
 

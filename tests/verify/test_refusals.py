@@ -24,3 +24,8 @@ def test_a_translation_answers_for_its_literals_alone():
 def test_a_long_text_is_quoted_briefly_on_one_line():
     assert brief("a\n b;") == "a b"
     assert brief("x" * 100) == "x" * 69 + "…"
+
+
+def test_a_short_sentence_is_refused_when_most_of_it_is_new():
+    assert refusals_of("Flashing spawn firmware.", SOURCE)
+    assert not refusals_of("Simplest spawn recipe:", SOURCE)
