@@ -7,6 +7,7 @@ keeps a vector from being used for another text.
 
 import hashlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -29,7 +30,6 @@ PART_BYTES = DIGEST_BYTES + VECTOR_BYTES
 SCALE = 400  # A byte holds a coordinate times this. Hardly any coordinate exceeds 0.3.
 MOST_CHARACTERS = 1300  # About as much as the model reads.
 NO_TEXT = bytes(DIGEST_BYTES)
-ROWS_AT_ONCE = 512  # This many rows fit in the processor's cache.
 
 
 def texts_of(entry: Entry, thread: Thread) -> dict[Part, str]:
@@ -103,14 +103,15 @@ class Meanings:
         import numpy as np
 
         records = self._records()
-        cosines = np.zeros((len(parts), len(records)), np.float32)
-        for start in range(0, len(records), ROWS_AT_ONCE):
-            some = slice(start, start + ROWS_AT_ONCE)
-            for row, part in enumerate(parts):
-                stored = records[some, PARTS.index(part), :VECTOR_BYTES]
-                cosines[row, some] = stored.astype(np.float32) @ vector
-        cosines /= SCALE
-        return cosines
+
+        def scan(part: Part) -> "Vectors":
+            # Unlike `@`, einsum converts the bytes as it goes, and makes no copy of the index.
+            stored = records[:, PARTS.index(part), :VECTOR_BYTES]
+            cosines: Vectors = np.einsum("kd,d->k", stored, vector / SCALE)
+            return cosines
+
+        with ThreadPoolExecutor() as threads:
+            return np.stack(list(threads.map(scan, parts)))
 
     def _records(self) -> "NDArray[Any]":
         import numpy as np
