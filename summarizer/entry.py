@@ -15,7 +15,8 @@ WITH_FIX: tuple[Status, ...] = ("confirmed", "suggested")
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, protected_namespaces=())
+    # Texts seldom repeat, so caching them as well as the keys would only slow the reading.
+    model_config = ConfigDict(frozen=True, protected_namespaces=(), cache_strings="keys")
 
     def but(self, **changes: Any) -> Self:
         """A copy with these fields changed."""

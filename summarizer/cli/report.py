@@ -81,7 +81,9 @@ def command(
     from summarizer.publish.report.csv_rows import write_study_csv
     from summarizer.publish.report.keys import find_keys
     from summarizer.publish.report.study import StudyOptions, build_study, cut_to
+    from summarizer.run.forking import collect_rarely
 
+    collect_rarely()
     files = [path for path in (csv, html) if path and path != STDOUT]
     if as_json + (csv == STDOUT) + (html == STDOUT) > 1:
         raise click.UsageError("Only one of --json, --csv and --html can take stdout. Name a file.")

@@ -1,5 +1,6 @@
 """Which way a piece of advice points: "lower" and "smaller" agree, and "raise" opposes both."""
 
+import functools
 import re
 from typing import NamedTuple
 
@@ -81,6 +82,8 @@ class Advice(NamedTuple):
         )
 
 
+# A report reads the same texts for a family of errors and again for each of its signatures.
+@functools.lru_cache(maxsize=5_000)
 def read_advice(text: str) -> Advice:
     sentences = _SENTENCE_END.split(text.lower().replace("’", "'").replace("`", "").strip())
     chosen = next(filter(_advises, sentences), sentences[0]) if sentences[1:] else sentences[0]

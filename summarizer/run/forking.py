@@ -27,7 +27,7 @@ def fork() -> int:
 
 
 def collect_rarely() -> None:
-    """The stages make many small objects and few cycles, so the default pace is mostly waste."""
+    """Most work here makes many small objects and few cycles, so the default pace is waste."""
     gc.set_threshold(50_000, 20, 100)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from summarizer.articles.remedies import group_alike
-from summarizer.entry import STATUSES, Doubt, Entry, Frozen, Status
+from summarizer.entry import STATUSES, Doubt, Entry, ErrorLine, Frozen, Status
 from summarizer.facts.families import Family, family_of
 from summarizer.kb import KnowledgeBase
 from summarizer.publish.report.figures import Figures, Result, figures_of
@@ -14,6 +14,8 @@ from summarizer.publish.report.figures import Figures, Result, figures_of
 TEXTS_KEPT = 3
 # Only a row's surest texts are grouped, since grouping all would take most of a report's time.
 TEXTS_COMPARED = 300
+
+Placed = tuple[ErrorLine, Family | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,24 +79,26 @@ class _Threads:
     answered: set[str] = field(default_factory=set)
 
 
-class ErrorCounts:
-    """Takes entries one at a time. `only` keeps the errors of some of the families."""
+def place_errors(
+    entry: Entry, families: tuple[Family, ...], only: tuple[Family, ...]
+) -> list[Placed]:
+    """Each of the entry's errors with its family. `only` keeps the errors of some families."""
+    placed = [(error, family_of(error, families)) for error in entry.errors]
+    return [(error, family) for error, family in placed if not only or family in only]
 
-    def __init__(self, families: tuple[Family, ...], only: tuple[Family, ...]) -> None:
+
+class ErrorCounts:
+    """Takes entries one at a time."""
+
+    def __init__(self) -> None:
         self.cards: dict[str, Card] = {}
-        self._families = families
-        self._only = {family.name for family in only}
         self._by_signature: dict[str, _Threads] = defaultdict(_Threads)
         self._by_family: dict[str, _Threads] = defaultdict(_Threads)
         self._family_signatures: dict[str, Counter[str]] = defaultdict(Counter)
 
-    def add(self, entry: Entry, result: Result) -> tuple[str, ...]:
-        """Counts the entry's errors, and returns the names of their families."""
+    def add(self, entry: Entry, result: Result, errors: Iterable[Placed]) -> None:
         placed: dict[tuple[str, str], None] = {}
-        for error in entry.errors:
-            family = family_of(error, self._families)
-            if self._only and not (family and family.name in self._only):
-                continue
+        for error, family in errors:
             if entry.id not in self.cards:
                 self.cards[entry.id] = _card(entry, result)
             rows = [self._by_signature[error.signature]]
@@ -108,7 +112,6 @@ class ErrorCounts:
                     row.answered.add(entry.id)
         for name, signature in placed:
             self._family_signatures[name][signature] += 1
-        return tuple(dict.fromkeys(name for name, _ in placed))
 
     def family_rows(self) -> list[FamilyRow]:
         return [

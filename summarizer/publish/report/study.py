@@ -16,6 +16,7 @@ from summarizer.publish.report.by_error import (
     ErrorCounts,
     FamilyRow,
     SignatureRow,
+    place_errors,
 )
 from summarizer.publish.report.by_key import Group, KeyCounts
 from summarizer.publish.report.figures import (
@@ -83,8 +84,9 @@ class Study(Frozen):
 
 
 def build_study(kb: KnowledgeBase, options: StudyOptions) -> Study:
-    errors, by_key = ErrorCounts(options.families, options.only), KeyCounts(options.keys)
-    needs_families = options.only or any(key.name == "family" for key in options.keys)
+    errors, by_key = ErrorCounts(), KeyCounts(options.keys)
+    by_family = any(key.name == "family" for key in options.keys)
+    needs_families = options.with_errors or options.only or by_family
     threads = with_any_error = by_model = dated = 0
     counted: list[Result] = []
     with_errors: list[Result] = []
@@ -94,20 +96,23 @@ def build_study(kb: KnowledgeBase, options: StudyOptions) -> Study:
         by_model += entry.provenance.model != NO_MODEL
         dated += bool(entry.created_at)
         result = result_of(entry)
-        families = errors.add(entry, result) if options.with_errors or needs_families else ()
-        if options.only and not families:
+        placed = place_errors(entry, options.families, options.only) if needs_families else []
+        if options.only and not placed:
             continue
+        if options.with_errors:
+            errors.add(entry, result, placed)
         if entry.errors:
             with_errors.append(result)
         if options.keys:
+            families = tuple(dict.fromkeys(family.name for _, family in placed if family))
             by_key.add(entry, result, families)
             counted.append(result)
 
     counted = counted if options.keys else with_errors
     overall = Figures(**figures_of(counted)) if counted else None
     chosen_by_outcome = _chooses_by_outcome(options.filters)
-    all_families = errors.family_rows() if options.with_errors else []
-    all_signatures = errors.signature_rows() if options.with_errors else []
+    all_families = errors.family_rows()
+    all_signatures = errors.signature_rows()
     families_shown = options.order.apply(all_families, lambda row: row.title.casefold())
     signatures = options.order.apply(all_signatures, lambda row: row.signature.casefold())
     signatures = signatures[: options.limit]
