@@ -4,7 +4,7 @@ import pytest
 import tenacity
 from click.testing import CliRunner
 
-from summarizer.cli.fetch import command
+from summarizer.cli.main import cli
 from summarizer.sources.fetch import client
 
 
@@ -18,7 +18,7 @@ def fetch(monkeypatch):
     def run(forum, *arguments, url=None, rpm=("--rpm", "1e6"), exit_code=0):
         forum.requests.clear()
         arguments = [url or forum.url, "--out", "dump", "--json", *rpm, *arguments]
-        result = CliRunner().invoke(command, arguments, catch_exceptions=False)
+        result = CliRunner().invoke(cli, ["fetch", *arguments], catch_exceptions=False)
         assert result.exit_code == exit_code, result.output
         return json.loads(result.stdout)
 
