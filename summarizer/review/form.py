@@ -10,7 +10,7 @@ from summarizer.fields.declared import DeclaredField
 from summarizer.kb.edits import Edit, InvalidEdit, same_text
 from summarizer.review.view import FIELD_PREFIX
 
-POST_NUMBERS = re.compile(r"[\s,;#]*+(?:[0-9]{1,9}+(?![0-9])[\s,;#]*+)*+")
+POST_NUMBERS = re.compile(r"[\s,;#]*+(?>[0-9]{1,9}+(?![0-9])[\s,;#]*+)*+")
 # These are empty when a post lacks them, since a browser does not send a disabled box.
 EMPTY_IF_ABSENT = ("status", "fix_posts", "root_cause", "fix", "note")
 NOT_SAID = "-"  # Labels a field as null, where an empty box would leave it unlabelled.

@@ -18,7 +18,7 @@ NOT_JSON = "a file that is not JSON"
 FOOTER_SIZE = 300  # Anything longer after the JSON may have been a topic.
 
 LEADING_PUNCTUATION = re.compile(r"\A[\s,\[\]\ufeff\x1a\x1e]*+")
-SCALAR = re.compile(r'"(?:[^"\\\n]|\\.){0,4096}+"|(?:-?[0-9][0-9.eE+-]*+|null|true|false)\b')
+SCALAR = re.compile(r'"(?>[^"\\\n]|\\.){0,4096}+"|(?:-?[0-9][0-9.eE+-]*+|null|true|false)\b')
 
 
 @dataclass(slots=True)

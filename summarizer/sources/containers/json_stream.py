@@ -20,7 +20,7 @@ LONGEST_TOKEN = 16  # An error this near the end of the buffer may only mean tha
 REREADINGS = 4
 
 OBJECT_START = re.compile(r'\{\s*+(?:["}]|\Z)')
-BRACKETS = re.compile(r"(?:[^\[{]*+[\[{]){1,400}+")
+BRACKETS = re.compile(r"(?>[^\[{]*+[\[{]){1,400}+")
 
 CUT = "cut off"
 BROKEN = "broken JSON"

@@ -13,7 +13,7 @@ NUMBERED_START = re.compile(
 )
 NOT_A_TITLE = re.compile(r'[{}]|":|\A\s*+(?:\[\s|\[?null\b)')
 LINE_NUMBER = re.compile(r"\n *+\d++[:|]?")
-STRING_OR_DIGITS = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|[0-9]++', re.DOTALL)
+STRING_OR_DIGITS = re.compile(r'"(?>[^"\\]++|\\.?)*+"?|[0-9]++', re.DOTALL)
 AFTER_LINE_NUMBER = ' \t\xa0[]{}"'
 
 

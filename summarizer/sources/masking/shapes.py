@@ -17,7 +17,7 @@ class Shape(NamedTuple):
 
 def _prefixed(prefixes: str, applies: Callable[[str], bool]) -> Shape:
     either = "|".join(map(re.escape, prefixes.split()))
-    pattern = rf"(?<![A-Za-z0-9])(?P<secret>(?:{either})[\w-]{{16,}}+(?:\.[\w-]{{16,}}+)*+)"
+    pattern = rf"(?<![A-Za-z0-9])(?P<secret>(?:{either})[\w-]{{16,}}+(?>\.[\w-]{{16,}}+)*+)"
     return Shape(tuple(prefixes.lower().split()), re.compile(pattern, re.ASCII), applies)
 
 
@@ -28,7 +28,7 @@ def _argument(commands: str, before: str) -> Shape:
     return Shape(tuple(commands.split(",")), re.compile(pattern), is_literal)
 
 
-_GAP = r"(?:\s|\\n|> )*+"
+_GAP = r"(?>\s|\\n|> )*+"
 _OPEN, _CLOSE = "[\"'“‘]", "[\"'”’]"
 _QUOTED = rf"{_OPEN}(?P<secret>[^\s\"'”’]{{3,200}}+){_CLOSE}"
 SHAPES = (
@@ -36,7 +36,7 @@ SHAPES = (
         ("private key",),
         re.compile(
             rf"-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY[A-Z ]{{0,9}}-----{_GAP}(?P<secret>"
-            rf"(?:{_GAP}(?:[A-Za-z-]{{4,12}}: [\w, .-]++|[A-Za-z0-9+/=]{{16,}}+"
+            rf"(?>{_GAP}(?:[A-Za-z-]{{4,12}}: [\w, .-]++|[A-Za-z0-9+/=]{{16,}}+"
             rf"|[A-Za-z0-9+/=]++(?={_GAP}-----END)))++)"
         ),
     ),

@@ -2,16 +2,16 @@
 
 import re
 
-WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}+|[A-Z]++)++[0-9]{0,2}")
+WORDS = re.compile(r"(?>[A-Z]?[a-z]{2,}+|[A-Z]++)++[0-9]{0,2}")
 STAND_IN = re.compile(
     r"[<{\[(]|\$(?:[{(]|[A-Za-z_][A-Za-z_:]*+\d?\Z|\d\Z)|%(?:\(|\w*+%\Z|[sd]\Z)|#\{|\.\.\.|…"
     r"|\*++\Z|\*\*\*|x{3}|your|(?:my|the|new|some)?[_ -]?(?:pass(?:w(?:or)?d)?|pwd|secret)\Z"
     r"|(?:true|false|none|null|nil|yes|no|on|off|undefined|required|optional|string|str|empty"
     r"|hidden|redact(?:ed)?|prompt)\Z"
-    r"|(?:(?:aws|api|access|secret|session|key|token|id)[_: -]?)++\Z",
+    r"|(?>(?:aws|api|access|secret|session|key|token|id)[_: -]?)++\Z",
     re.IGNORECASE,
 )
-MEMBER = re.compile(r"[&*@]?[A-Za-z_]\w*+(?:(?:\.|->|::)[A-Za-z_]\w*+)++")
+MEMBER = re.compile(r"[&*@]?[A-Za-z_]\w*+(?>(?:\.|->|::)[A-Za-z_]\w*+)++")
 VARIABLE = re.compile(
     r"_*+[A-Za-z]\w*?_\w*+"
     r"|(?i:[a-z]*(?:pass|pw|secret|token|key|arg|param|input|value)[a-z]*+\d?)|[a-z]{1,3}\d"

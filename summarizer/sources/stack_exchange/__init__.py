@@ -23,7 +23,7 @@ from summarizer.sources.stack_exchange.threads import (
 from summarizer.thread import Thread
 
 START = re.compile(
-    r"[\s\ufeff]*+(?:<\?xml[^>]*+>\s*+)?(?:<!--.*?-->\s*+)*+(?P<doctype><!DOCTYPE\s(?!html).*?)?"
+    r"[\s\ufeff]*+(?:<\?xml[^>]*+>\s*+)?(?><!--.*?-->\s*+)*+(?P<doctype><!DOCTYPE\s(?!html).*?)?"
     r"<(?P<table>posts|comments|users|postlinks|posthistory|votes|badges|tags)"
     r"(?:\s[^<>]*+|/)?>\s*+(?:<row\s|</|<!--|\Z)",
     re.DOTALL | re.IGNORECASE,

@@ -18,7 +18,7 @@ BBCODE_FENCE = "~" * 12
 PATH_SO_FAR = re.compile(r"(?:\b[A-Za-z]:(?:\\\S*+)?|%\w++%|\\[^\W_][\w.-]*+|(?<!\S)[.~])\Z")
 PATH_SIZE = 260
 PATH_GOES_ON = re.compile(r"\\(?:[.$]|_++|\*\.)(?=\w)")
-SPECIAL_NAME = re.compile(r"__[a-z][a-z0-9]*+(?:_[a-z0-9]++)*+__")
+SPECIAL_NAME = re.compile(r"__[a-z][a-z0-9]*+(?>_[a-z0-9]++)*+__")
 
 
 def cook(raw: str) -> str:

@@ -21,7 +21,7 @@ UNCOPIED = re.compile(
     re.MULTILINE,
 )
 OMISSION = re.compile(r"\n|…|\.\.\.")
-TYPED_QUOTE = re.compile(r"(?:^>.*+\n?)++", re.MULTILINE)
+TYPED_QUOTE = re.compile(r"(?>^>.*+\n?)++", re.MULTILINE)
 TYPED_PREFIX = re.compile(r"^[> ]++", re.MULTILINE)
 SHORTEST_REPEAT = 8  # An output such as "False" recurs by chance.
 # Both limits are in characters. They keep the work in proportion to the thread's length.

@@ -19,7 +19,7 @@ _OTHER_TAGS = (
 )
 BLOCKS = frozenset(_BLOCK_TAGS.split("|"))
 SILENT = frozenset(_SILENT_TAGS.split("|"))
-_ATTRIBUTES = r"""(?:\s++[\w:.-]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++))?+){0,50}+\s*+"""
+_ATTRIBUTES = r"""(?>\s++[\w:.-]++(?>\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++))?+){0,50}+\s*+"""
 _TAG = rf"/?(?:{_BLOCK_TAGS}|{_OTHER_TAGS}|{_SILENT_TAGS})(?![\w-]){_ATTRIBUTES}/?>"
 TAG = re.compile(f"<{_TAG}", re.IGNORECASE)
 # `<module>` and `vector<int>` are text, and unfinished tags make Python's parser quadratic.
