@@ -24,8 +24,9 @@ def megabytes(folder: Path) -> float:
 @click.command(help=__doc__)
 @click.option("--threads", type=click.IntRange(min=1), default=100_000, show_default=True)
 @click.option("--dumps", type=click.Path(exists=True, path_type=Path), help="Threads to repeat.")
+@click.option("--only", type=click.Choice(["none", "instant"]), help="One of the two first runs.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def main(threads: int, dumps: Path | None, as_json: bool) -> None:
+def main(threads: int, dumps: Path | None, only: str | None, as_json: bool) -> None:
     machine = describe_machine()
     topics, source = load_topics(dumps, None)
     results, rows = {}, []
@@ -47,11 +48,13 @@ def main(threads: int, dumps: Path | None, as_json: bool) -> None:
             results[name] = asdict(run) | {"kb_mb": kb, "cache_mb": cache}
             rows.append([name, *run_cells(run), f"{kb:,.0f}", f"{cache:,.0f}"])
 
-        record("--model none", None)
-        shutil.rmtree(state)
-        with serving(0) as server:
-            record("Instant replies", server)
-            record("Unchanged rerun", server)
+        if only != "instant":
+            record("--model none", None)
+            shutil.rmtree(state)
+        if only != "none":
+            with serving(0) as server:
+                record("Instant replies", server)
+                record("Unchanged rerun", server)
     if as_json:
         click.echo(json.dumps({"source": source, "machine": machine, "runs": results}, indent=2))
         return
