@@ -1,13 +1,11 @@
 """Reads the error replies of the various servers."""
 
-import math
 import re
-import time
 from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from summarizer.errors import RunStopped, SummarizeError
+from summarizer.files.retry_after import retry_after
 from summarizer.llm import faults
 from summarizer.llm.raw import MOST_REPLY_MEGABYTES, RawReply, dig, dig_count
 from summarizer.wording.printable import one_line
@@ -35,7 +33,6 @@ PROMPT_SIZE = re.compile(
     r"(\d+) (?:in the messages|input tokens|of text input)|resulted in (\d+) tokens"
 )
 LIMIT_REACHED = re.compile(r"output limit was reached|^max completion tokens reached")
-SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 def find_fault(raw: RawReply) -> SummarizeError | None:
@@ -117,32 +114,6 @@ def _name(status: int, error: Any, headers: Mapping[str, str]) -> SummarizeError
     )
     fault.retry_after = retry_after(headers)
     return fault
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """Seconds that the server asks to be left alone."""
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        try:
-            seconds = float(headers.get(name, "")) * unit
-        except ValueError:
-            continue
-        if math.isfinite(seconds):
-            return max(seconds, 0)
-    try:
-        date = parsedate_to_datetime(headers.get("retry-after", ""))
-        return max(date.timestamp() - time.time(), 0)
-    except (ValueError, OverflowError):
-        resets = [
-            _duration(headers.get(f"x-ratelimit-reset-{kind}", ""))
-            for kind in ("requests", "tokens")
-            if headers.get(f"x-ratelimit-remaining-{kind}") == "0"
-        ]
-        return max(resets, default=0) or None
-
-
-def _duration(text: str) -> float:
-    parts = re.findall(r"(\d+(?:\.\d+)?)(ms|s|m|h)", text)
-    return sum(float(amount) * SECONDS[unit] for amount, unit in parts)
 
 
 def _number(pattern: re.Pattern[str], text: str) -> int | None:

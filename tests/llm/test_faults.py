@@ -7,8 +7,8 @@ from email.utils import formatdate
 import pytest
 
 from summarizer.errors import RunStopped, ThreadFailed
+from summarizer.files.retry_after import retry_after
 from summarizer.llm import faults, sender, throttle
-from summarizer.llm.server_errors import retry_after
 from tests.fake_server import DROP, STALL, FakeServer, Response, completion, error, prompt_of
 from tests.llm.asking import GOOD, ask, in_turn, questions
 

@@ -3,9 +3,8 @@
 import json
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from functools import cached_property
 from importlib.metadata import version
 
@@ -14,6 +13,7 @@ import tenacity
 from protego import Protego
 
 from summarizer.errors import RunStopped
+from summarizer.files.retry_after import retry_after
 from summarizer.sources import limits
 from summarizer.sources.fetch.address import ForumAddress
 from summarizer.sources.json_values import Json, as_number, as_object
@@ -54,13 +54,10 @@ class ForumReply:
             return {}
 
     @property
-    def retry_after(self) -> float:
-        header = self.headers.get("retry-after", "")
-        with suppress(ValueError):
-            return max(0.0, float(header))
-        with suppress(ValueError, OverflowError):
-            return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
-        return as_number(as_object(self.data.get("extras")).get("wait_seconds"))
+    def pause_asked(self) -> float:
+        """Some of Discourse's limits give their seconds only in the body."""
+        in_body = as_number(as_object(self.data.get("extras")).get("wait_seconds"))
+        return retry_after(self.headers) or in_body
 
 
 class Busy(Exception):
@@ -144,7 +141,7 @@ class ForumClient:
 
     def _pause(self, attempt: tenacity.RetryCallState) -> float:
         error = attempt.outcome and attempt.outcome.exception()
-        asked = error.reply.retry_after if isinstance(error, Busy) else 0
+        asked = error.reply.pause_asked if isinstance(error, Busy) else 0
         if asked > LONGEST_WAIT:
             raise RunStopped(f"The forum asks for a pause of {asked:,.0f} s. Fetch again later.")
         if asked:
