@@ -12,8 +12,8 @@ import pickle
 import secrets
 import time
 import warnings
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
@@ -26,6 +26,7 @@ from summarizer.run import cluster_worker
 from summarizer.run.cluster_worker import Assignment
 from summarizer.run.plan import Plan
 from summarizer.run.workers import WorkerDied
+from summarizer.wording.counts import counted
 
 CONNECT_SECONDS = 4.0
 FIRST_WORKER_SECONDS = 3.0
@@ -38,8 +39,8 @@ R = TypeVar("R")
 
 
 def _opaque(function: Callable[..., Any], *arguments: Any) -> Callable[[], bytes]:
-    """A nested function is pickled by value and the call is mere bytes, so the scheduler needs no
-    copy of summarize."""
+    """Wraps a call so that the scheduler, which unpickles every task, needs no copy of summarize:
+    Dask sends a nested function whole, and the call inside it is only bytes."""
     call = pickle.dumps((function, arguments))
 
     def task() -> bytes:
@@ -47,6 +48,13 @@ def _opaque(function: Callable[..., Any], *arguments: Any) -> Callable[[], bytes
         return pickle.dumps(function(*arguments))
 
     return task
+
+
+async def _attempt(call: Callable[[], Awaitable[R]]) -> R | None:
+    """Gives None if the cluster does not answer in time."""
+    with suppress(Exception):  # A closed client fails in several ways.
+        return await asyncio.wait_for(call(), CONNECT_SECONDS)
+    return None
 
 
 class Cluster:
@@ -119,8 +127,8 @@ class Cluster:
     async def _roll_call(self) -> dict[str, int] | None:
         """Gives None when the scheduler does not answer."""
         for _ in range(MISSED_CALLS):
-            with suppress(Exception):  # A closed client fails in several ways.
-                return dict(await asyncio.wait_for(self.client.nthreads(), CONNECT_SECONDS))
+            if (workers := await _attempt(self.client.nthreads)) is not None:
+                return dict(workers)
         return None
 
 
@@ -142,36 +150,31 @@ class WorkerConnection:
         raw = await self.cluster.submit(
             cluster_worker.send, self.assignment, body, mark, priority=1
         )
-        with suppress(Exception):  # The reply is paid for, so it is kept whatever happens here.
-            sent = cast(Any, Event)(mark, self.cluster.client)
-            await asyncio.wait_for(sent.clear(), CONNECT_SECONDS)
+        # The reply is paid for, so it is kept even if its mark cannot be cleared.
+        await _attempt(cast(Any, Event)(mark, self.cluster.client).clear)
         return raw
 
     async def aclose(self) -> None:
-        with suppress(Exception):  # A worker that is not reached hangs up by itself when idle.
-            hang_up = _opaque(cluster_worker.hang_up, self.assignment)
-            await asyncio.wait_for(self.cluster.client.run(hang_up), CONNECT_SECONDS)
+        """A worker that is not reached closes its connection by itself, once that is idle."""
+        close = _opaque(cluster_worker.close, self.assignment)
+        await _attempt(lambda: self.cluster.client.run(close))
 
 
 def check_cluster(address: str) -> None:
     """Finds a mistake before a model is downloaded or a knowledge base is made."""
 
     async def check() -> None:
-        async with _connect(address) as client:
-            await _workers(client, address)
-            await _check_versions(client)
+        async with _checked_client(address):
+            pass
 
     run_to_end(check())
 
 
 @asynccontextmanager
 async def open_cluster(plan: Plan) -> AsyncIterator[Cluster]:
-    address = plan.settings.scheduler or ""
-    async with _connect(address) as client:
-        workers = await _workers(client, address)
-        await _check_versions(client)
+    async with _checked_client(plan.settings.scheduler or "") as (client, workers):
         own = ", each with its own copy of the model" if plan.model and plan.model.embedded else ""
-        plan.notify(f"Cluster: {len(workers)} worker{'s' * (len(workers) > 1)}{own}.")
+        plan.notify(f"Cluster: {counted(len(workers), 'worker')}{own}.")
         cluster = Cluster(client, workers, plan)
         try:
             check = (cluster_worker.own_model, cluster.assignment)
@@ -184,7 +187,8 @@ async def open_cluster(plan: Plan) -> AsyncIterator[Cluster]:
 
 
 @asynccontextmanager
-async def _connect(address: str) -> AsyncIterator[Any]:
+async def _checked_client(address: str) -> AsyncIterator[tuple[Any, dict[str, int]]]:
+    """Gives the client of a usable cluster, and the number of threads of each worker."""
     try:
         import distributed
     except ImportError:
@@ -192,37 +196,30 @@ async def _connect(address: str) -> AsyncIterator[Any]:
             "--scheduler needs Dask. Install summarize with its `dask` extra, here and on the "
             "workers:\npip install '.[dask]' in the checkout."
         ) from None
-    # Dask logs a traceback for each fault that is handled, and named, here.
-    loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client", "tornado")]
-    levels = [logger.level for logger in loggers]
-    for logger in loggers:
-        logger.setLevel(logging.CRITICAL)
-    make_client: Any = distributed.Client
-    client = None
-    try:
+    async with AsyncExitStack() as stack:
+        # Dask logs a traceback for each fault that is handled, and named, here.
+        for logger in map(logging.getLogger, ("distributed", "distributed.client", "tornado")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Mismatched versions")
-                client = make_client(
+                client = cast(Any, distributed.Client)(
                     address, asynchronous=True, timeout=CONNECT_SECONDS, set_as_default=False
                 )
+                stack.push_async_callback(_attempt, client.close)
                 await asyncio.wait_for(client, 2 * CONNECT_SECONDS)
         except Exception as error:  # Dask has no one error for a bad address or a stranger at it.
             raise UsageError(
                 f"No Dask scheduler answers at {address} ({type(error).__name__}).\n"
                 "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
             ) from None
-        yield client
-    finally:
-        if client is not None:
-            with suppress(Exception):
-                await asyncio.wait_for(client.close(), CONNECT_SECONDS)
-        for logger, level in zip(loggers, levels, strict=True):
-            logger.setLevel(level)
+        workers = await _workers(client, address)
+        await _check_versions(client)
+        yield client, workers
 
 
 async def _workers(client: Any, address: str) -> dict[str, int]:
-    """The number of threads of each."""
     deadline = time.monotonic() + FIRST_WORKER_SECONDS
     while not (workers := await client.nthreads()):
         if time.monotonic() > deadline:

@@ -23,7 +23,7 @@ from summarizer.run.workers import prepare_all
 from summarizer.score.calibration import shipped_calibration
 from summarizer.thread import digest
 
-IDLE_SECONDS = 120.0  # A killed driver cannot hang up, so an idle connection closes itself.
+IDLE_SECONDS = 120.0  # A killed run cannot close its connections, so an idle one closes itself.
 NEEDS_A_KEY = ("openai", "azure", "openrouter")
 NO_KEY = (
     "It has no API key, and a key is never sent over the cluster.\n"
@@ -37,7 +37,7 @@ _starting = threading.Lock()
 class Assignment:
     """Goes with every task, so that a worker may join at any time. It holds no secret."""
 
-    run: str
+    run: str  # A random id, so that two runs never share a connection.
     release: str
     model: Model | None
     counting: str | None  # How the driver counts tokens.
@@ -90,13 +90,13 @@ def send(assignment: Assignment, body: dict[str, Any], mark: str) -> RawReply:
 
 def probe(assignment: Assignment, model: str) -> ServerFacts:
     async def ask() -> ServerFacts:
-        return await _line(assignment).connection.probe(model)
+        return await _shared(assignment).connection.probe(model)
 
     return _on_sending_thread(ask()).result()
 
 
-def hang_up(assignment: Assignment) -> None:
-    _on_sending_thread(_hang_up(assignment))
+def close(assignment: Assignment) -> None:
+    _on_sending_thread(_close(assignment))
 
 
 def _own_copy(model: Model) -> Model:
@@ -114,7 +114,7 @@ def _log(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-class _Line:
+class _SharedConnection:
     """One run's connection to one model, kept open between tasks."""
 
     def __init__(self, assignment: Assignment) -> None:
@@ -126,47 +126,48 @@ class _Line:
         if self.keyless and model.service in NEEDS_A_KEY:
             raise RunStopped(NO_KEY)
         self.connection = connect_to(model, _log)
-        self.busy = 0
-        self.used = time.monotonic()
+        self.in_flight = 0
+        self.last_used = time.monotonic()
         self.expiry = asyncio.create_task(self._expire(assignment))
 
     async def _expire(self, assignment: Assignment) -> None:
-        while self.busy or time.monotonic() - self.used < IDLE_SECONDS:
+        while self.in_flight or time.monotonic() - self.last_used < IDLE_SECONDS:
             await asyncio.sleep(IDLE_SECONDS / 4)
-        del _lines[assignment]
+        del _connections[assignment]
         await self.connection.aclose()
 
 
-_lines: dict[Assignment, _Line] = {}  # Only the sending thread touches these.
+_connections: dict[Assignment, _SharedConnection] = {}  # Only the sending thread touches these.
 
 
-def _line(assignment: Assignment) -> _Line:
-    if assignment not in _lines:
-        _lines[assignment] = _Line(assignment)
-    return _lines[assignment]
+def _shared(assignment: Assignment) -> _SharedConnection:
+    if assignment not in _connections:
+        _connections[assignment] = _SharedConnection(assignment)
+    return _connections[assignment]
 
 
 async def _send(assignment: Assignment, body: dict[str, Any]) -> RawReply:
-    line = _line(assignment)
-    line.busy += 1
+    shared = _shared(assignment)
+    shared.in_flight += 1
     try:
-        raw = await line.connection.send(body)
+        raw = await shared.connection.send(body)
     finally:
-        line.busy -= 1
-        line.used = time.monotonic()
-    if line.keyless and raw.status in (401, 403):
+        shared.in_flight -= 1
+        shared.last_used = time.monotonic()
+    if shared.keyless and raw.status in (401, 403):
         raise RunStopped(NO_KEY)
     return raw
 
 
-async def _hang_up(assignment: Assignment) -> None:
-    if line := _lines.pop(assignment, None):
-        line.expiry.cancel()
-        await line.connection.aclose()
+async def _close(assignment: Assignment) -> None:
+    if shared := _connections.pop(assignment, None):
+        shared.expiry.cancel()
+        await shared.connection.aclose()
 
 
 def _on_sending_thread(coroutine: Coroutine[Any, Any, R]) -> Future[R]:
-    """Tasks share one event loop, since a connection belongs to the loop that opened it."""
+    """Tasks share one event loop, since a connection belongs to the loop that opened it. The
+    worker's own loop will not do, because starting an embedded model would block it."""
     with _starting:
         return asyncio.run_coroutine_threadsafe(coroutine, _sending_loop())
 
