@@ -1,6 +1,7 @@
 """OpenAI's Files and Batches routes."""
 
 import asyncio
+import functools
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
@@ -113,15 +114,12 @@ class BatchApi:
             "completion_window": "24h",
             **self._expiry("output_expires_after"),
         }
-
-        async def post() -> Any:
-            response = await self._client.post(
-                "/batches", cast_to=httpx2.Response, body=body, options={"headers": self._headers}
-            )
-            return decode(response.text)
-
+        options: openai.RequestOptions = {"headers": self._headers}
+        post = functools.partial(
+            self._client.post, "/batches", cast_to=httpx2.Response, body=body, options=options
+        )
         try:
-            return self._id_of(self._once(post, CALL_SECONDS))
+            return self._id_of(decode(self._once(post, CALL_SECONDS).text))
         except Missing:
             raise self._no_batches() from None
 
@@ -159,9 +157,7 @@ class BatchApi:
         async def get() -> None:
             content = self._client.files.with_streaming_response.content
             async with content(file_id, extra_headers=self._headers) as response:
-                with path.open("wb") as file:
-                    async for part in response.iter_bytes():
-                        file.write(part)
+                await response.stream_to_file(path)
 
         self._retried(get, TRANSFER_SECONDS)
 
@@ -169,12 +165,9 @@ class BatchApi:
         return {field: AZURE_EXPIRY} if self._endpoint.service == "azure" else {}
 
     def _get(self, route: str, query: dict[str, Any]) -> Any:
-        async def get() -> Any:
-            options: openai.RequestOptions = {"headers": self._headers, "params": query}
-            response = await self._client.get(route, cast_to=httpx2.Response, options=options)
-            return decode(response.text)
-
-        return self._retried(get, CALL_SECONDS)
+        options: openai.RequestOptions = {"headers": self._headers, "params": query}
+        get = functools.partial(self._client.get, route, cast_to=httpx2.Response, options=options)
+        return decode(self._retried(get, CALL_SECONDS).text)
 
     def _retried(self, call: Callable[[], Awaitable[R]], seconds: float) -> R:
         retrying = tenacity.Retrying(

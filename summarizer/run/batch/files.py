@@ -90,7 +90,7 @@ def _holds_requests(path: Path) -> bool:
 def results_in(path: Path, name: str, skipped: Skipped) -> Iterator[tuple[int, str, RawReply]]:
     """Each with its line number and the id of its request."""
     with (
-        path.open("rb") as data,  # Once, because it may be a pipe.
+        path.open("rb") as data,  # It may be a pipe, which can be opened only once.
         io.TextIOWrapper(data, json.detect_encoding(data.peek(4)[:4]), errors="replace") as file,
     ):
         for number in itertools.count(1):

@@ -32,7 +32,7 @@ class SuiteBatchReport(Frozen):
     model: str
     prompt: str | None
     threads: int
-    ready: int  # For `summarize eval --offline`.
+    ready: int  # Threads that `summarize eval --offline` can now score.
     failed: int
     requests: int
     cache_hits: int
@@ -54,7 +54,7 @@ def batch_plan(
         check_request_files(exchange.requests, inputs, [selection.kb, settings.cache])
     if exchange.requests or exchange.results:
         settings = replace(settings, offline=True)
-    held: list[str] = []
+    held: list[str] = []  # The model is announced only once it is known to suit a batch.
     plan = make_plan(settings, held.append, download=False, filling=None if suite else selection)
     if plan.model is None or plan.model.embedded:
         raise UsageError(

@@ -40,14 +40,16 @@ class BatchState(BaseModel):
     spent: float = 0.0  # USD, in the collected batches of this job.
     queue_limit: int | None = None
     excess: float | None = None  # USD that a request may cost above its bound; None before a bill.
-    first_release: bool = False  # Whether that release began the job. It did not write this key.
+    # Whether the first release began the job, which then stays on that release's prompt. Its state
+    # is known by the lack of this key.
+    first_release: bool = False
 
 
 class Ledger:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.state = _read_state(folder / "state.json")
-        self.dead_ends: list[str] = []  # The results that ended in a failed ask.
+        self.dead_ends: list[str] = []  # The ids of the results that ended in a failed ask.
         self._store: Any = None
 
     def save(self) -> None:
@@ -65,20 +67,18 @@ class Ledger:
         row = json.dumps({"status": raw.status, "payload": raw.payload, "taken": False})
         return bool(self._use(lambda store: store.add(custom_id, row)))
 
-    def has(self, custom_id: str) -> bool:
-        return self._use(lambda store: store.get(custom_id)) is not None
-
     def is_untaken(self, custom_id: str) -> bool:
-        row = self._row(custom_id)
-        return row is not None and not row["taken"]
+        text = self._use(lambda store: store.get(custom_id))
+        return text not in (None, RETIRED) and not json.loads(text)["taken"]
 
     def take(self, custom_id: str) -> tuple[RawReply, bool] | None:
         """Gives the result, and whether this is its first use, when its cost is counted."""
-        row = self._row(custom_id)
-        if row is None:
-            if self.has(custom_id):  # A retired result is wanted only if the cache has lost it.
-                self.forget(custom_id)
+        text = self._use(lambda store: store.get(custom_id))
+        if text == RETIRED:  # The cache has lost this answer, so room is made for a new result.
+            self.forget(custom_id)
+        if text in (None, RETIRED):
             return None
+        row = json.loads(text)
         if not row["taken"]:
             self._use(lambda store: store.set(custom_id, json.dumps(row | {"taken": True})))
         return RawReply(status=row["status"], payload=row["payload"]), not row["taken"]
@@ -93,10 +93,6 @@ class Ledger:
     def close(self) -> None:
         if self._store is not None:
             self._store.close()
-
-    def _row(self, custom_id: str) -> dict[str, Any] | None:
-        text = self._use(lambda store: store.get(custom_id))
-        return None if text in (None, RETIRED) else dict(json.loads(text))
 
     def _use(self, action: Callable[[Any], Any]) -> Any:
         folder = self.folder / "results"

@@ -26,7 +26,8 @@ class Portion:
     bound: float = 0.0
 
     def admit(self, line: RequestLine, size: int) -> bool:
-        """Only its cost keeps out the first line, or an oversized one would never be sent."""
+        """Counts the line in if it fits. The first line is held only to the limit on cost, since
+        an oversized one would otherwise never be sent."""
         full = (
             self.lines >= MOST_LINES
             or self.size + size > MOST_BYTES

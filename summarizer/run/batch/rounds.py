@@ -44,7 +44,7 @@ class Threads:
 
 
 class Standing(Frozen):
-    waiting: int  # Threads.
+    waiting: int  # Threads that await a result.
     open_batches: tuple[str, ...]
     request_files: tuple[str, ...]
     requests_written: int
@@ -70,14 +70,14 @@ class Rounds:
         """Takes these threads as far as the results in hand allow."""
         if not places:
             return
-        place_of: dict[int, int] = {}
+        place_of: dict[int, int] = {}  # By the id() of each job that is under way.
 
         def jobs() -> Iterator[Job]:
             for place, job in zip(sorted(places), self.threads.jobs(places), strict=True):
                 place_of[id(job)] = place
                 yield job
 
-        def sort(job: Job, outcome: Outcome) -> None:
+        def settle(job: Job, outcome: Outcome) -> None:
             place = place_of.pop(id(job))
             if outcome.awaited:
                 self.waiting[place] = outcome.awaited
@@ -87,7 +87,7 @@ class Rounds:
 
         backend = open_backend(self.plan, len(places), client=self.client)
         totals = work(
-            jobs(), self.plan, sort, total=len(places), progress=self.progress, backend=backend
+            jobs(), self.plan, settle, total=len(places), progress=self.progress, backend=backend
         )
         if self.cache_hits is None:  # Later rounds only read back this command's own results.
             self.cache_hits = totals.usage.cache_hits
