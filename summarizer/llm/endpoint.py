@@ -84,16 +84,12 @@ def _service(host: str, path: str, query: dict[str, str]) -> Service:
     return "other"
 
 
-def key_variable(service: Service) -> str:
-    if service == "azure" and os.environ.get("AZURE_OPENAI_API_KEY", "").strip():
-        return "AZURE_OPENAI_API_KEY"
-    return "OPENAI_API_KEY"
-
-
 def api_key(service: Service) -> str | None:
     if service == "embedded":
         return None
-    variable = key_variable(service)
+    variable = "AZURE_OPENAI_API_KEY"
+    if service != "azure" or not os.environ.get(variable, "").strip():
+        variable = "OPENAI_API_KEY"
     key = os.environ.get(variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise UsageError(f"{variable} holds a line break or a non-ASCII character. Set it again.")

@@ -89,11 +89,7 @@ def choose_model(
         return None
     if not model and not url and api_key("openai") is None:
         model = "local"
-    # A llama.cpp server lists its model by the name of the file.
-    served = url and model.lower().endswith(".gguf")
-    if served and not settings.base_url and Path(model).expanduser().is_file():
-        served = False  # OPENAI_BASE_URL may be meant for another program, so the file wins.
-    if embedded.is_embedded(model) and not served:
+    if embedded.is_embedded(model) and not _names_a_served_file(model, url, settings):
         if download and not settings.offline:
             embedded.locate_model(model, notify=notify)
         return _embedded_model(model, settings)
@@ -132,6 +128,14 @@ def second_model(
     if settings.max_cost is not None:
         model.price_for_cap()  # An unknown price is refused before the run has spent anything.
     return replace(model, settings=replace(own, max_cost=settings.max_cost))
+
+
+def _names_a_served_file(model: str, url: str, settings: ModelSettings) -> bool:
+    """A llama.cpp server lists its model by the name of the file. But OPENAI_BASE_URL may be meant
+    for another program, so a file that exists here wins unless --base-url is given."""
+    if not (url and model.lower().endswith(".gguf")):
+        return False
+    return bool(settings.base_url) or not Path(model).expanduser().is_file()
 
 
 def _vocabulary(name: str, endpoint: Endpoint, settings: ModelSettings) -> tokens.Vocabulary:

@@ -27,7 +27,8 @@ def main() -> None:
     server = xllamacpp.Server(parameters)
     print(server.listening_address, file=answer, flush=True)
 
-    # Workers forked from the parent hold its end of the pipe open after it has died.
+    # The end of the input does not always show that the parent has died, because a process that
+    # was forked from the parent holds the pipe open.
     while os.name != "posix" or os.getppid() == int(sys.argv[2]):
         time.sleep(PARENT_CHECK_SECONDS)
     os._exit(0)

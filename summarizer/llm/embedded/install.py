@@ -2,11 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from summarizer.errors import RunStopped, StorageError
 from summarizer.llm.embedded.catalogue import BuiltIn
@@ -19,7 +18,7 @@ OTHER_FOLDER = "set SUMMARIZE_MODELS to another folder"
 def install(model: BuiltIn, path: Path, *, notify: Callable[[str], None]) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with _only_installer(path, notify):
+        with _acquire(FileLock(path.with_suffix(".lock")), notify):
             if not path.is_file():
                 _install(model, path, notify)
     except OSError as error:
@@ -29,18 +28,12 @@ def install(model: BuiltIn, path: Path, *, notify: Callable[[str], None]) -> Non
         ) from error
 
 
-@contextmanager
-def _only_installer(path: Path, notify: Callable[[str], None]) -> Iterator[None]:
-    lock = FileLock(path.with_suffix(".lock"))
+def _acquire(lock: FileLock, notify: Callable[[str], None]) -> AcquireReturnProxy:
     try:
-        lock.acquire(blocking=False)
+        return lock.acquire(blocking=False)
     except Timeout:
         notify("Waiting for another process that is fetching the model.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+        return lock.acquire()
 
 
 def _install(model: BuiltIn, path: Path, notify: Callable[[str], None]) -> None:

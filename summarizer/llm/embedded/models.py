@@ -14,7 +14,6 @@ DIGEST_SAMPLE_BYTES = 16_384
 
 
 def is_embedded(name: str) -> bool:
-    # Servers name their models after GGUF files too, so a caller with a base URL asks that first.
     return name.lower().partition(":")[0] == "local" or _is_file_name(name)
 
 

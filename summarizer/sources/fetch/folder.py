@@ -33,7 +33,8 @@ class DumpFolder:
         saved = {key: value for key, value in topic.items() if key not in NOT_KEPT}
         old, stream = self._read(topic_id), topic["post_stream"]
         posts = stream["posts"] + _deleted_posts(old, topic)
-        if "checked_at" in old:  # It was gone, and the date shows this copy to be the newer.
+        # A topic that was gone and is back needs a date, to count as newer than its withdrawal.
+        if "checked_at" in old:
             saved["checked_at"] = _now() if old.get("gone") else old["checked_at"]
         saved |= {"forum": self._forum_of(topic), "post_stream": stream | {"posts": posts}}
         self._write(topic_id, saved)

@@ -77,7 +77,7 @@ class Forum:
             yield page
             if page.is_last:
                 return
-            # A wrong slug is redirected, and once is enough.
+            # Later pages use the address that answered, so a wrong slug is redirected only once.
             url, previous = reply.url, topics
 
     def check_access(self) -> None:

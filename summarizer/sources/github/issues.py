@@ -10,7 +10,7 @@ from summarizer.sources.github.posts import (
     opens_thread,
     read_comment,
 )
-from summarizer.sources.github.threads import GitHubFormat, read_opening
+from summarizer.sources.github.threads import GitHubFormat, Record, read_opening
 from summarizer.sources.interface import Found
 from summarizer.sources.json_values import Json, as_number, as_object
 from summarizer.sources.notices import Notice
@@ -39,7 +39,7 @@ class GitHubIssues(GitHubFormat):
             return self._read_issue(value, source)
         address = address_of(value)
         if address and address.kind == self.kind and _is_comment(value):
-            return self.keep_comment(value, source)
+            return self.keep(Record(source=source, address=address, comments=[read_comment(value)]))
         return ()
 
     def _read_issue(self, value: Json, source: str) -> Found:

@@ -80,10 +80,6 @@ class GitHubFormat(Format):
             return [Notice(record.source, "a GitHub thread has no url or number", damage=True)]
         return ()
 
-    def keep_comment(self, value: Json, source: str) -> Found:
-        comments = [read_comment(value)]
-        return self.keep(Record(source=source, address=address_of(value), comments=comments))
-
     def finish(self) -> Iterator[Copy | Notice]:
         for _, number, group in self._records.groups():
             records = list(islice(group, MOST_RECORDS))

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from pydantic_core import ErrorDetails
 
 Url = Annotated[str, Field(pattern=r"^https?://[^\s/@<>\"]+(/[^\s<>\"]*)?$", max_length=1000)]
-# A thread is refused for a fault in one of these. Guessing at the last two could publish a secret.
+# A thread is refused for a fault in one of these. To drop a faulty `hidden` or `deleted` could
+# publish what is private.
 ESSENTIAL = ("id", "title", "posts", "text", "html", "hidden", "deleted")
 
 
