@@ -138,6 +138,17 @@ def test_the_cap_counts_what_a_killed_worker_had_in_flight(cluster):
     assert 0 < report["summarized"] < len(server.requests)
 
 
+def test_workers_close_their_connections_when_the_run_ends(shared):
+    """An embedded model stops when its connection closes."""
+    write_forum(2)
+    with FakeServer(answer) as server:
+        assert summarise(server, "--scheduler", shared.staff(1).address)[0] == 0
+        deadline = time.monotonic() + 5
+        while server.connections and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert not server.connections
+
+
 def test_another_version_on_the_workers_is_refused(shared, monkeypatch):
     write_forum(1)
     monkeypatch.setattr(cluster_worker, "PIPELINE_VERSION", 0)
