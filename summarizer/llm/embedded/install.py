@@ -3,9 +3,10 @@
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from summarizer.errors import RunStopped, StorageError
 from summarizer.llm.embedded.catalogue import BuiltIn
@@ -28,7 +29,7 @@ def install(model: BuiltIn, path: Path, *, notify: Callable[[str], None]) -> Non
         ) from error
 
 
-def _acquire(lock: FileLock, notify: Callable[[str], None]) -> AcquireReturnProxy:
+def _acquire(lock: FileLock, notify: Callable[[str], None]) -> AbstractContextManager[object]:
     try:
         return lock.acquire(blocking=False)
     except Timeout:
