@@ -36,6 +36,7 @@ def command(
 
     A dump folder without labels is read for its accepted answers.
     """
+    # Imported here because scipy and the pipeline would slow `--help`.
     from summarizer.evaluation.calibrate import calibrate
     from summarizer.evaluation.suite import LABELS, LabelledTopic, files_of, load_suite
     from summarizer.files.atomic import atomic_file

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from summarizer.cli.options import COUNT, json_option, model_options, option
+from summarizer.cli.progress import progress_bar, say
 from summarizer.errors import UsageError
 from summarizer.run.settings import Settings
 
@@ -46,7 +47,7 @@ def command(
 
     Exits 1 if a thread failed or the run was stopped, and 3 on a regression.
     """
-    from summarizer.cli.progress import progress_bar, say
+    # Imported here because numpy and the pipeline would slow `--help`.
     from summarizer.evaluation.compare import check_comparable
     from summarizer.evaluation.field_checks import check_fields
     from summarizer.evaluation.harness import evaluate, fields_asked_for

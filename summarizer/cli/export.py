@@ -8,9 +8,11 @@ import click
 from summarizer.cli.filters import family_option, filter_options
 from summarizer.cli.options import kb_option, option
 from summarizer.cli.output import STDOUT, output
+from summarizer.cli.progress import progress_bar, say
 from summarizer.errors import UsageError
 from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
+from summarizer.publish.rows import write_csv, write_jsonl
 from summarizer.wording.counts import counted
 
 
@@ -35,10 +37,9 @@ def command(kb: Path, kind: str | None, out: Path | None, filters: Filters) -> N
     kind = kind or ("csv" if out and out.suffix.lower() == ".csv" else "jsonl")
     with KnowledgeBase.open(kb) as base:
         if held := base.held_back():
-            click.echo(
+            say(
                 f"Held back: {counted(held, 'entry', 'entries')} with text from a post that is now"
-                " hidden or deleted. See `summarize review`.",
-                err=True,
+                " hidden or deleted. See `summarize review`."
             )
         if kind in ("jsonl", "csv"):
             _export_rows(base, filters, kind, out or STDOUT, kb)
@@ -52,26 +53,25 @@ def command(kb: Path, kind: str | None, out: Path | None, filters: Filters) -> N
 
 
 def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb: Path) -> None:
-    from summarizer.publish.rows import write_csv, write_jsonl
-
     if out != STDOUT and out.is_file():
         base.require_match(filters)
     else:
         base.count(filters)  # A wrong --field is refused before the header is written.
-    with output(out, kb, base.dump_files()) as file:
+    if out != STDOUT:
+        check_output(out, inputs=base.dump_files(), stores=[kb])
+    with output(out) as file:
         if kind == "csv":
             names = [field.name for field in base.declared_fields()]
             count = write_csv(base.entries(filters), file, names)
         else:
             count = write_jsonl(base.entries(filters), file)
     if not count:
-        click.echo("No entry matches.", err=True)
+        say("No entry matches.")
     if out != STDOUT:
-        click.echo(f"Wrote {counted(count, 'entry', 'entries')} to {out}.", err=True)
+        say(f"Wrote {counted(count, 'entry', 'entries')} to {out}.")
 
 
 def _export_site(base: KnowledgeBase, filters: Filters, folder: Path) -> None:
-    from summarizer.cli.progress import progress_bar
     from summarizer.publish.folder import export_folder
     from summarizer.publish.site import write_site
 
@@ -85,10 +85,10 @@ def _export_site(base: KnowledgeBase, filters: Filters, folder: Path) -> None:
         (files.not_removed, "It is no longer exported: delete it if its thread was withdrawn."),
     ):
         for name in names:
-            click.echo(f"Warning: kept {folder / name}, which you edited. {advice}", err=True)
+            say(f"Warning: kept {folder / name}, which you edited. {advice}")
     written = f"{counted(entries, 'entry', 'entries')} and {counted(articles, 'article')}"
     serve = shlex.join(["mkdocs", "serve", "-f", str(folder / "mkdocs.yml")])
-    click.echo(f"Wrote {written} to {folder / 'docs'}. To browse: {serve}", err=True)
+    say(f"Wrote {written} to {folder / 'docs'}. To browse: {serve}")
 
 
 def _export_suite(base: KnowledgeBase, filters: Filters, folder: Path) -> None:
@@ -97,6 +97,4 @@ def _export_suite(base: KnowledgeBase, filters: Filters, folder: Path) -> None:
     count, blind = write_suite(base.labelled(filters), folder)
     score = shlex.join(["summarize", "eval", str(folder)])
     labelled = counted(count, "entry", "entries")
-    click.echo(
-        f"Wrote labels for {labelled} ({blind:,} blind) to {folder}. Next: {score}", err=True
-    )
+    say(f"Wrote labels for {labelled} ({blind:,} blind) to {folder}. Next: {score}")

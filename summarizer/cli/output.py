@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -11,13 +11,12 @@ from typing import TextIO
 import click
 
 from summarizer.files.atomic import atomic_file
-from summarizer.files.outputs import check_output
 
 STDOUT = Path("-")
 
 
 @contextmanager
-def output(path: Path, kb: Path, inputs: Iterable[Path | None] = ()) -> Iterator[TextIO]:
+def output(path: Path) -> Iterator[TextIO]:
     """A file that is replaced atomically or, for "-", stdout in UTF-8 whatever the locale."""
     if path == STDOUT:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -31,6 +30,5 @@ def output(path: Path, kb: Path, inputs: Iterable[Path | None] = ()) -> Iterator
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise click.exceptions.Exit(0) from None
         return
-    check_output(path, inputs=inputs, stores=[kb])
     with atomic_file(path) as file:
         yield file

@@ -7,9 +7,14 @@ import click
 from summarizer.cli.filters import filter_options
 from summarizer.cli.options import COUNT, json_option, kb_option, option
 from summarizer.cli.output import STDOUT, output
+from summarizer.cli.progress import say
+from summarizer.facts.families import load_families, named
 from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
+from summarizer.publish.report.csv_rows import write_study_csv
 from summarizer.publish.report.figures import BY_KEY, SORT_FIGURES, Order
+from summarizer.publish.report.keys import find_keys
+from summarizer.publish.report.study import StudyOptions, build_study, cut_to
 
 TERMINAL_SIGNATURES = 15
 MOST_ROWS = 200  # Of signatures in the page, and of groups in the page or the terminal.
@@ -77,13 +82,6 @@ def command(
     filters: Filters,
 ) -> None:
     """Show which errors get solved, how fast, and by what."""
-    from summarizer.facts.families import load_families, named
-    from summarizer.publish.report.csv_rows import write_study_csv
-    from summarizer.publish.report.keys import find_keys
-    from summarizer.publish.report.study import StudyOptions, build_study, cut_to
-    from summarizer.run.forking import collect_rarely
-
-    collect_rarely()
     files = [path for path in (csv, html) if path and path != STDOUT]
     if as_json + (csv == STDOUT) + (html == STDOUT) > 1:
         raise click.UsageError("Only one of --json, --csv and --html can take stdout. Name a file.")
@@ -109,19 +107,19 @@ def command(
         study = build_study(base, options)
 
     if csv:
-        with output(csv, kb) as file:
+        with output(csv) as file:
             write_study_csv(study, file)
     if html:
         from summarizer.publish.report.html_page import report_page
 
-        with output(html, kb) as file:
+        with output(html) as file:
             file.write(report_page(cut_to(study, shown), keys))
     if as_json:
-        with output(STDOUT, kb) as file:
+        with output(STDOUT) as file:
             file.write(study.model_dump_json() + "\n")
     elif csv:
         for note in study.notes:  # A CSV file has no place for them.
-            click.echo(note, err=True)
+            say(note)
     elif not html:
         from rich.console import Console, Group
 
@@ -130,6 +128,6 @@ def command(
         console = Console()
         console.print(Group(*study_tables(study, keys, console.width)))
         if study.overall:
-            click.echo("For a page with charts, add: --html report.html", err=True)
+            say("For a page with charts, add: --html report.html")
     for path in files:
-        click.echo(f"Wrote {path}.{' Open it in a browser.' if path == html else ''}", err=True)
+        say(f"Wrote {path}.{' Open it in a browser.' if path == html else ''}")

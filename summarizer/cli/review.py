@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from summarizer.cli.options import kb_option, option
+from summarizer.cli.progress import say
 
 
 @click.command("review")
@@ -27,7 +28,7 @@ def command(kb: Path, port: int | None, no_browser: bool) -> None:
 
     def ready(address: str) -> None:
         click.echo(address)
-        click.echo(f"Reviewing {kb}. Each decision is saved at once. Ctrl-C stops.", err=True)
+        say(f"Reviewing {kb}. Each decision is saved at once. Ctrl-C stops.")
         if not no_browser and sys.stdout.isatty() and _has_desktop():
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 

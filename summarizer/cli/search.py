@@ -11,6 +11,7 @@ import click
 from summarizer.cli.filters import family_option, filter_options
 from summarizer.cli.index import suggest_index
 from summarizer.cli.options import COUNT, json_option, kb_option
+from summarizer.cli.progress import say
 from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.kb import Filters, KnowledgeBase
@@ -69,7 +70,7 @@ def command(query: tuple[str, ...], kb: Path, limit: int, filters: Filters, as_j
         click.echo("\n\n".join(_described(rank, *result, asked) for rank, result in results))
     else:
         advice = "other words" if filters == Filters() else "other words or fewer filters"
-        click.echo(f"No entry matches. Try {advice}.", err=True)
+        say(f"No entry matches. Try {advice}.")
     if not as_json:
         suggest_index(kb, "This search went by words alone.")
 

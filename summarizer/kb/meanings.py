@@ -7,7 +7,6 @@ keeps a vector from being used for another text.
 
 import hashlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -100,6 +99,8 @@ class Meanings:
 
     def cosines(self, parts: Sequence[Part], vector: "Vectors") -> "Vectors":
         """For each part, how near each entry is, by its key."""
+        from concurrent.futures import ThreadPoolExecutor
+
         import numpy as np
 
         records = self._records()
@@ -110,6 +111,7 @@ class Meanings:
             cosines: Vectors = np.einsum("kd,d->k", stored, vector / SCALE)
             return cosines
 
+        # Scanning takes most of a large search's time, and einsum lets other threads run.
         with ThreadPoolExecutor() as threads:
             return np.stack(list(threads.map(scan, parts)))
 
