@@ -29,7 +29,7 @@ ONE_WORD_SHARED = 0.8
 
 
 def group_alike(
-    texts: Mapping[str, str], field: Literal["fix", "root_cause"], kb: KnowledgeBase | None = None
+    texts: Mapping[str, str], field: Literal["fix", "root_cause"], kb: KnowledgeBase
 ) -> list[list[str]]:
     """Groups the ids of `texts`, which maps each entry's id to its `field`, the best entry first.
 
@@ -37,7 +37,7 @@ def group_alike(
     an index, meanings are compared as well as words.
     """
     ids, said, vectors = list(texts), list(texts.values()), None
-    if kb and len(ids) > 1 and (meanings := Meanings(kb.database)).exists():
+    if len(ids) > 1 and (meanings := Meanings(kb.database)).exists():
         vectors = meanings.vectors(field, ArticleStore(kb.database).keys_of(ids), said)
     return [[ids[place] for place in places] for places in group_texts(said, vectors)]
 

@@ -102,7 +102,7 @@ def command(
             keys=keys,
             order=Order(sort, reverse),
             limit=limit if as_json or csv else shown,
-            with_errors=as_json or not keys,
+            error_rows=as_json or not keys,
         )
         study = build_study(base, options)
 

@@ -1,7 +1,7 @@
 """Counts the threads of each error signature and family, with their causes and fixes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -15,7 +15,7 @@ TEXTS_KEPT = 3
 # Only a row's surest texts are grouped, since grouping all would take most of a report's time.
 TEXTS_COMPARED = 300
 
-Placed = tuple[ErrorLine, Family | None]
+ErrorAndFamily = tuple[ErrorLine, Family | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,20 +71,23 @@ class FamilyRow(ErrorRow):
 
 
 @dataclass(slots=True)
-class _Threads:
+class _Tally:
+    """What has been counted so far for one signature or one family."""
+
     example: str = ""
     family: Family | None = None
     results: dict[str, Result] = field(default_factory=dict)
     # An error first met after the fix was posted is not what that fix, or its cause, is about.
     answered: set[str] = field(default_factory=set)
+    signature_threads: Counter[str] = field(default_factory=Counter)  # Only for a family.
 
 
-def place_errors(
+def errors_with_families(
     entry: Entry, families: tuple[Family, ...], only: tuple[Family, ...]
-) -> list[Placed]:
+) -> list[ErrorAndFamily]:
     """Each of the entry's errors with its family. `only` keeps the errors of some families."""
-    placed = [(error, family_of(error, families)) for error in entry.errors]
-    return [(error, family) for error, family in placed if not only or family in only]
+    errors = [(error, family_of(error, families)) for error in entry.errors]
+    return [(error, family) for error, family in errors if not only or family in only]
 
 
 class ErrorCounts:
@@ -92,50 +95,48 @@ class ErrorCounts:
 
     def __init__(self) -> None:
         self.cards: dict[str, Card] = {}
-        self._by_signature: dict[str, _Threads] = defaultdict(_Threads)
-        self._by_family: dict[str, _Threads] = defaultdict(_Threads)
-        self._family_signatures: dict[str, Counter[str]] = defaultdict(Counter)
+        self._by_signature: dict[str, _Tally] = defaultdict(_Tally)
+        self._by_family: dict[str, _Tally] = defaultdict(_Tally)
 
-    def add(self, entry: Entry, result: Result, errors: Iterable[Placed]) -> None:
-        placed: dict[tuple[str, str], None] = {}
+    def add(self, entry: Entry, result: Result, errors: Sequence[ErrorAndFamily]) -> None:
+        if errors:
+            self.cards[entry.id] = _card(entry, result)
         for error, family in errors:
-            if entry.id not in self.cards:
-                self.cards[entry.id] = _card(entry, result)
-            rows = [self._by_signature[error.signature]]
+            tallies = [self._by_signature[error.signature]]
             if family:
-                placed[family.name, error.signature] = None
-                rows.append(self._by_family[family.name])
-            for row in rows:
-                row.example, row.family = row.example or error.text, row.family or family
-                row.results[entry.id] = result
+                tallies.append(self._by_family[family.name])
+            for tally in tallies:
+                tally.example, tally.family = tally.example or error.text, tally.family or family
+                tally.results[entry.id] = result
                 if error.post <= max(entry.fix_posts, default=error.post):
-                    row.answered.add(entry.id)
-        for name, signature in placed:
-            self._family_signatures[name][signature] += 1
+                    tally.answered.add(entry.id)
+        # A thread that repeats an error counts once for it.
+        for name, signature in dict.fromkeys((f.name, e.signature) for e, f in errors if f):
+            self._by_family[name].signature_threads[signature] += 1
 
     def family_rows(self) -> list[FamilyRow]:
         return [
             FamilyRow(
                 name=name,
-                title=threads.family.title if threads.family else name,
-                signatures=len(self._family_signatures[name]),
-                signature_threads=dict(self._family_signatures[name].most_common()),
-                entries=self._surest_first(threads.results),
-                **figures_of([*threads.results.values()]),
+                title=tally.family.title if tally.family else name,
+                signatures=len(tally.signature_threads),
+                signature_threads=dict(tally.signature_threads.most_common()),
+                entries=self._surest_first(tally.results),
+                **figures_of([*tally.results.values()]),
             )
-            for name, threads in sorted(self._by_family.items())
+            for name, tally in sorted(self._by_family.items())
         ]
 
     def signature_rows(self) -> list[SignatureRow]:
         rows = (
             SignatureRow(
                 signature=signature,
-                example=threads.example,
-                family=threads.family.name if threads.family else None,
-                entries=self._surest_first(threads.results),
-                **figures_of([*threads.results.values()]),
+                example=tally.example,
+                family=tally.family.name if tally.family else None,
+                entries=self._surest_first(tally.results),
+                **figures_of([*tally.results.values()]),
             )
-            for signature, threads in self._by_signature.items()
+            for signature, tally in self._by_signature.items()
         )
         return sorted(rows, key=lambda row: (not row.family, row.signature))
 
@@ -144,10 +145,10 @@ class ErrorCounts:
     ) -> dict[str, tuple[Alike, ...]]:
         """The row's `causes` and `fixes`, which are worth working out only if it is shown."""
         if isinstance(row, FamilyRow):
-            threads = self._by_family[row.name]
+            tally = self._by_family[row.name]
         else:
-            threads = self._by_signature[row.signature]
-        cards = [self.cards[key] for key in row.entries if key in threads.answered]
+            tally = self._by_signature[row.signature]
+        cards = [self.cards[key] for key in row.entries if key in tally.answered]
         return {"causes": _alike(cards, "root_cause", kb), "fixes": _alike(cards, "fix", kb)}
 
     def _surest_first(self, entry_ids: Iterable[str]) -> tuple[str, ...]:
@@ -164,7 +165,7 @@ def _alike(
 ) -> tuple[Alike, ...]:
     stated = [(card.id, text) for card in cards if (text := getattr(card, name))]
     texts = dict(stated[:TEXTS_COMPARED])
-    groups = group_alike(texts, name, kb) if len(texts) > 1 else [[key] for key in texts]
+    groups = group_alike(texts, name, kb)
     return tuple(Alike(text=texts[ids[0]], entries=tuple(ids)) for ids in groups[:TEXTS_KEPT])
 
 

@@ -74,7 +74,8 @@ class KeyCounts:
             return (None,)
         if key.free_text:
             values = [self._first_spelling(key, str(value)) for value in values]
-        if len(values) > 1 and len(values := list(dict.fromkeys(values))) > 1:
+        values = list(dict.fromkeys(values))
+        if len(values) > 1:
             self._repeated.add(key.name)
         return values
 

@@ -161,7 +161,7 @@ def _cross_chart(study: Study, keys: Sequence[Key]) -> ShareChart | StackedChart
 
 
 def _caption(study: Study, rows: int, *remarks: str) -> str:
-    """A saved chart leaves its page behind, so it has to name its own filters."""
+    """A chart can be saved and read without its page, so its caption names the filters."""
     cut = [f"These are the first {MOST_ROWS} of {rows:,} rows."] if rows > MOST_ROWS else []
     filters = [f"Filters: {' '.join(study.filters)}"] if study.filters else []
     return " ".join((*remarks, *cut, *filters))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from summarizer.publish.report.figures import SORT_FIGURES, Figures
 from summarizer.publish.report.study import Study
-from summarizer.publish.report.wording import duration, interval_text, percent, share_text
+from summarizer.publish.report.wording import hours_text, interval_text, percent, share_text
 
 
 class Cell(NamedTuple):
@@ -64,4 +64,4 @@ def _share(count: int, total: int) -> Cell:
 def _time_to_fix(row: Figures) -> Cell:
     if row.median_hours_to_fix is None:
         return Cell("undated" if row.resolved else "unsolved")
-    return Cell(duration(row.median_hours_to_fix), f"n={row.timed:,}")
+    return Cell(hours_text(row.median_hours_to_fix), f"n={row.timed:,}")

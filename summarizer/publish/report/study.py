@@ -16,7 +16,7 @@ from summarizer.publish.report.by_error import (
     ErrorCounts,
     FamilyRow,
     SignatureRow,
-    place_errors,
+    errors_with_families,
 )
 from summarizer.publish.report.by_key import Group, KeyCounts
 from summarizer.publish.report.figures import (
@@ -45,7 +45,7 @@ class StudyOptions:
     keys: tuple[Key, ...] = ()
     order: Order
     limit: int | None = None  # It limits the signatures, and the first key's values.
-    with_errors: bool = True  # False leaves out the families and signatures, to save their time.
+    error_rows: bool = True  # False leaves out the families and signatures, to save their time.
 
 
 class LeastSolved(Frozen):
@@ -84,9 +84,9 @@ class Study(Frozen):
 
 
 def build_study(kb: KnowledgeBase, options: StudyOptions) -> Study:
-    errors, by_key = ErrorCounts(), KeyCounts(options.keys)
+    by_error, by_key = ErrorCounts(), KeyCounts(options.keys)
     by_family = any(key.name == "family" for key in options.keys)
-    needs_families = options.with_errors or options.only or by_family
+    needs_families = options.error_rows or options.only or by_family
     threads = with_any_error = by_model = dated = 0
     counted: list[Result] = []
     with_errors: list[Result] = []
@@ -96,30 +96,33 @@ def build_study(kb: KnowledgeBase, options: StudyOptions) -> Study:
         by_model += entry.provenance.model != NO_MODEL
         dated += bool(entry.created_at)
         result = result_of(entry)
-        placed = place_errors(entry, options.families, options.only) if needs_families else []
-        if options.only and not placed:
+        errors = []
+        if needs_families:
+            errors = errors_with_families(entry, options.families, options.only)
+        if options.only and not errors:
             continue
-        if options.with_errors:
-            errors.add(entry, result, placed)
+        if options.error_rows:
+            by_error.add(entry, result, errors)
         if entry.errors:
             with_errors.append(result)
         if options.keys:
-            families = tuple(dict.fromkeys(family.name for _, family in placed if family))
+            families = tuple(dict.fromkeys(family.name for _, family in errors if family))
             by_key.add(entry, result, families)
             counted.append(result)
 
     counted = counted if options.keys else with_errors
     overall = Figures(**figures_of(counted)) if counted else None
     chosen_by_outcome = _chooses_by_outcome(options.filters)
-    all_families = errors.family_rows()
-    all_signatures = errors.signature_rows()
+    all_families = by_error.family_rows()
+    all_signatures = by_error.signature_rows()
     families_shown = options.order.apply(all_families, lambda row: row.title.casefold())
     signatures = options.order.apply(all_signatures, lambda row: row.signature.casefold())
     signatures = signatures[: options.limit]
+    rows_shown = (*families_shown, *signatures)
     every_group = by_key.groups(options.order)
     rankings = _rankings(options.keys, every_group, all_families, all_signatures)
     notes = [*by_key.notes(), *_notes_on_dates(overall, any_dated=dated > 0)]
-    if any(len(row.entries) > TEXTS_COMPARED for row in (*families_shown, *signatures)):
+    if any(len(row.entries) > TEXTS_COMPARED for row in rows_shown):
         notes.append(f"Causes and fixes are compared among a row's {TEXTS_COMPARED} surest.")
     if threads and not by_model and not options.keys:
         notes.append(
@@ -131,11 +134,9 @@ def build_study(kb: KnowledgeBase, options: StudyOptions) -> Study:
         threads_with_errors=len(with_errors),
         statuses=count_statuses(with_errors),
         signature_count=len(all_signatures),
-        families=tuple(row.but(**errors.causes_and_fixes(row, kb)) for row in families_shown),
-        signatures=tuple(row.but(**errors.causes_and_fixes(row, kb)) for row in signatures),
-        entries={
-            key: errors.cards[key] for row in (*families_shown, *signatures) for key in row.entries
-        },
+        families=tuple(row.but(**by_error.causes_and_fixes(row, kb)) for row in families_shown),
+        signatures=tuple(row.but(**by_error.causes_and_fixes(row, kb)) for row in signatures),
+        entries={key: by_error.cards[key] for row in rows_shown for key in row.entries},
         filters=(*options.filters.described(), *_family_filter(options)),
         only_families=tuple(family.name for family in options.only),
         threads_unfiltered=max(threads, kb.count(Filters(include_rejected=True))),

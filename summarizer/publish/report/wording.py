@@ -13,7 +13,7 @@ FAMILIES_NAMED = 3
 
 
 def percent(share: float) -> str:
-    """Never rounds some to none, or nearly all to all."""
+    """Only a share of exactly 0 or 1 is shown as 0% or 100%."""
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
@@ -28,7 +28,7 @@ def share_text(count: int, total: int) -> str:
     return f"{percent(count / total)}, {interval_text(count, total)}"
 
 
-def duration(hours: float) -> str:
+def hours_text(hours: float) -> str:
     if hours < 1:
         return f"{max(1, round(hours * 60))} min"
     return f"{hours:.0f} h" if hours < 48 else f"{hours / 24:.0f} days"
