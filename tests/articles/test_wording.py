@@ -84,6 +84,30 @@ def test_a_wording_goes_when_one_of_its_sources_does(kb, ids):
     assert load_articles(kb)[0].summary is None
 
 
+def test_a_models_bold_marks_are_dropped(kb, ids):
+    bold = reply("**Lower `batch_size`** to **16**.", "The batch does **not fit** in memory.")
+    article, _ = word(kb, bold)
+    assert article.remedies[0].text == WORDED
+    assert article.summary == "The batch does not fit in memory."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param("Set the name to **default** in the file.", id="copied"),
+        pytest.param("Pass **kwargs and **options to the layer.", id="arguments"),
+        pytest.param("Set the size to 2**10 or 2**12.", id="powers"),
+        pytest.param("Ignore **/cache and build/** in the file.", id="patterns"),
+        pytest.param("Pass `**kwargs` and ignore `x**` in the file.", id="code"),
+    ],
+)
+def test_the_users_stars_stay(kb, text):
+    for topic in (1, 2):
+        add(kb, topic, "I think you should " + text.lower().replace(" and ", " and also "))
+    (remedy,) = word(kb, reply(text))[0].remedies
+    assert (remedy.text, remedy.worded_by) == (text, "writer")
+
+
 def test_no_model_rewords_reviewed_text(kb, ids):
     kb.reviews.approve(*seen(kb, ids[0]))
     assert word(kb, reply())[0].remedies[0].text == BEST
