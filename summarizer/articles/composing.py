@@ -15,15 +15,14 @@ from summarizer.locate.roles import without_solved_mark
 
 
 def compose(kb: KnowledgeBase, outline: Outline, members: Mapping[int, Entry]) -> Article:
-    store = ArticleStore(kb.database)
     links = {
         entry.id: Link(
             entry=entry.id,
             title=entry.title,
-            url=store.post_url(key, entry.fix_posts[0]) if entry.fix_posts else entry.url,
+            url=kb.thread(entry.id).post_url(entry.fix_posts[0]) if entry.fix_posts else entry.url,
             status=entry.status,
         )
-        for key, entry in members.items()
+        for entry in members.values()
     }
     entries = sorted(members.values(), key=best_first)
     by_id = {entry.id: entry for entry in entries}
@@ -58,7 +57,7 @@ def compose(kb: KnowledgeBase, outline: Outline, members: Mapping[int, Entry]) -
         ),
         open_threads=tuple(links[entry.id] for entry in entries if entry.status == "unresolved"),
     )
-    if stored := store.wording(outline.id):
+    if stored := ArticleStore(kb.database).wording(outline.id):
         return with_wording(article, by_id, Wording.model_validate_json(stored))
     return article
 

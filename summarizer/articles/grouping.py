@@ -1,7 +1,7 @@
 """Sorts items into groups of like ones, in time proportional to their number.
 
-Each item in turn joins the likest group so far, or founds one. So a later item never moves an
-earlier one, and it is compared with a few likely groups alone.
+Each item in turn joins the most similar group so far, or starts a new one. So a later item never
+moves an earlier one, and it is compared with only a few likely groups.
 """
 
 import functools
@@ -55,7 +55,8 @@ def group(
 
 
 def _to_group(item: int, spokesmen: list[int], likeness: Likeness) -> float:
-    """Halfway between the best and the mean, so that a chain of near misses makes no group."""
+    """Halfway between the best score and the mean. By the best alone, a group could grow into a
+    chain whose ends are not alike."""
     scores = []
     for other in spokesmen:
         if (score := likeness(item, other)) is None:

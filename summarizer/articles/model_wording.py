@@ -151,7 +151,8 @@ def _unfounded(text: str, title: str, source: str) -> Iterator[str]:
 
 
 def _lost(text: str, source: str) -> Iterator[str]:
-    """What the remedy's best entry, which the source begins with, has and the text has not."""
+    """The faults of a text that reverses the remedy's best fix, or drops its code or links."""
+    # A source begins with the best fix.
     best = re.split(r"\n(?:Fix|Cause): ", source.removeprefix("Fix: "))[0]
     if read_advice(text).opposes(read_advice(best)):
         yield "it advises the opposite of the threads"

@@ -63,8 +63,8 @@ def _groups(kb: KnowledgeBase, store: ArticleStore) -> Iterator[Outline]:
 
 
 def _with_lasting_ids(groups: list[Outline], history: Sequence[tuple[str, int]]) -> list[Outline]:
-    """An old id goes to the group that is likest to what it stood for. A group that gets several
-    takes the oldest, and the others lead to it."""
+    """An old id goes to the group that has most of its entries. A group that gets several takes
+    the oldest, and keeps the others as its former ids."""
     holding: dict[int, list[int]] = defaultdict(list)
     for place, outline in enumerate(groups):
         for key in outline.keys:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from summarizer.entry import Entry, Frozen
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
-from summarizer.kb.documents import load_entry, stored_thread
+from summarizer.kb.documents import load_entry
 from summarizer.kb.filters import Filters, condition
 from summarizer.kb.meanings import Meanings
 
@@ -58,9 +58,6 @@ class ArticleStore:
         sql = "SELECT key FROM entries WHERE id = ?"
         return [self._database.value(sql, [entry_id]) or 0 for entry_id in entry_ids]
 
-    def post_url(self, key: int, number: int) -> str | None:
-        return stored_thread(self._database, key).post_url(number)
-
     def stamp(self) -> str:
         """Changes when a run stores or withdraws an entry, or when the index grows."""
         runs = self._database.value(
@@ -90,7 +87,7 @@ class ArticleStore:
         return self._database.rows("SELECT article, key FROM article_history ORDER BY rowid")
 
     def save(self, outlines: Sequence[Outline], stamp: str) -> None:
-        """A read-only knowledge base is grouped anew each time."""
+        """Saves nothing in a read-only knowledge base, which is grouped anew on each use."""
         if not self._database.writable:
             return
         stored = set(self.outlines())

@@ -67,10 +67,10 @@ class Meanings:
                 data, text = bytes(PART_BYTES), texts.get(part, "")
                 if text and (embed := model()):
                     vector = embed([text[:MOST_CHARACTERS]])[0] * SCALE
-                    # The digest comes last, so that a write that is cut short is made again.
+                    # The digest comes last, so a write that is cut short shows as outdated.
                     data = vector.round().clip(-127, 127).astype("i1").tobytes() + _digest(text)
                 with self.path.open("r+b") as file:
-                    # The record is made whole first, since a reader ignores part of one.
+                    # A reader ignores a partial record, so the file is first made long enough.
                     if file.seek(0, 2) < (end := _offset(key + 1, PARTS[0])):
                         file.seek(end - 1)
                         file.write(b"\0")

@@ -163,6 +163,7 @@ class Queue:
         return self._id_of(rows[0][0]) if rows else None
 
     def _id_of(self, key: int) -> str:
+        """The id is not in every sorting index, so selecting it there would read many rows."""
         return str(self._database.value("SELECT id FROM entries WHERE key = ?", [key]))
 
     def _select(self, columns: str, more: str = "", *values: object) -> list[Any]:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, TextIO
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from summarizer.errors import UsageError
 from summarizer.files.atomic import atomic_file, cannot_write, scratch_beside
@@ -27,7 +27,8 @@ class _Versioned(BaseModel):
 
 class _Manifest(_Versioned):
     format: str
-    files: dict[str, str]  # Path -> hash; during an update, the old and the new one, spaced.
+    # Each path has its file's hash or, during an update, both hashes with a space between them.
+    files: dict[str, str]
 
 
 class StagedFiles:
@@ -99,7 +100,7 @@ def _listed(folder: Path, kind: str) -> dict[str, str]:
             raise ValueError
     except FileNotFoundError:
         return {}
-    except (ValidationError, ValueError) as error:
+    except ValueError as error:
         raise UsageError(
             f"{folder / MANIFEST} is damaged, so your files cannot be told from exported ones. "
             "Choose an empty folder with --out."
@@ -110,8 +111,8 @@ def _listed(folder: Path, kind: str) -> dict[str, str]:
 
 
 def _update(folder: Path, draft: StagedFiles, listed: dict[str, str], kind: str) -> None:
-    """Renames only, all of them undone on an error. The folder itself stays, so that a shell,
-    a web server or a Git checkout in it is not left holding a deleted one."""
+    """Moves the files into place, and moves them all back on an error. The folder itself stays,
+    so that a shell, a web server or a Git checkout in it is not left in a deleted folder."""
     changed, gone = _plan(folder, draft, listed)
     # Should the process be killed among the renames, the next export knows both versions as ours.
     both = {name: f"{listed.get(name, '')} {draft.hashes[name]}".strip() for name in changed}
@@ -140,7 +141,7 @@ def _update(folder: Path, draft: StagedFiles, listed: dict[str, str], kind: str)
 
 def _set_aside(target: Path, old: Path, *, in_use: bool) -> None:
     if in_use:
-        with suppress(OSError):  # Where links work, the name never stands empty.
+        with suppress(OSError):  # With a hard link, a reader never finds the file missing.
             old.hardlink_to(target)
             return
     target.replace(old)
@@ -156,7 +157,7 @@ def _plan(folder: Path, draft: StagedFiles, listed: dict[str, str]) -> tuple[lis
             continue
         if not present or present in ours:
             changed.append(name)
-        elif new not in ours:  # Otherwise the export has no news for a file that the user edited.
+        elif new not in ours:  # An edited file is no obstacle while its export is unchanged.
             (draft.not_updated if ours and name in draft.settings else in_the_way).append(name)
     if in_the_way:
         more = f" and {len(in_the_way) - 1} more" if len(in_the_way) > 1 else ""

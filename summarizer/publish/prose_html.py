@@ -18,14 +18,14 @@ _LINK = '<a href="{}" target="_blank" rel="noopener noreferrer">'
 
 def as_html(text: str, parser: MarkdownIt = PROSE) -> Markup:
     """The published site's parsers read the text, so every page shows it alike."""
-    return Markup(_Renderer().render(parser.parse(text), parser.options, {}))
+    return Markup(_SafeRenderer().render(parser.parse(text), parser.options, {}))
 
 
 def is_web_address(address: str | None) -> bool:
     return bool(_WEB_ADDRESS.match(address or ""))
 
 
-class _Renderer(RendererHTML):
+class _SafeRenderer(RendererHTML):
     """Loads nothing, and links only to the web: a relative link would lead nowhere."""
 
     _in_link = False

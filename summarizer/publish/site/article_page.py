@@ -9,6 +9,7 @@ from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.credit import short_credit
 from summarizer.publish.site.indexes import Indexes
 from summarizer.publish.site.layout import (
+    article_link,
     blocks,
     bullets,
     doubts_box,
@@ -152,7 +153,7 @@ class ArticlePage:
 
 def forwarding_page(article: Article) -> str:
     """Stands at the address of an article that has merged into this one."""
-    link = f"[{safe.text(article.title)}](../{page_name('articles', article.id)})"
+    link = article_link(article, "../")
     return page("This article has moved", [f"It is now part of {link}."], kind="moved")
 
 

@@ -10,13 +10,13 @@ from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.credit import entry_credit, title_of
 from summarizer.publish.site.layout import (
     Section,
+    article_link,
     blocks,
     doubts_box,
     item,
     labelled,
     note_section,
     page,
-    page_name,
 )
 from summarizer.publish.statuses import STATUS_NAMES
 from summarizer.thread import Thread
@@ -41,8 +41,7 @@ def entry_page(
     elsewhere = (*DOUBTED_IN_PLACE, *entry.fields)
     lead = [_verdict(entry), doubts_box(d for d in entry.doubts if d.field not in elsewhere)]
     lead += [
-        f"One of {len(article.entries):,} threads in the article"
-        f" [{safe.text(article.title)}](../{page_name('articles', article.id)})."
+        f"One of {len(article.entries):,} threads in the article {article_link(article, '../')}."
         for article in articles
     ]
     return page(

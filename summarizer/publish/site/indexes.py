@@ -10,7 +10,7 @@ from summarizer.facts.families import families_of, shipped_families
 from summarizer.publish.folder import StagedFiles
 from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.credit import title_of
-from summarizer.publish.site.layout import Section, blocks, bullets, page, page_name
+from summarizer.publish.site.layout import Section, article_link, blocks, bullets, page, page_name
 from summarizer.publish.statuses import STATUS_NAMES
 from summarizer.wording.counts import counted
 
@@ -87,7 +87,7 @@ class Indexes:
         text = _article_table(chosen[:ARTICLES_ON_HOME_PAGE], "")
         if len(chosen) > ARTICLES_ON_HOME_PAGE:
             lines = [
-                f"{_article_link(a, '')} ({a.confirmed:,} of {len(a.entries):,} solved)"
+                f"{article_link(a, '')} ({a.confirmed:,} of {len(a.entries):,} solved)"
                 for a in chosen
             ]
             first = self._write_list(f"{kind}s", heading, lines)
@@ -148,13 +148,7 @@ def _with_status(entries: Iterable[ListedEntry], root: str) -> list[str]:
     return [f"{entry.link(root)} ({STATUS_NAMES[entry.status].lower()})" for entry in ordered]
 
 
-def _article_link(article: Article, root: str) -> str:
-    return f"[{safe.text(article.title)}]({root}{page_name('articles', article.id)})"
-
-
 def _article_table(articles: Sequence[Article], root: str) -> str:
-    rows = [
-        f"| {_article_link(a, root)} | {len(a.entries):,} | {a.confirmed:,} |" for a in articles
-    ]
+    rows = [f"| {article_link(a, root)} | {len(a.entries):,} | {a.confirmed:,} |" for a in articles]
     header = ["| Article | Threads | Solved |", "| --- | ---: | ---: |"]
     return "\n".join([*header, *rows]) if rows else ""

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
+from summarizer.articles import Article
 from summarizer.entry import Doubt
 from summarizer.publish.prose import NOTE
 from summarizer.publish.site import safe_markdown as safe
@@ -18,6 +19,11 @@ _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 def page_name(folder: str, subject_id: str) -> str:
     return f"{folder}/" + re.sub(r"[^\w-]", "_", subject_id, flags=re.ASCII) + ".md"
+
+
+def article_link(article: Article, root: str) -> str:
+    """`root` is the way from the page that holds the link back to docs/."""
+    return f"[{safe.text(article.title)}]({root}{page_name('articles', article.id)})"
 
 
 def page(title: str, lead: Iterable[str], sections: Iterable[Section] = (), **meta: object) -> str:

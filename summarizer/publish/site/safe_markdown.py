@@ -53,7 +53,7 @@ def markdown(source: str, forum: str | None = None, parser: MarkdownIt = PROSE) 
 
 def _blocks(tokens: list[Token], forum: str | None) -> Iterator[str]:
     items: list[bool] = []  # The open list items, and whether a fence has cut each one short.
-    counted: list[int] = []  # How many items each open list has had.
+    item_counts: list[int] = []  # How many items each open list has had.
     marker, quoted, resumed = "", 0, False
     table: list[list[str]] | None = None
     for position, token in enumerate(tokens):
@@ -62,9 +62,9 @@ def _blocks(tokens: list[Token], forum: str | None) -> Iterator[str]:
                 if marker:  # An item that starts with a list has no line of its own to indent by.
                     yield from _alone(marker)
                     items[-1] = True
-                counted[-1] += 1
+                item_counts[-1] += 1
                 # A renderer counts from 1, whatever numbers the text has.
-                resumed = resumed or token.info not in ("", str(counted[-1]))
+                resumed = resumed or token.info not in ("", str(item_counts[-1]))
                 if token.info and resumed:
                     marker = f"**{token.info}.** "
                     items.append(True)
@@ -76,10 +76,10 @@ def _blocks(tokens: list[Token], forum: str | None) -> Iterator[str]:
                 items.pop()
                 marker = ""
             case "ordered_list_open" | "bullet_list_open":
-                counted.append(0)
+                item_counts.append(0)
                 resumed = resumed and token.type == "bullet_list_open"
             case "ordered_list_close" | "bullet_list_close":
-                counted.pop()
+                item_counts.pop()
             case "blockquote_open" | "blockquote_close":
                 quoted += token.nesting
             case "fence" | "code_block":
@@ -98,8 +98,9 @@ def _blocks(tokens: list[Token], forum: str | None) -> Iterator[str]:
             case "inline" if table is not None:
                 table[-1].append(" ".join(_lines(token, forum, in_table=True)))
             case "inline" if lines := _lines(token, forum):
+                # A heading becomes bold text, so that it stays out of the page's outline.
                 if tokens[position - 1].type == "heading_open":
-                    lines = [f"**{line}**" for line in lines]  # Keeps the page's own outline.
+                    lines = [f"**{line}**" for line in lines]
                 indent = INDENT * items.count(False)
                 if marker and not items[-1]:
                     first = indent.removesuffix(INDENT) + marker
