@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
@@ -63,7 +63,9 @@ class Comparison(Frozen):
 
 
 @dataclass(frozen=True, slots=True)
-class _Column:
+class _Test:
+    """One measure on one set of threads, which is tested for a regression."""
+
     suite: str | None
     labelled_by: Labeller
     measure: str
@@ -80,7 +82,10 @@ def check_comparable(saved: SavedRun, suites: Sequence[Suite], judge: str | None
         by_id[old.topic_id].append(old)
     reasons: defaultdict[str, list[int]] = defaultdict(list)
     replaced = set()
-    for (topic_id, thread, _), (name, case) in ((k, v) for k, v in now.items() if k not in known):
+    for key, (name, case) in now.items():
+        if key in known:
+            continue
+        topic_id, thread, _ = key
         earlier = [
             old
             for old in by_id[topic_id]
@@ -116,7 +121,7 @@ def compare(saved: SavedRun, run: SavedRun, titles: Mapping[CaseKey, str]) -> Co
         new.key: list(_paired(earlier[new.key], new, same_judge=saved.judge == run.judge))
         for new in shared
     }
-    measures = _tested(_columns(shared, changes), list(changes))
+    measures = _results(_tests(shared, changes), list(changes))
     once_each = {new.key: new for new in shared}.values()
 
     def listed(side: int) -> list[ThreadChange]:
@@ -161,9 +166,9 @@ def _paired(old: SavedThread, new: SavedThread, *, same_judge: bool) -> Iterator
                 yield Shift(measure=name, stage=stage, was=was, now=now[name])
 
 
-def _columns(
+def _tests(
     threads: list[SavedThread], changes: dict[CaseKey, list[Shift]]
-) -> dict[_Column, dict[CaseKey, Shift]]:
+) -> dict[_Test, dict[CaseKey, Shift]]:
     """Each suite is tested alone, so that another cannot hide its loss, and all together, so that
     small losses add up."""
     groups: defaultdict[tuple[str | None, Labeller], list[CaseKey]] = defaultdict(list)
@@ -174,34 +179,32 @@ def _columns(
         if labellers.count(thread.labelled_by) > 1:
             groups[None, thread.labelled_by].append(thread.key)
     names = compared({change.measure: 0 for found in changes.values() for change in found})
-    columns: dict[_Column, dict[CaseKey, Shift]] = {
-        _Column(*group, name, stage): {} for group in groups for stage in STAGES for name in names
+    tests: dict[_Test, dict[CaseKey, Shift]] = {
+        _Test(*group, name, stage): {} for group in groups for stage in STAGES for name in names
     }
     for group, keys in groups.items():
         for key in keys:
             for change in changes[key]:
-                columns[_Column(*group, change.measure, change.stage)][key] = change
+                tests[_Test(*group, change.measure, change.stage)][key] = change
     return {
-        column: cells
-        for column, cells in columns.items()
+        test: cells
+        for test, cells in tests.items()
         if any(change.loss for change in cells.values())
-        and not (column.stage == "before" and _same(cells, columns[_after(column)]))
+        and not (test.stage == "before" and _same(cells, tests[replace(test, stage="after")]))
     }
 
 
-def _tested(
-    columns: dict[_Column, dict[CaseKey, Shift]], keys: list[CaseKey]
-) -> list[MeasureChange]:
+def _results(tests: dict[_Test, dict[CaseKey, Shift]], keys: list[CaseKey]) -> list[MeasureChange]:
     losses = np.array(
-        [[cells[key].loss if key in cells else 0 for cells in columns.values()] for key in keys],
+        [[cells[key].loss if key in cells else 0 for cells in tests.values()] for key in keys],
         dtype=np.float64,
-    ).reshape(len(keys), len(columns))
+    ).reshape(len(keys), len(tests))
     return [
         MeasureChange(
-            suite=column.suite,
-            labelled_by=column.labelled_by,
-            measure=column.measure,
-            stage=column.stage,
+            suite=test.suite,
+            labelled_by=test.labelled_by,
+            measure=test.measure,
+            stage=test.stage,
             threads=len(cells),
             was=round(fmean(change.was for change in cells.values()), 4),
             now=round(fmean(change.now for change in cells.values()), 4),
@@ -211,12 +214,8 @@ def _tested(
             regressed=p < SIGNIFICANCE
             and fmean(change.loss for change in cells.values()) >= SMALLEST_REGRESSION,
         )
-        for (column, cells), p in zip(columns.items(), paired_p_values(losses), strict=True)
+        for (test, cells), p in zip(tests.items(), paired_p_values(losses), strict=True)
     ]
-
-
-def _after(column: _Column) -> _Column:
-    return _Column(column.suite, column.labelled_by, column.measure, "after")
 
 
 def _same(first: dict[CaseKey, Shift], second: dict[CaseKey, Shift]) -> bool:

@@ -54,7 +54,8 @@ def fit_locator(examples: Sequence[Example], prior: LocatorWeights) -> LocatorWe
     if len({example.label.has_fix for example in judged}) < 2:
         judged = []
     threads = _gathered(judged, lambda example: _thread_choices(example, weights, 1))
-    # Accepted answers show only threads that have a fix. Unchecked, they would teach that all do.
+    # Accepted answers show only threads that have a fix. Their weight is capped, since they
+    # would otherwise teach that every thread has one.
     marked = [e for e in examples if e.label.status is None and e.label.has_fix]
     if share := min(PEOPLE_WEIGHT, MAX_MARKED_SHARE * len(judged) / max(len(marked), 1)):
         threads += _gathered(marked, lambda example: _thread_choices(example, weights, share))

@@ -35,7 +35,6 @@ _FAULTS = {
 class Miss:
     scored: Scored
     faults: list[str]
-    missing_facts: tuple[str, ...]
 
 
 def write_html(report: EvalReport, evaluation: Evaluation, path: Path) -> None:
@@ -50,6 +49,7 @@ def write_html(report: EvalReport, evaluation: Evaluation, path: Path) -> None:
         report=report,
         tables=tables,
         counted=counted,
+        missing_facts=missing_facts,
         misses={run.suite.name: _misses(run.threads) for run in evaluation.suites},
         post_characters=POST_CHARACTERS,
     )
@@ -59,11 +59,7 @@ def write_html(report: EvalReport, evaluation: Evaluation, path: Path) -> None:
 
 def _misses(threads: list[Scored]) -> list[Miss]:
     """Wrong fixes come first, the most confident at the top: they do a reader the most harm."""
-    misses = [
-        Miss(scored, faults, missing_facts(scored.case.label, _fix_of(scored)))
-        for scored in threads
-        if (faults := _faults(scored))
-    ]
+    misses = [Miss(scored, faults) for scored in threads if (faults := _faults(scored))]
 
     def harm(miss: Miss) -> tuple[bool, float, bool]:
         scores = miss.scored.after
@@ -71,10 +67,6 @@ def _misses(threads: list[Scored]) -> list[Miss]:
         return wrong, wrong * scores.get("confidence", 0), "right" not in scores
 
     return sorted(misses, key=harm, reverse=True)
-
-
-def _fix_of(scored: Scored) -> str | None:
-    return scored.outcome.entry.fix if scored.outcome.entry else None
 
 
 def _faults(scored: Scored) -> list[str]:

@@ -28,8 +28,10 @@ class Verdict(BaseModel):
 
 
 @dataclass(frozen=True, slots=True)
-class _Question:
-    index: int
+class _TextPair:
+    """A label's cause or fix, and the entry's that is graded against it."""
+
+    index: int  # The thread's place among those that are judged.
     measure: str
     field: str
     title: str
@@ -55,65 +57,65 @@ def judge_threads(
     """Gives the threads with their judged scores, and those on which the judge failed."""
     judged, failures = list(threads), []
 
-    def grade(question: _Question, points: float) -> None:
-        scored = judged[question.index]
-        judged[question.index] = replace(scored, after=scored.after | {question.measure: points})
+    def grade(pair: _TextPair, points: float) -> None:
+        scored = judged[pair.index]
+        judged[pair.index] = replace(scored, after=scored.after | {pair.measure: points})
 
-    asked: list[_Question] = []
-    for question in _questions(threads):
-        if question.candidate:
-            asked.append(question)
+    asked: list[_TextPair] = []
+    for pair in _text_pairs(threads):
+        if pair.candidate:
+            asked.append(pair)
         else:
-            grade(question, POINTS["wrong"])
+            grade(pair, POINTS["wrong"])
     verdicts, totals = ask_all(
-        [_request_within(question, judge, judge.context - VERDICT_TOKENS) for question in asked],
+        [_request_within(pair, judge, judge.context - VERDICT_TOKENS) for pair in asked],
         judge,
         notify=plan.notify,
         progress=progress,
         cap=plan.cap,
         shrink=lambda index, size: _request_within(asked[index], judge, size),
     )
-    for question, verdict in zip(asked, verdicts, strict=True):
+    for pair, verdict in zip(asked, verdicts, strict=True):
         if isinstance(verdict, ThreadFailed):
             # The entry is not to blame, so the field is left unscored.
-            failures.append((threads[question.index], f"The judge failed: {verdict}"))
+            failures.append((threads[pair.index], f"The judge failed: {verdict}"))
         elif verdict:
-            grade(question, POINTS[verdict.grade])
+            grade(pair, POINTS[verdict.grade])
     if totals.stopped not in (None, INTERRUPTED):
         totals.stopped = f"The judge stopped: {totals.stopped}"
     return judged, failures, totals
 
 
-def _questions(threads: Sequence[Scored]) -> Iterator[_Question]:
+def _text_pairs(threads: Sequence[Scored]) -> Iterator[_TextPair]:
     for index, scored in enumerate(threads):
         label, entry = scored.case.label, scored.outcome.entry
         title = entry.title if entry else ""
         if label.root_cause:
             cause = entry.root_cause if entry else None
-            yield _Question(index, "judged_cause", "root cause", title, label.root_cause, cause)
+            yield _TextPair(index, "judged_cause", "root cause", title, label.root_cause, cause)
         if label.fix:
             fix = entry.fix if entry else None
-            yield _Question(index, "judged_fix", "fix", title, label.fix, fix)
+            yield _TextPair(index, "judged_fix", "fix", title, label.fix, fix)
 
 
-def _request_within(question: _Question, judge: Model, size: int) -> Request[Verdict]:
+def _request_within(pair: _TextPair, judge: Model, size: int) -> Request[Verdict]:
     characters = MOST_CHARACTERS
-    while (request := _request(question, judge, characters)).prompt_tokens > size:
+    while (request := _request(pair, judge, characters)).prompt_tokens > size:
         characters //= 2
         if not characters:
             # Texts that are cut to nothing cannot be graded. The server will name the overflow.
-            return _request(question, judge, MOST_CHARACTERS)
+            return _request(pair, judge, MOST_CHARACTERS)
     return request
 
 
-def _request(question: _Question, judge: Model, characters: int) -> Request[Verdict]:
+def _request(pair: _TextPair, judge: Model, characters: int) -> Request[Verdict]:
     instructions = (files(__package__) / "templates" / "judge.md").read_text(encoding="utf-8")
     material = json.dumps(
         {
-            "field": question.field,
-            "title": question.title,
-            "reference": question.reference[:characters],
-            "candidate": (question.candidate or "")[:characters],
+            "field": pair.field,
+            "title": pair.title,
+            "reference": pair.reference[:characters],
+            "candidate": (pair.candidate or "")[:characters],
         },
         ensure_ascii=False,
     )

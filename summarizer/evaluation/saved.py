@@ -11,7 +11,7 @@ from summarizer.errors import UsageError
 from summarizer.evaluation.labels import Label, Labeller
 from summarizer.evaluation.measures import FIELD_PREFIX, Scores, Stage, compared
 from summarizer.evaluation.scoring import Scored
-from summarizer.evaluation.suite import DIGEST_LENGTH
+from summarizer.evaluation.suite import DIGEST_LENGTH, CaseKey
 from summarizer.files.atomic import atomic_file
 from summarizer.thread import digest
 from summarizer.wording.faults import first_fault
@@ -35,7 +35,7 @@ class SavedThread(Frozen):
     before: dict[str, FiniteFloat] | None = None  # Left out where verification changed nothing.
 
     @property
-    def key(self) -> tuple[int, str, str]:
+    def key(self) -> CaseKey:
         return self.topic_id, self.thread, self.label
 
     @property

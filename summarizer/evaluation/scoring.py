@@ -25,7 +25,8 @@ class Scored:
     baselines: dict[str, Scores]
 
     def entry_at(self, stage: Stage) -> Entry | None:
-        return _entry_at(stage, self.outcome)
+        """Where no model was asked, the entry is the same before and after verification."""
+        return (self.outcome.claim if stage == "before" else None) or self.outcome.entry
 
 
 def score_thread(
@@ -54,17 +55,12 @@ def score_thread(
         case=case,
         outcome=outcome,
         after=after | _score_process(label, outcome),
-        before=score(_entry_at("before", outcome), problem) if outcome.claim else after,
+        before=score(outcome.claim, problem) if outcome.claim else after,
         baselines={
             name: _for_baselines(score(claim, outcome.identity.title))
             for name, claim in baseline_claims(outcome).items()
         },
     )
-
-
-def _entry_at(stage: Stage, outcome: Outcome) -> Entry | None:
-    """Where no model was asked, the entry is the same before and after verification."""
-    return (outcome.claim if stage == "before" else None) or outcome.entry
 
 
 def _fix_of(claim: Entry | None) -> str | None:
