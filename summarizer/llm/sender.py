@@ -124,7 +124,7 @@ class LiveSender(Sender):
 
     async def answered(self) -> None:
         self.has_answered = True
-        await self._throttle.lull()
+        await self._throttle.give_way()
 
     def failed(self, error: faults.AskFailed | StorageError) -> None:
         if isinstance(error, StorageError):  # Further replies would be paid for and then lost.

@@ -18,8 +18,7 @@ RATE_LIMIT_SECONDS = 120.0  # Most limits are by the minute, so two without a re
 OUTAGE_REQUESTS = 5  # Fewer failures may only be threads that the server chokes on.
 OUTAGE_TRIES = 3
 OUTAGE_SECONDS = 6.0
-LULL_SECONDS = 0.005
-LONGEST_WAIT_FOR_A_LULL = 0.2
+GIVE_WAY_SECONDS = 0.002
 REJECTIONS = 10
 
 
@@ -43,11 +42,12 @@ class Throttle:
         self._seconds_a_request = 60 / rpm if rpm else 0.0
         self._seconds_a_token = 60 / tpm if tpm else 0.0
         self._queue = asyncio.Lock()
+        self._landed = asyncio.Lock()
         self._changed = asyncio.Event()
         self._stopped = asyncio.Event()
         self._reason: SummarizeError | None = None
         self._in_flight = 0
-        self._next_start = self._last_traffic = 0.0
+        self._next_start = 0.0
         self._slowdowns = 0
         self._answered = False
         self._clear_trouble()
@@ -79,12 +79,11 @@ class Throttle:
         """Ends early when the run stops."""
         await _wait(self._stopped, seconds)
 
-    async def lull(self) -> None:
-        """Waits until no request has just left or landed. Replies often come in a burst, and the
-        freed slots should be filled before the replies are verified and stored."""
-        deadline = time.monotonic() + LONGEST_WAIT_FOR_A_LULL
-        while (wait := min(self._last_traffic + LULL_SECONDS, deadline) - time.monotonic()) > 0:
-            await asyncio.sleep(wait)
+    async def give_way(self) -> None:
+        """Lets replies go on one at a time, each after a short pause. They often land in a burst,
+        and the freed slots should be filled before the replies are verified and stored."""
+        async with self._landed:
+            await asyncio.sleep(GIVE_WAY_SECONDS)
 
     async def enter(self, *, tokens: int, first_try: bool, claim: Claim) -> Ticket:
         async with self._queue:
@@ -98,13 +97,11 @@ class Throttle:
                 self._changed.clear()
                 await _wait(self._changed, max(self._next_start - now, 0) or None)
             self._in_flight += 1
-            self._last_traffic = now
             self._next_start = now + max(self._seconds_a_request, tokens * self._seconds_a_token)
             return Ticket(first_try=first_try, slowdowns=self._slowdowns, alone=down)
 
     def leave(self) -> None:
         self._in_flight -= 1
-        self._last_traffic = time.monotonic()
         self._changed.set()
 
     def report(self, ticket: Ticket, fault: SummarizeError | None) -> None:
