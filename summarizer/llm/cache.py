@@ -15,6 +15,13 @@ from summarizer.llm.usage import Usage
 
 FORMAT_VERSION = 1
 DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+# Each reply is read once in a run, so diskcache's 96 MB of pages in memory would gain nothing.
+SETTINGS = {
+    "eviction_policy": "none",
+    "cull_limit": 0,
+    "sqlite_mmap_size": 0,
+    "sqlite_cache_size": 500,
+}
 R = TypeVar("R")
 
 
@@ -109,7 +116,7 @@ class ReplyCache:
         store = diskcache.Cache.__new__(diskcache.Cache)
         self._folder.mkdir(parents=True, exist_ok=True)
         self._store = store
-        store.__init__(self._folder, disk=TextOnly, eviction_policy="none", cull_limit=0)
+        store.__init__(self._folder, disk=TextOnly, **SETTINGS)
 
     def _set_aside(self) -> None:
         try:
