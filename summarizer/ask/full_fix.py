@@ -12,10 +12,12 @@ from summarizer.entry import WITH_FIX, Entry
 from summarizer.locate.weights import LocatorWeights
 from summarizer.verify.confirmation import confirming_words
 from summarizer.verify.doubts import (
+    ONLY_IN_ENGLISH,
     doubts_of_the_locator,
     doubts_of_the_model,
     doubts_on_confirmation,
 )
+from summarizer.verify.language import ENGLISH
 from summarizer.verify.verifier import Ruling, Verifier
 
 
@@ -84,11 +86,11 @@ def _with_status(
 
 
 def _doubted(verified: Verified, answer: FullAnswer, verifier: Verifier) -> Verified:
-    entry, located, language = verified.entry, verifier.located, verifier.language
-    doubts = (
-        *entry.doubts,
-        *doubts_of_the_locator(entry, located, language),
+    entry, located = verified.entry, verifier.located
+    raised = (
+        *doubts_of_the_locator(entry, located),
         *doubts_of_the_model(entry, answer.confidence),
-        *doubts_on_confirmation(entry, located, language),
+        *doubts_on_confirmation(entry, located),
     )
-    return replace(verified, entry=entry.but(doubts=doubts))
+    doubts = (d for d in raised if d.kind not in ONLY_IN_ENGLISH or verifier.language == ENGLISH)
+    return replace(verified, entry=entry.but(doubts=(*entry.doubts, *doubts)))

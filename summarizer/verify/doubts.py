@@ -19,6 +19,8 @@ LEAST_ODDS_OF_A_FIX = 0.5
 LEAST_ODDS_OF_THE_POST = 0.05
 # These doubt that the cited posts hold a fix at all. A fix's other doubts are about its wording.
 ABOUT_THE_POSTS = frozenset({"refuted", "no_fix", "other_post", "unsure"})
+# These rest on the lack of an English phrase, which means nothing in a thread in another language.
+ONLY_IN_ENGLISH = frozenset({"no_fix", "other_post", "unconfirmed"})
 
 
 def doubts_on_wording(
@@ -48,9 +50,8 @@ def doubt_on_translation(field: str) -> Doubt:
     return Doubt(field=field, kind="translated", text=text)
 
 
-def doubts_of_the_locator(entry: Entry, located: Located, language: str) -> Iterator[Doubt]:
-    """Where the thread's own conversation seems to tell another story. The locator reads English,
-    so in another `language` its silence means nothing."""
+def doubts_of_the_locator(entry: Entry, located: Located) -> Iterator[Doubt]:
+    """Where the thread's own conversation seems to tell another story."""
     number = entry.fix_posts[0]
     turn = located.turn(number)
     if turn is None or located.accepted in entry.fix_posts:
@@ -62,8 +63,6 @@ def doubts_of_the_locator(entry: Entry, located: Located, language: str) -> Iter
     if refutation := refutation_of(turn, located.turns):
         said = f"“{brief(refutation.text)}”"
         yield doubt("refuted", f"Post {refutation.post} seems to say that this failed: {said}")
-    elif language != ENGLISH:
-        return
     elif not turn.offered:
         yield doubt("no_fix", f"Post {number} seems to hold only a question or a debugging step.")
     elif located.not_a_question:
@@ -80,10 +79,10 @@ def doubts_of_the_model(entry: Entry, confidence: float | None) -> Iterator[Doub
         yield Doubt(field="fix", kind="unsure", text=text)
 
 
-def doubts_on_confirmation(entry: Entry, located: Located, language: str) -> Iterator[Doubt]:
+def doubts_on_confirmation(entry: Entry, located: Located) -> Iterator[Doubt]:
     said = [item for item in entry.evidence if item.field == "confirmation"]
     quotes = [item.quote for item in said]
-    if entry.confirmed_by != "asker" or language != ENGLISH:
+    if entry.confirmed_by != "asker":
         return
     if any(reports_success(quote) or language_of(quote) != ENGLISH for quote in quotes):
         return
