@@ -3,7 +3,7 @@
 import re
 
 from summarizer.entry import Entry
-from summarizer.locate.terms import ascii_words
+from summarizer.locate.terms import ascii_words, lowered
 from summarizer.thread import Thread
 
 WORD = re.compile(r"[^\W_]+")
@@ -23,7 +23,7 @@ STOP_WORDS = frozenset(
 
 def words_of(text: str) -> list[str]:
     """Each word once, in order of first use."""
-    text = text.lower().replace("’", "'")
+    text = lowered(text)
     if text.isascii():
         words = ascii_words(text, split_names=True)  # This is quicker than WORD.
     else:

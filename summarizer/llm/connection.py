@@ -1,7 +1,6 @@
 """One HTTP client for one endpoint: the only place that the API key reaches."""
 
 import asyncio
-import json
 import re
 from collections.abc import Callable
 from contextlib import ExitStack, aclosing
@@ -11,6 +10,7 @@ from typing import Any
 import aiohttp
 import httpx2
 import openai
+from pydantic_core import to_json
 
 from summarizer.errors import RunStopped, UsageError
 from summarizer.llm import embedded
@@ -101,8 +101,7 @@ class HttpConnection:
         return await probe(self, model) if self._endpoint.service == "other" else ServerFacts()
 
     async def send(self, body: dict[str, Any]) -> RawReply:
-        content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
-        raw = await self._call_api("/chat/completions", content, self._timeout)
+        raw = await self._call_api("/chat/completions", to_json(body), self._timeout)
         if self._endpoint.service == "embedded" and raw.failure == "unreachable":
             with self._server:  # As it closes, the server replaces this error with why it died.
                 raise RunStopped("The embedded model no longer answers. Run again to continue.")

@@ -36,7 +36,9 @@ LONGEST_REPAIR = 50_000  # Characters. Repair is slow, and an answer has a few t
 def parse_answer(content: str, request: Request[T], *, at_end: bool = False) -> T:
     """The last valid object wins. With `at_end`, only an object that ends the text counts."""
     text = _after_reasoning(content)
-    escaped = BACKSLASHES.sub(lambda found: _escaped(found, request), text)
+    escaped = text
+    if "\\" in text:
+        escaped = BACKSLASHES.sub(lambda found: _escaped(found, request), text)
     objects = list(_objects(escaped))
     if at_end:
         objects = [last for last in objects[-1:] if escaped.rstrip("` \r\n").endswith(last)]

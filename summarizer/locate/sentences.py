@@ -15,8 +15,10 @@ MIN_WRAPPED_CHARS = 40  # A shorter line was ended on purpose, not because it wa
 CARRIES_ON = re.compile(
     r"(?:in|of|for|to|with|and|or|but|at|on|by|as|from|that|which|where|while|instead|will|is|are)\s"
 )
+# A pattern that opens with one set of characters is searched for several times quicker.
 _SENTENCE_END = re.compile(
-    r"[.!?…]+[\"”’)]?\s+|[。！？]|\.(?=(?:The|This|It|If|I|You|So|But|Try|See) )"
+    r"[.!?…。！？](?:(?<=[。！？])|[.!?…]*[\"”’)]?\s+"
+    r"|(?<=\.)(?=(?:The|This|It|If|I|You|So|But|Try|See) ))"
 )
 _ABBREVIATION = re.compile(
     r"(?:(?<![\w.])(?:(?:[a-z]\.){1,3}[a-z]|eg|ie|vs|cf|al|approx|incl|excl|esp|wrt|aka|mrs?|dr|prof)"

@@ -24,6 +24,7 @@ NAME = re.compile(
     r"(?:\w+(?:_|::|\.(?=[a-zA-Z_]\w))\w+|[A-Za-z][a-z]+[A-Z]\w*|\w++\(\))"
 )
 _TERM = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
+_TYPOGRAPHIC_MARKS = "’‘“”…–—\xa0"
 _ASCII_WORDS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _ASCII_NAMES = bytes(code if _TERM.match(chr(code)) else ord(" ") for code in range(256))
 _STEMMER = Stemmer.Stemmer("english", 0)
@@ -40,6 +41,15 @@ def stem(word: str) -> str:
     return stemmed
 
 
+def lowered(text: str) -> str:
+    """Typographic marks become spaces, so that most English text is left for `ascii_words`."""
+    text = text.lower()
+    if not text.isascii():
+        for mark in _TYPOGRAPHIC_MARKS:
+            text = text.replace(mark, " ")
+    return text
+
+
 def ascii_words(text: str, *, split_names: bool = False) -> list[str]:
     """The runs of letters and digits in ASCII text, found several times quicker than by a pattern.
 
@@ -49,7 +59,7 @@ def ascii_words(text: str, *, split_names: bool = False) -> list[str]:
 
 
 def tokens_of(text: str) -> list[str]:
-    text = text.lower().replace("’", "'")
+    text = lowered(text)
     return ascii_words(text) if text.isascii() else _TERM.findall(text)
 
 

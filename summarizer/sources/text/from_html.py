@@ -39,7 +39,11 @@ def render(cooked: str, host: str, stash: CodeStash, repeats: Callable[[str], bo
     # By default, a blank line between two tags would shrink to one line break.
     everywhere = {BeautifulSoup.ROOT_TAG_NAME}
     soup = BeautifulSoup(
-        markup, "html.parser", multi_valued_attributes=None, preserve_whitespace_tags=everywhere
+        markup,
+        "html.parser",
+        multi_valued_attributes=None,
+        preserve_whitespace_tags=everywhere,
+        store_line_numbers=False,
     )
     return Renderer(host, stash, repeats).children(soup, 0)
 
