@@ -10,6 +10,7 @@ import sys
 import click
 
 from summarizer.errors import SummarizeError
+from summarizer.system.processor import collect_rarely
 
 # Each is `command` in the module of its name, imported on use so that `--help` stays quick.
 COMMANDS = {
@@ -63,6 +64,7 @@ def _escaped_as_in_json(error: UnicodeError) -> tuple[str, int]:
 
 
 def main() -> None:
+    collect_rarely()
     # Forum text holds characters that the terminal's encoding may lack. Python escapes those on
     # stderr, but in a form that would make the output of --json invalid.
     codecs.register_error("json", _escaped_as_in_json)

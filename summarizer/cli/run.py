@@ -32,11 +32,9 @@ def command(
     selection: "Selection", settings: Settings, dry_run: bool, strict: bool, as_json: bool
 ) -> None:
     """Summarise the threads in PATHS (files, folders, or - for standard input)."""
-    from summarizer.run.forking import collect_rarely
     from summarizer.run.selection import reading_dumps
 
     started = time.monotonic()
-    collect_rarely()
     with reading_dumps(selection, settings.cache, say, may_fork=True) as read:
         # These load while another process reads the dumps.
         from summarizer.cli.run_output import print_forecast, print_report

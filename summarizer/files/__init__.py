@@ -1,1 +1,1 @@
-"""Reading the user's files and a server's Retry-After, and writing files safely."""
+"""Reading the user's files, and writing them safely."""

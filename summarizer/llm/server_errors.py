@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from summarizer.errors import RunStopped, SummarizeError
-from summarizer.files.retry_after import retry_after
 from summarizer.llm import faults
 from summarizer.llm.raw import MOST_REPLY_MEGABYTES, RawReply, dig, dig_count
+from summarizer.system.retry_after import retry_after
 from summarizer.wording.printable import one_line
 
 QUOTED_CHARACTERS = 240

@@ -21,7 +21,8 @@ from summarizer.errors import RunStopped, ThreadFailed
 from summarizer.facts.families import shipped_families
 from summarizer.job import Job, Outcome, Recipe
 from summarizer.pipeline import prepare
-from summarizer.run.forking import can_fork, collect_rarely, fork
+from summarizer.system.forking import can_fork, fork
+from summarizer.system.processor import collect_rarely, usable_cores
 
 # Starting processes takes about a second, which fewer threads than this do not repay.
 MIN_FOR_PROCESSES = 200
@@ -183,8 +184,8 @@ def process_count(total: int | None) -> int:
     """How many processes are worth starting. 0 means one background thread instead."""
     if total is not None and total < MIN_FOR_PROCESSES:
         return 0
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores, MAX_PROCESSES) if cores and cores > 1 else 0
+    cores = usable_cores()
+    return min(cores, MAX_PROCESSES) if cores > 1 else 0
 
 
 def _pipe() -> tuple[IO[bytes], IO[bytes]]:

@@ -16,6 +16,7 @@ import pytest
 import summarizer
 from summarizer.kb import KnowledgeBase
 from summarizer.run.workers import MIN_FOR_PROCESSES
+from summarizer.system.processor import usable_cores
 from tests.builders import full_answer, make_topic, summarize, write_dump
 from tests.fake_server import DROP, STALL, FakeServer, completion, error, prompt_of
 
@@ -125,7 +126,7 @@ def test_after_kill_9_only_what_was_in_flight_is_paid_again(tmp_path):
             children = psutil.Process(process.pid).children()
             process.kill()
             process.communicate(timeout=60)  # The pipes close once the workers have gone too.
-            assert children or os.cpu_count() == 1
+            assert children or usable_cores() == 1
         assert summarize(path, *options(server)).returncode == 0
     assert stored() == total
     assert len(server.requests) <= total + 3 * CONCURRENCY

@@ -2,12 +2,10 @@ import random
 import socket
 import threading
 import time
-from email.utils import formatdate
 
 import pytest
 
 from summarizer.errors import RunStopped, ThreadFailed
-from summarizer.files.retry_after import retry_after
 from summarizer.llm import faults, sender, throttle
 from tests.fake_server import DROP, STALL, FakeServer, Response, completion, error, prompt_of
 from tests.llm.asking import GOOD, ask, in_turn, questions
@@ -197,14 +195,6 @@ def test_retry_after_is_honoured_on_a_server_error_too():
         assert ask(server).replies
     first, second = chat_times(server)
     assert second - first >= 0.3
-
-
-def test_every_form_of_wait_is_read():
-    date = formatdate(time.time() + 100, usegmt=True)
-    assert 60 < retry_after({"retry-after": date}) <= 100
-    resets = {"x-ratelimit-reset-tokens": "6m0.5s", "x-ratelimit-reset-requests": "9h"}
-    assert retry_after(resets | {"x-ratelimit-remaining-tokens": "0"}) == 360.5
-    assert retry_after(resets | {"retry-after": "nan"}) is None
 
 
 @pytest.mark.parametrize("limit", [{"rpm": 600}, {"tpm": 600 * (6 + 50)}])

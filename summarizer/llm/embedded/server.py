@@ -1,7 +1,6 @@
 """Starts and stops llama.cpp, in a process of its own so that its crash is not the run's."""
 
 import json
-import math
 import os
 import re
 import subprocess
@@ -13,9 +12,9 @@ from pathlib import Path
 from typing import IO
 
 from summarizer.errors import RunStopped
+from summarizer.system.processor import usable_cores
 
 CHILD = Path(__file__).with_name("child.py")
-CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 LOG_TAIL_BYTES = 16_384
 CAUSE_CHARACTERS = 200
 DYING_SECONDS = 0.5  # A process loses its port a moment before it can be seen to have ended.
@@ -45,7 +44,7 @@ _LOGGED_ERROR = re.compile(r"^[\d.]+ E (?:\w+ +)?(?:\w+: )*(.+)", re.MULTILINE)
 @contextmanager
 def serve(path: Path, *, slots: int, context: int) -> Iterator[str]:
     """Gives the OpenAI base URL of a server with `context` tokens for each of its `slots`."""
-    cores = usable_cores()
+    cores = usable_cores()  # By itself llama.cpp counts the host's, and crawls in a container.
     parameters = {
         **PARAMETERS,
         "model.path": str(path),
@@ -89,17 +88,6 @@ def serve(path: Path, *, slots: int, context: int) -> Iterator[str]:
         finally:
             child.kill()  # It holds nothing that needs saving.
             child.wait()
-
-
-def usable_cores() -> int:
-    """llama.cpp counts the host's cores, and crawls when a container grants fewer."""
-    cores = os.cpu_count() or 1
-    if hasattr(os, "sched_getaffinity"):
-        cores = len(os.sched_getaffinity(0))
-    with suppress(OSError, ValueError):  # No such file, or a quota of "max".
-        quota, period = map(int, CPU_QUOTA.read_text().split())
-        cores = min(cores, math.ceil(quota / period))
-    return cores
 
 
 def _cause(log: IO[bytes], exit_code: int) -> str:

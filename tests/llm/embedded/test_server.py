@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from summarizer.errors import RunStopped
-from summarizer.llm.embedded import serve, server
+from summarizer.llm.embedded import serve
 from tests.llm.embedded.checkpoints import call, write_model
 
 PARENT = """
@@ -142,12 +142,3 @@ def test_it_ignores_ctrl_c_but_dies_with_its_parent(model, workers):
         assert call(url, "/health") == {"status": "ok"}
         parent.kill()
         assert ends(child)
-
-
-def test_a_containers_quota_limits_the_threads(tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)), raising=False)
-    monkeypatch.setattr(server, "CPU_QUOTA", tmp_path / "cpu.max")
-    server.CPU_QUOTA.write_text("250000 100000\n")
-    assert server.usable_cores() == 3
-    server.CPU_QUOTA.write_text("max 100000\n")
-    assert server.usable_cores() == 64

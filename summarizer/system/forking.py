@@ -26,11 +26,6 @@ def fork() -> int:
     return os.fork()
 
 
-def collect_rarely() -> None:
-    """Most work here makes many small objects and few cycles, so the default pace is waste."""
-    gc.set_threshold(50_000, 20, 100)
-
-
 @contextmanager
 def forked_call(function: Callable[[], R]) -> Iterator[Callable[[], R]]:
     """Starts the call in a copy, and yields a function that waits for its result or error."""

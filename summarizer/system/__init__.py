@@ -1,0 +1,1 @@
+"""What the machine and the network allow: cores, forking, and how long a server asks to wait."""
