@@ -17,6 +17,7 @@ from summarizer.llm.client import Client
 from summarizer.llm.faults import AskFailed, CutOff, NotCached
 from summarizer.locate.locator import Located, locate
 from summarizer.score.confidence import score, signals_of
+from summarizer.sources import completed_from
 
 
 def prepare(job: Job, recipe: Recipe) -> Outcome:
@@ -25,7 +26,7 @@ def prepare(job: Job, recipe: Recipe) -> Outcome:
     # Read.
     thread = job.topic.to_thread()
     if job.stored:
-        thread = thread.completed_from(job.stored)
+        thread = completed_from(thread, job.stored)
     # Locate.
     located = locate(thread, weights)
     blank = blank_entry(located, recipe.provenance(thread), reader.fields)

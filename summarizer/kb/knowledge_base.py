@@ -21,7 +21,7 @@ from summarizer.kb.identities import closest_entry, forget
 from summarizer.kb.notes import Notes
 from summarizer.kb.reviews import Reviews
 from summarizer.kb.search import ranked_keys
-from summarizer.kb.withdrawals import Moment
+from summarizer.sources import Moment
 from summarizer.thread import Identity, Thread
 
 LOCK_NAME = "run.lock"

@@ -4,39 +4,12 @@ Dumps may be read in any order, so a withdrawal records how new its copy was. On
 copy brings the topic back, and a private copy that is older than the stored one changes nothing.
 """
 
-from dataclasses import dataclass
-from typing import Self
-
 from summarizer.kb import current
 from summarizer.kb.database import Database
 from summarizer.kb.documents import stored_thread
 from summarizer.kb.identities import closest_entry, forget, matching_rows
-from summarizer.thread import Identity, Thread
-
-
-@dataclass(frozen=True, slots=True)
-class Moment:
-    """When a copy of a topic was taken, as far as the copy tells."""
-
-    views: int | None
-    at: str | None  # The latest time that the copy mentions, in ISO form and UTC.
-
-    @classmethod
-    def of(cls, thread: Thread) -> Self:
-        times = (time for post in thread.posts for time in (post.created_at, post.updated_at))
-        return cls(thread.views, max(filter(None, times), default=None))
-
-    def is_after(self, other: "Moment") -> bool:
-        # A view count only rises, while the times go back when the last post is deleted.
-        if self.views and other.views and self.views != other.views:
-            return self.views > other.views
-        return bool(self.at and other.at and self.at > other.at)
-
-    def or_later(self, other: "Moment") -> "Moment":
-        return Moment(
-            max(filter(None, (self.views, other.views)), default=None),
-            max(filter(None, (self.at, other.at)), default=None),
-        )
+from summarizer.sources import Moment
+from summarizer.thread import Identity
 
 
 def withdraw(database: Database, identity: Identity, moment: Moment) -> bool:

@@ -3,14 +3,18 @@
 from summarizer.sources.discourse.export import topic_json
 from summarizer.sources.dump import Dump, scan
 from summarizer.sources.formats import with_addresses
+from summarizer.sources.joining import completed_from
+from summarizer.sources.moments import Moment
 from summarizer.sources.notices import Notice, describe_notices
 from summarizer.sources.topic import Topic, Withdrawal
 
 __all__ = [
     "Dump",
+    "Moment",
     "Notice",
     "Topic",
     "Withdrawal",
+    "completed_from",
     "describe_notices",
     "scan",
     "topic_json",

@@ -105,3 +105,11 @@ class Copy(NamedTuple):
             checked_at=self.latest_time(),
             first_post=self.identity().first_post or "",
         )
+
+
+def fullest_forum(*forums: str) -> str:
+    """The first that is known, with its subfolder if only another of them shows that."""
+    first = next(filter(None, forums), "")
+    if "/" in first:
+        return first
+    return next((forum for forum in forums if forum.startswith(f"{first}/")), first)

@@ -15,7 +15,7 @@ from summarizer.errors import StorageError, UsageError
 from summarizer.sources import limits
 from summarizer.sources.containers.contents import read_file
 from summarizer.sources.containers.files import File, open_files, shown_name
-from summarizer.sources.copies import Copy
+from summarizer.sources.copies import Copy, fullest_forum
 from summarizer.sources.discourse import Discourse
 from summarizer.sources.formats import FORMATS, Formats
 from summarizer.sources.interface import Found, Wanted
@@ -23,7 +23,6 @@ from summarizer.sources.json_values import as_forum
 from summarizer.sources.merging import merge, split_by_forum
 from summarizer.sources.notices import Notice, NoticeLog, describe_notices, too_many_posts
 from summarizer.sources.topic import Topic, Withdrawal, withdrawal_in
-from summarizer.thread import fullest_forum
 
 NOWHERE = -1
 CAUSES_NAMED = 5

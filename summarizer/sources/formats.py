@@ -22,9 +22,13 @@ WRAPPER_DEPTH = 7  # As deep as GraphQL goes: data.repository.discussions.edges[
 TOPIC_ID = re.compile(r'"topic(?:_id|Id)"\s*+:\s*+(\d{1,18})')
 
 
+def format_of(platform: str) -> type[Format]:
+    return FORMATS.get(platform, Format)
+
+
 def with_addresses(thread: Thread) -> Thread:
     """The thread with its URLs, which a knowledge base of format 1 did not store."""
-    return FORMATS.get(thread.platform, Format).with_addresses(thread)
+    return format_of(thread.platform).with_addresses(thread)
 
 
 class Formats:

@@ -34,6 +34,8 @@ class Format:
     has_bbcode: ClassVar[bool] = False
     # Where a site pins the accepted answer to the top, votes gather on it and give it away.
     votes_follow_marks: ClassVar[bool] = False
+    # Without numbers of their own, posts are numbered by position, which a deletion shifts.
+    posts_keep_numbers: ClassVar[bool] = False
 
     def __init__(self, wanted: Wanted) -> None:
         self.wanted = wanted

@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from summarizer.sources.copies import Copy, RawPost
-from summarizer.thread import Identity, fullest_forum
+from summarizer.sources.copies import Copy, RawPost, fullest_forum
+from summarizer.sources.moments import Moment
+from summarizer.thread import Identity
 
 Age = tuple[float, str]  # The view count, then the time of the last post.
 
@@ -171,17 +172,12 @@ def _lists_all_posts(copy: Copy) -> bool:
 
 def _barred(copies: list[Copy]) -> str:
     """A withdrawn topic is public again only if a copy that is surely newer shows it so."""
-
-    def is_after(public: Copy, barred: Copy) -> bool:
-        if public.views and barred.views and public.views != barred.views:
-            return public.views > barred.views
-        return "" < barred.checked_at < public.checked_at
-
-    public = {(it.views, it.checked_at): it for it in copies if not it.barred}.values()
+    public = {Moment(copy.views, copy.checked_at) for copy in copies if not copy.barred}
     standing = (
         copy.barred
         for copy in copies
-        if copy.barred and not any(is_after(other, copy) for other in public)
+        if copy.barred
+        and not any(moment.is_after(Moment(copy.views, copy.checked_at)) for moment in public)
     )
     return max(standing, default="")
 

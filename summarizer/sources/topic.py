@@ -9,8 +9,8 @@ from itertools import takewhile
 
 from summarizer.errors import ThreadFailed
 from summarizer.sources.copies import Copy, RawPost
-from summarizer.sources.formats import FORMATS, with_addresses
-from summarizer.sources.interface import Format
+from summarizer.sources.formats import format_of, with_addresses
+from summarizer.sources.joining import are_numbered_apart, completed_from
 from summarizer.sources.masking import count_masks, mask_secrets
 from summarizer.thread import Identity, Post, Thread, digest
 
@@ -98,7 +98,7 @@ class Topic:
     @property
     def votes_follow_marks(self) -> bool:
         """Whether `without_marks` hides the votes too."""
-        return FORMATS.get(self._copy.platform, Format).votes_follow_marks
+        return format_of(self._copy.platform).votes_follow_marks
 
     def has_tag(self, tags: Iterable[str]) -> bool:
         """Whether it has any of them, in any case."""
@@ -107,9 +107,9 @@ class Topic:
     def withdrawn_since(self, stored: Thread) -> tuple[int, ...]:
         """The stored posts that this copy shows to be hidden or deleted. It parses no HTML."""
         bare = with_addresses(self._thread([(post, "") for post in self._members_posts()]))
-        joined = bare.completed_from(stored)
+        joined = completed_from(bare, stored)
         withdrawn = set(joined.withdrawn)
-        if bare.is_numbered_apart_from(stored):
+        if are_numbered_apart(bare, stored):
             # A post with no address of its own may only have been edited, unless one is missing.
             suspects = (p for p in stored.posts if p.url or len(joined.posts) < len(stored.posts))
             withdrawn = {p.number for p in suspects if not any(map(p.is_same, joined.posts))}
@@ -124,7 +124,7 @@ class Topic:
         copy, posts = self._copy, self._members_posts()
         host = copy.forum.partition("/")[0]
         try:
-            texts = texts_of(posts, host, has_bbcode=FORMATS.get(copy.platform, Format).has_bbcode)
+            texts = texts_of(posts, host, has_bbcode=format_of(copy.platform).has_bbcode)
         except Exception as error:  # One post that upsets a parser must not end a forum's run.
             raise ThreadFailed(f"A post cannot be read ({type(error).__name__}).") from error
         return with_addresses(self._thread(list(zip(posts, texts, strict=True))))

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from summarizer.cli.main import cli
 from summarizer.errors import UsageError
-from summarizer.sources import limits, scan
+from summarizer.sources import completed_from, limits, scan
 from tests.builders import make_topic
 from tests.sources.other_sites import (
     ADVICE,
@@ -122,7 +122,7 @@ def test_a_deleted_reply_is_withdrawn_and_takes_no_other_with_it(source, deleted
     stored = topic().to_thread()
     del replies[deleted]
     write(source, replies, changed=changed)
-    joined = topic().to_thread().completed_from(stored)
+    joined = completed_from(topic().to_thread(), stored)
     assert [post.text for post in joined.replies] == list(replies.values())
     assert topic().withdrawn_since(stored) == (number,)
 
@@ -132,7 +132,7 @@ def test_an_older_dump_does_not_undo_a_newer_one(source):
     write(source, {6: ADVICE, 7: "Update the driver."}, changed=30)
     stored = topic().to_thread()
     write(source, {5: "Since deleted.", 6: ADVICE})
-    assert topic().to_thread().completed_from(stored).posts == stored.posts
+    assert completed_from(topic().to_thread(), stored).posts == stored.posts
     assert topic().withdrawn_since(stored) == ()
 
 
@@ -165,7 +165,7 @@ def test_an_older_dump_does_not_bring_back_a_deleted_last_reply(source):
     write(source, {5: "Reboot."}, changed=30)
     stored = topic().to_thread()
     write(source, {5: "Reboot.", 6: "Since deleted."})
-    assert topic().to_thread().completed_from(stored).posts == stored.posts
+    assert completed_from(topic().to_thread(), stored).posts == stored.posts
 
 
 @pytest.mark.parametrize(("old", "new"), ["ab", "ba"])

@@ -4,7 +4,7 @@ from itertools import permutations
 import pytest
 
 from summarizer.errors import UsageError
-from summarizer.sources import scan
+from summarizer.sources import completed_from, scan
 from tests.builders import make_topic, write_dump
 from tests.sources.reading import posts_of, read
 from tests.sources.test_merging import in_any_order, numbers, page
@@ -24,7 +24,7 @@ def across_runs(*dumps):
     stored = None
     for dump in dumps:
         [thread], _ = read(dump)
-        stored = thread.completed_from(stored) if stored else thread
+        stored = completed_from(thread, stored) if stored else thread
     return stored
 
 

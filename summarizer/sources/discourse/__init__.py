@@ -18,6 +18,7 @@ class Discourse(Format):
     topic_keys = ("post_stream", "postStream")
     post_keys = ("cooked", "raw", "post_number", "postNumber")
     has_bbcode = True
+    posts_keep_numbers = True
 
     def is_topic(self, value: Json) -> bool:
         return shapes.post_rows(value) is not None

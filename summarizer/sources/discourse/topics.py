@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator
 
 from summarizer.sources import limits
-from summarizer.sources.copies import MARKDOWN, TEXT, Copy
+from summarizer.sources.copies import MARKDOWN, TEXT, Copy, fullest_forum
 from summarizer.sources.discourse.address import forum_of_topic, stated_forum
 from summarizer.sources.discourse.export import EXPORT_KEY, EXPORT_VERSION
 from summarizer.sources.discourse.posts import as_slug, with_posts
@@ -20,7 +20,6 @@ from summarizer.sources.json_values import (
     as_time,
 )
 from summarizer.sources.notices import Notice, too_many_posts
-from summarizer.thread import fullest_forum
 
 
 def read_topic(value: Json, source: str) -> Iterator[Copy | Notice]:
