@@ -78,8 +78,9 @@ def _word(base: KnowledgeBase, articles: list[Article], model: Model) -> bool:
             base, articles, model, notify=say, progress=lambda total: progress_bar("Wording", total)
         )
     usage = report.usage
-    say(f"Articles  {report.worded:,} worded, {report.refused:,} texts refused by verification")
-    say(f"Requests  {usage.requests:,} sent, {usage.cache_hits:,} cache hits")
+    refused = counted(report.refused, "text")
+    say(f"Articles  {report.worded:,} worded, {refused} refused by verification")
+    say(f"Requests  {usage.requests:,} sent, {counted(usage.cache_hits, 'cache hit')}")
     say(f"Tokens    {usage.prompt_tokens:,} in, {usage.completion_tokens:,} out")
     say("Cost      " + ("unknown (give --price)" if usage.cost is None else f"${usage.cost:,.4f}"))
     for failure in report.failures[:FAILURES_SHOWN]:
@@ -107,7 +108,7 @@ def _print(articles: list[Article]) -> None:
     for article in articles[:ARTICLES_SHOWN]:
         click.echo(click.style(_line(article.title, WIDTH), bold=True))
         click.echo(
-            f"  {len(article.entries):,} threads: {article.confirmed:,} confirmed,"
+            f"  {counted(len(article.entries), 'thread')}: {article.confirmed:,} confirmed,"
             f" {article.suggested:,} suggested, {article.unresolved:,} open ({article.id})"
         )
         for remedy in article.remedies[:REMEDIES_SHOWN]:
@@ -119,7 +120,7 @@ def _print(articles: list[Article]) -> None:
         click.echo()
     threads = len({entry for article in articles for entry in article.entries})
     rest = f", of which {ARTICLES_SHOWN} are shown" if len(articles) > ARTICLES_SHOWN else ""
-    click.echo(f"{counted(len(articles), 'article')} from {threads:,} threads{rest}.")
+    click.echo(f"{counted(len(articles), 'article')} from {counted(threads, 'thread')}{rest}.")
     click.echo("--json gives everything, and `summarize export --format markdown` makes the pages.")
 
 

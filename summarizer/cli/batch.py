@@ -13,6 +13,7 @@ from summarizer.cli.progress import progress_bar, say
 from summarizer.cli.selection import selection_options
 from summarizer.errors import UsageError
 from summarizer.run.settings import Settings
+from summarizer.wording.counts import counted
 
 if TYPE_CHECKING:
     from summarizer.run.batch.rounds import Standing
@@ -112,15 +113,17 @@ def _say_what_is_left(standing: "Standing", *, offline: bool) -> None:
     files = ", ".join(standing.request_files)
     if standing.requests_written:
         say(
-            f"Wrote {standing.requests_written:,} requests to {files}. Run them, then repeat "
-            "this command with --results FILE."
+            f"Wrote {counted(standing.requests_written, 'request')} to {files}. Run them, then "
+            "repeat this command with --results FILE."
         )
     elif files:
         say(f"No request was written: {files} is empty.")
     if standing.waiting and standing.open_batches:
         say(
-            f"{standing.waiting:,} threads are waiting for {', '.join(standing.open_batches)}. "
+            f"{counted(standing.waiting, 'thread is', 'threads are')} waiting for "
+            f"{', '.join(standing.open_batches)}. "
             f"Run the command again{', online,' if offline else ''} to collect and price them."
         )
     elif standing.waiting and offline and not files:
-        say(f"{standing.waiting:,} threads need another round. Write it with --requests FILE.")
+        need = counted(standing.waiting, "thread needs", "threads need")
+        say(f"{need} another round. Write it with --requests FILE.")

@@ -10,6 +10,7 @@ from summarizer.cli.options import json_option, model_options
 from summarizer.cli.progress import progress_bar, say
 from summarizer.errors import UsageError
 from summarizer.run.settings import Settings
+from summarizer.wording.counts import counted
 
 if TYPE_CHECKING:
     from summarizer.evaluation.calibrate import Trial
@@ -69,7 +70,8 @@ def command(
         report = {"schema_version": 1, "out": str(out), "threads": len(trials), "failed": failed}
         click.echo(json.dumps(report | {"cost": usage.cost, "cross_validated": by_labeller}))
     else:
-        click.echo(f"Fitted on {len(trials) - failed:,} threads; {usage.requests:,} requests sent.")
+        sent = counted(usage.requests, "request")
+        click.echo(f"Fitted on {counted(len(trials) - failed, 'thread')}; {sent} sent.")
         for labeller, counts in by_labeller.items():
             click.echo(
                 f"Cross-validated, labelled by {labeller}: {counts['right']:,} of "
@@ -77,7 +79,7 @@ def command(
             )
         click.echo(f"Wrote {out}. Use it with --calibration {out}, or SUMMARIZE_CALIBRATION.")
     if failed:
-        say(f"{failed:,} threads failed and were left out of the confidence fit.")
+        say(f"The confidence fit leaves out {counted(failed, 'thread')} that failed.")
         raise SystemExit(1)
 
 

@@ -13,6 +13,7 @@ import click
 
 from summarizer.cli.options import COUNT, FOLDER, Amount, json_option
 from summarizer.cli.progress import progress_bar, say
+from summarizer.wording.counts import counted
 
 if TYPE_CHECKING:
     from summarizer.sources.fetch.sync import FetchReport
@@ -78,9 +79,8 @@ def _describe(report: "FetchReport", out: Path) -> str:
         "failed": len(report.failures),
     }
     others = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
-    lines = [
-        f"{report.forum}: {report.downloaded:,} downloaded{others}; {report.requests:,} requests."
-    ]
+    requests = counted(report.requests, "request")
+    lines = [f"{report.forum}: {report.downloaded:,} downloaded{others}; {requests}."]
     if report.failures or not report.complete:
         lines.append("Run the same command again for the rest.")
     return "\n".join([*lines, f"Next: summarize {shlex.quote(str(out))}"])

@@ -46,7 +46,7 @@ def print_forecast(forecast: Forecast, *, as_json: bool, batch: bool = False) ->
         f"{forecast.threads:,} read, {forecast.to_summarize:,} to summarise",
         {"unchanged": forecast.unchanged, "not matching": forecast.filtered_out},
     )
-    _row("Requests", f"{forecast.requests:,} to send, {forecast.cache_hits:,} cache hits")
+    _row("Requests", f"{forecast.requests:,} to send, {counted(forecast.cache_hits, 'cache hit')}")
     _row("Tokens", f"{forecast.prompt_tokens:,} in, about {forecast.completion_tokens:,} out")
     _row("Price", _money(forecast.cost, batch=batch))
     extra = f"Re-asks and the checks by {forecast.check}" if forecast.check else "Re-asks"
@@ -69,7 +69,7 @@ def print_suite(report: "SuiteBatchReport", *, as_json: bool) -> None:
         _row(
             "Threads", f"{report.threads:,} read, {report.ready:,} ready, {report.failed:,} failed"
         )
-        _row("Requests", f"{report.requests:,} answered, {report.cache_hits:,} cache hits")
+        _row("Requests", f"{report.requests:,} answered, {counted(report.cache_hits, 'cache hit')}")
         _row("Tokens", f"{report.prompt_tokens:,} in, {report.completion_tokens:,} out")
         _row("Cost", _money(report.cost, batch=True))
     _print_trouble(report)
@@ -110,7 +110,7 @@ def _print_totals(report: RunReport) -> None:
         _row("Masked", counted(report.masked, "secret or address", "secrets and addresses"))
     _row(
         "Requests",
-        f"{report.requests:,} sent, {report.cache_hits:,} cache hits",
+        f"{report.requests:,} sent, {counted(report.cache_hits, 'cache hit')}",
         {"overruled by verification": report.fallbacks},
     )
     _row("Tokens", f"{report.prompt_tokens:,} in, {report.completion_tokens:,} out")

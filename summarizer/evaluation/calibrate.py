@@ -19,6 +19,7 @@ from summarizer.locate.weights import LocatorWeights
 from summarizer.run.loop import work
 from summarizer.run.plan import Plan
 from summarizer.score.calibration import FORMAT_VERSION, Calibration, ConfidenceFit
+from summarizer.wording.counts import counted
 
 FOLDS = 5
 MIN_THREADS = 20
@@ -111,8 +112,9 @@ def calibrate(
     cases = [case for case in cases if case.label.has_fix is not None]
     if len(cases) < MIN_THREADS:
         raise UsageError(
-            f"Only {len(cases)} threads have a label or an accepted answer, and calibrating needs "
-            f"{MIN_THREADS}.\nReview more entries, then `summarize export --format suite`."
+            f"Only {counted(len(cases), 'thread has', 'threads have')} a label or an accepted "
+            f"answer, and calibrating needs {MIN_THREADS}.\n"
+            "Review more entries, then `summarize export --format suite`."
         )
     before, recipe = plan.recipe.calibration, plan.recipe
     examples = examples_of(cases)

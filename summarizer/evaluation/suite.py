@@ -178,7 +178,7 @@ def _from_marks(path: Path) -> Suite:
         ]
         if not cases:
             raise UsageError(
-                f"None of the {len(dump)} threads in {path} has an accepted answer. "
+                f"No thread in {path} has an accepted answer. "
                 f"Label some in {LABELS} and leave out --accepted."
             )
         return Suite(name=_name_of(path), cases=_in_order(cases), notices=tuple(dump.notices))

@@ -12,6 +12,7 @@ from summarizer.kb.knowledge_base import Stored
 from summarizer.run.plan import Plan
 from summarizer.run.selection import Selection
 from summarizer.sources import Dump, Topic
+from summarizer.wording.counts import counted
 
 
 @dataclass(slots=True)
@@ -96,7 +97,7 @@ def _name_other_writers(kb: KnowledgeBase, entry_ids: list[str], plan: Plan) -> 
     for model, count in kb.writers(entry_ids).most_common():
         if model not in (plan.recipe.model, "none"):
             plan.notify(
-                f"Warning: this run replaces {count:,} {'entry' if count == 1 else 'entries'} "
+                f"Warning: this run replaces {counted(count, 'entry', 'entries')} "
                 f"that {model} wrote. Its replies stay in the cache: to get the entries back at "
                 "no cost, run again with that --model, the same prompt, and --offline. To keep "
                 "both, use another --kb."

@@ -43,7 +43,7 @@ def test_the_command_asks_once_from_the_entries_and_the_wording_stays(kb, ids):
     (request,) = server.requests
     assert BEST in prompt_of(request) and "private remark" not in prompt_of(request)
     assert "$0.12" in first.stderr, first.stderr
-    assert "0 sent, 1 cache hits" in second.stderr
+    assert "0 sent, 1 cache hit\n" in second.stderr
     (article,) = json.loads(first.stdout)
     assert article["summary"] == "The batch does not fit in memory."
     remedy = article["remedies"][0]

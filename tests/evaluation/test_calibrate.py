@@ -59,7 +59,7 @@ def test_a_model_that_is_always_wrong_loses_its_confidence(tmp_path):
 def test_too_few_labels_are_refused(tmp_path):
     write_dump(tmp_path / "a.json", topic(1, accepted=3))
     result = summarize("calibrate", "a.json", "--model", "none")
-    assert (result.returncode, "Only 1 threads" in result.stderr) == (2, True)
+    assert (result.returncode, "Only 1 thread has" in result.stderr) == (2, True)
     assert not (tmp_path / "calibration.json").exists()
 
 

@@ -24,6 +24,7 @@ from summarizer.run.batch.files import Skipped, fatal_fault, results_in
 from summarizer.run.batch.ledger import Ledger, Submission
 from summarizer.run.batch.queue import Portion, RequestQueue
 from summarizer.run.plan import Plan
+from summarizer.wording.counts import counted
 
 SETTLE_SECONDS = 15.0  # For a batch whose creation went unanswered to show in the server's list.
 CREATE_TRIES = 4
@@ -87,7 +88,7 @@ class Remote:
             if not state.open:
                 self.stop = (
                     f"The cost cap is reached: ${state.spent:.4g} of ${cap:g} is used, "
-                    f"and {len(queue):,} requests are left."
+                    f"and {counted(len(queue), 'request is', 'requests are')} left."
                 )
             return False
         model = queue.first().model
@@ -139,7 +140,7 @@ class Remote:
             self._close(submission)
             raise
         else:
-            self._notify(f"Submitted {submission.batch_id}: {portion.lines:,} requests.")
+            self._notify(f"Submitted {submission.batch_id}: {counted(portion.lines, 'request')}.")
 
     def _create(self, submission: Submission) -> None:
         for tries in range(1, CREATE_TRIES + 1):

@@ -21,6 +21,7 @@ from summarizer.run.batch.remote import Remote, submitted_ids
 from summarizer.run.batch.sender import BatchSender
 from summarizer.run.loop import INTERRUPTED, Progress, Totals, work
 from summarizer.run.plan import Plan
+from summarizer.wording.counts import counted
 
 FIRST_POLL_SECONDS = 0.25
 LONGEST_POLL_SECONDS = 60.0
@@ -106,7 +107,7 @@ class Rounds:
             self.requests_written = wanted - len(self.queue)
             if self.queue:
                 raise RunStopped(
-                    f"The cost cap of ${cap:g} leaves out {len(self.queue):,} requests. "
+                    f"The cost cap of ${cap:g} leaves out {counted(len(self.queue), 'request')}. "
                     "Import the results of the others first, or raise --max-cost."
                 )
 
@@ -135,7 +136,8 @@ class Rounds:
             if not remote.released and remote.done != shown:
                 lines = sum(submission.lines for submission in self.ledger.state.open)
                 hint = " Ctrl-C is safe: the same command resumes." if shown is None else ""
-                self.plan.notify(f"Waiting: {remote.done:,} of {lines:,} requests done.{hint}")
+                requests = counted(lines, "request")
+                self.plan.notify(f"Waiting: {remote.done:,} of {requests} done.{hint}")
                 shown = remote.done
 
     def end_job(self) -> None:
