@@ -18,7 +18,7 @@ RATE_LIMIT_SECONDS = 120.0  # Most limits are by the minute, so two without a re
 OUTAGE_REQUESTS = 5  # Fewer failures may only be threads that the server chokes on.
 OUTAGE_TRIES = 3
 OUTAGE_SECONDS = 6.0
-GIVE_WAY_SECONDS = 0.002
+TURNS_TO_SEND = 20  # A request leaves within this many turns of the event loop.
 REJECTIONS = 10
 
 
@@ -80,10 +80,14 @@ class Throttle:
         await _wait(self._stopped, seconds)
 
     async def give_way(self) -> None:
-        """Lets replies go on one at a time, each after a short pause. They often land in a burst,
-        and the freed slots should be filled before the replies are verified and stored."""
+        """Lets replies go on one at a time, each after the work that is ready. They often land in
+        a burst, and the freed slots should be filled before the replies are verified and stored.
+
+        A timed pause would do that too, but it would cap the replies of a fast server.
+        """
         async with self._landed:
-            await asyncio.sleep(GIVE_WAY_SECONDS)
+            for _ in range(TURNS_TO_SEND):
+                await asyncio.sleep(0)
 
     async def enter(self, *, tokens: int, first_try: bool, claim: Claim) -> Ticket:
         async with self._queue:
