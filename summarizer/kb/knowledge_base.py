@@ -126,20 +126,16 @@ class KnowledgeBase:
         model. None keeps the stored value."""
         storing.update_details(self.database, entry_id, views, category, tags)
 
-    def withdraw(
-        self, identity: Identity, *, views: int | None = None, at: str | None = None
-    ) -> bool:
+    def withdraw(self, identity: Identity, moment: Moment) -> bool:
         """Unpublishes a private or deleted topic, and keeps its reviews. True if an entry left.
 
-        `views` and `at` are the view count and the latest time in the copy that shows this."""
+        `moment` is that of the copy which shows this."""
         with self.database.writing():
-            return withdrawals.withdraw(self.database, identity, Moment(views, at))
+            return withdrawals.withdraw(self.database, identity, moment)
 
-    def is_withdrawn(
-        self, identity: Identity, *, views: int | None = None, at: str | None = None
-    ) -> bool:
+    def is_withdrawn(self, identity: Identity, moment: Moment) -> bool:
         """Whether a public copy of a topic is no newer than the topic's withdrawal."""
-        return withdrawals.is_withdrawn(self.database, identity, Moment(views, at))
+        return withdrawals.is_withdrawn(self.database, identity, moment)
 
     def withdraw_posts(self, entry_id: str, numbers: Iterable[int]) -> None:
         """Holds back an entry that uses these posts, even if the run then fails to remake it."""

@@ -50,7 +50,7 @@ def find_backlog(
         kb = None  # With nothing to look up, the first request leaves sooner.
     old_copies, replaced = 0, []
     for place, topic in enumerate(dump):
-        if kb and kb.is_withdrawn(topic.identity, views=topic.views, at=topic.latest_time):
+        if kb and kb.is_withdrawn(topic.identity, topic.moment):
             old_copies += 1
             continue
         stored = kb.lookup(topic.identity) if kb else None
@@ -77,7 +77,7 @@ def _withdraw(dump: Dump, kb: KnowledgeBase) -> int:
     count = 0
     for withdrawal in dump.withdrawals:
         if not withdrawal.posts:
-            count += kb.withdraw(withdrawal.identity, views=withdrawal.views, at=withdrawal.at)
+            count += kb.withdraw(withdrawal.identity, withdrawal.moment)
         elif stored := kb.lookup(withdrawal.identity):
             kb.withdraw_posts(stored.entry_id, withdrawal.posts)
     return count

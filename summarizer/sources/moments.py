@@ -10,8 +10,8 @@ from summarizer.thread import Thread
 class Moment:
     """When a copy of a topic was taken, as far as the copy tells."""
 
-    views: int | None
-    at: str | None  # The latest time that the copy mentions, in ISO form and UTC.
+    views: int | None = None
+    at: str | None = None  # The latest time that the copy mentions, in ISO form and UTC.
 
     @classmethod
     def of(cls, thread: Thread) -> Self:

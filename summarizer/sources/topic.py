@@ -12,6 +12,7 @@ from summarizer.sources.copies import Copy, RawPost
 from summarizer.sources.formats import format_of, with_addresses
 from summarizer.sources.joining import are_numbered_apart, completed_from
 from summarizer.sources.masking import count_masks, mask_secrets
+from summarizer.sources.moments import Moment
 from summarizer.thread import Identity, Post, Thread, digest
 
 
@@ -20,8 +21,7 @@ class Withdrawal:
     """What a dump shows to have been taken back from a topic of which it has no public post."""
 
     identity: Identity
-    views: int | None
-    at: str | None  # The latest time that the copy mentions.
+    moment: Moment
     posts: tuple[int, ...] = ()  # Empty if it is the whole topic.
 
 
@@ -30,7 +30,8 @@ def withdrawal_in(copy: Copy) -> Withdrawal | None:
     if not (copy.barred or numbers):
         return None
     posts = () if copy.barred or 1 in numbers else numbers
-    return Withdrawal(Topic(copy).identity, copy.views, copy.latest_time() or None, posts)
+    topic = Topic(copy)
+    return Withdrawal(topic.identity, topic.moment, posts)
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,8 @@ class Topic:
         return self._copy.tags
 
     @property
-    def latest_time(self) -> str | None:
-        """The latest time that the copy mentions."""
-        return self._copy.latest_time() or None
+    def moment(self) -> Moment:
+        return Moment(self._copy.views, self._copy.latest_time() or None)
 
     @property
     def source(self) -> str:

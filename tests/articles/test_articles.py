@@ -8,6 +8,7 @@ from summarizer.articles.remedies import group_texts
 from summarizer.entry import Component
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.edits import Edit
+from summarizer.sources import Moment
 from tests.articles.samples import add
 from tests.kb.samples import seen
 
@@ -123,7 +124,7 @@ def test_rejected_withdrawn_and_held_back_entries_stay_out(kb):
     ids = [add(kb, topic, "Lower the batch size.") for topic in range(1, 6)]
     (before,) = load_articles(kb)
     kb.reviews.reject(*seen(kb, ids[0]))
-    kb.withdraw(kb.thread(ids[1]).identity)
+    kb.withdraw(kb.thread(ids[1]).identity, Moment())
     kb.withdraw_posts(ids[2], [2])
     assert load_article(kb, before.id).entries == tuple(ids[3:])
     (after,) = load_articles(kb, Filters(include_rejected=True, include_held=True))
@@ -139,7 +140,7 @@ def test_an_id_outlives_new_threads_filters_and_the_thread_that_founded_it(kb):
     for topic in (1, 2):
         add(kb, topic, "Lower the batch size.", error="RuntimeError: CUDA error: out of memory")
     assert len(load_article(kb, first.id).entries) == 4
-    kb.withdraw(kb.thread(founder).identity)
+    kb.withdraw(kb.thread(founder).identity, Moment())
     assert [article.id for article in load_articles(kb)] == [first.id]
     (solved,) = load_articles(kb, Filters(statuses=("confirmed",)))
     assert (solved.id, len(solved.entries)) == (first.id, 2)

@@ -13,6 +13,7 @@ from summarizer.kb import Filters
 from summarizer.kb.edits import Edit
 from summarizer.kb.embedding import embed_entries, outdated_keys
 from summarizer.kb.meanings import Meanings
+from summarizer.sources import Moment
 from tests.articles.samples import MEMORY, add
 from tests.builders import summarize
 from tests.kb.samples import seen
@@ -85,7 +86,7 @@ def test_runs_reviews_and_withdrawals_keep_the_index_true(indexed):
     indexed.reviews.edit(*seen(indexed, new), Edit(status="confirmed", fix=fix, fix_posts=(2,)))
     assert outdated_keys(indexed.database) == []
     assert 4 in topics(indexed, QUERY)
-    indexed.withdraw(indexed.thread(new).identity)
+    indexed.withdraw(indexed.thread(new).identity, Moment())
     assert topics(indexed, QUERY) == [1]
     assert not Meanings(indexed.database).vectors("fix", [4]).any()
 

@@ -5,6 +5,7 @@ import pytest
 from summarizer.kb import Filters
 from summarizer.kb.changed_posts import without_posts
 from summarizer.kb.edits import Edit
+from summarizer.sources import Moment
 from summarizer.thread import Identity
 from tests.builders import make_entry
 from tests.kb.samples import seen, solved_thread, store, store_solved
@@ -29,35 +30,37 @@ def approved(kb):
 
 
 def test_a_withdrawn_topic_leaves_once_and_keeps_its_review(kb, approved):
-    assert [kb.withdraw(THREAD.identity, views=55) for _ in range(2)] == [True, False]
+    assert [kb.withdraw(THREAD.identity, Moment(views=55)) for _ in range(2)] == [True, False]
     assert published(kb) == []
     assert [step.action for step in kb.reviews.history(approved)] == ["approved"]
 
 
 def test_only_a_newer_public_copy_brings_it_back_with_its_review(kb, approved):
-    kb.withdraw(THREAD.identity, views=55)
-    assert kb.is_withdrawn(THREAD.identity, views=50)
-    assert kb.is_withdrawn(THREAD.identity)
-    assert not kb.is_withdrawn(THREAD.identity, views=60)
+    kb.withdraw(THREAD.identity, Moment(views=55))
+    assert kb.is_withdrawn(THREAD.identity, Moment(views=50))
+    assert kb.is_withdrawn(THREAD.identity, Moment())
+    assert not kb.is_withdrawn(THREAD.identity, Moment(views=60))
     store_solved(kb, thread=replace(THREAD, views=60))
     assert published(kb) == [approved]
     assert kb.entry(approved).review.state == "approved"
 
 
 def test_an_older_private_copy_changes_nothing(kb, approved):
-    assert not kb.withdraw(THREAD.identity, views=5)
+    assert not kb.withdraw(THREAD.identity, Moment(views=5))
     assert published(kb) == [approved]
 
 
 def test_another_forums_topic_of_the_same_number_stays(kb, approved):
-    assert not kb.withdraw(replace(THREAD.identity, forum="other.example"))
+    assert not kb.withdraw(replace(THREAD.identity, forum="other.example"), Moment())
     assert published(kb) == [approved]
-    assert not kb.is_withdrawn(THREAD.identity)
+    assert not kb.is_withdrawn(THREAD.identity, Moment())
 
 
 def test_a_private_copy_that_is_read_first_bars_the_older_public_one(kb):
-    kb.withdraw(Identity(topic_id=1, forum="forum.example", title="A private title"), views=55)
-    assert kb.is_withdrawn(THREAD.identity, views=50)
+    kb.withdraw(
+        Identity(topic_id=1, forum="forum.example", title="A private title"), Moment(views=55)
+    )
+    assert kb.is_withdrawn(THREAD.identity, Moment(views=50))
     assert kb.database.rows("SELECT title FROM withdrawals") == [("",)]
 
 

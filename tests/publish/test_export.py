@@ -15,7 +15,7 @@ from summarizer.fields.declared import DeclaredField
 from summarizer.kb.edits import Edit
 from summarizer.publish.rows import CELL_LIMIT
 from summarizer.publish.site import indexes
-from summarizer.sources import scan
+from summarizer.sources import Moment, scan
 from tests.builders import PROVENANCE
 
 RELEASED_HEADER = (
@@ -92,7 +92,7 @@ def test_what_the_forum_took_back_leaves_every_format(kb, add, run, kind):
     for entry in entries:
         kb.reviews.approve(entry.id, revision(kb, entry))
     run("export", "--format", kind, "--out", "out/x")
-    kb.withdraw(kb.thread(entries[1].id).identity)
+    kb.withdraw(kb.thread(entries[1].id).identity, Moment())
     kb.withdraw_posts(entries[2].id, [2])
     run("export", "--format", kind, "--out", "out/x")
     written = "".join(path.read_text() for path in Path("out").rglob("*") if path.is_file())

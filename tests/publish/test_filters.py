@@ -6,6 +6,7 @@ import pytest
 from summarizer.entry import Doubt
 from summarizer.errors import UsageError
 from summarizer.fields.declared import DeclaredField
+from summarizer.sources import Moment
 from tests.builders import summarize
 
 DOUBT = Doubt(field="fix", kind="reversed", text="The post may say the opposite of “Restart”.")
@@ -86,7 +87,7 @@ def test_a_filter_that_matches_nothing_leaves_the_earlier_export(kb, entries, ru
 
 def test_a_filter_whose_only_entry_is_withdrawn_still_unpublishes_it(kb, entries, run):
     run("export", "--format", "markdown", "--doubted")
-    kb.withdraw(kb.thread(entries[0].id).identity)
+    kb.withdraw(kb.thread(entries[0].id).identity, Moment())
     run("export", "--format", "markdown", "--doubted")
     assert not any(b"Restart" in data for data in files_under("kb-markdown").values())
 

@@ -6,6 +6,7 @@ import pytest
 
 from summarizer.entry import Doubt
 from summarizer.kb.edits import Edit
+from summarizer.sources import Moment
 from tests.kb.samples import seen, solved_thread, store_solved, with_reply
 from tests.review.pages import decide, listed, soup, submit
 
@@ -106,7 +107,7 @@ def test_blind_mode_offers_no_entry_whose_text_was_shown(client, kb, ids):
 
 
 def test_withdrawn_topic_is_out_of_every_page(client, kb, ids):
-    kb.withdraw(solved_thread(2).identity)
+    kb.withdraw(solved_thread(2).identity, Moment())
     assert listed(client, "state=all") == [1, 3, 4]
     assert "0 of 3 reviewed" in soup(client.get("/")).text
     assert client.get(f"/entry/{ids[2]}").status_code == 410

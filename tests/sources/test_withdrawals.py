@@ -113,8 +113,8 @@ def test_a_withdrawn_topic_is_reported_with_its_moment(scanned, record, views, a
         topics, [withdrawal] = scanned(*items)
         assert (topics, withdrawal.posts) == ([], ())
         assert withdrawal.identity.matches(public.identity)
-        assert withdrawal.at.startswith(at)
-    assert scanned(record)[1][0].views == views
+        assert withdrawal.moment.at.startswith(at)
+    assert scanned(record)[1][0].moment.views == views
 
 
 def test_a_topic_made_public_again_is_read(scanned):

@@ -8,6 +8,7 @@ from summarizer.articles import load_articles
 from summarizer.entry import Doubt, Evidence
 from summarizer.fields.declared import DeclaredField
 from summarizer.publish.site import article_page, writing
+from summarizer.sources import Moment
 from tests.builders import make_topic, summarize, write_dump
 from tests.publish.site.invented import MEMORY, mkdocs_build
 
@@ -136,7 +137,7 @@ def test_edited_settings_and_pages_are_kept_with_a_warning(kb, add, run, monkeyp
     edited = [SITE / "mkdocs.yml", SITE / "docs" / "entries" / f"{entry.id}.md"]
     for path in edited:
         path.write_text("site_name: Ours\n")
-    kb.withdraw(kb.thread(entry.id).identity)
+    kb.withdraw(kb.thread(entry.id).identity, Moment())
     add(2, MEMORY)
     result = summarize("export", "--format", "markdown")
     assert result.returncode == 0
