@@ -4,18 +4,18 @@ from dataclasses import replace
 
 from summarizer.sources.copies import fullest_forum
 from summarizer.sources.formats import format_of
-from summarizer.sources.moments import Moment
+from summarizer.sources.moments import Moment, has_more_views
 from summarizer.thread import Thread
 
 
 def completed_from(fresh: Thread, stored: Thread) -> Thread:
     """A partial or older copy loses nothing, and brings back nothing that has been deleted."""
-    now, then = Moment.of(fresh), Moment.of(stored)
     if are_numbered_apart(fresh, stored):
+        now, then = Moment.of(fresh), Moment.of(stored)
         # A part of a thread may end earlier than the stored copy, however many views it has.
         is_older = then.is_after(now) or (then.ends_later_than(now) and not fresh.complete)
         return replace(_reread(stored, fresh), masked=fresh.masked) if is_older else fresh
-    if then.has_more_views_than(now):
+    if has_more_views(stored.views, fresh.views):
         return replace(_joined(_reread(stored, fresh), fresh), masked=fresh.masked)
     return _joined(fresh, stored)
 
@@ -53,7 +53,7 @@ def _joined(newer: Thread, older: Thread) -> Thread:
     # A post that the copy should have had, and lacks, was deleted. If a complete copy only ends
     # early, it may have been taken before the post was written.
     known_up_to = newer.posts[-1].number if newer.complete else newer.whole_up_to
-    if newer.complete and Moment.of(newer).has_more_views_than(Moment.of(older)):
+    if newer.complete and has_more_views(newer.views, older.views):
         known_up_to = older.posts[-1].number
     marked = any(post.accepted for post in newer.posts)
     for old in older.posts:

@@ -173,12 +173,8 @@ def _lists_all_posts(copy: Copy) -> bool:
 def _barred(copies: list[Copy]) -> str:
     """A withdrawn topic is public again only if a copy that is surely newer shows it so."""
     public = {Moment(copy.views, copy.checked_at) for copy in copies if not copy.barred}
-    standing = (
-        copy.barred
-        for copy in copies
-        if copy.barred
-        and not any(moment.is_after(Moment(copy.views, copy.checked_at)) for moment in public)
-    )
+    barred = ((copy.barred, Moment(copy.views, copy.checked_at)) for copy in copies if copy.barred)
+    standing = (cause for cause, then in barred if not any(now.is_after(then) for now in public))
     return max(standing, default="")
 
 

@@ -6,6 +6,11 @@ from typing import Self
 from summarizer.thread import Thread
 
 
+def has_more_views(views: int | None, other: int | None) -> bool:
+    """False where either count is unknown."""
+    return bool(views and other and views > other)
+
+
 @dataclass(frozen=True, slots=True)
 class Moment:
     """When a copy of a topic was taken, as far as the copy tells."""
@@ -20,12 +25,9 @@ class Moment:
 
     def is_after(self, other: "Moment") -> bool:
         """A view count only rises, while the times go back when the last post is deleted."""
-        if other.has_more_views_than(self):
+        if has_more_views(other.views, self.views):
             return False
-        return self.has_more_views_than(other) or self.ends_later_than(other)
-
-    def has_more_views_than(self, other: "Moment") -> bool:
-        return bool(self.views and other.views and self.views > other.views)
+        return has_more_views(self.views, other.views) or self.ends_later_than(other)
 
     def ends_later_than(self, other: "Moment") -> bool:
         return bool(self.at and other.at and self.at > other.at)
