@@ -18,7 +18,7 @@ RATE_LIMIT_SECONDS = 120.0  # Most limits are by the minute, so two without a re
 OUTAGE_REQUESTS = 5  # Fewer failures may only be threads that the server chokes on.
 OUTAGE_TRIES = 3
 OUTAGE_SECONDS = 6.0
-TURNS_TO_SEND = 20  # A request leaves within this many turns of the event loop.
+TURNS_TO_SEND = 20  # Sending a request takes several turns of the event loop.
 REJECTIONS = 10
 
 

@@ -63,7 +63,11 @@ def test_an_accepted_post_that_the_dump_lacks_makes_no_label():
 
 @pytest.mark.parametrize(
     ("path", "accepted", "advice"),
-    [("d", False, "add --accepted"), ("d", True, "No thread in"), ("gone", True, "not exist")],
+    [
+        ("d", False, "add --accepted"),
+        ("d", True, "No thread in d has an accepted answer"),
+        ("gone", True, "not exist"),
+    ],
 )
 def test_what_is_no_suite_gets_advice(path, accepted, advice):
     write_dump(Path("d/a.json"), make_topic(*POSTS))

@@ -72,9 +72,9 @@ def headline(study: Study) -> Iterator[str]:
         whole = study.by and not study.only_families
         subject = counted(overall.threads, "thread") if whole else f"those {overall.threads:,}"
         yield (
-            f"Of {subject}, {overall.resolved:,} {'is' if overall.resolved == 1 else 'are'} "
+            f"Of {subject}, {counted(overall.resolved, 'is', 'are')} "
             f"resolved ({share_text(overall.resolved, overall.threads)}) and "
-            f"{overall.suggested:,} {'has' if overall.suggested == 1 else 'have'} an unconfirmed "
+            f"{counted(overall.suggested, 'has', 'have')} an unconfirmed "
             f"fix ({share_text(overall.suggested, overall.threads)})."
         )
     elif study.by:
