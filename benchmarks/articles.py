@@ -18,9 +18,8 @@ from invented_remedies import FITTING, HELD_OUT
 from search import build, random_index
 
 from summarizer.articles.remedies import group_texts
+from summarizer.embedding import Embed, install, installed_model
 from summarizer.kb import KnowledgeBase
-from summarizer.meaning.install import install
-from summarizer.meaning.model import Embed, installed_model
 
 
 def pairs_found(errors: dict[str, list[list[str]]], embed: Embed | None) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from bs4 import BeautifulSoup
 
 from summarizer.ask.answers import Answer, FullAnswer, with_declared
-from summarizer.fields.declared import DeclaredField
+from summarizer.declared_fields import DeclaredField
 
 MODEL = "gpt-4o-mini"
 TASK_FILE = "task.json"

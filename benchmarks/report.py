@@ -17,10 +17,10 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import STATUSES, WITH_FIX, Component, Entry, ErrorLine, Evidence, Provenance
 from summarizer.facts.columns import with_columns
 from summarizer.facts.signatures import signature
-from summarizer.fields.declared import DeclaredField
 from summarizer.kb import KnowledgeBase
 from summarizer.thread import Post, Thread
 

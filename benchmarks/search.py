@@ -18,13 +18,12 @@ from pathlib import Path
 
 import numpy as np
 
+from summarizer.embedding import install, installed_model
 from summarizer.entry import WITH_FIX, Entry, ErrorLine, Provenance
 from summarizer.facts.signatures import signature
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.article_store import ArticleStore
 from summarizer.kb.meanings import VECTOR_BYTES, Meanings, texts_of
-from summarizer.meaning.install import install
-from summarizer.meaning.model import installed_model
 from summarizer.review.app import create_app
 from summarizer.thread import Post, Thread
 

@@ -15,11 +15,11 @@ from pathlib import Path
 from real_suites import FITTED, add_data_option
 
 import summarizer
+from summarizer.embedding import install
 from summarizer.entry import Entry
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.embedding import embed_entries, outdated_keys
 from summarizer.kb.meanings import Meanings
-from summarizer.meaning.install import install
 
 THREADS = 1861  # Those that have a query, and others drawn at random.
 ERROR_LINE = re.compile(r"\w*(?:Error|Exception): .{15,250}")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from summarizer.articles.article import Article, Finding, Link, Remedy
 from summarizer.articles.remedies import group_alike, group_texts
 from summarizer.articles.wordings import Wording, with_wording
+from summarizer.declared_fields import DIAGNOSIS
 from summarizer.entry import STATUSES, WITH_FIX, Entry
 from summarizer.facts.versions import versions_of
-from summarizer.fields.shipped import DIAGNOSIS
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.article_store import ArticleStore, Outline
 from summarizer.locate.roles import without_solved_mark

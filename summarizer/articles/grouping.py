@@ -11,7 +11,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from summarizer.meaning.model import Vectors
+    from summarizer.embedding import Vectors
 
 SPOKESMEN = 4  # The first members of a group, with which newcomers are compared.
 CANDIDATES = 6  # Groups proposed by shared words, and as many by meaning.

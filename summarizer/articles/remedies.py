@@ -13,7 +13,7 @@ from summarizer.locate.directions import Advice, read_advice
 from summarizer.locate.links import URL
 
 if TYPE_CHECKING:
-    from summarizer.meaning.model import Vectors
+    from summarizer.embedding import Vectors
 
 MOST_CHARACTERS = 600
 # A word outside the main clause counts for less, since reasons and examples stand there.

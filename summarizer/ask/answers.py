@@ -19,8 +19,8 @@ from pydantic import (
     model_validator,
 )
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Status
-from summarizer.fields.declared import DeclaredField
 
 _NOTHING = ("", "null", "none", "n/a", "unknown")
 _DECLARED = TypeAdapter(tuple[DeclaredField, ...])

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pydantic import ValidationError
 
 from summarizer.ask.answers import FullAnswer
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Entry
-from summarizer.fields.declared import DeclaredField
-from summarizer.wording.faults import first_fault
+from summarizer.messages import first_fault
 
 # These keep a schema within what Azure, the strictest of the servers, accepts.
 MOST_FIELDS = 50

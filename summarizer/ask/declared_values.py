@@ -7,8 +7,8 @@ from dataclasses import replace
 from summarizer.ask.answers import Answer, is_nothing
 from summarizer.ask.drafting import with_warning
 from summarizer.ask.verified import Verified
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Doubt, Entry, FieldValue
-from summarizer.fields.declared import DeclaredField
 from summarizer.verify.verifier import Verifier
 
 

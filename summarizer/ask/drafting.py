@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import CitedField, Entry, Evidence, Provenance, Status
 from summarizer.facts.environment import find_environment
 from summarizer.facts.error_lines import find_errors
-from summarizer.fields.declared import DeclaredField
 from summarizer.locate.attempts import failed_attempts
 from summarizer.locate.excerpts import plain, shortened
 from summarizer.locate.locator import Located

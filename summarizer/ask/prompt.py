@@ -14,12 +14,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from summarizer.ask.answers import Answer, FullAnswer, GuidedAnswer, with_declared
 from summarizer.ask.declarations import EXAMPLE, described, read_declarations
+from summarizer.declared_fields import DeclaredField
 from summarizer.errors import UsageError
-from summarizer.fields.declared import DeclaredField
 from summarizer.files.reading import read_text
 from summarizer.llm.request import Message, Role
+from summarizer.messages import first_fault
 from summarizer.thread import digest
-from summarizer.wording.faults import first_fault
 
 Mode = Literal["full", "guided"]
 FIRST_FULL = "full@1"

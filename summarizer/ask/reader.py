@@ -12,9 +12,9 @@ from summarizer.ask.drafting import with_warning
 from summarizer.ask.extract import extract
 from summarizer.ask.prompt import Prompt, shipped_fields
 from summarizer.ask.verified import Verified
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Entry
 from summarizer.errors import ThreadFailed
-from summarizer.fields.declared import DeclaredField
 from summarizer.llm.faults import CutOff
 from summarizer.llm.request import Message, Request
 from summarizer.llm.tokens import Vocabulary

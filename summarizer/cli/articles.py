@@ -19,9 +19,8 @@ from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.article_store import ArticleStore
 from summarizer.llm.model import Model, choose_model
 from summarizer.llm.settings import ModelSettings
+from summarizer.messages import counted, without_controls
 from summarizer.run.settings import Settings
-from summarizer.wording.counts import counted
-from summarizer.wording.printable import without_controls
 
 ARTICLES_SHOWN = 20
 REMEDIES_SHOWN = 3

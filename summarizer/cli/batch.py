@@ -12,8 +12,8 @@ from summarizer.cli.options import json_option, model_options, option
 from summarizer.cli.progress import progress_bar, say
 from summarizer.cli.selection import selection_options
 from summarizer.errors import UsageError
+from summarizer.messages import counted
 from summarizer.run.settings import Settings
-from summarizer.wording.counts import counted
 
 if TYPE_CHECKING:
     from summarizer.run.batch.rounds import Standing

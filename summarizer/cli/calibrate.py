@@ -9,8 +9,8 @@ import click
 from summarizer.cli.options import json_option, model_options
 from summarizer.cli.progress import progress_bar, say
 from summarizer.errors import UsageError
+from summarizer.messages import counted
 from summarizer.run.settings import Settings
-from summarizer.wording.counts import counted
 
 if TYPE_CHECKING:
     from summarizer.evaluation.calibrate import Trial

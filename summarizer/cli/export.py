@@ -12,8 +12,8 @@ from summarizer.cli.progress import progress_bar, say
 from summarizer.errors import UsageError
 from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
+from summarizer.messages import counted
 from summarizer.publish.rows import write_csv, write_jsonl
-from summarizer.wording.counts import counted
 
 
 @click.command("export")

@@ -13,7 +13,7 @@ import click
 
 from summarizer.cli.options import COUNT, FOLDER, Amount, json_option
 from summarizer.cli.progress import progress_bar, say
-from summarizer.wording.counts import counted
+from summarizer.messages import counted
 
 if TYPE_CHECKING:
     from summarizer.sources.fetch.sync import FetchReport

@@ -9,11 +9,11 @@ import click
 
 from summarizer.cli.options import json_option, kb_option
 from summarizer.cli.progress import duration, progress_bar, say
+from summarizer.embedding import install, is_installed
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.embedding import embed_entries, outdated_keys
 from summarizer.kb.meanings import FILE_NAME
-from summarizer.meaning.install import install, is_installed
-from summarizer.wording.counts import counted
+from summarizer.messages import counted
 
 SUGGESTED = ".index-suggested"
 

@@ -9,8 +9,8 @@ import sys
 
 import click
 
+from summarizer.cores import collect_rarely
 from summarizer.errors import SummarizeError
-from summarizer.system.processor import collect_rarely
 
 # Each is `command` in the module of its name, imported on use so that `--help` stays quick.
 COMMANDS = {

@@ -9,11 +9,10 @@ import click
 
 from summarizer.cli.progress import duration, say
 from summarizer.entry import Entry
+from summarizer.messages import counted, without_controls
 from summarizer.run.forecast import EMBEDDED_SECONDS, SERVER_SECONDS, Forecast
 from summarizer.run.report import RunReport
 from summarizer.thread import lines_of
-from summarizer.wording.counts import counted
-from summarizer.wording.printable import without_controls
 
 if TYPE_CHECKING:
     from summarizer.run.batch.jobs import SuiteBatchReport

@@ -16,8 +16,8 @@ from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.words import words_of
+from summarizer.messages import without_controls
 from summarizer.thread import lines_of
-from summarizer.wording.printable import without_controls
 
 COLOURS = {"confirmed": "green", "suggested": "blue", "unresolved": "yellow"}
 OPTION = re.compile(r"--?|--?[a-z][\w-]*(?:=.*)?", re.DOTALL)

@@ -16,10 +16,10 @@ from summarizer.evaluation.suite import LabelledTopic
 from summarizer.job import Job, Outcome
 from summarizer.llm.usage import Usage
 from summarizer.locate.weights import LocatorWeights
+from summarizer.messages import counted
 from summarizer.run.loop import work
 from summarizer.run.plan import Plan
 from summarizer.score.calibration import FORMAT_VERSION, Calibration, ConfidenceFit
-from summarizer.wording.counts import counted
 
 FOLDS = 5
 MIN_THREADS = 20

@@ -14,7 +14,7 @@ from summarizer.evaluation.measures import FIELD_PREFIX, STAGES, Stage, compared
 from summarizer.evaluation.saved import SavedRun, SavedThread
 from summarizer.evaluation.statistics import paired_p_values
 from summarizer.evaluation.suite import CaseKey, Suite
-from summarizer.wording.counts import counted
+from summarizer.messages import counted
 
 SIGNIFICANCE = 0.05
 # On a large suite the test finds losses too small to matter, and these do not fail the gate.

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.evaluation.field_scores import disallowed
 from summarizer.evaluation.label_file import refuse
 from summarizer.evaluation.saved import SavedRun, field_digests
 from summarizer.evaluation.suite import Suite
-from summarizer.fields.declared import DeclaredField
 
 
 def check_fields(

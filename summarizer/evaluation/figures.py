@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
+from summarizer.declared_fields import DeclaredField, FieldType
 from summarizer.entry import STATUSES, Frozen
 from summarizer.evaluation import statistics
 from summarizer.evaluation.baselines import BASELINES
@@ -12,7 +13,6 @@ from summarizer.evaluation.labels import Labeller
 from summarizer.evaluation.measures import FIELD_PREFIX, MEASURES, Scores, Stage
 from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.statistics import Bin, Figure
-from summarizer.fields.declared import DeclaredField, FieldType
 
 LABELLERS = {
     "people": "labelled by people",

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.evaluation.judge import judge_threads
 from summarizer.evaluation.saved import SavedRun, saved_thread, without_folder
 from summarizer.evaluation.scoring import Scored, score_thread
 from summarizer.evaluation.suite import Suite
-from summarizer.fields.declared import DeclaredField
 from summarizer.job import Job, Outcome
 from summarizer.llm.model import Model
 from summarizer.llm.usage import Usage

@@ -12,7 +12,7 @@ from summarizer.evaluation.measures import FIELD_PREFIX
 from summarizer.evaluation.report import EvalReport
 from summarizer.evaluation.scoring import Scored
 from summarizer.files.atomic import atomic_file
-from summarizer.wording.counts import counted
+from summarizer.messages import counted
 
 POST_CHARACTERS = 20_000
 LEAST_FIELD_SCORE = 0.5  # Text that shares fewer of the label's words is shown as a miss.

@@ -1,11 +1,11 @@
 """The result of an eval as data: what `--json` prints, and what the other forms are made from."""
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Frozen
 from summarizer.evaluation.compare import Comparison, compare
 from summarizer.evaluation.figures import Block, blocks_of, pooled_blocks
 from summarizer.evaluation.harness import Evaluation, SuiteRun
 from summarizer.evaluation.saved import SavedRun
-from summarizer.fields.declared import DeclaredField
 from summarizer.llm.usage import Usage
 
 REGRESSION = 3

@@ -13,8 +13,8 @@ from summarizer.evaluation.measures import FIELD_PREFIX, Scores, Stage, compared
 from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.suite import DIGEST_LENGTH, CaseKey
 from summarizer.files.atomic import atomic_file
+from summarizer.messages import first_fault
 from summarizer.thread import digest
-from summarizer.wording.faults import first_fault
 
 FORMAT = "summarize-eval"
 VERSION = 1

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import WITH_FIX, Entry
 from summarizer.evaluation.baselines import baseline_claims
 from summarizer.evaluation.field_scores import score_fields
@@ -10,7 +11,6 @@ from summarizer.evaluation.labels import Label, facts_kept, is_right
 from summarizer.evaluation.measures import BY_NAME, Scores, Stage
 from summarizer.evaluation.overlap import rouge, same_cause
 from summarizer.evaluation.suite import LabelledTopic
-from summarizer.fields.declared import DeclaredField
 from summarizer.job import Outcome
 
 DIGITS = 3  # Scores are rounded at once, so that an unchanged run equals its saved copy.

@@ -6,7 +6,7 @@ from summarizer.evaluation.figures import LABELLERS, OUTCOMES, Block, FieldFigur
 from summarizer.evaluation.measures import MEASURES, Measure, measure_named
 from summarizer.evaluation.report import EvalReport, SuiteReport
 from summarizer.evaluation.statistics import Figure
-from summarizer.wording.counts import counted
+from summarizer.messages import counted
 
 Table = list[list[str]]  # The first row is the heading.
 

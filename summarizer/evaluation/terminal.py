@@ -7,8 +7,7 @@ from summarizer.evaluation import tables
 from summarizer.evaluation.compare import Comparison, ThreadChange
 from summarizer.evaluation.figures import Block
 from summarizer.evaluation.report import EvalReport, SuiteReport
-from summarizer.wording.counts import counted
-from summarizer.wording.printable import printable
+from summarizer.messages import counted, printable
 
 WIDTH = 80
 THREADS_SHOWN = 10

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pydantic import TypeAdapter
 
-from summarizer.fields.declared import DeclaredField
+from summarizer.declared_fields import DeclaredField
 from summarizer.kb.database import Database
 
 _FIELDS = TypeAdapter(tuple[DeclaredField, ...])

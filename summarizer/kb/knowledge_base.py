@@ -8,9 +8,9 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Self
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Entry
 from summarizer.errors import StorageError, UsageError
-from summarizer.fields.declared import DeclaredField
 from summarizer.kb import current, declarations, facets, storing, withdrawals
 from summarizer.kb.changed_posts import removed_posts, without_posts
 from summarizer.kb.current import DOCUMENT

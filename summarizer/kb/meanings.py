@@ -19,7 +19,7 @@ from summarizer.thread import Thread, lines_of
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from summarizer.meaning.model import Embed, Vectors
+    from summarizer.embedding import Embed, Vectors
 
 FILE_NAME = "meanings-1.index"  # The number changes with the layout or the model.
 Part = Literal["title", "question", "fix", "root_cause"]
@@ -137,7 +137,7 @@ def erase(database: Database, key: int) -> None:
 
 def installed() -> "Embed | None":
     # Imported here because numpy would slow the start of every command.
-    from summarizer.meaning.model import installed_model
+    from summarizer.embedding import installed_model
 
     return installed_model()
 

@@ -9,7 +9,7 @@ from summarizer.kb.query import parse
 from summarizer.kb.word_search import STATUS_WORTH, Term, WordMatches, match_words, worth_of
 
 if TYPE_CHECKING:
-    from summarizer.meaning.model import Vectors
+    from summarizer.embedding import Vectors
 
 NEAREST = 100  # Entries proposed by their meaning.
 # These weights were fitted on half of the queries of benchmarks/search_quality.py.

@@ -21,7 +21,7 @@ from summarizer.llm.connection import HttpConnection, ReplyTooLarge
 from summarizer.llm.endpoint import AZURE_DEPLOYMENT, Endpoint
 from summarizer.llm.raw import RawReply, decode, dig, dig_count
 from summarizer.llm.server_errors import find_fault
-from summarizer.wording.printable import one_line
+from summarizer.messages import one_line
 
 CALL_SECONDS = 60.0
 TRANSFER_SECONDS = 3600.0

@@ -7,8 +7,8 @@ from typing import Any
 from summarizer.errors import RunStopped, SummarizeError
 from summarizer.llm import faults
 from summarizer.llm.raw import MOST_REPLY_MEGABYTES, RawReply, dig, dig_count
-from summarizer.system.retry_after import retry_after
-from summarizer.wording.printable import one_line
+from summarizer.messages import one_line
+from summarizer.retry_after import retry_after
 
 QUOTED_CHARACTERS = 240
 NO_CREDIT = re.compile(

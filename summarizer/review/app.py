@@ -16,6 +16,7 @@ from summarizer.entry import STATUSES
 from summarizer.errors import SummarizeError, UsageError
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.history import Conflict, UnknownEntry
+from summarizer.messages import counted
 from summarizer.publish.prose import NOTE
 from summarizer.publish.prose_html import as_html, is_web_address
 from summarizer.review import (
@@ -31,7 +32,6 @@ from summarizer.review import (
 from summarizer.review.form import NOT_SAID, as_text
 from summarizer.review.news import Sitting
 from summarizer.review.view import FIELD_PREFIX
-from summarizer.wording.counts import counted
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8765

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import STATUSES, Entry, FieldValue
-from summarizer.fields.declared import DeclaredField
 from summarizer.kb.edits import Edit, InvalidEdit, same_text
 from summarizer.review.view import FIELD_PREFIX
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from summarizer.job import Job
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.knowledge_base import Stored
+from summarizer.messages import counted
 from summarizer.run.plan import Plan
 from summarizer.run.selection import Selection
 from summarizer.sources import Dump, Topic
-from summarizer.wording.counts import counted
 
 
 @dataclass(slots=True)

@@ -22,11 +22,11 @@ from summarizer.job import Job, Outcome
 from summarizer.llm.blocking import run_to_end
 from summarizer.llm.model import Model
 from summarizer.llm.raw import RawReply, ServerFacts
+from summarizer.messages import counted
 from summarizer.run import cluster_worker
 from summarizer.run.cluster_worker import Assignment
 from summarizer.run.plan import Plan
 from summarizer.run.workers import WorkerDied
-from summarizer.wording.counts import counted
 
 CONNECT_SECONDS = 4.0
 FIRST_WORKER_SECONDS = 3.0

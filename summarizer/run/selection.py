@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from summarizer.run.forking import can_fork, forked_call
 from summarizer.sources import Dump, Topic, describe_notices, scan
-from summarizer.system.forking import can_fork, forked_call
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -17,12 +17,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, Self
 
+from summarizer.cores import collect_rarely, usable_cores
 from summarizer.errors import RunStopped, ThreadFailed
 from summarizer.facts.families import shipped_families
 from summarizer.job import Job, Outcome, Recipe
 from summarizer.pipeline import prepare
-from summarizer.system.forking import can_fork, fork
-from summarizer.system.processor import collect_rarely, usable_cores
+from summarizer.run.forking import can_fork, fork
 
 # Starting processes takes about a second, which fewer threads than this do not repay.
 MIN_FOR_PROCESSES = 200

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from summarizer.entry import FittedOn, Frozen
 from summarizer.errors import UsageError
 from summarizer.locate.weights import LocatorWeights, Weights
-from summarizer.wording.faults import first_fault
+from summarizer.messages import first_fault
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("calibration.json")

@@ -14,9 +14,9 @@ import psutil
 import pytest
 
 import summarizer
+from summarizer.cores import usable_cores
 from summarizer.kb import KnowledgeBase
 from summarizer.run.workers import MIN_FOR_PROCESSES
-from summarizer.system.processor import usable_cores
 from tests.builders import full_answer, make_topic, summarize, write_dump
 from tests.fake_server import DROP, STALL, FakeServer, completion, error, prompt_of
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.evaluation.field_scores import score_fields
 from summarizer.evaluation.labels import Label
-from summarizer.fields.declared import DeclaredField
 from tests.builders import make_topic
 from tests.evaluation.suites import (
     ANSWER,

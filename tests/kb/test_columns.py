@@ -1,5 +1,5 @@
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Provenance
-from summarizer.fields.declared import DeclaredField
 from summarizer.kb import Filters
 from tests.kb.samples import seen, store_solved
 

@@ -24,7 +24,7 @@ QUERY = "my speakers are mute"
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
-    script = "from summarizer.meaning.install import install; install(print)"
+    script = "from summarizer.embedding import install; install(print)"
     environment = os.environ | {"SUMMARIZE_MODELS": str(folder)}
     if subprocess.run([sys.executable, "-c", script], env=environment).returncode:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip

@@ -8,10 +8,10 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Doubt, Entry
 from summarizer.errors import UsageError
 from summarizer.evaluation.label_file import read_labels
-from summarizer.fields.declared import DeclaredField
 from summarizer.kb.edits import Edit
 from summarizer.publish.rows import CELL_LIMIT
 from summarizer.publish.site import indexes

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Doubt
 from summarizer.errors import UsageError
-from summarizer.fields.declared import DeclaredField
 from summarizer.sources import Moment
 from tests.builders import summarize
 

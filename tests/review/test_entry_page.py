@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Doubt
-from summarizer.fields.declared import DeclaredField
 from tests.kb.samples import seen, solved_thread, store_solved, with_reply
 from tests.review.pages import listed, soup, submit
 

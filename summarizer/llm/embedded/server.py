@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from summarizer.cores import usable_cores
 from summarizer.errors import RunStopped
-from summarizer.system.processor import usable_cores
 
 CHILD = Path(__file__).with_name("child.py")
 LOG_TAIL_BYTES = 16_384

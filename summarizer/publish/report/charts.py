@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from summarizer.messages import counted
 from summarizer.publish.report import wording
 from summarizer.publish.report.cross_table import CrossTable, cross_table
 from summarizer.publish.report.figures import FEWEST_RANKED, Figures
 from summarizer.publish.report.keys import Key
 from summarizer.publish.report.study import Study
 from summarizer.score.wilson import Interval, interval
-from summarizer.wording.counts import counted
 
 MOST_ROWS = 120  # Ten years of months.
 # Okabe and Ito's colours, which colour-blind readers can tell apart, each with one for text on it.

@@ -10,6 +10,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from summarizer.messages import counted
 from summarizer.publish.prose_html import as_html, is_web_address
 from summarizer.publish.report import charts, columns, wording
 from summarizer.publish.report.by_error import Card
@@ -17,7 +18,6 @@ from summarizer.publish.report.cross_table import cross_table
 from summarizer.publish.report.keys import Key
 from summarizer.publish.report.study import Study
 from summarizer.publish.statuses import STATUS_NAMES
-from summarizer.wording.counts import counted
 
 TEMPLATES = Path(__file__).with_name("templates")
 # A page with every entry of a large forum would not open. Up to MOST_ENTRIES it has them all, and

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC
 
+from summarizer.declared_fields import CAUSE_KIND, DIAGNOSIS, FIX_KIND, DeclaredField
 from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.facts.columns import moment
 from summarizer.facts.environment import PACKAGES
 from summarizer.facts.families import Family
 from summarizer.facts.versions import versions_of
-from summarizer.fields.declared import DeclaredField
-from summarizer.fields.shipped import CAUSE_KIND, DIAGNOSIS, FIX_KIND
 
 VERSION_PREFIX = "version:"
 NO_MODEL = "none"

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from pydantic import Field, SkipValidation
 
+from summarizer.declared_fields import FIX_KIND
 from summarizer.entry import Frozen, Status
 from summarizer.facts.families import EVERY_FAMILY, Family
-from summarizer.fields.shipped import FIX_KIND
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.publish.report.by_error import (
     TEXTS_COMPARED,

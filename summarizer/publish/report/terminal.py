@@ -9,6 +9,7 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
+from summarizer.messages import one_line
 from summarizer.publish.report import wording
 from summarizer.publish.report.by_error import Alike, Card, SignatureRow
 from summarizer.publish.report.columns import Column, cross_columns, figure_columns, share_column
@@ -16,7 +17,6 @@ from summarizer.publish.report.cross_table import CrossTable, cross_table
 from summarizer.publish.report.figures import Figures
 from summarizer.publish.report.keys import Key
 from summarizer.publish.report.study import Study
-from summarizer.wording.printable import one_line
 
 TEXT_LENGTH = 300
 CROSS_LABELS_WIDTH = 26  # Characters that a cross table needs for its row labels and totals.

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from summarizer.messages import counted
 from summarizer.publish.report.by_error import Card
 from summarizer.publish.report.keys import Key
 from summarizer.publish.report.study import Study
 from summarizer.score.wilson import interval
-from summarizer.wording.counts import counted
 
 INTERVALS_MEAN = "A range after a share is its 95% interval (Wilson's)."
 FAMILIES_NAMED = 3

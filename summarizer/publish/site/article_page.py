@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from summarizer.articles import Article, Finding, Link, Remedy
 from summarizer.entry import Doubt
 from summarizer.kb import KnowledgeBase
+from summarizer.messages import counted
 from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.credit import short_credit
 from summarizer.publish.site.indexes import Indexes
@@ -19,7 +20,6 @@ from summarizer.publish.site.layout import (
     page,
     page_name,
 )
-from summarizer.wording.counts import counted
 
 # An article may stand for thousands of threads. Those beyond these limits are on its list of all.
 MOST_REMEDIES = 100

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from summarizer.articles import Article
+from summarizer.declared_fields import DIAGNOSIS, DeclaredField
 from summarizer.entry import Entry, FieldValue
-from summarizer.fields.declared import DeclaredField
-from summarizer.fields.shipped import DIAGNOSIS
+from summarizer.messages import counted
 from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.credit import entry_credit, title_of
 from summarizer.publish.site.layout import (
@@ -20,7 +20,6 @@ from summarizer.publish.site.layout import (
 )
 from summarizer.publish.statuses import STATUS_NAMES
 from summarizer.thread import Thread
-from summarizer.wording.counts import counted
 
 DOUBTED_IN_PLACE = ("problem", "root_cause", "fix", "failed_attempts", DIAGNOSIS)
 _CONFIRMED_BY = {

@@ -11,8 +11,8 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from summarizer.messages import without_controls
 from summarizer.publish.prose import PROSE
-from summarizer.wording.printable import without_controls
 
 INDENT = "    "
 

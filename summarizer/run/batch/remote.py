@@ -20,11 +20,11 @@ from summarizer.llm.batch_lines import unanswered
 from summarizer.llm.prices import Tokens
 from summarizer.llm.replies import read_tokens
 from summarizer.llm.spending import bill_unknown, excess_of
+from summarizer.messages import counted
 from summarizer.run.batch.files import Skipped, fatal_fault, results_in
 from summarizer.run.batch.ledger import Ledger, Submission
 from summarizer.run.batch.queue import Portion, RequestQueue
 from summarizer.run.plan import Plan
-from summarizer.wording.counts import counted
 
 SETTLE_SECONDS = 15.0  # For a batch whose creation went unanswered to show in the server's list.
 CREATE_TRIES = 4

@@ -13,6 +13,7 @@ from summarizer.job import Job, Outcome
 from summarizer.llm.batch_api import BatchApi
 from summarizer.llm.cache import ReplyCache
 from summarizer.llm.client import Client
+from summarizer.messages import counted
 from summarizer.run.backend import open_backend
 from summarizer.run.batch.files import UNMATCHED, Skipped, import_results, write_requests
 from summarizer.run.batch.ledger import Ledger, open_ledger
@@ -21,7 +22,6 @@ from summarizer.run.batch.remote import Remote, submitted_ids
 from summarizer.run.batch.sender import BatchSender
 from summarizer.run.loop import INTERRUPTED, Progress, Totals, work
 from summarizer.run.plan import Plan
-from summarizer.wording.counts import counted
 
 FIRST_POLL_SECONDS = 0.25
 LONGEST_POLL_SECONDS = 60.0

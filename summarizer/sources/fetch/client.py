@@ -13,10 +13,10 @@ import tenacity
 from protego import Protego
 
 from summarizer.errors import RunStopped
+from summarizer.retry_after import retry_after
 from summarizer.sources import limits
 from summarizer.sources.fetch.address import ForumAddress
 from summarizer.sources.json_values import Json, as_number, as_object
-from summarizer.system.retry_after import retry_after
 
 AGENT = "discourse-summarize"
 # Discourse allows an address 200 requests a minute and 50 in ten seconds, and an admin key 60.

@@ -6,9 +6,9 @@ import pytest
 from bs4 import BeautifulSoup
 from scipy.stats import binomtest
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Component, Provenance
 from summarizer.errors import UsageError
-from summarizer.fields.declared import DeclaredField
 from summarizer.score.wilson import interval
 
 MEMORY = "RuntimeError: CUDA out of memory."

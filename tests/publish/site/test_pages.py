@@ -5,8 +5,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from summarizer.articles import load_articles
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Doubt, Evidence
-from summarizer.fields.declared import DeclaredField
 from summarizer.publish.site import article_page, writing
 from summarizer.sources import Moment
 from tests.builders import make_topic, summarize, write_dump

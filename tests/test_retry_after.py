@@ -1,7 +1,7 @@
 import time
 from email.utils import formatdate
 
-from summarizer.system.retry_after import retry_after
+from summarizer.retry_after import retry_after
 
 
 def test_every_form_of_wait_is_read():

@@ -1,4 +1,4 @@
-"""Runs the embedding model on this machine's processor."""
+"""Downloads and runs the small local model that turns a text into an embedding."""
 
 import functools
 import os
@@ -9,13 +9,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from summarizer.errors import StorageError
-from summarizer.meaning.install import TOKENIZER, WEIGHTS, is_installed, model_folder
+from summarizer.llm.embedded.download import download
+from summarizer.llm.embedded.models import models_folder
 
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # Pinned, so that stored vectors stay valid.
+TOKENIZER = "tokenizer.json"
+WEIGHTS = "onnx/model_quantized.onnx"
 DIMENSIONS = 384
 MOST_TOKENS = 256  # The most that the model's makers give it.
 
 Vectors = NDArray[np.float32]  # One row of length 1 for each text.
 Embed = Callable[[Sequence[str]], Vectors]
+
+
+def model_folder() -> Path:
+    return models_folder() / REPOSITORY.partition("/")[2]
+
+
+def is_installed() -> bool:
+    return all((model_folder() / name).is_file() for name in (TOKENIZER, WEIGHTS))
+
+
+def install(notify: Callable[[str], None]) -> None:
+    if is_installed():
+        return
+    folder = model_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    notify(f"Downloading {REPOSITORY} (24 MB) from Hugging Face to {folder}, once.")
+    otherwise = f"put its {TOKENIZER} and {WEIGHTS} in {folder}"
+    download(REPOSITORY, REVISION, (TOKENIZER, WEIGHTS), folder, otherwise=otherwise)
 
 
 def installed_model() -> Embed | None:

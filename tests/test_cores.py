@@ -3,7 +3,6 @@ import os
 import pytest
 
 from summarizer.run.workers import MAX_PROCESSES, process_count
-from summarizer.system import processor
 
 
 @pytest.mark.parametrize(
@@ -14,7 +13,7 @@ def test_a_containers_quota_limits_the_cores_and_the_workers(
     tmp_path, monkeypatch, quota, cores, workers
 ):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)), raising=False)
-    monkeypatch.setattr(processor, "CPU_QUOTA", tmp_path / "cpu.max")
-    processor.CPU_QUOTA.write_text(f"{quota}\n")
-    assert processor.usable_cores() == cores
+    monkeypatch.setattr(cores, "CPU_QUOTA", tmp_path / "cpu.max")
+    cores.CPU_QUOTA.write_text(f"{quota}\n")
+    assert cores.usable_cores() == cores
     assert process_count(100_000) == workers

@@ -1,7 +1,6 @@
 import pytest
 
-from summarizer.wording.counts import counted
-from summarizer.wording.printable import one_line, printable, without_controls
+from summarizer.messages import counted, one_line, printable, without_controls
 
 
 def test_only_one_is_singular():

@@ -1,4 +1,4 @@
-"""One declared field, and the values that it takes."""
+"""The fields that a prompt declares and every entry then carries, and the values they take."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -13,6 +13,11 @@ from pydantic import (
 )
 
 from summarizer.entry import FieldValue, Frozen
+
+# The `full` prompt declares these three, and articles, pages and reports know them by name.
+CAUSE_KIND = "cause_kind"
+FIX_KIND = "fix_kind"
+DIAGNOSIS = "diagnosis"  # The steps that showed the cause.
 
 FieldType = Literal["values", "text", "number", "boolean", "list"]
 _EXPECTED = {

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from summarizer.errors import RunStopped, UsageError
-from summarizer.system.forking import forked_call
+from summarizer.run.forking import forked_call
 from tests.run.test_workers import wait_until_gone
 
 

@@ -1,1 +1,0 @@
-"""Fields of the user's own, which a prompt declares and every entry then carries."""

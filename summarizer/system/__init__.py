@@ -1,1 +1,0 @@
-"""What the machine and the network allow: cores, forking, and how long a server asks to wait."""
