@@ -84,6 +84,7 @@ class Entry(Frozen):
     problem: str
     environment: tuple[Component, ...] = ()
     errors: tuple[ErrorLine, ...] = ()
+    main_error: ErrorLine | None = None  # The member of `errors` that says what went wrong.
     root_cause: str | None = None
     fix: str | None = None
     fix_posts: tuple[int, ...] = ()

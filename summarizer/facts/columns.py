@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from summarizer.entry import Entry
+from summarizer.facts.error_lines import main_error_of
 from summarizer.facts.families import families_of
 from summarizer.facts.versions import versions_of
 from summarizer.thread import Post, Thread
@@ -13,6 +14,7 @@ def with_columns(entry: Entry, thread: Thread) -> Entry:
     fix = thread.post(entry.fix_posts[0]) if entry.fix and entry.fix_posts else None
     authors = {post.author for post in thread.posts}
     return entry.but(
+        main_error=main_error_of(entry.errors, thread),
         families=families_of(entry),
         versions=versions_of(entry.environment),
         replies=len(thread.replies),

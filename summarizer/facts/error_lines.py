@@ -43,9 +43,24 @@ def find_errors(thread: Thread) -> tuple[ErrorLine, ...]:
     return (*_only_in_title(thread.title, errors), *errors)[:MAX_ERRORS]
 
 
+def main_error_of(errors: tuple[ErrorLine, ...], thread: Thread) -> ErrorLine | None:
+    """Of the thread's errors, the one that says what went wrong for its asker."""
+    asked = (e for e in errors if (post := thread.post(e.post)) and thread.by_asker(post))
+    return next(asked, None)
+
+
 def errors_in(pasted: str) -> tuple[ErrorLine, ...]:
-    """The error lines of a text that is no thread, such as a search."""
-    return find_errors(Thread(topic_id=0, title="", posts=(Post(number=1, text=pasted),)))
+    """The error lines of a text that is no thread, such as a search, the most telling first."""
+    return find_errors(_as_thread(pasted))
+
+
+def main_error_in(pasted: str) -> ErrorLine | None:
+    """What `Entry.main_error` would be if this text were a thread's question."""
+    return main_error_of(errors_in(pasted), _as_thread(pasted))
+
+
+def _as_thread(pasted: str) -> Thread:
+    return Thread(topic_id=0, title="", posts=(Post(number=1, text=pasted),))
 
 
 def _only_in_title(title: str, known: tuple[ErrorLine, ...]) -> Iterator[ErrorLine]:
