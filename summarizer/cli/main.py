@@ -9,6 +9,7 @@ import sys
 
 import click
 
+from summarizer.cli.progress import showing_messages
 from summarizer.cores import collect_rarely
 from summarizer.errors import SummarizeError
 
@@ -50,12 +51,14 @@ class Commands(click.Group):
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="discourse-summarize")
-def cli() -> None:
+@click.pass_context
+def cli(context: click.Context) -> None:
     """Turn forum dumps into a knowledge base of causes and fixes.
 
     Dumps may come from Discourse, GitHub or Stack Exchange, or be plain JSON threads. Start with
     `summarize DUMP_FOLDER --model none`. `summarize COMMAND --help` lists a command's options.
     """
+    context.with_resource(showing_messages())
 
 
 def _escaped_as_in_json(error: UnicodeError) -> tuple[str, int]:

@@ -1,5 +1,6 @@
 """Progress and messages on stderr: a live bar on a terminal, occasional lines in a log."""
 
+import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +11,31 @@ LOG_EVERY_SECONDS = 15
 
 def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+class _MessageHandler(logging.Handler):
+    """Looks stderr up for each message, since a live progress bar replaces that stream."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        mark = "Warning: " if record.levelno >= logging.WARNING else ""
+        say(mark + record.getMessage())
+
+
+@contextmanager
+def showing_messages() -> Iterator[None]:
+    """Prints what the library logs at the level INFO or above."""
+    logger, handler = logging.getLogger("summarizer"), _MessageHandler()
+    level, propagate = logger.level, logger.propagate
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    # A dependency may put a handler on the root logger, which would print each message again.
+    logger.propagate = False
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        logger.propagate = propagate
 
 
 def duration(seconds: float) -> str:
