@@ -31,7 +31,7 @@ def summarize(
     prompt: Place | None = None,
     calibration: Place | None = None,
     forum: str | None = None,
-    match: str | None = None,
+    match: str | Sequence[str] | None = None,
     limit: int | None = None,
     concurrency: int | None = None,
     max_cost: float | None = None,
@@ -67,14 +67,19 @@ def summarize(
         paths=[Path(path) for path in paths],
         kb=Path(kb),
         forum=forum,
-        match=match_pattern(match) if match else None,
-        tags=[tags] if isinstance(tags, str) else tags,
+        match=[match_pattern(text) for text in _as_list(match)],
+        tags=_as_list(tags),
         limit=limit,
         force=force,
     )
     plan = make_plan(settings, _log, download=False, filling=selection)
     with reading_dumps(selection, settings.cache, _log) as read:
         return build(read(), selection, plan, started)
+
+
+def _as_list(given: str | Sequence[str] | None) -> list[str]:
+    """An option that a command takes several times is one value or several here."""
+    return [given] if isinstance(given, str) else list(given or ())
 
 
 def _log(text: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from summarizer.cli.options import option, with_options
+from summarizer.cli.options import WHOLE_TEXT, option, with_options
 from summarizer.entry import STATUSES
 from summarizer.facts.families import load_families, named
 from summarizer.kb.filters import STATES, Filters
@@ -65,9 +65,28 @@ FILTER_OPTIONS = (
     ),
     option("--min-confidence", type=Probability(), help="Only fixes at least this certain."),
     option("--max-confidence", type=Probability(), help="Only fixes at most this certain."),
-    option("--signature", metavar="TEXT", help="Only this error signature, or part of one."),
-    option("--forum", metavar="HOST[/PATH]", help="Only this forum."),
-    option("--containing", metavar="WORDS", help="Only entries with all these words."),
+    option(
+        "--signature",
+        "signatures",
+        type=WHOLE_TEXT,
+        metavar="TEXT",
+        multiple=True,
+        help="Only this error signature, or part of one. May be repeated.",
+    ),
+    option(
+        "--forum",
+        "forums",
+        metavar="HOST[/PATH]",
+        multiple=True,
+        help="Only this forum. May be repeated.",
+    ),
+    option(
+        "--containing",
+        type=WHOLE_TEXT,
+        metavar="WORDS",
+        multiple=True,
+        help="Only entries with all these words. May be repeated.",
+    ),
     click.option(
         "--doubted/--undoubted", default=None, help="Only entries with doubts, or without any."
     ),
@@ -97,12 +116,10 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the filter options and hands them to the command as one `filters` argument."""
 
     @functools.wraps(command)
-    def with_filters(
-        *, containing: str | None, only_families: tuple[str, ...] = (), **values: Any
-    ) -> Any:
-        names = {field.name for field in fields(Filters)} - {"query", "families", "include_held"}
+    def with_filters(*, only_families: tuple[str, ...] = (), **values: Any) -> Any:
+        names = {field.name for field in fields(Filters)} - {"families", "include_held"}
         given = {name: values.pop(name) for name in names}
-        filters = Filters(query=containing, families=only_families, **given)
+        filters = Filters(families=only_families, **given)
         low, high = filters.min_confidence, filters.max_confidence
         if low is not None and high is not None and low > high:
             raise click.UsageError("--min-confidence is above --max-confidence.")

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import sys
+from collections import Counter
 
 import click
 
@@ -35,6 +36,14 @@ class Commands(click.Group):
             args = ["run", *args]
         return super().parse_args(ctx, args)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            _warn_of_repeated_options(command, rest)
+        return name, command, rest
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -47,6 +56,23 @@ class Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
+
+
+def _warn_of_repeated_options(command: click.Command, args: list[str]) -> None:
+    """click keeps the last value without a word, where the user may have meant them all."""
+    parser = command.make_parser(click.Context(command, resilient_parsing=True))
+    *_, given = parser.parse_args(list(args))
+    for option, times in Counter(given).items():
+        if (
+            times > 1
+            and isinstance(option, click.Option)
+            and not (option.multiple or option.is_flag)
+        ):
+            click.echo(
+                f"Warning: {option.opts[0]} takes one value and was given {times}. "
+                "The last one counts.",
+                err=True,
+            )
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

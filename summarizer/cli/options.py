@@ -41,6 +41,16 @@ class PricePair(click.ParamType[tuple[float, float]]):
         return first, second
 
 
+class WholeText(click.types.StringParamType):
+    """Text with spaces. click would split the variable of a repeatable option at each of them."""
+
+    def split_envvar_value(self, rv: str) -> Sequence[str]:
+        return [rv]
+
+
+WHOLE_TEXT = WholeText()
+
+
 def option(flag: str, *names: str, **attributes: Any) -> Decorator:
     variable = "SUMMARIZE_" + flag.removeprefix("--").replace("-", "_").upper()
     return click.option(flag, *names, envvar=variable, **attributes)

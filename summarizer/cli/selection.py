@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from summarizer.cli.options import forum_option, kb_option, option, with_options
+from summarizer.cli.options import WHOLE_TEXT, forum_option, kb_option, option, with_options
+from summarizer.facts.families import match_pattern
 
 SELECTION_OPTIONS = (
     click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path)),
@@ -15,8 +16,11 @@ SELECTION_OPTIONS = (
     forum_option,
     option(
         "--match",
+        type=WHOLE_TEXT,
         metavar="REGEX",
-        help="Only threads whose text matches, or with an error of family:NAME or family:all.",
+        multiple=True,
+        help="Only threads whose text matches, or with an error of family:NAME or family:all. "
+        "May be repeated.",
     ),
     option(
         "--tag",
@@ -36,17 +40,13 @@ def selection_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds those arguments and hands them to the command as one `selection`."""
 
     @functools.wraps(command)
-    def with_selection(*, match: str | None, **values: Any) -> Any:
+    def with_selection(*, match: tuple[str, ...], **values: Any) -> Any:
         from summarizer.run.selection import Selection
 
-        pattern = None
-        if match is not None:
-            from summarizer.facts.families import match_pattern
-
-            pattern = match_pattern(match)
+        patterns = [match_pattern(text) for text in match]
         chosen = {
             name: values.pop(name) for name in ("paths", "kb", "forum", "tags", "limit", "force")
         }
-        return command(selection=Selection(match=pattern, **chosen), **values)
+        return command(selection=Selection(match=patterns, **chosen), **values)
 
     return with_options(SELECTION_OPTIONS, with_selection)

@@ -15,6 +15,8 @@ STATES = (*REVIEW_STATES, *FLAGS)
 HELD = "held"  # A state for the review app alone: the entry uses a hidden or deleted post.
 NO_CONFIDENCE = 2.0  # The `certainty` of an entry without a confidence, so that it sorts last.
 
+Condition = tuple[str, list[object]]  # An SQL expression, and the values for its placeholders.
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Filters:
@@ -27,9 +29,9 @@ class Filters:
     states: tuple[str, ...] = ()  # Any of STATES.
     min_confidence: float | None = None  # Entries without a confidence pass neither bound.
     max_confidence: float | None = None
-    signature: str | None = None  # A whole signature or, if none is equal, part of one.
-    forum: str | None = None
-    query: str | None = None  # Words that must all occur.
+    signatures: tuple[str, ...] = ()  # Each a whole signature or, if none is equal, part of one.
+    forums: tuple[str, ...] = ()
+    containing: tuple[str, ...] = ()  # Each is some words that must all occur.
     include_rejected: bool = False
     include_held: bool = False  # Nothing that publishes may set this.
     doubted: bool | None = None
@@ -45,9 +47,9 @@ class Filters:
             "--state": self.states,
             "--min-confidence": [self.min_confidence],
             "--max-confidence": [self.max_confidence],
-            "--signature": [self.signature],
-            "--forum": [self.forum],
-            "--containing": [self.query],
+            "--signature": self.signatures,
+            "--forum": self.forums,
+            "--containing": self.containing,
             "--family": self.families,
             "--field": [f"{name}={value}" for name, value in self.fields],
             "--tag": self.tags,
@@ -67,9 +69,7 @@ class Filters:
 EVERYTHING_KEPT = Filters()
 
 
-def condition(
-    database: Database, filters: Filters, *, unpublished: bool = False
-) -> tuple[str, list[object]]:
+def condition(database: Database, filters: Filters, *, unpublished: bool = False) -> Condition:
     """SQL that is true of the matching rows of `entries`, and its values.
 
     With `unpublished`, withdrawn and held-back entries match too."""
@@ -79,6 +79,11 @@ def condition(
     def require(clause: str, *more: object) -> None:
         clauses.append(clause)
         values.extend(more)
+
+    def require_any(tests: list[Condition]) -> None:
+        if tests:
+            either = " OR ".join(test for test, _ in tests)
+            require(f"({either})", *(value for _, more in tests for value in more))
 
     if not unpublished:
         require("NOT withdrawn" if filters.include_held else "NOT withdrawn AND NOT held")
@@ -93,17 +98,9 @@ def condition(
     if filters.min_confidence is not None or filters.max_confidence is not None:
         highest = 1.0 if filters.max_confidence is None else min(filters.max_confidence, 1.0)
         require("+certainty BETWEEN ? AND ?", filters.min_confidence or 0.0, highest)
-    if filters.forum:
-        # A host alone also selects the forums and repositories under it.
-        forum = filters.forum.split("://")[-1].strip("/") + "/"
-        require("substr(forum || '/', 1, ?) = ? COLLATE NOCASE", len(forum), forum)
-    if filters.signature:
-        whole = database.value("SELECT 1 FROM signatures WHERE signature = ?", [filters.signature])
-        test = "signature = ?" if whole else "instr(lower(signature), lower(?))"
-        require(f"+entries.key IN (SELECT key FROM signatures WHERE {test})", filters.signature)
-    if filters.query:
-        words = match_all(telling_words(filters.query)) or '""'
-        require("+entries.key IN (SELECT rowid FROM words WHERE words MATCH ?)", words)
+    require_any([_forum_test(forum) for forum in filters.forums if forum])
+    require_any([_signature_test(database, text) for text in filters.signatures if text])
+    require_any([_words_test(words) for words in filters.containing if words])
     if filters.doubted is not None:
         require("doubted = ?", filters.doubted)
     for name, wanted in (
@@ -114,10 +111,25 @@ def condition(
         if wanted:
             require(_has_facet(f"value IN ({marks(wanted)})"), name, *map(str.casefold, wanted))
     for name in dict(filters.fields):
-        tests = [_field_test(database, *pair) for pair in filters.fields if pair[0] == name]
-        either = " OR ".join(test for test, _ in tests)
-        require(f"({either})", *(value for _, more in tests for value in more))
+        require_any([_field_test(database, *pair) for pair in filters.fields if pair[0] == name])
     return " AND ".join(clauses), values
+
+
+def _forum_test(given: str) -> Condition:
+    # A host alone also selects the forums and repositories under it.
+    forum = given.split("://")[-1].strip("/") + "/"
+    return "substr(forum || '/', 1, ?) = ? COLLATE NOCASE", [len(forum), forum]
+
+
+def _signature_test(database: Database, given: str) -> Condition:
+    whole = database.value("SELECT 1 FROM signatures WHERE signature = ?", [given])
+    test = "signature = ?" if whole else "instr(lower(signature), lower(?))"
+    return f"+entries.key IN (SELECT key FROM signatures WHERE {test})", [given]
+
+
+def _words_test(given: str) -> Condition:
+    words = match_all(telling_words(given)) or '""'
+    return "+entries.key IN (SELECT rowid FROM words WHERE words MATCH ?)", [words]
 
 
 def _has_facet(test: str) -> str:
@@ -125,7 +137,7 @@ def _has_facet(test: str) -> str:
     return f"EXISTS (SELECT 1 FROM facets WHERE facets.key = entries.key AND name = ? AND {test})"
 
 
-def _field_test(database: Database, name: str, given: str) -> tuple[str, list[str]]:
+def _field_test(database: Database, name: str, given: str) -> Condition:
     declared = {field.name: field for field in merged(declarations(database))}
     if name not in declared:
         known = (

@@ -71,11 +71,11 @@ class Queue:
     ) -> None:
         self._database = database
         if blind:
-            filters, search = Filters(signature=filters.signature, families=filters.families), ""
-            tab = "todo"
-        signature = filters.signature and _stored_signature(database, filters.signature)
+            filters = Filters(signatures=filters.signatures, families=filters.families)
+            tab, search = "todo", ""
+        signatures = tuple(_stored_signature(database, text) for text in filters.signatures)
         filters = replace(
-            filters, signature=signature, include_rejected=True, include_held=not blind
+            filters, signatures=signatures, include_rejected=True, include_held=not blind
         )
         self._where, self._values = condition(database, filters)
         self._tab = tab

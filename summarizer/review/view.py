@@ -84,7 +84,7 @@ class View:
             statuses=(self.status,) if self.status else (),
             min_confidence=typed_confidence(self.min),
             max_confidence=typed_confidence(self.max),
-            signature=self.signature or None,
+            signatures=(self.signature,) if self.signature else (),
             families=(self.family,) if self.family else (),
             doubted=DOUBTED.get(self.doubted),
             fields=tuple(self.declared.items()),

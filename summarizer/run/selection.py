@@ -20,7 +20,7 @@ class Selection:
     paths: Sequence[Path]
     kb: Path
     forum: str | None = None
-    match: re.Pattern[str] | None = None
+    match: Sequence[re.Pattern[str]] = ()  # Any one of them will do, as will any one tag.
     tags: Sequence[str] = ()
     limit: int | None = None
     force: bool = False

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from summarizer.thread import Identity, digest
@@ -84,15 +85,15 @@ class Copy(NamedTuple):
         times = (max(post.created_at, post.updated_at) for post in self.posts)
         return max(self.last_post_at, self.checked_at, *times)
 
-    def matches(self, pattern: re.Pattern[str]) -> bool:
-        """Searches the title, and each public post's text and link targets."""
-        if pattern.search(self.title):
+    def matches(self, patterns: Sequence[re.Pattern[str]]) -> bool:
+        """Whether any pattern is in the title, or in a public post's text or link targets."""
+        if any(pattern.search(self.title) for pattern in patterns):
             return True
         for post in self.posts:
             text = post.body
             if post.form == HTML:
                 text = html.unescape("\n".join([TAG.sub("", text), *LINK_TARGET.findall(text)]))
-            if pattern.search(text):
+            if any(pattern.search(text) for pattern in patterns):
                 return True
         return False
 

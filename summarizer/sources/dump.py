@@ -129,7 +129,7 @@ def scan(
     *,
     forum: str | None = None,
     skip: Sequence[Path] = (),
-    match: re.Pattern[str] | None = None,
+    match: Sequence[re.Pattern[str]] = (),
     tags: Sequence[str] = (),
     file: IO[bytes] | None = None,
 ) -> Dump:

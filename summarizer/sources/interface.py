@@ -1,7 +1,7 @@
 """The interface behind which each kind of dump is read."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -17,7 +17,7 @@ Found = Iterable[Copy | Notice]
 class Wanted:
     """The run's filters. A format whose dumps are huge may use them to drop topics early."""
 
-    match: re.Pattern[str] | None = None
+    match: Sequence[re.Pattern[str]] = ()
     tags: frozenset[str] = frozenset()  # Case-folded.
 
 

@@ -115,8 +115,8 @@ class Topic:
             withdrawn = {p.number for p in suspects if not any(map(p.is_same, joined.posts))}
         return tuple(post.number for post in stored.posts if post.number in withdrawn)
 
-    def matches(self, pattern: re.Pattern[str]) -> bool:
-        return self._copy.matches(pattern)
+    def matches(self, patterns: Sequence[re.Pattern[str]]) -> bool:
+        return self._copy.matches(patterns)
 
     def to_thread(self) -> Thread:
         from summarizer.sources.text.posts import texts_of  # Loads beautifulsoup4.

@@ -123,6 +123,25 @@ def test_match_narrows_a_run_before_any_request(tmp_path):
     assert (report["requests"], report["filtered_out"]) == (1, 1)
 
 
+def test_a_repeated_match_means_either(tmp_path):
+    topics = [
+        make_topic(("ann", f"How do I {verb} it?"), topic_id=number, title="A question")
+        for number, verb in enumerate(["plot", "save", "load"], start=1)
+    ]
+    write_dump(tmp_path / "a.json", *topics)
+    result = summarize(
+        "a.json", "--model=none", "--match=(p)lot", r"--match=(s)ave|(x)\2", "--json"
+    )
+    report = json.loads(result.stdout)
+    assert (report["summarized"], report["filtered_out"]) == (2, 1)
+
+
+def test_an_option_that_takes_one_value_says_which_it_kept():
+    result = summarize(EXAMPLES, "--model=none", "--limit=1", "--limit=2", "--json")
+    assert json.loads(result.stdout)["summarized"] == 2
+    assert "--limit takes one value and was given 2. The last one counts." in result.stderr
+
+
 def test_a_bad_prompt_is_refused_before_any_request(tmp_path):
     (tmp_path / "p.md").write_text("{{ nothing }}")
     with FakeServer(sound) as server:

@@ -29,7 +29,7 @@ def test_storing_again_replaces_text_and_index(kb):
     store_solved(kb, fix="Use the zebra.", errors=())
     assert [entry.fix for entry in kb.entries()] == ["Use the zebra."]
     assert kb.search("aardvark") == []
-    assert kb.count(Filters(signature="assert")) == 0
+    assert kb.count(Filters(signatures=("assert",))) == 0
 
 
 def test_lone_surrogates_are_stored_as_question_marks(kb):
@@ -109,11 +109,11 @@ def test_another_thread_may_write_while_entries_are_streamed(kb):
         (Filters(min_confidence=0.5), [1]),
         (Filters(max_confidence=0.3), [2]),
         (Filters(min_confidence=0), [1, 2]),
-        (Filters(forum="B.example"), [3]),
-        (Filters(signature="DEVICE-SIDE"), [1]),
-        (Filters(signature="%"), []),
-        (Filters(query='"zebras" AND: training'), [2]),
-        (Filters(query="?"), []),
+        (Filters(forums=("B.example",)), [3]),
+        (Filters(signatures=("DEVICE-SIDE",)), [1]),
+        (Filters(signatures=("%",)), []),
+        (Filters(containing=('"zebras" AND: training',)), [2]),
+        (Filters(containing=("?",)), []),
     ],
 )
 def test_filters_choose_entries(kb, filters, topics):

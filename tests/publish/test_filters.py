@@ -47,6 +47,9 @@ def files_under(name):
         ("--forum host.example", [2, 3]),
         ("--forum https://host.example/forum/", [2]),
         ("--forum host", []),
+        ("--forum host.example/forum --forum host.example/forum2", [2, 3]),
+        ("--signature memory --signature nothing", [1]),
+        ("--containing restart --containing cast", [1, 2]),
         ("--tag gpu", [3]),
         ("--source discourse", [1, 2]),
     ],
@@ -54,6 +57,11 @@ def files_under(name):
 def test_each_filter_selects_its_entries(run, options, topics):
     lines = run("export", *options.split()).splitlines()
     assert [json.loads(line)["topic_id"] for line in lines] == topics
+
+
+def test_a_filter_from_the_environment_keeps_its_spaces(run, monkeypatch):
+    monkeypatch.setenv("SUMMARIZE_CONTAINING", "restart cast")
+    assert run("export") == ""
 
 
 def test_search_takes_the_same_filters(run):

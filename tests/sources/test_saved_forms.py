@@ -176,9 +176,9 @@ def test_marks_on_the_topic_count_and_can_be_hidden(marks):
 
 def test_matching_sees_text_and_not_markup():
     topic = only_topic(make_topic(("ana", '<p class="x">a &lt; <code>b</code></p>')))
-    assert topic.matches(re.compile("a < b"))
-    assert topic.matches(re.compile("crashes"))
-    assert not topic.matches(re.compile("class"))
+    assert topic.matches([re.compile("a < b")])
+    assert topic.matches([re.compile("class"), re.compile("crashes")])
+    assert not topic.matches([re.compile("class")])
 
 
 def test_an_exported_thread_reads_back_unchanged():

@@ -105,7 +105,7 @@ def test_a_match_in_an_answer_or_a_comment_keeps_its_question_and_the_rest_are_c
     comment = {"Id": 1, "PostId": 2, "Text": "It is cuDNN."}
     rows = [question(1), question(2), question(3), answer(4, "cu<b>DNN</b>", parent=3)]
     write_site(SITE, *rows, comments=[comment])
-    with scan([SITE], match=re.compile("cuDNN")) as dump:
+    with scan([SITE], match=[re.compile("cuDNN")]) as dump:
         assert ([topic.identity.topic_id for topic in dump], dump.filtered_out) == ([2, 3], 1)
     with scan([SITE], tags=["java"]) as dump:
         assert (len(dump), dump.filtered_out) == (0, 3)

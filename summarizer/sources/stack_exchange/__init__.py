@@ -123,7 +123,7 @@ class StackExchange(Format):
             elif question:
                 copy, match = self._thread(site, number, question, posts), self.wanted.match
                 # A deletion must reach the knowledge base even if it took the matching words.
-                if match is None or copy.withdrawn or copy.matches(match):
+                if not match or copy.withdrawn or copy.matches(match):
                     yield copy
                 else:
                     self.filtered_out += 1
