@@ -14,7 +14,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def isolated(tmp_path, monkeypatch):
     """Every test gets its own working and model folders, and none of the user's settings."""
     for name in list(os.environ):
-        if name.startswith(("SUMMARIZE_", "OPENAI_", "AZURE_OPENAI_")):
+        if name.startswith(("SUMMARIZE_", "OPENAI_", "AZURE_OPENAI_", "DISCOURSE_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SUMMARIZE_MODELS", str(tmp_path / "models"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
