@@ -263,7 +263,7 @@ class FakeForum(ForumContent):
         if topic_id in self.permalinks:
             target = f"{self.folder}/t/merged/{self.permalinks[topic_id]}"
             return Response(b"", 301, {"Location": target})
-        if topic_id not in self.topics or self.topics[topic_id]["category_id"] in barred:
+        if topic_id not in self.topics or self.topics[topic_id].get("category_id") in barred:
             return NOT_FOUND
         if "post_ids[]" not in request.query:
             return Response(self.snapshot(topic_id))
