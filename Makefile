@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint docs cassettes
+.PHONY: run test quick lint docs cassettes
 
 run: .venv/installed
 	$(BIN)/summarize examples/topics.json --model local
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+# Leaves out the tests that are marked `slow`.
+quick: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

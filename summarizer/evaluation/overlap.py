@@ -1,14 +1,15 @@
-"""Word overlap between a generated text and a reference."""
+"""Word overlap between a generated text and a reference, as ROUGE's F1 scores."""
 
 import functools
 import re
+from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
-from itertools import islice
+from itertools import islice, pairwise
 from statistics import fmean
-from typing import Any
 
-ROUGE_TYPES = ("rouge1", "rouge2", "rougeL")
+import Stemmer
+
 CAUSE_OVERLAP = 0.25
 MOST_WORDS = 2000  # ROUGE-L takes quadratic time, and a baseline may copy a pasted log.
 
@@ -16,41 +17,47 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
-class _Words:
-    """Stands in for rouge-score's tokenizer, which drops every letter outside a-z."""
-
-    def __init__(self, ignored: frozenset[str] = frozenset()) -> None:
-        import Stemmer
-
-        self.stem = Stemmer.Stemmer("porter").stemWord
-        self.ignored = ignored
-
-    def tokenize(self, text: str) -> list[str]:
-        words = (match[0].lower() for match in islice(_WORD.finditer(text), MOST_WORDS))
-        return [self.stem(w) if len(w) > 3 else w for w in words if w not in self.ignored]
-
-
 def rouge(text: str, references: Sequence[str]) -> dict[str, float]:
-    """F1 for each of ROUGE_TYPES, averaged over the references."""
-    results = [_rouge_scorer().score(reference, text) for reference in references]
-    return {kind: fmean(result[kind].fmeasure for result in results) for kind in ROUGE_TYPES}
+    """ROUGE-1, ROUGE-2 and ROUGE-L, each averaged over the references."""
+    words, others = _stems(text), [_stems(reference) for reference in references]
+    return {
+        "rouge1": fmean(_shared_items(words, other) for other in others),
+        "rouge2": fmean(_shared_items([*pairwise(words)], [*pairwise(other)]) for other in others),
+        "rougeL": fmean(_shared_sequence(words, other) for other in others),
+    }
 
 
 def same_cause(text: str, reference: str) -> bool:
-    return bool(_cause_scorer().score(reference, text)["rouge1"].fmeasure >= CAUSE_OVERLAP)
+    words, other = _stems(text, _stop_words()), _stems(reference, _stop_words())
+    return _shared_items(words, other) >= CAUSE_OVERLAP
+
+
+def _stems(text: str, ignored: frozenset[str] = frozenset()) -> list[str]:
+    stem = Stemmer.Stemmer("porter").stemWord
+    words = (match[0].lower() for match in islice(_WORD.finditer(text), MOST_WORDS))
+    return [stem(word) if len(word) > 3 else word for word in words if word not in ignored]
+
+
+def _shared_items(first: Sequence[object], second: Sequence[object]) -> float:
+    return _f1((Counter(first) & Counter(second)).total(), len(first), len(second))
+
+
+def _shared_sequence(first: list[str], second: list[str]) -> float:
+    """The F1 of the longest common subsequence, whose table is filled one row at a time."""
+    above = [0] * (len(second) + 1)
+    for word in first:
+        row = [0]
+        for index, other in enumerate(second):
+            row.append(above[index] + 1 if word == other else max(above[index + 1], row[index]))
+        above = row
+    return _f1(above[-1], len(first), len(second))
+
+
+def _f1(shared: int, first_length: int, second_length: int) -> float:
+    return 2 * shared / (first_length + second_length) if shared else 0.0
 
 
 @functools.cache
-def _rouge_scorer() -> Any:
-    from rouge_score.rouge_scorer import RougeScorer
-
-    return RougeScorer(ROUGE_TYPES, tokenizer=_Words())
-
-
-@functools.cache
-def _cause_scorer() -> Any:
-    from rouge_score.rouge_scorer import RougeScorer
-
+def _stop_words() -> frozenset[str]:
     lines = (files(__package__) / "stop_words.txt").read_text(encoding="utf-8").splitlines()
-    ignored = frozenset(word for line in lines if line[:1] != "#" for word in line.split())
-    return RougeScorer(["rouge1"], tokenizer=_Words(ignored))
+    return frozenset(word for line in lines if line[:1] != "#" for word in line.split())
