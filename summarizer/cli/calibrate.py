@@ -39,7 +39,14 @@ def command(
     """
     # Imported here because scipy and the pipeline would slow `--help`.
     from summarizer.evaluation.calibrate import calibrate
-    from summarizer.evaluation.suite import LABELS, LabelledTopic, files_of, load_suite
+    from summarizer.evaluation.suite import (
+        LABELS,
+        CaseKey,
+        LabelledTopic,
+        files_of,
+        load_suite,
+        once_each,
+    )
     from summarizer.files.atomic import atomic_file
     from summarizer.files.outputs import check_output
     from summarizer.run.plan import make_plan
@@ -48,7 +55,7 @@ def command(
         raise UsageError(f"The folder {out.parent} does not exist. Choose another --out.")
     # --calibration may be --out too: that is how a calibration is refitted in place.
     check_output(out, inputs=[*files_of(suites), settings.prompt], stores=[settings.cache])
-    cases: list[LabelledTopic] = []
+    by_key: dict[CaseKey, LabelledTopic] = {}
     names = []
     for path in suites:
         labelled = path.name == LABELS or (path / LABELS).is_file()
@@ -56,9 +63,11 @@ def command(
         loaded += [load_suite(path, accepted=True)] if accepted or not labelled else []
         for warning in loaded[0].warnings:
             say(f"Warning: {warning}")
-        # A label says more than a mark, so it wins where a thread has both.
-        cases += {c.topic.identity: c for suite in reversed(loaded) for c in suite.cases}.values()
+        # A label says more than a mark, so it comes first and wins where a thread has both.
+        for case in (case for suite in loaded for case in suite.cases):
+            by_key.setdefault(case.key, case)
         names.append(loaded[0].name)
+    cases = [by_key[key] for key in once_each(by_key)]
     plan = make_plan(settings, say)
     with progress_bar("Calibrating", len(cases)) as advance:
         calibration, trials, usage = calibrate(cases, names, plan, advance)

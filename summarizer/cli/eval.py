@@ -55,7 +55,7 @@ def command(
     from summarizer.evaluation.judge import choose_judge
     from summarizer.evaluation.report import build_report
     from summarizer.evaluation.saved import read_run, without_folder, write_run
-    from summarizer.evaluation.suite import files_of, load_suites
+    from summarizer.evaluation.suite import files_of, load_suites, shared_thread_warnings
     from summarizer.evaluation.terminal import render_text
     from summarizer.files.outputs import check_output
     from summarizer.run.plan import made_ready, make_plan
@@ -76,6 +76,8 @@ def command(
     for suite in suites:
         for warning in _warnings(suite):
             say(f"Warning: {warning}")
+    for warning in shared_thread_warnings(suites):
+        say(f"Warning: {warning}")
     judge = choose_judge(judge_model, settings, suites, notify=say) if judge_model else None
     if baseline:
         judge_name = without_folder(judge.name) if judge else None

@@ -13,7 +13,7 @@ from summarizer.evaluation.labels import Labeller
 from summarizer.evaluation.measures import FIELD_PREFIX, STAGES, Stage, compared, measure_named
 from summarizer.evaluation.saved import SavedRun, SavedThread
 from summarizer.evaluation.statistics import paired_p_values
-from summarizer.evaluation.suite import CaseKey, Suite
+from summarizer.evaluation.suite import CaseKey, Suite, once_each
 from summarizer.messages import counted
 
 SIGNIFICANCE = 0.05
@@ -74,7 +74,7 @@ class _Test:
 
 def check_comparable(saved: SavedRun, suites: Sequence[Suite], judge: str | None) -> list[str]:
     """Says what a comparison would leave out, and refuses one that would leave out everything."""
-    now = {case.key: (suite.name, case) for suite in suites for case in suite.cases}
+    now = {case.key: suite.name for suite in suites for case in suite.cases}
     known = {old.key for old in saved.threads}
     unpaired = [old for old in saved.threads if old.key not in now]
     by_id = defaultdict(list)
@@ -82,14 +82,14 @@ def check_comparable(saved: SavedRun, suites: Sequence[Suite], judge: str | None
         by_id[old.topic_id].append(old)
     reasons: defaultdict[str, list[int]] = defaultdict(list)
     replaced = set()
-    for key, (name, case) in now.items():
+    for key, name in now.items():
         if key in known:
             continue
-        topic_id, thread, _ = key
+        topic_id, thread = key.topic_id, key.thread
         earlier = [
             old
             for old in by_id[topic_id]
-            if old.thread == thread or old.suite == name or old.forum == case.topic.identity.forum
+            if old.thread == thread or old.suite == name or old.forum == key.forum
         ]
         replaced |= {old.key for old in earlier}
         if not earlier:
@@ -122,7 +122,7 @@ def compare(saved: SavedRun, run: SavedRun, titles: Mapping[CaseKey, str]) -> Co
         for new in shared
     }
     measures = _results(_tests(shared, changes), list(changes))
-    once_each = {new.key: new for new in shared}.values()
+    distinct = {new.key: new for new in shared}.values()
 
     def listed(side: int) -> list[ThreadChange]:
         found = [
@@ -133,7 +133,7 @@ def compare(saved: SavedRun, run: SavedRun, titles: Mapping[CaseKey, str]) -> Co
                 title=titles[new.key],
                 changes=moved,
             )
-            for new in once_each
+            for new in distinct
             if (moved := _notable(changes[new.key], side))
         ]
         return sorted(found, key=lambda item: -sum(abs(change.loss) for change in item.changes))
@@ -141,7 +141,7 @@ def compare(saved: SavedRun, run: SavedRun, titles: Mapping[CaseKey, str]) -> Co
     return Comparison(
         model=saved.model,
         prompt=saved.prompt,
-        threads=len(changes),
+        threads=len(once_each(changes)),
         regressed=any(measure.regressed for measure in measures),
         measures=measures,
         worse=listed(1),
@@ -175,9 +175,9 @@ def _tests(
     for thread in threads:
         groups[thread.suite, thread.labelled_by].append(thread.key)
     labellers = [labeller for _, labeller in groups]
-    for thread in threads:
-        if labellers.count(thread.labelled_by) > 1:
-            groups[None, thread.labelled_by].append(thread.key)
+    for labeller in dict.fromkeys(labellers):
+        if labellers.count(labeller) > 1:
+            groups[None, labeller] = once_each(t.key for t in threads if t.labelled_by == labeller)
     names = compared({change.measure: 0 for found in changes.values() for change in found})
     tests: dict[_Test, dict[CaseKey, Shift]] = {
         _Test(*group, name, stage): {} for group in groups for stage in STAGES for name in names

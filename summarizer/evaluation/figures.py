@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import get_args
 
 from summarizer.declared_fields import DeclaredField, FieldType
@@ -13,6 +14,7 @@ from summarizer.evaluation.labels import Labeller
 from summarizer.evaluation.measures import FIELD_PREFIX, MEASURES, Scores, Stage
 from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.statistics import Bin, Figure
+from summarizer.evaluation.suite import CaseKey, once_each
 
 LABELLERS = {
     "people": "labelled by people",
@@ -58,13 +60,15 @@ def pooled_blocks(
     suites: Sequence[Sequence[Scored]], fields: Sequence[DeclaredField] = ()
 ) -> list[Block]:
     """A block for each kind of labeller that several suites have."""
-    suites_with = Counter(
-        labeller for suite in suites for labeller in {item.case.label.labeller for item in suite}
-    )
-    once_each = {item.case.key: item for suite in suites for item in suite}
-    return blocks_of(
-        [s for s in once_each.values() if suites_with[s.case.label.labeller] > 1], fields
-    )
+    pooled: list[Scored] = []
+    for labeller in get_args(Labeller):
+        parts = [[s for s in suite if s.case.label.labeller == labeller] for suite in suites]
+        if sum(map(bool, parts)) > 1:
+            by_key: dict[CaseKey, Scored] = {}
+            for scored in chain(*parts):
+                by_key.setdefault(scored.case.key, scored)
+            pooled += [by_key[key] for key in once_each(by_key)]
+    return blocks_of(pooled, fields)
 
 
 def _block(labeller: Labeller, threads: list[Scored], fields: Sequence[DeclaredField]) -> Block:

@@ -36,7 +36,9 @@ class SavedThread(Frozen):
 
     @property
     def key(self) -> CaseKey:
-        return self.topic_id, self.thread, self.label
+        return CaseKey(
+            topic_id=self.topic_id, thread=self.thread, label=self.label, forum=self.forum
+        )
 
     @property
     def scored_fields(self) -> dict[str, str]:
@@ -60,15 +62,15 @@ class SavedRun(Frozen):
 
 
 def saved_thread(suite: str, scored: Scored) -> SavedThread:
-    topic_id, thread, label = scored.case.key
+    key = scored.case.key
     after, before = compared(scored.after), compared(scored.before)
     return SavedThread(
         suite=suite,
-        topic_id=topic_id,
-        forum=scored.case.topic.identity.forum,
+        topic_id=key.topic_id,
+        forum=key.forum,
         labelled_by=scored.case.label.labeller,
-        thread=thread,
-        label=label,
+        thread=key.thread,
+        label=key.label,
         fields=field_digests(scored.case.label) or None,
         after=after,
         before=None if before == _unverified(after) else before,

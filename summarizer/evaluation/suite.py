@@ -1,13 +1,14 @@
 """A suite: labelled threads, with every accepted-answer mark removed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from summarizer.errors import ThreadFailed, UsageError
 from summarizer.evaluation.label_file import LabelLine, labelled_twice, read_labels, refuse
-from summarizer.evaluation.labels import Label
+from summarizer.evaluation.labels import Label, Labeller
+from summarizer.messages import counted
 from summarizer.sources import Notice, Topic, scan
 from summarizer.thread import digest
 
@@ -15,7 +16,15 @@ LABELS = "labels.jsonl"
 DUMPS = "dumps"
 DIGEST_LENGTH = 10
 
-CaseKey = tuple[int, str, str]
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CaseKey:
+    """A thread and its label, equal in any two runs whose scores for it can be compared."""
+
+    topic_id: int
+    thread: str  # This and `label` are digests.
+    label: str
+    forum: str | None = field(compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,15 +35,14 @@ class LabelledTopic:
 
     @property
     def key(self) -> CaseKey:
-        """The topic id and digests of thread and label, equal wherever scores can be compared.
-
-        Declared fields are left out, so that labelling one does not outdate a saved run."""
+        """Declared fields are left out, so that labelling one does not outdate a saved run."""
         ignored = {"schema_version", "forum", "blind", "fields"}
         known = self.label.model_dump(exclude_unset=True, exclude=ignored)
-        return (
-            self.label.topic_id,
-            digest(self.topic.fingerprint)[:DIGEST_LENGTH],
-            digest(known)[:DIGEST_LENGTH],
+        return CaseKey(
+            topic_id=self.label.topic_id,
+            thread=digest(self.topic.fingerprint)[:DIGEST_LENGTH],
+            label=digest(known)[:DIGEST_LENGTH],
+            forum=self.topic.identity.forum,
         )
 
 
@@ -50,6 +58,33 @@ class Suite:
         """The same threads every time, and a larger sample holds every smaller one."""
         drawn = sorted(self.cases, key=lambda case: digest(case.label.topic_id))[:limit]
         return replace(self, cases=_in_order(drawn))
+
+
+def once_each(keys: Iterable[CaseKey]) -> list[CaseKey]:
+    """The first key of each thread, however the later ones label it.
+
+    Two suites hold the same thread where its id and either its forum or its posts are the same.
+    """
+    kept: list[CaseKey] = []
+    seen: set[tuple[int, str]] = set()
+    for key in keys:
+        marks = {(key.topic_id, mark.lower()) for mark in (key.forum, key.thread) if mark}
+        if seen.isdisjoint(marks):
+            kept.append(key)
+        seen |= marks
+    return kept
+
+
+def shared_thread_warnings(suites: Sequence[Suite]) -> list[str]:
+    keys: defaultdict[Labeller, dict[CaseKey, None]] = defaultdict(dict)
+    for case in (case for suite in suites for case in suite.cases):
+        keys[case.label.labeller][case.key] = None
+    ignored = sum(len(distinct) - len(once_each(distinct)) for distinct in keys.values())
+    warning = (
+        "Some threads are in several suites, with other labels or posts. The pooled figures count "
+        f"each thread once, as the first suite has it, and leave out {counted(ignored, 'label')}."
+    )
+    return [warning] if ignored else []
 
 
 def load_suites(paths: Sequence[Path], *, accepted: bool) -> list[Suite]:

@@ -126,6 +126,16 @@ def test_one_cost_cap_covers_every_suite(run_eval, server):
     assert sum(suite["usage"]["cost"] for suite in result.report["suites"]) <= cap
 
 
+def test_a_thread_that_two_suites_label_differently_is_pooled_once(run_eval):
+    suites = solved_suite("a", [1, 2, 3]), solved_suite("b", [2, 3, 4], key_facts=["firmware"])
+    run_eval(*suites, "--save", BASELINE)
+    result = run_eval(*suites, "--json", "--against", BASELINE)
+    [pooled] = result.report["pooled"]
+    assert pooled["threads"] == result.report["comparison"]["threads"] == 4
+    assert pooled["after"]["key_facts"]["value"] == 0.75
+    assert "as the first suite has it, and leave out 2 labels" in result.err
+
+
 def test_suites_are_pooled_by_kind_of_labeller(run_eval):
     suites = solved_suite("a", [1, 2]), solved_suite("b", [2, 3])
     report = run_eval(*suites, solved_suite("c", [4], labelled_by="model"), "--json").report

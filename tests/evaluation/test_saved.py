@@ -19,7 +19,8 @@ def test_format_1_reads_whole_and_writes_back_the_same():
 
 
 def test_digests_stay_as_they_are_in_saved_baselines():
-    assert one_case(SOLVED).key == (1, "2eef36409c", "f32ebc9ffe")
+    key = one_case(SOLVED).key
+    assert (key.topic_id, key.thread, key.label) == (1, "2eef36409c", "f32ebc9ffe")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
