@@ -41,11 +41,11 @@ class Evidence(Frozen):
 
 
 class Doubt(Frozen):
-    """Something that only meaning can settle. The model's text is kept, with this beside it."""
+    """A word rule's guess that something is wrong. It is for reviewers, and is never published."""
 
     field: str  # "fix", "root_cause", "status", "failed_attempts", "problem" or a declared field.
     kind: str
-    text: str  # One sentence for a reader. It sets the words in question between “ and ”.
+    text: str  # One sentence for a reviewer. It sets the words in question between “ and ”.
 
 
 class FittedOn(Frozen):
@@ -99,6 +99,7 @@ class Entry(Frozen):
     warnings: tuple[str, ...] = ()
     provenance: Provenance
     doubts: tuple[Doubt, ...] = ()
+    checked_by: str | None = None  # The model that read the entry against its posts.
     fields: dict[str, FieldValue] = {}  # One for each field that the prompt declares.
     # The rest comes from the dump with no model, and is null where the dump does not say.
     families: tuple[str, ...] | None = None
@@ -113,3 +114,35 @@ class Entry(Frozen):
     hours_to_fix: float | None = None
     source: str | None = None  # The kind of site, such as "discourse".
     license: str | None = None
+
+
+_CONFIRMED_BY = {
+    "asker": "Confirmed by the asker",
+    "accepted_answer": "Accepted as the answer",
+    "reviewer": "Confirmed by a reviewer",
+    None: "Confirmed",
+}
+_UNCONFIRMED = {
+    "suggested": "Only suggested",
+    "unresolved": "No fix in the thread",
+    "not_a_question": "Not a question",
+}
+
+
+def status_in_words(entry: Entry) -> str:
+    if entry.status == "confirmed":
+        return _CONFIRMED_BY[entry.confirmed_by]
+    return _UNCONFIRMED[entry.status]
+
+
+def how_known(entry: Entry) -> str:
+    """What readers are told in the place of a confidence and of doubts, such as "Confirmed by the
+    asker · not read by a person"."""
+    review = entry.review
+    if review.state == "pending" or review.method == "bulk":
+        reading = "not read by a person"
+    elif review.stale:
+        reading = "read by a person before the thread changed"
+    else:
+        reading = "rejected by a person" if review.state == "rejected" else "read by a person"
+    return f"{status_in_words(entry)} · {reading}"
