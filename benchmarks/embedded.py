@@ -15,9 +15,9 @@ from typing import Any
 
 from benchmarks.quality import say
 from benchmarks.real_suites import add_data_option, load
-from summarizer.evaluation.labels import facts_kept
 from summarizer.evaluation.suite import LabelledTopic, Suite
 from summarizer.job import Job, Outcome
+from summarizer.labels.label import facts_kept
 from summarizer.llm.client import Client, open_client
 from summarizer.llm.faults import AskFailed
 from summarizer.llm.request import Reply, Request

@@ -22,9 +22,9 @@ from summarizer.evaluation.calibrate import (
     fold_of,
 )
 from summarizer.evaluation.fit_locator import fit_locator
-from summarizer.evaluation.labels import facts_kept, is_right
 from summarizer.evaluation.statistics import calibration_error
 from summarizer.evaluation.suite import Suite
+from summarizer.labels.label import facts_kept, is_right
 from summarizer.locate.weights import LocatorWeights
 from summarizer.run.plan import make_plan
 from summarizer.run.settings import Settings

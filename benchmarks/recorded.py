@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks.corpus import Topic, load_topics, write_dump
 from summarizer.evaluation.label_file import read_labels
-from summarizer.evaluation.labels import Label
+from summarizer.labels.label import Label
 
 Answer = dict[str, Any]
 _TITLE = re.compile(r"^Title: (.*)$", re.M)

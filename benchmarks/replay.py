@@ -26,7 +26,7 @@ from summarizer.evaluation.calibrate import (
     fold_of,
 )
 from summarizer.evaluation.fit_linear import fit, yes_or_no
-from summarizer.evaluation.labels import RIGHT_SHARE_OF_FACTS, facts_kept
+from summarizer.labels.label import RIGHT_SHARE_OF_FACTS, facts_kept
 from summarizer.locate.weights import LocatorWeights
 from summarizer.run.plan import make_plan
 from summarizer.run.settings import Settings

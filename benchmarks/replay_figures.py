@@ -7,8 +7,8 @@ from scipy.stats import mannwhitneyu
 
 from benchmarks.recorded import Record
 from summarizer.entry import Entry
-from summarizer.evaluation.labels import facts_kept, is_right
 from summarizer.evaluation.statistics import calibration_error
+from summarizer.labels.label import facts_kept, is_right
 
 Row = tuple[str, float, int]  # A name, its value, and the number of threads behind it.
 Made = Sequence[tuple[Record, Entry]]

@@ -93,7 +93,7 @@ def command(
 
 
 def _right_by_labeller(trials: "list[Trial]") -> dict[str, dict[str, int]]:
-    from summarizer.evaluation.labels import is_right
+    from summarizer.labels.label import is_right
 
     counts: dict[str, dict[str, int]] = {}
     for trial in trials:

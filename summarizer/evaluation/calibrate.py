@@ -11,9 +11,9 @@ from summarizer.entry import FittedOn
 from summarizer.errors import RunStopped, ThreadFailed, UsageError
 from summarizer.evaluation.fit_linear import fit, yes_or_no
 from summarizer.evaluation.fit_locator import Example, example_of, fit_locator
-from summarizer.evaluation.labels import RIGHT_SHARE_OF_FACTS, Label, facts_kept, is_right
 from summarizer.evaluation.suite import LabelledTopic
 from summarizer.job import Job, Outcome
+from summarizer.labels.label import RIGHT_SHARE_OF_FACTS, Label, facts_kept, is_right
 from summarizer.llm.usage import Usage
 from summarizer.locate.weights import LocatorWeights
 from summarizer.messages import counted

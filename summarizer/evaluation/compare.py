@@ -9,11 +9,11 @@ import numpy as np
 
 from summarizer.entry import Frozen
 from summarizer.errors import UsageError
-from summarizer.evaluation.labels import Labeller
 from summarizer.evaluation.measures import FIELD_PREFIX, STAGES, Stage, compared, measure_named
 from summarizer.evaluation.saved import SavedRun, SavedThread
 from summarizer.evaluation.statistics import paired_p_values
 from summarizer.evaluation.suite import CaseKey, Suite, once_each
+from summarizer.labels.label import Labeller
 from summarizer.messages import counted
 
 SIGNIFICANCE = 0.05

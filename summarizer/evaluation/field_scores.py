@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Entry, FieldValue
-from summarizer.evaluation.labels import Label
 from summarizer.evaluation.measures import FIELD_PREFIX, Scores
 from summarizer.evaluation.overlap import rouge
+from summarizer.labels.label import Label
 
 # The brackets keep these apart from a declared value of the same name.
 NULL, FAILED = "(null)", "(failed)"

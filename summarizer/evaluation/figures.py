@@ -10,11 +10,11 @@ from summarizer.entry import STATUSES, Frozen
 from summarizer.evaluation import statistics
 from summarizer.evaluation.baselines import BASELINES
 from summarizer.evaluation.field_scores import CATEGORICAL, FAILED, NULL, WORDED, categories
-from summarizer.evaluation.labels import Labeller
 from summarizer.evaluation.measures import FIELD_PREFIX, MEASURES, Scores, Stage
 from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.statistics import Bin, Figure
 from summarizer.evaluation.suite import CaseKey, once_each
+from summarizer.labels.label import Labeller
 
 LABELLERS = {
     "people": "labelled by people",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from summarizer.entry import Evidence
 from summarizer.evaluation.fit_linear import Choice, fit, yes_or_no
-from summarizer.evaluation.labels import Label, missing_facts
+from summarizer.labels.label import Label, missing_facts
 from summarizer.locate.causes import cause_features
 from summarizer.locate.conversation import Conversation, conversation_of
 from summarizer.locate.features import Features

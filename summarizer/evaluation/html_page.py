@@ -7,11 +7,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from summarizer.evaluation import tables
 from summarizer.evaluation.harness import Evaluation
-from summarizer.evaluation.labels import RIGHT_SHARE_OF_FACTS, missing_facts
 from summarizer.evaluation.measures import FIELD_PREFIX
 from summarizer.evaluation.report import EvalReport
 from summarizer.evaluation.scoring import Scored
 from summarizer.files.atomic import atomic_file
+from summarizer.labels.label import RIGHT_SHARE_OF_FACTS, missing_facts
 from summarizer.messages import counted
 
 POST_CHARACTERS = 20_000

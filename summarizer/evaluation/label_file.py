@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from summarizer.errors import UsageError
-from summarizer.evaluation.labels import Label
 from summarizer.files.reading import read_text
+from summarizer.labels.label import Label
 
 LABEL_VERSION = 1
 MISSPELLING_LIKENESS = 0.8

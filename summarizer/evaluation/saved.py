@@ -8,11 +8,11 @@ from pydantic import FiniteFloat, ValidationError
 
 from summarizer.entry import Frozen
 from summarizer.errors import UsageError
-from summarizer.evaluation.labels import Label, Labeller
 from summarizer.evaluation.measures import FIELD_PREFIX, Scores, Stage, compared
 from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.suite import DIGEST_LENGTH, CaseKey
 from summarizer.files.atomic import atomic_file
+from summarizer.labels.label import Label, Labeller
 from summarizer.messages import first_fault
 from summarizer.thread import digest
 

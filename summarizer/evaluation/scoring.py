@@ -7,11 +7,11 @@ from summarizer.declared_fields import DeclaredField
 from summarizer.entry import WITH_FIX, Entry
 from summarizer.evaluation.baselines import baseline_claims
 from summarizer.evaluation.field_scores import score_fields
-from summarizer.evaluation.labels import Label, facts_kept, is_right
 from summarizer.evaluation.measures import BY_NAME, Scores, Stage
 from summarizer.evaluation.overlap import rouge, same_cause
 from summarizer.evaluation.suite import LabelledTopic
 from summarizer.job import Outcome
+from summarizer.labels.label import Label, facts_kept, is_right
 
 DIGITS = 3  # Scores are rounded at once, so that an unchanged run equals its saved copy.
 

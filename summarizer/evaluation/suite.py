@@ -7,7 +7,7 @@ from pathlib import Path
 
 from summarizer.errors import ThreadFailed, UsageError
 from summarizer.evaluation.label_file import LabelLine, labelled_twice, read_labels, refuse
-from summarizer.evaluation.labels import Label, Labeller
+from summarizer.labels.label import ORIGIN, Label, Labeller
 from summarizer.messages import counted
 from summarizer.sources import Notice, Topic, scan
 from summarizer.thread import digest
@@ -36,7 +36,7 @@ class LabelledTopic:
     @property
     def key(self) -> CaseKey:
         """Declared fields are left out, so that labelling one does not outdate a saved run."""
-        ignored = {"schema_version", "forum", "blind", "fields"}
+        ignored = {"schema_version", "forum", "fields", *ORIGIN}
         known = self.label.model_dump(exclude_unset=True, exclude=ignored)
         return CaseKey(
             topic_id=self.label.topic_id,

@@ -30,7 +30,7 @@ class UnknownEntry(UsageError):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Dossier:
+class ReviewItem:
     """All that a reviewer sees of one entry. A decision on it must name its `revision`."""
 
     key: int
@@ -73,7 +73,7 @@ class History:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def dossier(self, entry_id: str) -> Dossier:
+    def item(self, entry_id: str) -> ReviewItem:
         rows = self._database.rows(
             "SELECT key, revision, review, generated, reviewed, thread,"
             " (SELECT thread FROM reviews WHERE step = entries.review AND entries.stale),"
@@ -85,7 +85,7 @@ class History:
             raise UnknownEntry(f"There is no entry {entry_id} in this knowledge base.")
         key, revision, step, generated, reviewed, thread, thread_reviewed, *flags = rows[0]
         regenerated, shown, withdrawn, held = map(bool, flags)
-        return Dossier(
+        return ReviewItem(
             key=key,
             revision=revision,
             step=step,
@@ -129,8 +129,8 @@ class History:
         for some in in_turns(self._made_together(step)):
             with self._database.writing(durable=True):
                 for one, entry_id, before in some:
-                    if (dossier := self.dossier(entry_id)).step == one:
-                        self._move(dossier, "undone", before)
+                    if (item := self.item(entry_id)).step == one:
+                        self._move(item, "undone", before)
                         undone = True
         if not undone or (decision := self.decision(step)) is None:
             raise Conflict("That review has already been undone or replaced.")
@@ -142,8 +142,8 @@ class History:
         for some in in_turns(self._made_together(step)):
             with self._database.writing(durable=True):
                 for one, entry_id, _ in some:
-                    if self._redoable(dossier := self.dossier(entry_id)) == one:
-                        self._move(dossier, "redone", one)
+                    if self._redoable(item := self.item(entry_id)) == one:
+                        self._move(item, "redone", one)
                         redone = True
         if not redone or (decision := self.decision(step)) is None:
             raise Conflict(
@@ -152,17 +152,17 @@ class History:
         return decision
 
     def redo_on_entry(self, entry_id: str, revision: int) -> int:
-        with self._deciding(entry_id, revision) as dossier:
-            step = self._redoable(dossier)
+        with self._deciding(entry_id, revision) as item:
+            step = self._redoable(item)
             if step is None:
                 raise Conflict("This entry has no undo to take back.")
-            self._move(dossier, "redone", step)
+            self._move(item, "redone", step)
             return step
 
-    def undone(self, dossier: Dossier) -> Step | None:
+    def undone(self, item: ReviewItem) -> Step | None:
         """The review that a redo on this entry would bring back."""
-        step = self._redoable(dossier)
-        steps = self.history(dossier.entry.id) if step else []
+        step = self._redoable(item)
+        steps = self.history(item.entry.id) if step else []
         return next((one for one in steps if one.step == step), None)
 
     def restore(self, entry_id: str, revision: int, step: int) -> int:
@@ -171,19 +171,19 @@ class History:
         The copy keeps the thread that its reviewer saw, so it is stale if the thread has changed.
         """
         copied = "key, action, method, note, entry, generated, thread, had_doubts"
-        with self._deciding(entry_id, revision) as dossier:
+        with self._deciding(entry_id, revision) as item:
             restored = self._database.insert(
                 f"INSERT INTO reviews ({copied}, made_at, replaces) SELECT {copied}, ?, ?"
                 " FROM reviews WHERE step = ? AND key = ? AND action IN ('approved', 'edited')"
                 " AND method != 'bulk'",
-                [now(), dossier.step, step, dossier.key],
+                [now(), item.step, step, item.key],
             )
             if not restored:
                 raise UsageError("This entry has no such approval or edit to restore.")
-            self._put_in_force(dossier, restored)
+            self._put_in_force(item, restored)
             return restored
 
-    def _redoable(self, dossier: Dossier) -> int | None:
+    def _redoable(self, item: ReviewItem) -> int | None:
         """The undone review that followed the one in force, unless a newer decision was made."""
         step: int | None = self._database.value(
             "SELECT undone.step FROM reviews AS undo JOIN reviews AS undone"
@@ -191,7 +191,7 @@ class History:
             " WHERE undo.key = ?1 AND undo.action = 'undone' AND undone.replaces IS ?2"
             " AND undo.step > (SELECT max(step) FROM reviews WHERE key = ?1 AND entry IS NOT NULL)"
             " ORDER BY undo.step DESC LIMIT 1",
-            [dossier.key, dossier.step],
+            [item.key, item.step],
         )
         return step
 
@@ -212,29 +212,25 @@ class History:
         )
 
     @contextmanager
-    def _deciding(self, entry_id: str, revision: int) -> Iterator[Dossier]:
+    def _deciding(self, entry_id: str, revision: int) -> Iterator[ReviewItem]:
         with self._database.writing(durable=True):
-            dossier = self.dossier(entry_id)
-            if dossier.revision != revision or dossier.withdrawn:
+            item = self.item(entry_id)
+            if item.revision != revision or item.withdrawn:
                 raise Conflict("Another tab or a run changed this entry, so nothing was saved.")
-            yield dossier
+            yield item
 
-    def _move(self, dossier: Dossier, action: str, to: int | None) -> None:
+    def _move(self, item: ReviewItem, action: str, to: int | None) -> None:
         self._database.rows(
             "INSERT INTO reviews (key, action, made_at, replaces) VALUES (?, ?, ?, ?)",
-            [dossier.key, action, now(), dossier.step],
+            [item.key, action, now(), item.step],
         )
-        self._put_in_force(dossier, to)
+        self._put_in_force(item, to)
 
-    def _put_in_force(self, dossier: Dossier, step: int | None) -> None:
-        entry = current.refresh(
-            self._database, dossier.key, step, dossier.generated, dossier.thread
-        )
-        if not (dossier.withdrawn or same_wording(entry, dossier.entry)):
-            current.index(self._database, dossier.key, entry, dossier.thread)
-        self._database.rows(
-            "UPDATE entries SET revision = revision + 1 WHERE key = ?", [dossier.key]
-        )
+    def _put_in_force(self, item: ReviewItem, step: int | None) -> None:
+        entry = current.refresh(self._database, item.key, step, item.generated, item.thread)
+        if not (item.withdrawn or same_wording(entry, item.entry)):
+            current.index(self._database, item.key, entry, item.thread)
+        self._database.rows("UPDATE entries SET revision = revision + 1 WHERE key = ?", [item.key])
 
 
 def in_turns(items: Sequence[Item]) -> Iterator[Sequence[Item]]:

@@ -7,7 +7,7 @@ from summarizer.entry import Entry, Review, ReviewState
 from summarizer.kb.current import given_fields, same_wording
 from summarizer.kb.documents import dump_entry, dump_thread
 from summarizer.kb.edits import Edit, check, edited, labelled_blind
-from summarizer.kb.history import Conflict, Dossier, History, in_turns, now
+from summarizer.kb.history import Conflict, History, ReviewItem, in_turns, now
 
 
 class Reviews(History):
@@ -15,43 +15,39 @@ class Reviews(History):
 
     def approve(self, entry_id: str, revision: int) -> int:
         """Approves the current entry, which settles its doubts."""
-        with self._deciding(entry_id, revision) as dossier:
-            entry = dossier.entry
-            if entry.review.stale or dossier.held:
+        with self._deciding(entry_id, revision) as item:
+            entry = item.entry
+            if entry.review.stale or item.held:
                 reading = Edit(status=entry.status, fix=entry.fix, fix_posts=entry.fix_posts)
-                check(reading, dossier.thread)
-            return self._vouch(dossier, entry.but(doubts=()), _lasting_note(entry))
+                check(reading, item.thread)
+            return self._vouch(item, entry.but(doubts=()), _lasting_note(entry))
 
     def approve_generated(self, entry_id: str, revision: int) -> int:
         """Gives up the reviewed text for what the latest run wrote."""
-        with self._deciding(entry_id, revision) as dossier:
-            entry, had_doubts = dossier.generated.but(doubts=()), bool(dossier.generated.doubts)
-            return self._record(
-                dossier, entry, "approved", had_doubts, _lasting_note(dossier.entry)
-            )
+        with self._deciding(entry_id, revision) as item:
+            entry, had_doubts = item.generated.but(doubts=()), bool(item.generated.doubts)
+            return self._record(item, entry, "approved", had_doubts, _lasting_note(item.entry))
 
     def reject(self, entry_id: str, revision: int, note: str | None = None) -> int:
         """Without a `note` the entry keeps the one that it has."""
-        with self._deciding(entry_id, revision) as dossier:
-            note = note or dossier.entry.review.note
-            return self._record(dossier, dossier.entry, "rejected", self._had_doubts(dossier), note)
+        with self._deciding(entry_id, revision) as item:
+            note = note or item.entry.review.note
+            return self._record(item, item.entry, "rejected", self._had_doubts(item), note)
 
     def edit(self, entry_id: str, revision: int, edit: Edit, note: str | None = None) -> int:
         """Saving without a change is an approval."""
-        with self._deciding(entry_id, revision) as dossier:
-            return self._vouch(dossier, edited(dossier.entry, edit, dossier.thread), note)
+        with self._deciding(entry_id, revision) as item:
+            return self._vouch(item, edited(item.entry, edit, item.thread), note)
 
     def label_blind(self, entry_id: str, revision: int, edit: Edit, note: str | None = None) -> int:
         """The label counts as an ordinary edit if it was written after a sight of the answer."""
-        with self._deciding(entry_id, revision) as dossier:
-            if dossier.entry.review.method == "single":
+        with self._deciding(entry_id, revision) as item:
+            if item.entry.review.method == "single":
                 raise Conflict("This entry has a review, which a blind label cannot replace.")
-            entry = labelled_blind(dossier.generated, edit, dossier.thread)
-            same_label = dossier.entry.review.method == "blind" and same_wording(
-                entry, dossier.entry
-            )
-            method = "blind" if same_label or not dossier.shown else "single"
-            return self._record(dossier, entry, "edited", None, note, method=method)
+            entry = labelled_blind(item.generated, edit, item.thread)
+            same_label = item.entry.review.method == "blind" and same_wording(entry, item.entry)
+            method = "blind" if same_label or not item.shown else "single"
+            return self._record(item, entry, "edited", None, note, method=method)
 
     def approve_in_bulk(self, seen: Sequence[tuple[str, int]]) -> int | None:
         """Approves each (id, revision) that is still pending and unchanged. Nobody has read these
@@ -60,11 +56,11 @@ class Reviews(History):
         for some in in_turns(seen):
             with self._database.writing(durable=True):
                 for entry_id, revision in some:
-                    dossier = self.dossier(entry_id)
-                    if dossier.revision == revision and dossier.step is None:
-                        doubted = bool(dossier.entry.doubts)
+                    item = self.item(entry_id)
+                    if item.revision == revision and item.step is None:
+                        doubted = bool(item.entry.doubts)
                         step = self._record(
-                            dossier, dossier.entry, "approved", doubted, method="bulk", batch=batch
+                            item, item.entry, "approved", doubted, method="bulk", batch=batch
                         )
         return step
 
@@ -89,21 +85,19 @@ class Reviews(History):
                 for row in new:
                     self._database.rows("INSERT OR IGNORE INTO shown VALUES (?)", row)
 
-    def _vouch(self, dossier: Dossier, entry: Entry, note: str | None) -> int:
+    def _vouch(self, item: ReviewItem, entry: Entry, note: str | None) -> int:
         """A person's words stay `edited` when they are approved, and a blind label stays blind
         unless it is changed after a sight of the generated text."""
-        state_before, method_before = self._last_vouched(dossier)
-        changed = not same_wording(entry, dossier.entry)
+        state_before, method_before = self._last_vouched(item)
+        changed = not same_wording(entry, item.entry)
         state: ReviewState = "edited" if changed or state_before == "edited" else "approved"
-        method = (
-            "blind" if method_before == "blind" and not (changed and dossier.shown) else "single"
-        )
-        return self._record(dossier, entry, state, self._had_doubts(dossier), note, method=method)
+        method = "blind" if method_before == "blind" and not (changed and item.shown) else "single"
+        return self._record(item, entry, state, self._had_doubts(item), note, method=method)
 
-    def _last_vouched(self, dossier: Dossier) -> tuple[str | None, str | None]:
+    def _last_vouched(self, item: ReviewItem) -> tuple[str | None, str | None]:
         """The state and method of the review in force or, if that is a rejection, of the one
         whose text was rejected."""
-        step = dossier.step
+        step = item.step
         while step is not None:
             ((state, method, step),) = self._database.rows(
                 "SELECT action, method, replaces FROM reviews WHERE step = ?", [step]
@@ -112,17 +106,17 @@ class Reviews(History):
                 return state, method
         return None, None
 
-    def _had_doubts(self, dossier: Dossier) -> bool | None:
+    def _had_doubts(self, item: ReviewItem) -> bool | None:
         """Whether the generated text that the entry comes from had doubts before anyone settled
         them. None if the entry comes from a blind label."""
-        if dossier.step is None:
-            return bool(dossier.generated.doubts)
-        had = self._database.value("SELECT had_doubts FROM reviews WHERE step = ?", [dossier.step])
+        if item.step is None:
+            return bool(item.generated.doubts)
+        had = self._database.value("SELECT had_doubts FROM reviews WHERE step = ?", [item.step])
         return None if had is None else bool(had)
 
     def _record(
         self,
-        dossier: Dossier,
+        item: ReviewItem,
         entry: Entry,
         state: ReviewState,
         had_doubts: bool | None,
@@ -131,15 +125,15 @@ class Reviews(History):
         method: str = "single",
         batch: str | None = None,
     ) -> int:
-        if method != "blind" and not given_fields(dossier.generated):
+        if method != "blind" and not given_fields(item.generated):
             # A run with no model leaves every field null, which does not say that the thread is
             # silent. Such nulls must neither become labels nor hide what a later run finds.
             entry = entry.but(fields=given_fields(entry))
-        about = [dossier.key, state, method, note or None, now(), batch, dossier.step, had_doubts]
+        about = [item.key, state, method, note or None, now(), batch, item.step, had_doubts]
         snapshots = [
             dump_entry(entry.but(review=Review())),
-            dump_entry(dossier.generated),
-            dump_thread(dossier.thread),
+            dump_entry(item.generated),
+            dump_thread(item.thread),
         ]
         step = self._database.insert(
             "INSERT INTO reviews (key, action, method, note, made_at, batch, replaces, had_doubts,"
@@ -148,7 +142,7 @@ class Reviews(History):
         )
         if method == "single" and had_doubts is not None:
             self.mark_shown([entry.id])
-        self._put_in_force(dossier, step)
+        self._put_in_force(item, step)
         return step
 
 

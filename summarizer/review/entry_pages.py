@@ -10,7 +10,7 @@ from summarizer.entry import Entry
 from summarizer.errors import StorageError, UsageError
 from summarizer.kb.changed_posts import removed_posts
 from summarizer.kb.edits import InvalidEdit
-from summarizer.kb.history import Conflict, Dossier
+from summarizer.kb.history import Conflict, ReviewItem
 from summarizer.review import highlights
 from summarizer.review.changes import changes
 from summarizer.review.context import announce, go_to, kb, number, page, queue, showing, view
@@ -43,27 +43,27 @@ def done() -> ResponseReturnValue:
 
 @pages.get("/entry/<entry_id>")
 def show(entry_id: str) -> ResponseReturnValue:
-    return _entry_page(_dossier(entry_id))
+    return _entry_page(_item(entry_id))
 
 
 @pages.post("/entry/<entry_id>")
 def decide(entry_id: str) -> ResponseReturnValue:
-    action, dossier = request.form.get("action", ""), _dossier(entry_id)
-    typed = posted(request.form, _saved_form(dossier), number("revision"))
+    action, item = request.form.get("action", ""), _item(entry_id)
+    typed = posted(request.form, _saved_form(item), number("revision"))
     place = queue().place(entry_id)  # Taken first, because an edit moves the entry.
     try:
-        step = _apply(action, dossier, typed)
+        step = _apply(action, item, typed)
     except InvalidEdit as error:
         # The form keeps its revision, so a change in another tab is still noticed next time.
-        typed = typed if action == "edit" else _saved_form(dossier)
+        typed = typed if action == "edit" else _saved_form(item)
         refusal = Unsaved("edit", "Nothing was saved.", replace(typed, problems=error.problems))
-        return _entry_page(dossier, refusal), 422
+        return _entry_page(item, refusal), 422
     except Conflict as error:
-        dossier = _dossier(entry_id)
-        merged = typed.merged_with(_saved_form(dossier)) if action == "edit" else typed
-        return _entry_page(dossier, Unsaved(action, str(error), merged)), 409
+        item = _item(entry_id)
+        merged = typed.merged_with(_saved_form(item)) if action == "edit" else typed
+        return _entry_page(item, Unsaved(action, str(error), merged)), 409
     except StorageError as error:
-        return _entry_page(dossier, Unsaved(action, str(error), typed)), 503
+        return _entry_page(item, Unsaved(action, str(error), typed)), 503
     if action == "restore":
         return go_to(entry_id, **announce("did", step))
     told = announce("redone" if action == "redo" else "did", step)
@@ -72,28 +72,28 @@ def decide(entry_id: str) -> ResponseReturnValue:
 
 @pages.post("/entry/<entry_id>/note")
 def save_note(entry_id: str) -> ResponseReturnValue:
-    dossier = _dossier(entry_id)
+    item = _item(entry_id)
     if refused := change_note(entry_id):
-        return _entry_page(dossier, note=refused), refused.status
+        return _entry_page(item, note=refused), refused.status
     return go_to(entry_id, noted=1)
 
 
-def _dossier(entry_id: str) -> Dossier:
-    dossier = kb().reviews.dossier(entry_id)
-    if dossier.withdrawn:
+def _item(entry_id: str) -> ReviewItem:
+    item = kb().reviews.item(entry_id)
+    if item.withdrawn:
         abort(410, "The forum has made this topic private or deleted it. Its reviews are kept.")
-    return dossier
+    return item
 
 
-def _apply(action: str, dossier: Dossier, typed: Form) -> int:
+def _apply(action: str, item: ReviewItem, typed: Form) -> int:
     reviews, seen, note = (
         kb().reviews,
-        (dossier.entry.id, typed.revision),
+        (item.entry.id, typed.revision),
         typed.texts["note"].strip(),
     )
     match action, bool(view().blind):
         case "edit", blind:
-            edit = as_edit(typed, _editable(dossier), kb().declared_fields())
+            edit = as_edit(typed, _editable(item), kb().declared_fields())
             return (reviews.label_blind if blind else reviews.edit)(*seen, edit, note)
         case "approve", False:
             return reviews.approve(*seen)
@@ -108,29 +108,29 @@ def _apply(action: str, dossier: Dossier, typed: Form) -> int:
     raise UsageError("That is not something that can be done to an entry.")
 
 
-def _editable(dossier: Dossier) -> Entry | None:
+def _editable(item: ReviewItem) -> Entry | None:
     """What the edit form starts from. In blind mode that is the reviewer's own label, if any."""
-    if not view().blind or dossier.entry.review.method == "blind":
-        return dossier.entry
-    undone = kb().reviews.undone(dossier)
+    if not view().blind or item.entry.review.method == "blind":
+        return item.entry
+    undone = kb().reviews.undone(item)
     if undone and undone.entry and undone.method == "blind":
         return undone.entry.but(review=undone.entry.review.but(note=undone.note))
     return None
 
 
-def _saved_form(dossier: Dossier) -> Form:
-    return filled(_editable(dossier), kb().declared_fields(), dossier.revision)
+def _saved_form(item: ReviewItem) -> Form:
+    return filled(_editable(item), kb().declared_fields(), item.revision)
 
 
 def _entry_page(
-    dossier: Dossier, refusal: Unsaved | None = None, note: NoteForm | None = None
+    item: ReviewItem, refusal: Unsaved | None = None, note: NoteForm | None = None
 ) -> str:
-    entry, saved = dossier.entry, _saved_form(dossier)
+    entry, saved = item.entry, _saved_form(item)
     labelled_blind = entry.review.method == "blind"
     shared: dict[str, Any] = {
         "entry_id": entry.id,
-        "revision": dossier.revision,
-        "thread": dossier.thread,
+        "revision": item.revision,
+        "thread": item.thread,
         "declared": kb().declared_fields(),
         "saved": saved,
         "form": refusal.typed if refusal and refusal.action == "edit" else saved,
@@ -139,22 +139,22 @@ def _entry_page(
     }
     if view().blind:
         # This template is never handed the generated entry, so it cannot leak it.
-        return page("blind.html", shown=dossier.shown, labelled=labelled_blind, **shared)
-    if dossier.regenerated or not labelled_blind:
+        return page("blind.html", shown=item.shown, labelled=labelled_blind, **shared)
+    if item.regenerated or not labelled_blind:
         showing([entry.id])
-    earlier = dossier.thread_reviewed
-    lost = [post.number for post in removed_posts(earlier, dossier.thread)] if earlier else []
+    earlier = item.thread_reviewed
+    lost = [post.number for post in removed_posts(earlier, item.thread)] if earlier else []
     return page(
         "entry.html",
         entry=entry,
-        in_force=dossier.step,
-        regenerated=dossier.generated if dossier.regenerated else None,
-        held=dossier.held,
-        lost_posts=lost or dossier.thread.withdrawn,
-        changes=list(changes(earlier, dossier.thread)) if earlier else [],
-        highlights=highlights.in_posts(entry, dossier.thread),
+        in_force=item.step,
+        regenerated=item.generated if item.regenerated else None,
+        held=item.held,
+        lost_posts=lost or item.thread.withdrawn,
+        changes=list(changes(earlier, item.thread)) if earlier else [],
+        highlights=highlights.in_posts(entry, item.thread),
         history=kb().reviews.history(entry.id),
-        undone=kb().reviews.undone(dossier),
+        undone=kb().reviews.undone(item),
         note=note or note_form(entry.id),
         **shared,
     )

@@ -6,7 +6,7 @@ import pytest
 
 from summarizer.declared_fields import DeclaredField
 from summarizer.evaluation.field_scores import score_fields
-from summarizer.evaluation.labels import Label
+from summarizer.labels.label import Label
 from tests.builders import make_topic
 from tests.evaluation.suites import (
     ANSWER,

@@ -5,7 +5,7 @@ import pytest
 
 from summarizer.errors import UsageError
 from summarizer.evaluation.label_file import read_labels
-from summarizer.evaluation.labels import Label, facts_kept, is_right
+from summarizer.labels.label import Label, facts_kept, is_right
 
 GOOD = '{"topic_id": 1, "labelled_by": "people", "fix": "Größe\u2028halbieren"}'
 FILE = Path("labels.jsonl")

@@ -54,4 +54,4 @@ def with_reply(thread, text):
 
 def seen(kb, entry_id):
     """The arguments of a decision on the entry as it is now."""
-    return entry_id, kb.reviews.dossier(entry_id).revision
+    return entry_id, kb.reviews.item(entry_id).revision

@@ -41,4 +41,4 @@ def test_a_field_declared_after_a_review_reaches_the_reviewed_entry(kb):
     kb.reviews.approve(*seen(kb, entry_id))
     store_solved(kb, fields={"layer": "driver"})
     assert kb.entry(entry_id).fields == {"layer": "driver"}
-    assert not kb.reviews.dossier(entry_id).regenerated
+    assert not kb.reviews.item(entry_id).regenerated

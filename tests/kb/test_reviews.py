@@ -40,7 +40,7 @@ def test_keeping_the_reviewed_text_settles_a_regeneration(kb, entry_id):
     kb.reviews.edit(*seen(kb, entry_id), REMAP)
     store_solved(kb, fix="Buy a giraffe.")
     kb.reviews.approve(*seen(kb, entry_id))
-    case = kb.reviews.dossier(entry_id)
+    case = kb.reviews.item(entry_id)
     assert (case.entry.fix, case.entry.review.state) == (REMAP.fix, "edited")
     assert not case.regenerated
 
@@ -53,7 +53,7 @@ def test_edit_survives_a_rerun_and_is_what_filters_and_search_see(kb, entry_id):
     assert (entry.confidence, entry.model_confidence, entry.confirmed_by) == (None, None, None)
     assert [item.field for item in entry.evidence] == ["root_cause"]
     assert entry.url == "https://a.example/t/1"
-    assert not kb.reviews.dossier(entry_id).regenerated
+    assert not kb.reviews.item(entry_id).regenerated
 
 
 def test_editing_only_the_cause_keeps_what_rests_on_the_fix(kb, entry_id):
@@ -98,7 +98,7 @@ def test_review_is_stale_only_while_the_text_differs(kb, entry_id):
 
     store_solved(kb, thread=with_reply(thread, "It broke again."))
     assert kb.entry(entry_id).review.stale
-    assert kb.reviews.dossier(entry_id).thread_reviewed == thread
+    assert kb.reviews.item(entry_id).thread_reviewed == thread
     assert [seen_thread for _, seen_thread in kb.labelled()] == [thread]
 
     kb.reviews.approve(*seen(kb, entry_id))

@@ -47,7 +47,7 @@ def test_every_released_format_opens_whole(fixture):
         undone, stale, edited, rejected, *_ = entries
         assert [step.action for step in kb.reviews.history(undone.id)] == ["approved", "undone"]
         assert stale.review.stale
-        assert kb.reviews.dossier(stale.id).generated.fix == "Buy a giraffe."
+        assert kb.reviews.item(stale.id).generated.fix == "Buy a giraffe."
         assert rejected.review.note == "Not the fix."
         assert kb.search("walrus") == [edited]
         assert [len(thread.posts) for _, thread in kb.labelled()] == [4, 4, 4]

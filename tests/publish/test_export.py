@@ -32,7 +32,7 @@ FIX = (
 
 
 def revision(kb, entry):
-    return kb.reviews.dossier(entry.id).revision
+    return kb.reviews.item(entry.id).revision
 
 
 def rows(path):

@@ -84,7 +84,7 @@ def test_a_mistyped_name_is_refused_with_the_choices(run, option, message):
 
 @pytest.mark.parametrize("kind", ["jsonl", "csv", "markdown", "suite"])
 def test_a_filter_that_matches_nothing_leaves_the_earlier_export(kb, entries, run, kind):
-    kb.reviews.approve(entries[0].id, kb.reviews.dossier(entries[0].id).revision)
+    kb.reviews.approve(entries[0].id, kb.reviews.item(entries[0].id).revision)
     export = ("export", "--format", kind, "--out", "out/x")
     run(*export)
     before = files_under("out")

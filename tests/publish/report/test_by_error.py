@@ -27,7 +27,7 @@ def entries(kb, add):
         add(6),
         add(7, MEMORY.format(7), fix="Pray."),
     ]
-    kb.reviews.reject(stored[-1].id, kb.reviews.dossier(stored[-1].id).revision)
+    kb.reviews.reject(stored[-1].id, kb.reviews.item(stored[-1].id).revision)
     return [entry.id for entry in stored]
 
 

@@ -14,8 +14,11 @@ from pydantic import (
 )
 
 from summarizer.entry import WITH_FIX, Status
+from summarizer.messages import one_line
 
 RIGHT_SHARE_OF_FACTS = 0.5
+# These say how a label came about, and nothing about its thread.
+ORIGIN = frozenset({"blind", "reviewer", "labelled_at", "settles", "agreed_by"})
 
 # Scores for different kinds of labeller are never pooled.
 Labeller = Literal["people", "blind", "model"]
@@ -27,6 +30,12 @@ def _not_a_flag(value: object) -> object:
     return value
 
 
+def reviewer_name(given: object) -> object:
+    """A name on one line, or None for an empty one."""
+    return (one_line(given) or None) if isinstance(given, str) else given
+
+
+Name = Annotated[str | None, BeforeValidator(reviewer_name)]
 Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -50,6 +59,10 @@ class Label(BaseModel):
     summaries: tuple[Text, ...] = ()
     # Values for a prompt's declared fields. Only the declaration can tell whether one is valid.
     fields: dict[str, JsonValue] = {}
+    reviewer: Name = None  # Who decided.
+    labelled_at: str | None = None
+    settles: bool = False  # It overrules the labels that people gave this thread one by one.
+    agreed_by: tuple[Name, ...] = ()  # Set where it is merged from several people's labels.
 
     @field_validator("fields", mode="before")
     @classmethod
