@@ -1,32 +1,34 @@
 """`summarize fetch`"""
 
 import json
+import logging
 import os
 import shlex
 import sys
 from dataclasses import asdict
+from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from summarizer.cli.options import COUNT, FOLDER, Amount, json_option
-from summarizer.cli.progress import progress_bar, say
-from summarizer.messages import counted
+from summarizer.cli.progress import progress_bar
+from summarizer.files.outputs import check_output
+from summarizer.messages import counted, printable
+from summarizer.sources.fetch.address import credentials, parse_address
+from summarizer.sources.fetch.download import FetchReport
+from summarizer.sources.fetch.sync import FetchOptions, fetch
+from summarizer.sources.json_values import as_time
 
-if TYPE_CHECKING:
-    from summarizer.sources.fetch.sync import FetchReport
+logger = logging.getLogger(__name__)
 
 REPORT_VERSION = 1
 FAILURES_NAMED = 10
 
 
 def _date(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
-    from datetime import datetime
-
-    from summarizer.sources.json_values import as_time
-
     try:
         return "" if value is None else as_time(datetime.fromisoformat(value).isoformat())
     except ValueError:
@@ -37,11 +39,23 @@ def _date(context: click.Context, parameter: click.Parameter, value: str | None)
 @click.command("fetch")
 @click.argument("url")
 @click.option("--out", type=FOLDER, required=True, help="The dump folder to make or refresh.")
-@click.option("--category", metavar="NAME|SLUG|ID", help="Only this category and those below it.")
+@click.option(
+    "--category",
+    "categories",
+    metavar="NAME|SLUG|ID",
+    multiple=True,
+    help="Only this category and those below it. Repeat it for more.",
+)
 @click.option("--since", metavar="DATE", callback=_date, help="Only topics active since then.")
 @click.option("--limit", type=COUNT, metavar="N", help="Download at most N topics this time.")
 @click.option("--rpm", type=Amount(), help="Requests a minute: 150, or 50 with an API key.")
 @click.option("--sweep", is_flag=True, help="Check every topic again, for edits and deletions.")
+@click.option(
+    "--include-private", is_flag=True, help="Also save restricted categories and unlisted topics."
+)
+@click.option(
+    "--confirm-gone", is_flag=True, help="Record topics as gone, however many of them there are."
+)
 @json_option
 def command(url: str, out: Path, as_json: bool, **options: Any) -> None:
     """Make or refresh a dump folder from the Discourse forum at URL.
@@ -49,10 +63,6 @@ def command(url: str, out: Path, as_json: bool, **options: Any) -> None:
     A second run asks only for what has changed. For a forum that needs a login, set
     DISCOURSE_API_KEY and DISCOURSE_API_USERNAME.
     """
-    from summarizer.files.outputs import check_output
-    from summarizer.sources.fetch.address import credentials, parse_address
-    from summarizer.sources.fetch.sync import FetchOptions, fetch
-
     check_output(out, folder=True)
     address = parse_address(url)
     report = fetch(
@@ -60,27 +70,29 @@ def command(url: str, out: Path, as_json: bool, **options: Any) -> None:
         out,
         FetchOptions(**options),
         credentials=credentials(address, os.environ),
-        notify=say,
         progress=partial(progress_bar, "Fetching"),
     )
     for topic_id, cause in list(report.failures.items())[:FAILURES_NAMED]:
-        say(f"Topic {topic_id} failed. {cause}")
+        logger.warning("Topic %s failed. %s", topic_id, printable(cause))
     if as_json:
         click.echo(json.dumps({"schema_version": REPORT_VERSION, **asdict(report)}, indent=2))
     else:
         click.echo(_describe(report, out))
-    sys.exit(int(bool(report.failures)))
+    for error in report.errors:
+        click.echo(f"Error: {error}", err=True)
+    sys.exit(int(bool(report.failures or report.errors)))
 
 
-def _describe(report: "FetchReport", out: Path) -> str:
+def _describe(report: FetchReport, out: Path) -> str:
     counts = {
         "gone": report.gone,
+        "left out as private": report.private,
         "forbidden by robots.txt": report.disallowed,
         "failed": len(report.failures),
     }
     others = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
     requests = counted(report.requests, "request")
     lines = [f"{report.forum}: {report.downloaded:,} downloaded{others}; {requests}."]
-    if report.failures or not report.complete:
-        lines.append("Run the same command again for the rest.")
+    if not report.complete:
+        lines.append("The dump is not complete. The same command will try the rest.")
     return "\n".join([*lines, f"Next: summarize {shlex.quote(str(out))}"])

@@ -1,11 +1,12 @@
 """Polite requests to a forum: paced, retried, and within what robots.txt allows."""
 
 import json
+import logging
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 
 import httpx2
@@ -18,6 +19,8 @@ from summarizer.sources import limits
 from summarizer.sources.fetch.address import ForumAddress
 from summarizer.sources.json_values import Json, as_number, as_object
 
+logger = logging.getLogger(__name__)
+
 AGENT = "discourse-summarize"
 # Discourse allows an address 200 requests a minute and 50 in ten seconds, and an admin key 60.
 ANONYMOUS_RPM = 150
@@ -27,6 +30,7 @@ ATTEMPTS = 4
 RATE_LIMITED_ATTEMPTS = 10
 LONGEST_WAIT = 600.0
 REDIRECTS = 5
+HIGHEST_PORT = 65535
 BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=60)
 
 
@@ -68,18 +72,12 @@ class Busy(Exception):
 
 class ForumClient:
     def __init__(
-        self,
-        address: ForumAddress,
-        credentials: dict[str, str],
-        *,
-        rpm: float | None,
-        notify: Callable[[str], None],
+        self, address: ForumAddress, credentials: dict[str, str], *, rpm: float | None
     ) -> None:
         self.address = address
         self.has_key = bool(credentials)
         self.requests = 0
         self._credentials = httpx2.Headers(credentials, encoding="utf-8")
-        self._notify = notify
         self._pace_is_given = rpm is not None
         self._interval = 60 / (rpm or (KEYED_RPM if credentials else ANONYMOUS_RPM))
         self._last_start = -float("inf")
@@ -92,9 +90,10 @@ class ForumClient:
     def close(self) -> None:
         self._http.close()
 
-    def get(self, route: str | httpx2.URL) -> ForumReply:
+    def get(self, route: str | httpx2.URL, *, with_key: bool = True) -> ForumReply:
         """Any reply but a redirect, a rate limit or a server's error."""
-        return self._follow(self.address.root.join(route), self._send_if_allowed)
+        send = partial(self._send_if_allowed, with_key=with_key)
+        return self._follow(self.address.root.join(route), send)
 
     def _follow(self, url: httpx2.URL, send: Callable[[httpx2.URL], ForumReply]) -> ForumReply:
         """The HTTP library would carry the key to another host, so redirects are followed here."""
@@ -102,16 +101,17 @@ class ForumClient:
             reply = send(url)
             if not (300 <= reply.status < 400 and "location" in reply.headers):
                 return reply
-            url = url.join(reply.headers["location"])
+            url = _redirect_target(reply)
         raise NoAnswer(f"{url} redirects without end.")
 
-    def _send_if_allowed(self, url: httpx2.URL) -> ForumReply:
+    def _send_if_allowed(self, url: httpx2.URL, *, with_key: bool) -> ForumReply:
         if not self._robots_for(url).can_fetch(str(url), AGENT):
             raise Disallowed(
-                f"The site's robots.txt forbids {url}. Ask its owners to allow the user agent "
-                f"{AGENT}, or for a dump."
+                f"The site's robots.txt forbids {url}. Ask its owners for a dump, or to allow "
+                f"the user agent {AGENT}. Discourse forbids everything, even with an API key, "
+                "while its setting allow_index_in_robots_txt is off."
             )
-        return self._send(url, self._credentials if self.address.owns(url) else None)
+        return self._send(url, self._credentials if with_key and self.address.owns(url) else None)
 
     def _robots_for(self, url: httpx2.URL) -> Protego:
         place = url.join("/robots.txt")
@@ -121,7 +121,7 @@ class ForumClient:
             robots = self._robots[place] = Protego.parse(text)
             delay = robots.crawl_delay(AGENT) or 0
             if delay > self._interval and not self._pace_is_given:
-                self._notify(f"robots.txt asks for {delay:g} s between requests.")
+                logger.info("robots.txt asks for %g s between requests.", delay)
                 self._interval = delay
         return self._robots[place]
 
@@ -134,7 +134,7 @@ class ForumClient:
         )
         try:
             return retrying(self._send_once, url, headers)
-        except (Busy, httpx2.RequestError, httpx2.InvalidURL) as error:
+        except (Busy, httpx2.RequestError, httpx2.InvalidURL, ValueError) as error:
             if _is_rate_limit(error):
                 raise RunStopped("The forum keeps asking to slow down. Lower --rpm.") from None
             raise NoAnswer(f"Cannot get {url}: {str(error) or type(error).__name__}") from None
@@ -145,7 +145,7 @@ class ForumClient:
         if asked > LONGEST_WAIT:
             raise RunStopped(f"The forum asks for a pause of {asked:,.0f} s. Fetch again later.")
         if asked:
-            self._notify(f"The forum asks for a pause of {asked:.0f} s.")
+            logger.info("The forum asks for a pause of %.0f s.", asked)
         return max(asked, BACKOFF(attempt))
 
     def _send_once(self, url: httpx2.URL, headers: httpx2.Headers | None) -> ForumReply:
@@ -163,6 +163,14 @@ class ForumClient:
         if reply.status == 429 or reply.status >= 500:
             raise Busy(reply)
         return reply
+
+
+def _redirect_target(reply: ForumReply) -> httpx2.URL:
+    with suppress(httpx2.InvalidURL, ValueError):
+        url = reply.url.join(reply.headers["location"])
+        if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) <= HIGHEST_PORT:
+            return url
+    raise NoAnswer(f"{reply.url} redirects to something that is no web address.")
 
 
 def _is_rate_limit(error: BaseException | None) -> bool:

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import filelock
@@ -13,7 +13,7 @@ from summarizer.files.atomic import atomic_file
 from summarizer.sources.copies import Copy
 from summarizer.sources.discourse.topics import read_topic
 from summarizer.sources.fetch.state import State, open_state
-from summarizer.sources.json_values import Json, as_list, as_number, as_object, as_text
+from summarizer.sources.json_values import Json, as_list, as_number, as_object, as_text, as_time
 
 HIDDEN = ".fetch"
 # These describe other topics, and differ from one request to the next.
@@ -31,23 +31,21 @@ class DumpFolder:
 
     def save(self, topic_id: int, topic: Json) -> None:
         saved = {key: value for key, value in topic.items() if key not in NOT_KEPT}
-        old, stream = self._read(topic_id), topic["post_stream"]
+        old, stream = self.read(topic_id), topic["post_stream"]
         posts = stream["posts"] + _deleted_posts(old, topic)
-        # A topic that was gone and is back needs a date, to count as newer than its withdrawal.
-        if "checked_at" in old:
-            saved["checked_at"] = _now() if old.get("gone") else old["checked_at"]
+        saved["checked_at"] = _now_after(old)
         saved |= {"forum": self._forum_of(topic), "post_stream": stream | {"posts": posts}}
         self._write(topic_id, saved)
 
-    def save_as_gone(self, topic_id: int) -> bool:
-        """Replaces the topic, so that its text leaves the folder. False if that was known."""
-        old = self._read(topic_id)
-        if old.get("gone"):
-            return False
+    def save_as_gone(self, topic_id: int, reason: str) -> None:
+        """Replaces the topic, so that its text leaves the folder."""
+        old = self.read(topic_id)
         forum = as_text(old.get("forum")) or self._forum
         record = {"id": topic_id, "gone": True, "forum": forum, "views": old.get("views")}
-        self._write(topic_id, record | {"checked_at": _now()})
-        return True
+        self._write(topic_id, record | {"reason": reason, "checked_at": _now_after(old)})
+
+    def holds_text(self, topic_id: int) -> bool:
+        return "post_stream" in self.read(topic_id)
 
     def _forum_of(self, topic: Json) -> str:
         """A forum reached through a proxy or an old name keeps the name that it gives itself,
@@ -60,7 +58,8 @@ class DumpFolder:
     def _file(self, topic_id: int) -> Path:
         return self._path / "topics" / f"{topic_id}.json"
 
-    def _read(self, topic_id: int) -> Json:
+    def read(self, topic_id: int) -> Json:
+        """Empty if the file is missing or damaged."""
         try:
             return as_object(json.loads(self._file(topic_id).read_bytes()))
         except (FileNotFoundError, ValueError):
@@ -102,11 +101,16 @@ def _deleted_posts(old: Json, new: Json) -> list[Json]:
     present = {*map(as_number, stream["stream"]), *(post.get("id") for post in stream["posts"])}
     return [
         {key: post.get(key) for key in ("id", "topic_id", "post_number")}
-        | {"deleted_at": post.get("deleted_at") or _now()}
+        | {"deleted_at": post.get("deleted_at") or _now_after(old)}
         for post in map(as_object, as_list(as_object(old.get("post_stream")).get("posts")))
         if as_number(post.get("id")) not in present
     ]
 
 
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
+def _now_after(old: Json) -> str:
+    """A file must count as newer than the one it replaces, even if the clock has been put back."""
+    now = datetime.now(UTC)
+    with suppress(ValueError, OverflowError):
+        before = datetime.fromisoformat(as_time(old.get("checked_at")))
+        now = max(now, before + timedelta(milliseconds=1))
+    return as_time(now.isoformat())

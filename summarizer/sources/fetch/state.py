@@ -11,22 +11,26 @@ from pathlib import Path
 from summarizer.errors import StorageError
 from summarizer.sources.fetch.forum import ListedTopic
 
-VERSION = 1
-# A topic's signature is null while the listing does not show it. `due` means "to be downloaded".
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE topics (
-    id INTEGER PRIMARY KEY,
-    category INTEGER NOT NULL,
-    bumped_at TEXT NOT NULL,
-    signature TEXT,
-    due INTEGER NOT NULL DEFAULT 1,
-    checked_at REAL NOT NULL DEFAULT 0
-);
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
+# Each makes the next format. A topic's signature is null while no list shows it, and `due` means
+# that it is to be downloaded.
+MIGRATIONS = (
+    """
+    CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE topics (
+        id INTEGER PRIMARY KEY,
+        category INTEGER NOT NULL,
+        bumped_at TEXT NOT NULL,
+        signature TEXT,
+        due INTEGER NOT NULL DEFAULT 1,
+        checked_at REAL NOT NULL DEFAULT 0
+    );
+    """,
+    # Format 1's listings could miss topics, so every list is read to its end once more.
+    """
+    ALTER TABLE topics ADD COLUMN unlisted INTEGER NOT NULL DEFAULT 0;
+    DELETE FROM notes WHERE name LIKE 'listing of %';
+    """,
+)
 IN_SCOPE = (
     "bumped_at >= :since "
     "AND (:everywhere OR category IN (SELECT value FROM json_each(:categories)))"
@@ -37,18 +41,26 @@ IN_SCOPE = (
 class Scope:
     """The part of the forum that one fetch covers."""
 
-    category: str | None
+    categories: tuple[str, ...]  # As the user named them. With none, it is the whole forum.
     since: str
     category_ids: set[int] = field(default_factory=set)
 
     @property
     def name(self) -> str:
-        return json.dumps([self.category, self.since])
+        return json.dumps([", ".join(sorted(self.categories)) or None, self.since])
 
     @property
     def parameters(self) -> dict[str, object]:
         ids = json.dumps(sorted(self.category_ids))
-        return {"since": self.since, "everywhere": not self.category, "categories": ids}
+        return {"since": self.since, "everywhere": not self.categories, "categories": ids}
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """Where the lists last showed a topic."""
+
+    category: int
+    bumped_at: str
 
 
 class State:
@@ -62,39 +74,67 @@ class State:
     def set_note(self, name: str, value: str) -> None:
         self._write("REPLACE INTO notes VALUES (?, ?)", [(name, value)])
 
-    def record_listed(self, topics: Iterable[ListedTopic]) -> None:
-        self._write(
-            "INSERT INTO topics (id, category, bumped_at, signature) VALUES (?, ?, ?, ?) "
-            "ON CONFLICT (id) DO UPDATE SET due = 1, category = excluded.category, "
-            "bumped_at = excluded.bumped_at, signature = excluded.signature "
-            "WHERE signature IS NOT excluded.signature",
-            [(topic.id, topic.category, topic.bumped_at, topic.signature) for topic in topics],
-        )
+    def known_ids(self) -> set[int]:
+        return {topic_id for (topic_id,) in self._database.execute("SELECT id FROM topics")}
 
-    def record_unlisted(self, scope: Scope, listed: set[int], *, newer_than: str) -> None:
-        """Topics that the listing should have shown may be gone, or only unlisted or moved."""
-        expected = self._ids(scope, "signature NOT NULL AND bumped_at > :value", newer_than)
-        self._write(
-            "UPDATE topics SET due = 1, signature = NULL WHERE id = ?",
-            [(topic_id,) for topic_id in expected if topic_id not in listed],
+    def positions(self, scope: Scope) -> dict[int, Position]:
+        """Of the topics that were in a list when their part of it was last read."""
+        rows = self._database.execute(
+            f"SELECT id, category, bumped_at FROM topics WHERE {IN_SCOPE} AND signature NOT NULL",
+            scope.parameters,
         )
-
-    def match_files(self, saved: set[int]) -> None:
-        """A topic without a file is due. A file without a record is left for a sweep to check."""
-        known = {topic_id for (topic_id,) in self._database.execute("SELECT id FROM topics")}
-        self._write("UPDATE topics SET due = 1 WHERE id = ?", zip(known - saved))
-        self._write("INSERT INTO topics VALUES (?, 0, '', NULL, 0, 0)", zip(saved - known))
-
-    def record_check(self, topic_id: int, *, failed: bool = False, gone: bool = False) -> None:
-        self._write(
-            "UPDATE topics SET due = ?, checked_at = ?, "
-            "signature = CASE WHEN ? THEN NULL ELSE signature END WHERE id = ?",
-            [(failed, time.time(), gone, topic_id)],
-        )
+        return {topic_id: Position(category, bumped_at) for topic_id, category, bumped_at in rows}
 
     def to_download(self, scope: Scope, *, checked_before: float = 0) -> list[int]:
         """The new and changed topics first, then those that have gone unchecked for longest."""
         return self._ids(scope, "(due OR checked_at < :value)", checked_before)
+
+    def never_checked(self, scope: Scope) -> list[int]:
+        return self._ids(scope, "due AND checked_at = :value", 0)
+
+    def private(self, scope: Scope, restricted_categories: set[int]) -> list[int]:
+        condition = "(unlisted OR category IN (SELECT value FROM json_each(:value)))"
+        return self._ids(scope, condition, json.dumps(sorted(restricted_categories)))
+
+    def record_listed(self, topics: Iterable[ListedTopic]) -> None:
+        self._write(
+            "INSERT INTO topics (id, category, bumped_at, signature, unlisted) "
+            "VALUES (?, ?, ?, ?, ?) "
+            "ON CONFLICT (id) DO UPDATE SET due = 1, category = excluded.category, "
+            "bumped_at = excluded.bumped_at, signature = excluded.signature, "
+            "unlisted = excluded.unlisted "
+            "WHERE signature IS NOT excluded.signature OR unlisted != excluded.unlisted",
+            [(t.id, t.category, t.bumped_at, t.signature, t.unlisted) for t in topics],
+        )
+
+    def record_missing(self, topic_ids: Iterable[int]) -> None:
+        """Topics that a list should have shown may be gone, or only unlisted or moved."""
+        self._write("UPDATE topics SET due = 1, signature = NULL WHERE id = ?", zip(topic_ids))
+
+    def record_due(self, topic_ids: Iterable[int]) -> None:
+        self._write("UPDATE topics SET due = 1 WHERE id = ?", zip(topic_ids))
+
+    def record_check(self, topic_id: int, *, still_due: bool = False) -> None:
+        self._write(
+            "UPDATE topics SET due = ?, checked_at = ? WHERE id = ?",
+            [(still_due, time.time(), topic_id)],
+        )
+
+    def record_private(self, topic_id: int, *, category: int, unlisted: bool) -> None:
+        """It stays due, so that it is downloaded as soon as it is public or wanted."""
+        self._write(
+            "UPDATE topics SET due = 1, category = ?, unlisted = ? WHERE id = ?",
+            [(category, unlisted, topic_id)],
+        )
+
+    def match_files(self, saved: set[int]) -> None:
+        """A topic without a file is due. A file without a record is left for a sweep to check."""
+        known = self.known_ids()
+        self.record_due(known - saved)
+        self._write(
+            "INSERT INTO topics (id, category, bumped_at, due) VALUES (?, 0, '', 0)",
+            zip(saved - known),
+        )
 
     def _ids(self, scope: Scope, condition: str, value: object) -> list[int]:
         rows = self._database.execute(
@@ -114,10 +154,10 @@ def open_state(path: Path) -> Iterator[State]:
     try:
         with closing(sqlite3.connect(path)) as database:
             (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version > VERSION:
+            if version > len(MIGRATIONS):
                 raise StorageError(f"{path} was written by a newer version. Upgrade summarize.")
-            if not version:
-                database.executescript(SCHEMA)
+            for number, script in enumerate(MIGRATIONS[version:], version + 1):
+                database.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
             yield State(database)
     except sqlite3.Error as error:
         raise StorageError(

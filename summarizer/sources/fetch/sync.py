@@ -1,46 +1,34 @@
-"""One fetch: reads the listing to learn what has changed, then downloads that."""
+"""One fetch: reads the lists to learn what has changed, then downloads that."""
 
-import itertools
+import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from summarizer.errors import RunStopped
 from summarizer.sources.fetch.address import ForumAddress
-from summarizer.sources.fetch.client import Disallowed, ForumClient, NoAnswer
+from summarizer.sources.fetch.client import ForumClient
+from summarizer.sources.fetch.download import Download, FetchReport, is_private
 from summarizer.sources.fetch.folder import DumpFolder, open_folder
-from summarizer.sources.fetch.forum import Forum, Page
-from summarizer.sources.fetch.state import Scope, State
+from summarizer.sources.fetch.forum import LATEST, Forum
+from summarizer.sources.fetch.listing import Listing
+from summarizer.sources.fetch.state import Scope
 
-# Accepting an answer or deleting a topic moves nothing up the listing. Both mostly happen to
-# recent topics, so a refresh reads this many pages of topics that it has already seen.
-PAGES_LOOKED_BACK = 3
-PAGES_BETWEEN_MESSAGES = 25
-FAILURES_IN_A_ROW = 5
+logger = logging.getLogger(__name__)
 
 Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class FetchOptions:
-    category: str | None = None
+    categories: tuple[str, ...] = ()
     since: str = ""
     limit: int | None = None
     rpm: float | None = None
     sweep: bool = False
-
-
-@dataclass
-class FetchReport:
-    forum: str
-    downloaded: int = 0
-    gone: int = 0
-    disallowed: int = 0
-    failures: dict[int, str] = field(default_factory=dict)
-    complete: bool = False
-    requests: int = 0
+    include_private: bool = False
+    confirm_gone: bool = False
 
 
 def fetch(
@@ -49,120 +37,98 @@ def fetch(
     options: FetchOptions,
     *,
     credentials: dict[str, str],
-    notify: Callable[[str], None],
     progress: Progress,
 ) -> FetchReport:
     report = FetchReport(address.forum)
-    category = options.category or address.category
-    with closing(ForumClient(address, credentials, rpm=options.rpm, notify=notify)) as client:
+    named = options.categories or ((address.category,) if address.category else ())
+    with closing(ForumClient(address, credentials, rpm=options.rpm)) as client:
         forum = Forum(client)
-        pages = forum.listing(category)
-        first = next(pages)  # No folder is made for an address that is not a forum's.
-        scope = Scope(category, options.since, forum.category_ids(category) if category else set())
+        # No folder is made for an address that is no forum's, or for a category that it lacks.
+        forum.check_access()
+        routes = [forum.route_of(category) for category in named] or [LATEST]
+        ids = {found.id for found in map(forum.categories.find, named) if found}
+        scope = Scope(named, options.since, forum.categories.with_descendants(ids))
         with open_folder(out, address.forum) as folder:
-            state = folder.state
-            state.match_files(folder.saved_ids())
-            listing = Listing(forum, state, scope, notify)
-            listed_all = listing.read(itertools.chain([first], pages), options)
-            sweep_note = f"sweep of {scope.name} began"
-            if options.sweep and not state.note(sweep_note):
-                state.set_note(sweep_note, str(time.time()))
-            began = float(state.note(sweep_note)) if options.sweep else 0
-            wanted = state.to_download(scope, checked_before=began)
-            chosen = wanted[: options.limit]
-            notify(f"Topics to download: {len(chosen):,}.")
-            with progress(len(chosen)) as advance:
-                _download(chosen, forum, folder, report, advance)
-            report.complete = listed_all and chosen == wanted
-            if options.sweep and report.complete:
-                state.set_note(sweep_note, "")
+            folder.state.match_files(folder.saved_ids())
+            Sync(forum, folder, scope, options).run(routes, report, progress)
         report.requests = client.requests
     return report
 
 
-class Listing:
-    """Records in the state which topics are new, have changed, or have left the listing."""
-
+class Sync:
     def __init__(
-        self, forum: Forum, state: State, scope: Scope, notify: Callable[[str], None]
+        self, forum: Forum, folder: DumpFolder, scope: Scope, options: FetchOptions
     ) -> None:
         self._forum = forum
-        self._state = state
+        self._folder = folder
+        self._state = folder.state
         self._scope = scope
-        self._notify = notify
-        self._seen: set[int] = set()
+        self._options = options
+        self._sweep_note = f"sweep of {scope.name} began"
 
-    def read(self, pages: Iterator[Page], options: FetchOptions) -> bool:
-        """False if it stopped early, having found as many topics as the limit allows."""
-        state, scope = self._state, self._scope
-        note = f"listing of {scope.name} read up to"
-        known_up_to = "" if options.sweep else state.note(note)
-        newest, oldest, known_pages = "", "", 0
-        for count, page in enumerate(pages, 1):
-            self._record(page)
-            if count % PAGES_BETWEEN_MESSAGES == 0:
-                self._notify(f"Listing: {len(self._seen):,} topics so far.")
-            if page.reaches and not newest:
-                newest = max(topic.bumped_at for topic in page.topics if not topic.pinned)
-            known_pages += bool(page.reaches and page.reaches < known_up_to)
-            if page.is_last or (page.reaches and page.reaches < scope.since):
-                break
-            if known_pages == PAGES_LOOKED_BACK:
-                oldest = page.reaches or known_up_to
-                break
-            limit = None if options.sweep else options.limit
-            if limit is not None and len(state.to_download(scope)) >= limit:
-                return False
-        if count > known_pages + 1:
-            self._read_bumped(newest)
-        state.record_unlisted(scope, self._seen, newer_than=oldest)
-        state.set_note(note, newest)
-        return True
+    def run(self, routes: list[str], report: FetchReport, progress: Progress) -> None:
+        forum, state, scope, options = self._forum, self._state, self._scope, self._options
+        listing = Listing(forum, state, scope, sweep=options.sweep, enough=self._has_enough)
+        listed_all = listing.read(routes, self._category_routes())
+        report.errors += listing.errors
+        if not forum.categories.by_id:
+            logger.warning("The forum does not name its categories, so muted ones may be missing.")
+            listed_all = False
 
-    def _read_bumped(self, newest: str) -> None:
-        """A topic that got a reply during a long listing has jumped to a page already read."""
-        for page in self._forum.listing(self._scope.category):
-            self._record(page)
-            if page.reaches is not None and page.reaches <= newest:
-                return
+        left_out = self._sort_out_private()
+        report.private = len(left_out)
+        due = state.to_download(scope, checked_before=self._sweep_began())
+        wanted = [topic_id for topic_id in due if topic_id not in left_out]
+        total = len(wanted[: options.limit])
+        logger.info(f"Topics to download: {total:,}.")
+        download = Download(
+            forum, self._folder, listing, report, include_private=options.include_private
+        )
+        with progress(total) as advance:
+            tried_all = download.run(wanted, options.limit, advance)
+        download.record_gone(state.positions(scope), routes[0], confirmed=options.confirm_gone)
 
-    def _record(self, page: Page) -> None:
-        self._seen.update(topic.id for topic in page.topics)
-        # Not every forum names its subcategories, but its listing shows what they are.
-        self._scope.category_ids.update(topic.category for topic in page.topics)
-        self._state.record_listed(page.topics)
+        if options.sweep and tried_all:
+            state.set_note(self._sweep_note, "")
+        gaps = report.failures or report.disallowed or report.unconfirmed or download.outdated
+        report.complete = listed_all and tried_all and not gaps
 
+    def _category_routes(self) -> dict[int, str]:
+        categories, scope = self._forum.categories, self._scope
+        ids = scope.category_ids if scope.categories else set(categories.by_id)
+        if not self._options.include_private:
+            ids = ids - categories.restricted
+        return {number: categories.by_id[number].route for number in sorted(ids)}
 
-def _download(
-    topic_ids: list[int],
-    forum: Forum,
-    folder: DumpFolder,
-    report: FetchReport,
-    advance: Callable[[], None],
-) -> None:
-    failures_in_a_row = 0
-    for topic_id in topic_ids:
-        try:
-            topic = forum.topic(topic_id)
-        except Disallowed:
-            report.disallowed += 1
-            folder.state.record_check(topic_id)
-        except NoAnswer as error:
-            report.failures[topic_id] = str(error)
-            folder.state.record_check(topic_id, failed=True)
-            failures_in_a_row += 1
-            if failures_in_a_row == FAILURES_IN_A_ROW:
-                raise RunStopped(
-                    f"{FAILURES_IN_A_ROW} topics in a row failed. {error}\n"
-                    "What was downloaded is kept. Fetch again to continue."
-                ) from error
-        else:
-            # The file comes before the record of it, so a kill between them costs one request.
-            if topic is None:
-                report.gone += folder.save_as_gone(topic_id)
-            else:
-                folder.save(topic_id, topic)
-                report.downloaded += 1
-            folder.state.record_check(topic_id, gone=topic is None)
-            failures_in_a_row = 0
-        advance()
+    def _has_enough(self) -> bool:
+        """A sweep reads the whole of each list, since that is how it learns what has left them."""
+        if self._options.limit is None or self._options.sweep:
+            return False
+        new = set(self._state.never_checked(self._scope))
+        if not self._options.include_private:
+            new -= set(self._private())
+        return len(new) > self._options.limit
+
+    def _private(self) -> list[int]:
+        return self._state.private(self._scope, self._forum.categories.restricted)
+
+    def _sort_out_private(self) -> set[int]:
+        """Returns the private topics that need no request. One that is saved as public, or saved
+        but no longer wanted, becomes due, so that the forum's own word on it decides."""
+        include = self._options.include_private
+        private = self._private()
+        saved = set(filter(self._folder.holds_text, private))
+        self._state.record_due(
+            topic_id
+            for topic_id in saved
+            if not (include and is_private(self._folder.read(topic_id)))
+        )
+        return set() if include else set(private) - saved
+
+    def _sweep_began(self) -> float:
+        """A sweep that was cut short goes on, so its start is kept until it ends."""
+        if not self._options.sweep:
+            return 0
+        if not self._state.note(self._sweep_note):
+            self._state.set_note(self._sweep_note, str(time.time()))
+        return float(self._state.note(self._sweep_note))

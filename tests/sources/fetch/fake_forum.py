@@ -17,6 +17,7 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from unittest import mock
 from urllib.parse import parse_qs, urlsplit
 
@@ -24,6 +25,7 @@ import tenacity
 from click.testing import CliRunner
 
 from summarizer.cli.main import cli
+from summarizer.sources import scan
 from summarizer.sources.fetch import client
 from tests.builders import make_topic
 from tests.fake_server import Response
@@ -65,6 +67,16 @@ def topic(number, *, posts=2, **fields):
     question = ("ann", f"Why does run {number} stop with CUDA out of memory?")
     made = make_topic(question, *replies, topic_id=number, title=f"Crash {number}", forum="")
     return made | {"bumped_at": day(number), "category_id": GENERAL} | fields
+
+
+def many(count):
+    return [topic(number) for number in range(1, count + 1)]
+
+
+def saved_threads(path="dump"):
+    with scan([Path(path)]) as dump:
+        assert not [notice for notice in dump.notices if notice.damage or ".fetch" in notice.file]
+        return {item.identity.topic_id: item.to_thread() for item in dump}
 
 
 def fetch_into(forum, out, *arguments, url=None, rpm=("--rpm", "1e6"), exit_code=0):
@@ -246,16 +258,16 @@ class FakeForum(ForumContent):
             return self._topic(request, int(found[1]), barred)
         return NOT_FOUND
 
-    def listed(self, wanted, left_out, days):
+    def listed(self, wanted, left_out, days, is_staff):
         """The ids in a list, in its order. `wanted` is a set of categories, or None for all."""
         before = stamp(datetime.now(UTC) - timedelta(days=days)) if days else "never"
         rows = [
             (bool(item.get("pinned")), item["bumped_at"], item["id"])
             for item in self.topics.values()
-            if item.get("visible", True)
+            if (is_staff or item.get("visible", True))
             and item["bumped_at"] < before
             and item.get("category_id") not in left_out
-            and (wanted is None or item["category_id"] in wanted)
+            and (wanted is None or item.get("category_id") in wanted)
         ]
         return [topic_id for _, _, topic_id in sorted(rows, reverse=True)]
 
@@ -286,7 +298,8 @@ class FakeForum(ForumContent):
         page = int(request.query.get("page", [0])[0])
         if page > self.last_page:
             return NO_SUCH_PAGE
-        ids = self.listed(wanted, left_out, int(request.query.get("bumped_before", [0])[0]))
+        days = int(request.query.get("bumped_before", [0])[0])
+        ids = self.listed(wanted, left_out, days, "Api-Key" in request.headers)
         listing = {"topics": [self._row(number) for number in ids[page * PAGE : (page + 1) * PAGE]]}
         if len(listing["topics"]) == PAGE:
             listing["more_topics_url"] = f"{self.folder}/latest?page={page + 1}"

@@ -69,7 +69,7 @@ def test_a_very_long_pause_ends_the_fetch(fetch, wait):
 def test_robots_txt_is_read_at_the_root_of_the_host_and_obeyed(fetch, agent):
     robots = f"User-agent: {agent}\nDisallow: /forum/"
     with FakeForum([topic(1), topic(2)], folder="/forum", robots=robots) as forum:
-        with pytest.raises(RunStopped, match=r"robots\.txt forbids"):
+        with pytest.raises(RunStopped, match=r"robots\.txt forbids.*allow_index_in_robots_txt"):
             fetch(forum)
         assert [request.path for request in forum.requests] == ["/robots.txt"]
         forum.robots += "t/1.json"

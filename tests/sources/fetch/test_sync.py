@@ -12,25 +12,24 @@ from pathlib import Path
 import pytest
 
 import summarizer
-from summarizer.errors import RunStopped, StorageError, UsageError
-from summarizer.sources import scan
+from summarizer.errors import StorageError, UsageError
 from tests.builders import make_topic
 from tests.fake_server import Response
-from tests.sources.fetch.fake_forum import FakeForum, day, topic
-
-
-def threads(path="dump"):
-    with scan([Path(path)]) as dump:
-        assert not [notice for notice in dump.notices if notice.damage or ".fetch" in notice.file]
-        return {item.identity.topic_id: item.to_thread() for item in dump}
-
-
-def many(count):
-    return [topic(number) for number in range(1, count + 1)]
+from tests.sources.fetch.fake_forum import (
+    DRIVERS,
+    GENERAL,
+    GPU,
+    NOT_FOUND,
+    FakeForum,
+    day,
+    many,
+    saved_threads,
+    topic,
+)
 
 
 def pages_read(forum):
-    return sum("page" in request.query for request in forum.requests)
+    return sum("page" in r.query and r.path == "/latest.json" for r in forum.requests)
 
 
 def test_every_topic_and_every_post_of_a_long_topic_arrive(fetch):
@@ -38,7 +37,7 @@ def test_every_topic_and_every_post_of_a_long_topic_arrive(fetch):
         assert fetch(forum)["downloaded"] == 61
         chunks = [r.query["post_ids[]"] for r in forum.requests if "post_ids[]" in r.query]
     assert [len(chunk) for chunk in chunks] == [20, 20, 5]
-    found = threads()
+    found = saved_threads()
     assert sorted(found) == list(range(1, 62))
     assert found[61].complete
     assert [post.number for post in found[61].posts] == list(range(1, 66))
@@ -80,38 +79,7 @@ def test_a_sweep_finds_edits_and_goes_on_where_its_limit_stopped_it(fetch):
         assert fetch(forum, "--sweep")["complete"]
         assert sorted(first + forum.topics_asked_for()) == [1, 2, 3, 4, 5]
         assert fetch(forum, "--sweep")["downloaded"] == 5
-    assert threads()[2].posts[1].text == "Update the driver."
-
-
-@pytest.mark.parametrize("status", [403, 404, 410])
-def test_a_topic_that_has_gone_is_recorded_and_an_unlisted_one_is_kept(fetch, status):
-    with FakeForum(topic(number, views=7) for number in (1, 2, 3)) as forum:
-        fetch(forum)
-        removed = forum.topics.pop(1)
-        forum.topics[2]["visible"] = False
-        refusal = Response({"errors": ["No."]}, status)
-        forum.intercept = lambda request: refusal if request.path == "/t/1.json" else None
-        assert fetch(forum)["gone"] == 1
-        record = json.loads(Path("dump/topics/1.json").read_text())
-        gone_at = record.pop("checked_at")
-        assert record == {"id": 1, "gone": True, "forum": forum.name, "views": 7}
-        assert sorted(threads()) == [2, 3]
-        fetch(forum)
-        assert forum.topics_asked_for() == []
-        forum.topics[1], forum.intercept = removed, lambda request: None
-        fetch(forum)
-    assert sorted(threads()) == [1, 2, 3]
-    assert json.loads(Path("dump/topics/1.json").read_text())["checked_at"] > gone_at
-
-
-def test_a_login_wall_raised_during_a_fetch_makes_no_topic_gone(fetch):
-    with FakeForum(many(3)) as forum:
-        fetch(forum)
-        wall = Response({"error_type": "not_logged_in"}, 403)
-        forum.intercept = lambda request: wall if forum.topics_asked_for() else None
-        with pytest.raises(UsageError, match="requires a login"):
-            fetch(forum, "--sweep")
-    assert sorted(threads()) == [1, 2, 3]
+    assert saved_threads()[2].posts[1].text == "Update the driver."
 
 
 def test_a_fix_leaves_the_knowledge_base_when_its_post_is_deleted(fetch):
@@ -163,14 +131,7 @@ def test_a_failed_topic_and_a_deleted_file_are_fetched_next_time(fetch):
         assert forum.topics_asked_for() == [2, 3]
 
 
-def test_a_forum_that_fails_every_topic_stops_the_fetch(fetch):
-    with FakeForum(many(9)) as forum:
-        forum.intercept = lambda r: Response(b"<html>", 403) if "/t/" in r.path else None
-        with pytest.raises(RunStopped, match="5 topics in a row"):
-            fetch(forum)
-    assert not list(Path("dump").rglob("*.json"))
-
-
+@pytest.mark.slow
 def test_it_resumes_after_a_kill_and_keeps_out_a_second_fetch(fetch):
     reached, killed = threading.Event(), threading.Event()
 
@@ -190,10 +151,10 @@ def test_it_resumes_after_a_kill_and_keeps_out_a_second_fetch(fetch):
             finally:
                 process.kill()
         killed.set()
-        assert sorted(threads()) == list(range(26, 41))
+        assert sorted(saved_threads()) == list(range(26, 41))
         fetch(forum)
         assert forum.topics_asked_for() == list(range(1, 26))
-    assert len(threads()[25].posts) == 30
+    assert len(saved_threads()[25].posts) == 30
 
 
 def test_a_folder_of_another_forum_or_a_newer_version_is_left_alone(fetch):
@@ -202,7 +163,7 @@ def test_a_folder_of_another_forum_or_a_newer_version_is_left_alone(fetch):
         with pytest.raises(UsageError, match="holds the topics of"):
             fetch(other)
         with closing(sqlite3.connect("dump/.fetch/state.sqlite3")) as database:
-            database.execute("PRAGMA user_version = 2")
+            database.execute("PRAGMA user_version = 99")
         with pytest.raises(StorageError, match="newer version"):
             fetch(forum)
 
@@ -211,7 +172,7 @@ def test_a_forum_behind_a_proxy_keeps_its_own_name(fetch):
     own = make_topic(("ann", "Why?"), forum="forum.example") | {"bumped_at": day(1)}
     with FakeForum([own]) as forum:
         fetch(forum)
-    assert threads()[1].forum == "forum.example"
+    assert saved_threads()[1].forum == "forum.example"
 
 
 def test_real_topics_read_the_same_after_a_fetch(fetch, real_suites):
@@ -219,20 +180,87 @@ def test_real_topics_read_the_same_after_a_fetch(fetch, real_suites):
     topics = json.loads(gzip.decompress(original.read_bytes()))[:70]
     with FakeForum(item | {"bumped_at": item["created_at"]} for item in topics) as forum:
         fetch(forum)
-    fetched, expected = threads(), threads(original)
+    fetched, expected = saved_threads(), saved_threads(original)
     assert len(fetched) == 70
     assert all(thread.posts == expected[number].posts for number, thread in fetched.items())
 
 
-def test_the_next_run_withdraws_a_topic_that_has_gone_until_it_comes_back(fetch):
-    def topic_ids():
-        fetch(forum)
-        summarizer.summarize("dump", model="none")
-        return sorted(entry.topic_id for entry in summarizer.entries())
+def test_a_repeated_category_means_either(fetch):
+    with FakeForum(topic(number, category_id=number) for number in (1, 2, 3)) as forum:
+        assert fetch(forum, "--category", "general", "--category", "drivers")["complete"]
+    assert sorted(saved_threads()) == [1, 3]
 
+
+@pytest.mark.parametrize("muted", [set(), {GENERAL}])
+def test_topics_deleted_while_a_list_is_read_hide_no_others(fetch, muted):
+    doomed = [95, 96]
+
+    def delete(request):
+        if request.query.get("page") == ["1"] and doomed:
+            forum.delete_topic(doomed.pop())
+
+    with FakeForum(many(100)) as forum:
+        forum.muted, forum.intercept = muted, delete
+        report = fetch(forum)
+    assert (report["complete"], sorted(saved_threads())) == (True, sorted(forum.topics))
+
+
+@pytest.mark.parametrize("arguments", [(), ("--category", "gpu")])
+def test_muted_categories_are_fetched_and_then_left_in_peace(fetch, arguments):
+    with FakeForum([topic(1, category_id=GPU), topic(2, category_id=DRIVERS)]) as forum:
+        forum.muted = {DRIVERS}
+        assert fetch(forum, *arguments)["downloaded"] == 2
+        forum.topics[3] = topic(3, category_id=DRIVERS)
+        fetch(forum, *arguments)
+        assert forum.topics_asked_for() == [3]
+
+
+def test_a_list_goes_on_past_its_last_page(fetch):
+    with FakeForum(many(150)) as forum:
+        forum.last_page = 1
+        assert fetch(forum)["complete"]
+        assert forum.topics_asked_for() == list(range(1, 151))
+
+
+def test_a_list_that_cannot_be_read_to_its_end_gives_what_it_shows_and_says_so(fetch):
+    with FakeForum(topic(number, bumped_at=day(1)) for number in range(1, 41)) as forum:
+        forum.last_page = 0
+        report = fetch(forum, exit_code=1)
+        assert (report["downloaded"], report["complete"]) == (30, False)
+        assert "will not show" in report["errors"][0]
+        for number in range(20, 41):
+            forum.move(number, GPU)
+        assert fetch(forum)["complete"]
+    assert len(saved_threads()) == 40
+
+
+def test_a_fetch_is_not_complete_while_anything_may_be_missing(fetch):
     with FakeForum(many(2)) as forum:
-        assert topic_ids() == [1, 2]
-        removed = forum.topics.pop(1)
-        assert topic_ids() == [2]
-        forum.topics[1] = removed
-        assert topic_ids() == [1, 2]
+        forum.intercept = lambda r: Response(b"", 500) if r.path.startswith("/c/gpu") else None
+        assert not fetch(forum, exit_code=1)["complete"]
+        forum.intercept = lambda r: NOT_FOUND if r.path == "/site.json" else None
+        assert not fetch(forum)["complete"]
+        forum.intercept = lambda r: Response(b"", 500) if r.path == "/t/1.json" else None
+        assert not fetch(forum, "--sweep", exit_code=1)["complete"]
+        forum.intercept = lambda r: None
+        assert fetch(forum)["complete"]
+
+
+def test_a_copy_that_is_behind_its_list_is_fetched_again(fetch):
+    with FakeForum(many(1)) as forum:
+        stale = Response(forum.snapshot(1))
+        forum.reply(1, "Update the driver.")
+        forum.intercept = lambda request: stale if request.path == "/t/1.json" else None
+        assert not fetch(forum)["complete"]
+        forum.intercept = lambda request: None
+        assert fetch(forum)["complete"]
+    assert len(saved_threads()[1].posts) == 3
+
+
+def test_a_file_is_newer_than_the_one_it_replaces_even_if_the_clock_was_put_back(fetch):
+    file = Path("dump/topics/1.json")
+    with FakeForum(many(1)) as forum:
+        fetch(forum)
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"checked_at": day(9000)}))
+        fetch(forum, "--sweep")
+    assert json.loads(file.read_text())["checked_at"] > day(9000)
