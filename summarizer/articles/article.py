@@ -15,6 +15,9 @@ class Link(Frozen):
 
 
 class Remedy(Frozen):
+    id: str
+    title: str | None = None  # What to do, in a line of Markdown.
+    when: str | None = None  # How a reader tells that it applies, in Markdown.
     text: str  # Markdown: the fix of the first of `entries`, unless a model worded it.
     entries: tuple[str, ...]  # Reviewed ones first, then confirmed ones, then the surest.
     confirmed: int

@@ -86,6 +86,7 @@ def _remedy(entries: Sequence[Entry], links: Mapping[str, Link]) -> Remedy:
     text = entries[0].fix or ""
     causes = (entry.root_cause for entry in entries if entry.root_cause)
     return Remedy(
+        id=f"r-{min(entry.id for entry in entries)}",
         text=text,
         entries=tuple(entry.id for entry in entries),
         confirmed=sum(entry.status == "confirmed" for entry in entries),
