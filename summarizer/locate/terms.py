@@ -1,44 +1,19 @@
 """The words of a text that carry its meaning, reduced so that their forms compare equal."""
 
-import functools
 import re
-import threading
 
-import Stemmer
+from summarizer.words import STOP_WORDS, TOKEN
+from summarizer.words import stem as stem
 
-FUNCTION_WORDS = frozenset(
-    """a about actually again all already also although always am an and another any anything are
-    as at basically be because been being both but by can could did do does doing done e each eg
-    either else etc even ever every for from g get gets getting go got had has have having he hello
-    her here hi him his how however i ie if in indeed into is it its itself just let like ll m many
-    may maybe me might much must my need needed needs no not now of oh ok okay on one ones or other
-    our own per perhaps please probably quite rather re really s same seem seems she should simply
-    since so some something such sure t than thank thanks that the their them then there therefore
-    these they thing things think this those though through thus to too try trying us use used uses
-    using ve very via want was way we well were what when where whether which while who why will
-    with within would yes yet you your yours yourself don doesn didn isn won cannot d""".split()  # noqa: SIM905
-)
+FUNCTION_WORDS = STOP_WORDS
 # Inline code, or a word that looks like an identifier.
 NAME = re.compile(
     r"`[^`\n]+`|\b(?![a-z]++[ ,])"  # Plain words are ruled out first, for speed.
     r"(?:\w+(?:_|::|\.(?=[a-zA-Z_]\w))\w+|[A-Za-z][a-z]+[A-Z]\w*|\w++\(\))"
 )
-_TERM = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
 _TYPOGRAPHIC_MARKS = "’‘“”…–—\xa0"
 _ASCII_WORDS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
-_ASCII_NAMES = bytes(code if _TERM.match(chr(code)) else ord(" ") for code in range(256))
-_STEMMER = Stemmer.Stemmer("english", 0)
-_STEMMER_LOCK = threading.Lock()  # It keeps state while it works.
-_BRITISH = re.compile(r"(?<=...)is(?=(?:e|es|ed|ing|ation)$)")
-
-
-@functools.lru_cache(maxsize=50_000)
-def stem(word: str) -> str:
-    if len(word) < 4 or len(word) > 20 or not word.isalpha():
-        return word
-    with _STEMMER_LOCK:
-        stemmed: str = _STEMMER.stemWord(_BRITISH.sub("iz", word))
-    return stemmed
+_ASCII_NAMES = bytes(code if TOKEN.match(chr(code)) else ord(" ") for code in range(256))
 
 
 def lowered(text: str) -> str:
@@ -60,11 +35,11 @@ def ascii_words(text: str, *, split_names: bool = False) -> list[str]:
 
 def tokens_of(text: str) -> list[str]:
     text = lowered(text)
-    return ascii_words(text) if text.isascii() else _TERM.findall(text)
+    return ascii_words(text) if text.isascii() else TOKEN.findall(text)
 
 
 def content_words(text: str) -> frozenset[str]:
-    return frozenset(tokens_of(text)) - FUNCTION_WORDS
+    return frozenset(tokens_of(text)) - STOP_WORDS
 
 
 def stems_of(text: str) -> frozenset[str]:
