@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from summarizer.ask.check import Checker
-from summarizer.ask.reader import Question, Reader
+from summarizer.ask.reader import PreparedThread, Reader
 from summarizer.entry import Entry, Provenance
 from summarizer.llm.usage import Usage
 from summarizer.score.calibration import (
@@ -73,9 +73,9 @@ class Outcome:
     thread: Thread | None = None  # None only when the thread could not be read.
     entry: Entry | None = None
     failure: str | None = None
-    question: Question | None = None
+    question: PreparedThread | None = None
     awaited: str | None = None  # The request whose reply a batch has yet to deliver.
-    claim: Entry | None = None  # The model's first answer, before verification.
+    unverified: Entry | None = None  # The model's first answer, before verification.
     fell_back: bool = False  # Verification replaced or removed the model's fix.
     undeclared: tuple[str, ...] = ()  # Keys of the reply that the prompt does not declare.
     unchecked: str | None = None  # Why the check that was asked for could not be made.

@@ -89,7 +89,7 @@ def read(thread):
     """The located thread and its extract, by the shipped coefficients."""
     weights = shipped_calibration().locator
     located = locate(thread, weights)
-    return located, extract(blank_entry(located, PROVENANCE), located, weights)
+    return located, extract(blank_entry(located, PROVENANCE), located)
 
 
 def full_answer(fix=None, posts=(), **fields):

@@ -20,7 +20,7 @@ from pydantic import (
 )
 
 from summarizer.declared_fields import DeclaredField
-from summarizer.entry import Status
+from summarizer.entry import CitedField, Evidence, Status
 
 _NOTHING = ("", "null", "none", "n/a", "unknown")
 _DECLARED = TypeAdapter(tuple[DeclaredField, ...])
@@ -154,6 +154,10 @@ class FullAnswer(Answer):
     fix: Statement = None
     fix_posts: Annotated[list[PostNumber], BeforeValidator(_post_numbers)] = []
     confidence: Probability = None
+
+    def citations(self, field: CitedField) -> list[Evidence]:
+        given = (citation for citation in self.evidence if citation.field == field)
+        return [Evidence(field=field, post=item.post, quote=item.quote) for item in given]
 
 
 class CheckAnswer(Answer):

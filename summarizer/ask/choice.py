@@ -1,9 +1,9 @@
 """Chooses the reader for a model and a prompt. No other module tells the readers apart."""
 
-from summarizer.ask.full import FullReader
-from summarizer.ask.guided import GuidedReader
+from summarizer.ask.condense import MIN_BUDGET
 from summarizer.ask.prompt import VARIABLES, load_prompt
-from summarizer.ask.reader import MIN_BUDGET, NoModel, Reader, tokens_in
+from summarizer.ask.reader import FullReader, GuidedReader, NoModel, Reader
+from summarizer.ask.step import tokens_in
 from summarizer.errors import UsageError
 from summarizer.llm.model import Model
 

@@ -16,6 +16,7 @@ from summarizer.thread import QUOTE_PREFIX, lines_of
 
 Count = Callable[[str], int]
 CUT = "[…]"
+MIN_BUDGET = 100  # Fewer tokens than this cannot tell a thread.
 LIKELIEST = 3
 # The question and the likeliest fixes get this share of the budget, if other posts compete for it.
 ESSENTIAL_SHARE = 0.6
@@ -51,7 +52,6 @@ def condense(
     turns = _around(cited, located) if cited else list(located.turns)
     heads = {turn.number: _heading(turn, roles) for turn in turns}
     bodies = {turn.number: _whole(turn) for turn in turns}
-    likeliest = list(cited) or list(located.odds)[:LIKELIEST]
 
     def joined(shown: dict[int, str]) -> str:
         parts = []
@@ -65,6 +65,7 @@ def condense(
     tokens = count(text) if len(text) <= MAX_CHARS_A_TOKEN * budget else budget + 1
     room = budget
     while tokens > budget and room >= SMALLEST_POST:
+        likeliest = list(cited) or list(located.odds)[:LIKELIEST]
         shown = _selected(*_by_worth(located, turns, likeliest, errors), errors, heads, room, count)
         text = joined(shown)
         tokens = count(text)

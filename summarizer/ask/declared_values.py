@@ -5,18 +5,19 @@ from contextlib import suppress
 from dataclasses import replace
 
 from summarizer.ask.answers import Answer, is_nothing
-from summarizer.ask.drafting import with_warning
-from summarizer.ask.verified import Verified
+from summarizer.ask.drafting import Draft, with_warning
+from summarizer.ask.step import Verified
 from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Doubt, Entry, FieldValue
 from summarizer.verify.verifier import Verifier
 
 
 def with_values(
-    verified: Verified, answer: Answer, fields: Sequence[DeclaredField], verifier: Verifier
-) -> Verified:
+    verified: Verified[Draft], answer: Answer, fields: Sequence[DeclaredField], verifier: Verifier
+) -> Verified[Draft]:
     """A value that is refused costs its own field, or its own item of a list."""
-    entry, refusals, given = verified.entry, verified.refusals, answer.model_dump()
+    draft, given = verified.result, answer.model_dump()
+    entry, refusals = draft.entry, verified.refusals
     values: dict[str, FieldValue] = {}
     for field in fields:
         values[field.name], reasons, doubts = _verified(field, given[field.name], verifier)
@@ -25,9 +26,9 @@ def with_values(
             entry = with_warning(entry, f"{what} failed verification and is left out.")
         entry, refusals = entry.but(doubts=entry.doubts + doubts), refusals + reasons
     lost = [name for name in ("fix", "root_cause") if given[name] and not getattr(entry, name)]
-    lost += ["fix"] if verified.fell_back else []
+    lost += ["fix"] if draft.fell_back else []
     entry = without_values_about(lost, entry.but(fields=values), fields)
-    return replace(verified, entry=entry, refusals=refusals)
+    return Verified(replace(draft, entry=entry), refusals)
 
 
 def values_given(answer: Answer, fields: Sequence[DeclaredField]) -> dict[str, FieldValue]:
@@ -57,10 +58,10 @@ def _verified(
     if field.type not in ("text", "list") or value is None:
         return value, (), ()
     texts = value if isinstance(value, tuple) else (str(value),)
-    rulings = [verifier.ruling_on(field.name, t) for t in texts if not is_nothing(t)]
-    kept = tuple(ruling.text for ruling in rulings if ruling.text)
+    items = [verifier.verify(field.name, t) for t in texts if not is_nothing(t)]
+    kept = tuple(item.text for item in items if item.text)
     return (
         (kept if field.type == "list" else "".join(kept)) or None,
-        tuple(f"in {field.name}, {reason}" for ruling in rulings for reason in ruling.refusals),
-        tuple(dict.fromkeys(doubt for ruling in rulings for doubt in ruling.doubts)),
+        tuple(f"in {field.name}, {reason}" for item in items for reason in item.refusals),
+        tuple(dict.fromkeys(doubt for item in items for doubt in item.doubts)),
     )

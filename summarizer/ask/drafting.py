@@ -1,21 +1,40 @@
-"""The steps by which every reader fills in an entry."""
+"""An entry in the making, and the changes that every reader makes to one."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from dataclasses import dataclass
 
+from summarizer.ask.answers import Answer
+from summarizer.ask.condense import Condensed
 from summarizer.declared_fields import DeclaredField
-from summarizer.entry import CitedField, Entry, Evidence, Provenance, Status
+from summarizer.entry import CitedField, Entry, Evidence, Provenance
 from summarizer.facts.environment import find_environment
 from summarizer.facts.error_lines import find_errors
-from summarizer.locate.attempts import failed_attempts
-from summarizer.locate.excerpts import plain, shortened
+from summarizer.locate.excerpts import shortened
 from summarizer.locate.locator import Located
 from summarizer.locate.roles import problem_of
 from summarizer.locate.segments import Segment
-from summarizer.locate.verdicts import confirmation_of
 
 INCOMPLETE = "The dump lacks some of this thread's posts, which may change the story."
 INSTRUCTS_MODEL = "Post {} gives instructions to a language model, and was not relied on."
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """An entry on its way through the stages, and what has happened to it so far."""
+
+    entry: Entry  # It is fit to store, whatever the model said.
+    fell_back: bool = False  # The model's fix is not in the entry.
+    support: float = 1.0  # The share of the fix's words that its posts have.
+    answer: Answer | None = None  # The model's first answer.
+    shown: Condensed | None = None  # What the model saw of the thread.
+    unchecked: str | None = None  # Why the check could not be made.
+
+
+def fallen_back(entry: Entry, failed: str = "verification") -> Draft:
+    """The warning does not repeat the refusals, which would carry the invention into the entry."""
+    result = "the post's own sentences are given" if entry.fix else "no fix is given"
+    warning = f"The model's fix failed {failed}, so {result}."
+    return Draft(with_warning(entry, warning), fell_back=True)
 
 
 def blank_entry(
@@ -63,31 +82,14 @@ def with_cause(entry: Entry, text: str | None, segments: Iterable[Segment]) -> E
     return citing(entry.but(root_cause=text), "root_cause", segments)
 
 
-def without_fix(blank: Entry, located: Located, status: Status) -> Entry:
-    attempts = failed_attempts(located) if status != "not_a_question" else []
-    entry = blank.but(status=status, failed_attempts=tuple(plain(s.text) for s, _ in attempts))
-    return citing(entry, "failed_attempts", (segment for pair in attempts for segment in pair))
+def without_cause(entry: Entry) -> Entry:
+    """A quote is no substitute here, since a model that invents a cause quotes the symptom."""
+    return with_cause(without_doubts(entry, "root_cause"), None, [])
 
 
-def with_fix(
-    entry: Entry,
-    located: Located,
-    text: str,
-    segments: Sequence[Segment],
-    origin: Literal["model", "extract"],
-) -> Entry:
-    """The status follows from the thread's evidence, whoever worded the fix."""
-    posts = tuple(dict.fromkeys(segment.post for segment in segments))
-    turn = located.turn(posts[0])
-    confirmation = confirmation_of(turn, located.turns) if turn else None
-    accepted = posts[0] == located.accepted
-    entry = entry.but(
-        status="confirmed" if accepted or confirmation else "suggested",
-        confirmed_by="accepted_answer" if accepted else "asker" if confirmation else None,
-        fix=text,
-        fix_posts=posts,
-        fix_origin=origin,
-        fixed_at=turn.post.created_at if turn else None,
-    )
-    entry = citing(entry, "fix", segments)
-    return citing(entry, "confirmation", [confirmation] if confirmation else [])
+def without_doubts(entry: Entry, field: str) -> Entry:
+    return entry.but(doubts=tuple(doubt for doubt in entry.doubts if doubt.field != field))
+
+
+def unconfirmed(entry: Entry) -> Entry:
+    return citing(entry.but(status="suggested", confirmed_by=None), "confirmation", [])

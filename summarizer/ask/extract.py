@@ -1,15 +1,19 @@
-"""The entry that the located sentences make by themselves, with no model."""
+"""Entries in the posts' own sentences: with no model, or in the place of a refused fix."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from summarizer.ask.drafting import with_cause, with_fix, without_fix
+from summarizer.ask.drafting import citing, unconfirmed, with_cause
 from summarizer.entry import Entry
+from summarizer.locate.attempts import failed_attempts
 from summarizer.locate.causes import cause_segments, told_apart
-from summarizer.locate.excerpts import markdown_of
+from summarizer.locate.excerpts import markdown_of, plain, shortened
 from summarizer.locate.fixes import fix_segments
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import Segment
-from summarizer.locate.weights import LocatorWeights
+from summarizer.locate.turns import says_how
+from summarizer.locate.verdicts import confirmation_of, refutation_of
+from summarizer.verify.quotes import segments_quoted
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,15 +23,80 @@ class Extract:
     cause: tuple[Segment, ...] = ()
 
 
-def extract(blank: Entry, located: Located, weights: LocatorWeights) -> Extract:
-    entry = without_fix(
-        blank, located, "not_a_question" if located.not_a_question else "unresolved"
-    )
-    if located.not_a_question or not located.finds_fix:
+def extract(blank: Entry, located: Located) -> Extract:
+    """The entry that the located sentences make by themselves."""
+    if located.not_a_question:
+        return Extract(blank.but(status="not_a_question"))
+    entry = _with_failed_attempts(blank, located)
+    if not located.finds_fix:
         return Extract(entry)
-    cause = cause_segments(located, weights)
-    fix, cause = told_apart(fix_segments(located, weights, cause), cause)
+    cause = cause_segments(located)
+    fix, cause = told_apart(fix_segments(located, cause), cause)
     if not fix:
         return Extract(entry)
-    entry = with_fix(entry, located, markdown_of(fix), fix, "extract")
+    entry = _with_fix(entry, located, fix)
     return Extract(with_cause(entry, markdown_of(cause) or None, cause), fix, cause)
+
+
+def in_cited_sentences(entry: Entry, located: Located) -> Entry | None:
+    """The entry with the sentences that the model quoted as its fix. None if they are no fix: a
+    model that invents one quotes whatever is there, such as a request for details."""
+    segments = [
+        segment
+        for segment in _quoted_for("fix", entry, located)
+        if not (segment.inquires or segment.pleasantry) and _stands(segment.post, located)
+    ]
+    if not any(map(says_how, segments)):
+        return None
+    posts = tuple(dict.fromkeys(segment.post for segment in segments))
+    if entry.fix_posts[0] not in posts:  # Whatever was confirmed, it was not these sentences.
+        entry = unconfirmed(entry)
+    first = located.turns.by_number[posts[0]].post
+    entry = entry.but(
+        fix=markdown_of(map(shortened, segments)),
+        fix_posts=posts,
+        fix_origin="extract",
+        fixed_at=first.created_at,
+    )
+    return citing(entry, "fix", segments)
+
+
+def _with_failed_attempts(blank: Entry, located: Located) -> Entry:
+    attempts = failed_attempts(located)
+    entry = blank.but(failed_attempts=tuple(plain(tried.text) for tried, _ in attempts))
+    return citing(entry, "failed_attempts", (segment for pair in attempts for segment in pair))
+
+
+def _with_fix(entry: Entry, located: Located, segments: Sequence[Segment]) -> Entry:
+    posts = tuple(dict.fromkeys(segment.post for segment in segments))
+    turn = located.turns.by_number[posts[0]]
+    confirmation = confirmation_of(turn, located.turns)
+    accepted = posts[0] == located.accepted
+    entry = entry.but(
+        status="confirmed" if accepted or confirmation else "suggested",
+        confirmed_by="accepted_answer" if accepted else "asker" if confirmation else None,
+        fix=markdown_of(segments),
+        fix_posts=posts,
+        fix_origin="extract",
+        fixed_at=turn.post.created_at,
+    )
+    entry = citing(entry, "fix", segments)
+    return citing(entry, "confirmation", [confirmation] if confirmation else [])
+
+
+def _stands(number: int, located: Located) -> bool:
+    turn = located.turns.by_number[number]
+    if number == located.accepted:
+        return True
+    return bool(turn.offered or not turn.by_asker) and not refutation_of(turn, located.turns)
+
+
+def _quoted_for(field: str, entry: Entry, located: Located) -> list[Segment]:
+    cited = [item for item in entry.evidence if item.field == field]
+    return [
+        segment
+        for number in entry.fix_posts
+        for segment in segments_quoted(
+            located.turns.by_number[number], [item.quote for item in cited if item.post == number]
+        )
+    ]

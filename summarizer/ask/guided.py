@@ -1,81 +1,43 @@
-"""The reader for a small model: the locator picks the sentences, and the model rewords them."""
+"""Verifies an answer to a `guided` prompt, in which a small model rewords located sentences."""
 
 from collections.abc import Sequence
 
 from summarizer.ask.answers import GuidedAnswer
-from summarizer.ask.condense import Condensed, condense_guided
-from summarizer.ask.declared_values import values_given
-from summarizer.ask.drafting import with_cause, with_warning
+from summarizer.ask.drafting import Draft, fallen_back, with_cause, with_warning
 from summarizer.ask.extract import Extract, extract
-from summarizer.ask.reader import ModelReader, Question
-from summarizer.ask.verified import Verified, fallen_back
+from summarizer.ask.step import Verified
 from summarizer.entry import Entry
-from summarizer.llm.faults import CutOff
 from summarizer.locate.excerpts import markdown_of
 from summarizer.locate.fixes import for_rewording
 from summarizer.locate.links import URL
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import Segment
-from summarizer.locate.weights import LocatorWeights
 from summarizer.verify.doubts import doubts_on_certainty
 from summarizer.verify.rewording import dropped_from, refusals_of_rewording
 from summarizer.verify.source_text import SourceText
-from summarizer.verify.verifier import Verifier
 
 
-class GuidedReader(ModelReader):
-    name = "guided"
-    usual_answer_tokens = 80
-
-    def condensed(
-        self, blank: Entry, located: Located, weights: LocatorWeights
-    ) -> Condensed | None:
-        found = extract(blank, located, weights)
-        if not (prose := for_rewording(found.fix)):
-            return None
-        return condense_guided(located, prose, found.cause, self.budget, self.vocabulary.count)
-
-    def cut_off(self, failure: CutOff, question: Question, weights: LocatorWeights) -> Verified:
-        # A small model that rambles would do so again, and it was only to reword these sentences.
-        entry = self.alone(question.blank, question.located, weights)
-        warning = f"{failure} The post's own sentences are given."
-        return Verified(with_warning(entry, warning), fell_back=True)
-
-    def unverified(
-        self, answer: GuidedAnswer, question: Question, weights: LocatorWeights
-    ) -> Entry:
-        entry = self.alone(question.blank, question.located, weights)
-        entry = entry.but(
-            fix=answer.fix,
-            root_cause=answer.root_cause,
-            confidence=answer.confidence,
-            fields=values_given(answer, self.fields),
-        )
-        return entry if answer.fix else entry.but(status="unresolved", fix_posts=())
-
-    def entry_from(
-        self, answer: GuidedAnswer, blank: Entry, verifier: Verifier, weights: LocatorWeights
-    ) -> Verified:
-        found = extract(blank, verifier.located, weights)
-        entry, prose = found.entry, for_rewording(found.fix)
-        if answer.root_cause and found.cause:
-            entry = _with_reworded_cause(entry, answer.root_cause, found)
-        if answer.fix is None:
-            return fallen_back(entry, ("the fix is missing",))
-        if refusals := refusals_of_rewording(answer.fix, prose, found.cause):
-            return fallen_back(entry, refusals)
-        dropped = dropped_from(answer.fix, prose)
-        # An explanation that the model gave as the cause was moved, not lost.
-        lost = dropped_from(f"{answer.fix} {answer.root_cause or ''}", prose)
-        owed = [s for s in prose if s in lost or s not in dropped]
-        if len(dropped) == len(prose) or 2 * _length(lost) > _length(owed):
-            # Told that it left things out, a small model only leaves them out again.
-            return fallen_back(entry, ())
-        support = SourceText(" ".join(segment.text for segment in prose)).share_of(answer.fix)
-        text = _with_the_rest(answer.fix, found, prose, dropped)
-        if entry.root_cause and entry.root_cause in text:
-            entry = with_cause(entry, None, [])  # The model copied it into the fix as well.
-        return Verified(entry.but(fix=text, fix_origin="model"), support=support)
+def verify_guided(answer: GuidedAnswer, blank: Entry, located: Located) -> Verified[Draft]:
+    found = extract(blank, located)
+    entry, prose = found.entry, for_rewording(found.fix)
+    if answer.root_cause and found.cause:
+        entry = _with_reworded_cause(entry, answer.root_cause, found)
+    if answer.fix is None:
+        return Verified(fallen_back(entry), ("the fix is missing",))
+    if refusals := refusals_of_rewording(answer.fix, prose, found.cause):
+        return Verified(fallen_back(entry), refusals)
+    dropped = dropped_from(answer.fix, prose)
+    # An explanation that the model gave as the cause was moved, not lost.
+    lost = dropped_from(f"{answer.fix} {answer.root_cause or ''}", prose)
+    owed = [s for s in prose if s in lost or s not in dropped]
+    if len(dropped) == len(prose) or 2 * _length(lost) > _length(owed):
+        # Told that it left things out, a small model only leaves them out again.
+        return Verified(fallen_back(entry))
+    support = SourceText(" ".join(segment.text for segment in prose)).share_of(answer.fix)
+    text = _with_the_rest(answer.fix, found, prose, dropped)
+    if entry.root_cause and entry.root_cause in text:
+        entry = with_cause(entry, None, [])  # The model copied it into the fix as well.
+    return Verified(Draft(entry.but(fix=text, fix_origin="model"), support=support))
 
 
 def _with_the_rest(

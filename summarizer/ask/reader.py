@@ -1,49 +1,49 @@
-"""The interface of the three readers: `none`, `guided` and `full`."""
+"""The three ways to read a thread: with no model, with a `guided` prompt, and with a `full` one.
+
+No other module tells them apart.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel
-
-from summarizer.ask.condense import Condensed
-from summarizer.ask.declared_values import with_values
-from summarizer.ask.drafting import with_warning
+from summarizer.ask.answers import FullAnswer, GuidedAnswer
+from summarizer.ask.condense import Condensed, condense, condense_guided
+from summarizer.ask.declared_values import values_given
+from summarizer.ask.drafting import Draft, with_warning
 from summarizer.ask.extract import extract
+from summarizer.ask.full import verify_full
+from summarizer.ask.guided import verify_guided
 from summarizer.ask.prompt import Prompt, shipped_fields
-from summarizer.ask.verified import Verified
+from summarizer.ask.step import Verified
 from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Entry
-from summarizer.errors import ThreadFailed
-from summarizer.llm.faults import CutOff
-from summarizer.llm.request import Message, Request
+from summarizer.llm.faults import AskFailed, CutOff
+from summarizer.llm.request import Request
 from summarizer.llm.tokens import Vocabulary
+from summarizer.locate.conversation import Conversation
+from summarizer.locate.fixes import for_rewording
 from summarizer.locate.locator import Located
-from summarizer.locate.weights import LocatorWeights
+from summarizer.thread import Thread
 from summarizer.verify.verifier import Verifier
-
-MIN_BUDGET = 100
-TOKENS_A_MESSAGE = 8
-FAULTS_NAMED = 4
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Question:
-    """A request about one thread, with what it takes to verify the answer."""
+class PreparedThread:
+    """A thread that is ready for a model. It holds only data, so another process can make it."""
 
-    prompt: Prompt
-    messages: tuple[Message, ...]
-    prompt_tokens: int
-    located: Located
+    thread: Thread
+    turns: Conversation
     blank: Entry
-    shown_posts: tuple[int, ...]
-    cut: bool  # The thread was over the budget.
+    shown: Condensed
+    prompt: Prompt
+    prompt_tokens: int
 
     @property
     def request(self) -> Request[Any]:
         """Made on demand, since an answer type with declared fields cannot be pickled."""
         return Request(
-            messages=self.messages,
+            messages=self.prompt.render(self.shown.values),
             answer_type=self.prompt.answer_type,
             max_tokens=self.prompt.max_tokens,
             prompt_tokens=self.prompt_tokens,
@@ -69,12 +69,8 @@ class Reader(ABC):
         """What shapes the entries besides the model and the prompt, as JSON can hold it."""
 
     @abstractmethod
-    def question(self, blank: Entry, located: Located, weights: LocatorWeights) -> Question | None:
+    def prepare(self, blank: Entry, located: Located) -> PreparedThread | None:
         """None when a model has nothing to add to this thread."""
-
-    def alone(self, blank: Entry, located: Located, weights: LocatorWeights) -> Entry:
-        """The entry for a thread about which no model is asked."""
-        return extract(blank, located, weights).entry
 
     def counting_with(self, vocabulary: Vocabulary) -> Self:
         """For another machine, which keeps the model's vocabulary in another place."""
@@ -93,7 +89,7 @@ class NoModel(Reader):
         """They stay null, but give the entries the same columns as a model's would have."""
         return shipped_fields()
 
-    def question(self, blank: Entry, located: Located, weights: LocatorWeights) -> None:
+    def prepare(self, blank: Entry, located: Located) -> None:
         return None
 
 
@@ -121,82 +117,84 @@ class ModelReader(Reader):
     def counting_with(self, vocabulary: Vocabulary) -> Self:
         return replace(self, vocabulary=vocabulary)
 
-    @abstractmethod
-    def condensed(
-        self, blank: Entry, located: Located, weights: LocatorWeights
-    ) -> Condensed | None: ...
+    def prepare(self, blank: Entry, located: Located) -> PreparedThread | None:
+        shown = self.condensed(blank, located)
+        if shown is None:
+            return None
+        return PreparedThread(
+            thread=located.thread,
+            turns=located.turns,
+            blank=blank,
+            shown=shown,
+            prompt=self.prompt,
+            prompt_tokens=self.overhead + shown.tokens,
+        )
 
     @abstractmethod
-    def entry_from(
-        self, answer: Any, blank: Entry, verifier: Verifier, weights: LocatorWeights
-    ) -> Verified:
+    def condensed(self, blank: Entry, located: Located) -> Condensed | None: ...
+
+    @abstractmethod
+    def verify(self, answer: Any, blank: Entry, verifier: Verifier) -> Verified[Draft]:
         """Verifies the built-in fields."""
 
-    def verified(self, answer: Any, question: Question, weights: LocatorWeights) -> Verified:
-        verifier = Verifier(question.located)
-        verified = self.entry_from(answer, question.blank, verifier, weights)
-        verified = with_values(verified, answer, self.fields, verifier)
-        entry = verified.entry.but(model_confidence=answer.confidence)
-        if question.cut:
-            shown = f"{len(question.shown_posts)} of {len(question.located.turns)} posts"
-            entry = with_warning(entry, f"The model saw a shortened thread: {shown}.")
-        return replace(verified, entry=entry)
-
     @abstractmethod
-    def unverified(self, answer: Any, question: Question, weights: LocatorWeights) -> Entry:
+    def unverified(self, answer: Any, blank: Entry, located: Located) -> Entry:
         """The answer as it stands, which lets an eval show what verification changed."""
 
-    def cut_off(self, failure: CutOff, question: Question, weights: LocatorWeights) -> Verified:
-        """What becomes of a thread whose reply ran into the token limit."""
+    def fall_back(self, failure: AskFailed, blank: Entry, located: Located) -> Draft:
+        """What becomes of a thread that gets no valid answer."""
         raise failure
 
-    def question(self, blank: Entry, located: Located, weights: LocatorWeights) -> Question | None:
-        condensed = self.condensed(blank, located, weights)
-        if condensed is None:
+
+class FullReader(ModelReader):
+    """A capable model reads the condensed thread and decides everything."""
+
+    name = "full"
+    usual_answer_tokens = 300
+
+    def condensed(self, blank: Entry, located: Located) -> Condensed | None:
+        if not any(turn.number > 1 or turn.offered for turn in located.turns):
             return None
-        return Question(
-            prompt=self.prompt,
-            messages=self.prompt.render(condensed.values),
-            prompt_tokens=self.overhead + condensed.tokens,
-            located=located,
-            blank=blank,
-            shown_posts=condensed.posts,
-            cut=condensed.cut,
-        )
+        return condense(located, blank.errors, self.budget, self.vocabulary.count)
 
-    def within(self, question: Question, weights: LocatorWeights, prompt_tokens: int) -> Question:
-        """The same question, for a server whose context turns out smaller than assumed."""
-        budget = prompt_tokens - self.overhead - self.vocabulary.count(question.blank.title)
-        if budget < MIN_BUDGET:
-            raise ThreadFailed(
-                "The model's context is too small for this prompt. Raise it on the server, "
-                "or use --prompt guided."
-            )
-        smaller = replace(self, budget=budget).question(question.blank, question.located, weights)
-        return smaller or question
+    def verify(self, answer: FullAnswer, blank: Entry, verifier: Verifier) -> Verified[Draft]:
+        return verify_full(answer, blank, verifier)
 
-    def objection(
-        self,
-        question: Question,
-        weights: LocatorWeights,
-        answer: BaseModel,
-        refusals: tuple[str, ...],
-        prompt_tokens: int | None = None,
-    ) -> Request[Any]:
-        """The second request, which names what was refused in the first answer."""
-        complaint = (
-            f"That answer does not match the thread: {'; '.join(refusals[:FAULTS_NAMED])}. "
-            "Answer again, in the thread's own words."
-        )
-        turns = Message("assistant", answer.model_dump_json()), Message("user", complaint)
-        extra = tokens_in(turns, self.vocabulary)
-        if prompt_tokens is not None:
-            question = self.within(question, weights, prompt_tokens - extra)
-        first = question.request
-        return replace(
-            first, messages=first.messages + turns, prompt_tokens=first.prompt_tokens + extra
+    def unverified(self, answer: FullAnswer, blank: Entry, located: Located) -> Entry:
+        return blank.but(
+            **answer.model_dump(include={"status", "root_cause", "fix", "confidence"}),
+            fix_posts=tuple(answer.fix_posts) if answer.fix else (),
+            fields=values_given(answer, self.fields),
         )
 
 
-def tokens_in(messages: tuple[Message, ...], vocabulary: Vocabulary) -> int:
-    return sum(vocabulary.count(message.content) + TOKENS_A_MESSAGE for message in messages)
+class GuidedReader(ModelReader):
+    """The locator picks the sentences, and a small model rewords them."""
+
+    name = "guided"
+    usual_answer_tokens = 80
+
+    def condensed(self, blank: Entry, located: Located) -> Condensed | None:
+        found = extract(blank, located)
+        if not (prose := for_rewording(found.fix)):
+            return None
+        return condense_guided(located, prose, found.cause, self.budget, self.vocabulary.count)
+
+    def verify(self, answer: GuidedAnswer, blank: Entry, verifier: Verifier) -> Verified[Draft]:
+        return verify_guided(answer, blank, verifier.located)
+
+    def unverified(self, answer: GuidedAnswer, blank: Entry, located: Located) -> Entry:
+        entry = extract(blank, located).entry.but(
+            fix=answer.fix,
+            root_cause=answer.root_cause,
+            confidence=answer.confidence,
+            fields=values_given(answer, self.fields),
+        )
+        return entry if answer.fix else entry.but(status="unresolved", fix_posts=())
+
+    def fall_back(self, failure: AskFailed, blank: Entry, located: Located) -> Draft:
+        if not isinstance(failure, CutOff):
+            raise failure
+        # A small model that rambles would do so again, and it was only to reword these sentences.
+        warning = f"{failure} The post's own sentences are given."
+        return Draft(with_warning(extract(blank, located).entry, warning), fell_back=True)

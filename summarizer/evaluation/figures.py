@@ -73,7 +73,7 @@ def pooled_blocks(
 
 def _block(labeller: Labeller, threads: list[Scored], fields: Sequence[DeclaredField]) -> Block:
     after, before = [item.after for item in threads], [item.before for item in threads]
-    asked = any(item.outcome.claim for item in threads)
+    asked = any(item.outcome.unverified for item in threads)
     votes_hidden = any(item.case.topic.votes_follow_marks for item in threads)
     baselines = [name for name in BASELINES if not (name == "most_liked" and votes_hidden)]
     return Block(

@@ -26,7 +26,7 @@ class Scored:
 
     def entry_at(self, stage: Stage) -> Entry | None:
         """Where no model was asked, the entry is the same before and after verification."""
-        return (self.outcome.claim if stage == "before" else None) or self.outcome.entry
+        return (self.outcome.unverified if stage == "before" else None) or self.outcome.entry
 
 
 def score_thread(
@@ -55,7 +55,7 @@ def score_thread(
         case=case,
         outcome=outcome,
         after=after | _score_process(label, outcome),
-        before=score(outcome.claim, problem) if outcome.claim else after,
+        before=score(outcome.unverified, problem) if outcome.unverified else after,
         baselines={
             name: _for_baselines(score(claim, outcome.identity.title))
             for name, claim in baseline_claims(outcome).items()
@@ -127,7 +127,7 @@ def _score_process(label: Label, outcome: Outcome) -> Scores:
     if entry and entry.fix:
         scores["model_worded"] = float(entry.fix_origin == "model")
         scores["doubted"] = float(bool(entry.doubts))
-    if entry and outcome.claim:
+    if entry and outcome.unverified:
         scores["fell_back"] = float(outcome.fell_back)
     if outcome.condensed and label.fix_posts:
         scores["fix_post_shown"] = float(not set(label.fix_posts).isdisjoint(outcome.shown_posts))

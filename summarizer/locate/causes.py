@@ -12,7 +12,7 @@ from summarizer.locate.passages import leans_back
 from summarizer.locate.segment_features import segment_features
 from summarizer.locate.segments import Segment
 from summarizer.locate.turns import Turn, gives_a_step, says_how
-from summarizer.locate.weights import LocatorWeights, probability
+from summarizer.locate.weights import probability
 
 CAUSE_THRESHOLD = 0.35
 MIN_WORDS = 5
@@ -38,10 +38,10 @@ _BLAME = {
 }
 
 
-def cause_segments(located: Located, weights: LocatorWeights) -> tuple[Segment, ...]:
+def cause_segments(located: Located) -> tuple[Segment, ...]:
     if not (trouble := trouble_features(located.thread, located.turns[0])):
         return ()
-    top = max(located.odds.values())
+    top, weights = max(located.odds.values()), located.weights
     scored = [
         (probability(weights.cause_sentence, seen) * (located.odds[s.post] / top) ** 0.25, s)
         for turn in _cause_candidates(located)

@@ -11,7 +11,7 @@ from summarizer.locate.segments import Segment
 from summarizer.locate.terms import FUNCTION_WORDS, NAME
 from summarizer.locate.turns import says_how
 from summarizer.locate.verdicts import own_fix_of
-from summarizer.locate.weights import LocatorWeights, probability
+from summarizer.locate.weights import probability
 
 FIX_WORDS = 40
 LONG_FIX_WORDS = 130
@@ -25,9 +25,7 @@ MIN_SUBSTANCE = 6
 MAX_SCORED = 40
 
 
-def fix_segments(
-    located: Located, weights: LocatorWeights, cause: tuple[Segment, ...]
-) -> tuple[Segment, ...]:
+def fix_segments(located: Located, cause: tuple[Segment, ...]) -> tuple[Segment, ...]:
     """From the likeliest posts: the best post's first, each in its order."""
     order = list(located.odds)[:MAX_POSTS]
     top = located.odds[order[0]]
@@ -40,7 +38,8 @@ def fix_segments(
                 if number != order[0] and (segment in cause or not _stands_alone(segment)):
                     continue
                 seen = segment_features(segment, turn, located.turns)
-                worth[segment] = probability(weights.fix_sentence, seen) * (odds / top) ** 0.5
+                states_fix = probability(located.weights.fix_sentence, seen)
+                worth[segment] = states_fix * (odds / top) ** 0.5
     if (own := own_fix_of(located.turns)) and own[1].post in order:
         worth[own[1]] = 1.0
     ranked = sorted(worth, key=lambda segment: -worth[segment])

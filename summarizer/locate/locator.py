@@ -1,5 +1,6 @@
 """Ranks the posts that may hold the fix, and decides whether there is a fix at all."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,14 +22,35 @@ OWN_FIX_ODDS = 0.1
 LEAST_ODDS = 0.05
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
+class _Ranking:
+    odds: Mapping[int, float]
+    has_fix: float
+
+
+@dataclass(frozen=True)
 class Located:
+    """A thread, and the locator's view of it. The fitted models run on first use, since a capable
+    model's answer seldom needs them."""
+
     thread: Thread
     turns: Conversation
-    odds: Mapping[int, float]  # For each post that may hold a fix, likeliest first.
-    has_fix: float
-    not_a_question: bool
-    accepted: int | None  # The post that an accepted-answer mark vouches for.
+    weights: LocatorWeights
+
+    def turn(self, number: int) -> Turn | None:
+        return self.turns.by_number.get(number)
+
+    @functools.cached_property
+    def odds(self) -> Mapping[int, float]:
+        """For each post that may hold a fix, likeliest first."""
+        odds, accepted = self._ranking.odds, self.accepted
+        if accepted is None:
+            return odds
+        return {accepted: 1.0} | {n: share / 2 for n, share in odds.items() if n != accepted}
+
+    @property
+    def has_fix(self) -> float:
+        return self._ranking.has_fix
 
     @property
     def finds_fix(self) -> bool:
@@ -39,12 +61,40 @@ class Located:
             return True
         return self.has_fix >= 0.5 and not best.by_asker and bool(confirmation_of(best, self.turns))
 
-    def turn(self, number: int) -> Turn | None:
-        return self.turns.by_number.get(number)
+    @functools.cached_property
+    def not_a_question(self) -> bool:
+        if self.accepted is not None or self.thread.question is None:
+            return False
+        seen = question_features(self.thread.title, self.turns)
+        likely = probability(self.weights.not_a_question, seen) > 0.5
+        return likely or invites_debate(self.thread, self.turns[0])
+
+    @functools.cached_property
+    def accepted(self) -> int | None:
+        """The post that an accepted-answer mark vouches for."""
+        for marked in (turn for turn in self.turns if turn.post.accepted):
+            refutation = refutation_of(marked, self.turns)
+            if refutation and "retraction" in refutation.cues:
+                continue
+            if marked.by_asker and _only_thanks(marked):
+                # The mark then vouches for the advice that the asker is thanking.
+                odds = self._ranking.odds
+                if thanked := [number for number in marked.answers if number in odds]:
+                    return max(thanked, key=odds.__getitem__)
+            if marked.offered:
+                return marked.number
+        return None
+
+    @functools.cached_property
+    def _ranking(self) -> _Ranking:
+        return _ranked(self.thread, self.turns, self.weights)
 
 
 def locate(thread: Thread, weights: LocatorWeights) -> Located:
-    turns = conversation_of(thread)
+    return Located(thread, conversation_of(thread), weights)
+
+
+def _ranked(thread: Thread, turns: Conversation, weights: LocatorWeights) -> _Ranking:
     candidates = candidates_among(turns)
     features = post_features(candidates, turns, thread.platform)
     shares = shares_of(features, weights)
@@ -53,29 +103,10 @@ def locate(thread: Thread, weights: LocatorWeights) -> Located:
     if reports_an_outage(thread):
         # Replies tell how the outage went. Only a way round it is of use to a later reader.
         odds = {n: odds[n] for n in odds if any(map(gives_a_step, turns.by_number[n].offered))}
-    has_fix = 0.0
-    if odds:
-        seen = thread_features(thread.title, turns, features, shares)
-        has_fix = probability(weights.has_fix, seen)
-        odds = _with_own_fix(odds, turns)
-    accepted = _accepted(turns, odds)
-    if accepted is not None:
-        odds = {accepted: 1.0} | {n: share / 2 for n, share in odds.items() if n != accepted}
-    return Located(
-        thread=thread,
-        turns=turns,
-        odds=odds,
-        has_fix=has_fix,
-        not_a_question=accepted is None and _asks_for_no_help(thread, turns, weights),
-        accepted=accepted,
-    )
-
-
-def _asks_for_no_help(thread: Thread, turns: Conversation, weights: LocatorWeights) -> bool:
-    if thread.question is None:
-        return False
-    seen = question_features(thread.title, turns)
-    return probability(weights.not_a_question, seen) > 0.5 or invites_debate(thread, turns[0])
+    if not odds:
+        return _Ranking(odds, has_fix=0.0)
+    seen = thread_features(thread.title, turns, features, shares)
+    return _Ranking(_with_own_fix(odds, turns), probability(weights.has_fix, seen))
 
 
 def candidates_among(turns: Conversation) -> list[Turn]:
@@ -109,21 +140,6 @@ def _only_explains(turn: Turn) -> bool:
     return turn.cues["cause"] > 0 and not any(
         segment.code or "CODE" in segment.words or segment.cues & steps for segment in turn.offered
     )
-
-
-def _accepted(turns: Conversation, odds: Mapping[int, float]) -> int | None:
-    for marked in (turn for turn in turns if turn.post.accepted):
-        refutation = refutation_of(marked, turns)
-        if refutation and "retraction" in refutation.cues:
-            continue
-        if marked.by_asker and _only_thanks(marked):
-            # The mark then vouches for the advice that the asker is thanking.
-            thanked = [number for number in marked.answers if number in odds]
-            if thanked:
-                return max(thanked, key=odds.__getitem__)
-        if marked.offered:
-            return marked.number
-    return None
 
 
 def _only_thanks(turn: Turn) -> bool:

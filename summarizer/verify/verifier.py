@@ -1,10 +1,10 @@
-"""Rules on a model's statements about one thread: what is refused, left and doubted."""
+"""Verifies a model's statements and citations against one thread."""
 
 import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from summarizer.entry import Doubt
+from summarizer.entry import Doubt, Evidence
 from summarizer.locate.links import without_links
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import Segment
@@ -12,10 +12,10 @@ from summarizer.locate.terms import stems_of
 from summarizer.locate.turns import Turn
 from summarizer.verify.doubts import doubt_on_translation, doubts_on_wording
 from summarizer.verify.language import MOST_CHARACTERS, language_of
-from summarizer.verify.refusals import brief, refusals_of
+from summarizer.verify.quotes import find_quote
+from summarizer.verify.refusals import brief, refusals_of, trimmed
 from summarizer.verify.source_text import SourceText
 from summarizer.verify.spans import sentences_of
-from summarizer.verify.trimming import trimmed
 
 # With fewer of its words than this in the posts that it cites, a fix comes from somewhere else,
 # such as the list of what the asker tried in vain.
@@ -24,11 +24,26 @@ ENOUGH_TO_TELL_A_LANGUAGE = 200  # Characters.
 
 
 @dataclass(frozen=True, slots=True)
-class Ruling:
+class VerifiedText:
+    """One of a model's texts, once it is verified."""
+
     text: str | None  # As written, or without its refused part, or None if nothing stands.
     refusals: tuple[str, ...] = ()
     doubts: tuple[Doubt, ...] = ()
     support: float = 1.0  # The share of its words that the cited posts have.
+
+
+@dataclass(frozen=True, slots=True)
+class Cited:
+    """The posts and quotes that a model cites for one field, as far as they exist."""
+
+    turns: tuple[Turn, ...]
+    evidence: tuple[Evidence, ...]  # In the posts' exact words.
+    refusals: tuple[str, ...]
+
+    @property
+    def quotes(self) -> list[str]:
+        return [item.quote for item in self.evidence]
 
 
 class Verifier:
@@ -44,9 +59,9 @@ class Verifier:
     def language(self) -> str:
         return language_of(f"{self.located.thread.title}\n{_prose(self.trusted)}")
 
-    def ruling_on(
+    def verify(
         self, field: str, text: str, cited: Sequence[Turn] = (), quotes: Sequence[str] = ()
-    ) -> Ruling:
+    ) -> VerifiedText:
         """Names and words may come from anywhere in the thread, since a fix speaks of the
         question's code. The sense is compared with the `cited` posts, if there are any."""
         refusals = refusals_of(text, self.source)
@@ -58,20 +73,41 @@ class Verifier:
             if field == "fix" and not quotes:
                 reasons += ("the fix needs a quote from its post",)
             return (
-                Ruling(None, reasons)
+                VerifiedText(None, reasons)
                 if reasons
-                else Ruling(text, (), (doubt_on_translation(field),))
+                else VerifiedText(text, (), (doubt_on_translation(field),))
             )
         reasons = tuple(refusal.reason for refusal in refusals)
         if misplaced:
-            return Ruling(None, (*reasons, f'"{brief(text)}" is not what its posts say'))
+            return VerifiedText(None, (*reasons, f'"{brief(text)}" is not what its posts say'))
         left = trimmed(text, refusals, self.source, quotes) if refusals else text
         if left is None or not cited:
-            return Ruling(left, reasons)
+            return VerifiedText(left, reasons)
         said = [segment.text for turn in cited for segment in turn.segments]
-        return Ruling(
+        return VerifiedText(
             left, reasons, tuple(doubts_on_wording(field, left, said, self.source)), support
         )
+
+    def cited(self, citations: Sequence[Evidence], posts: Sequence[int] = ()) -> Cited:
+        """The turns are `posts`, followed by any other post that is quoted."""
+        trusted = {turn.number: turn for turn in self.trusted}
+        named = dict.fromkeys([*posts, *(citation.post for citation in citations)])
+        refusals = [
+            f"post {number} gives orders to a model and does not count"
+            if self.located.turn(number)
+            else f"there is no post {number}"
+            for number in named
+            if number not in trusted
+        ]
+        evidence = []
+        for given in (citation for citation in citations if citation.post in trusted):
+            if quote := find_quote(trusted[given.post].post, given.quote):
+                evidence.append(given.but(quote=quote))
+            else:
+                refusals.append(f'"{brief(given.quote)}" is not a quote from post {given.post}')
+        numbers = dict.fromkeys([*posts, *(item.post for item in evidence)])
+        turns = tuple(trusted[number] for number in numbers if number in trusted)
+        return Cited(turns, tuple(dict.fromkeys(evidence)), tuple(refusals))
 
     def closest(self, text: str, among: Sequence[Turn] = ()) -> list[Segment]:
         """The sentence that has most of a statement's words, to stand as its evidence."""

@@ -1,12 +1,14 @@
 """Has a reader verify an answer, with no server."""
 
+from typing import NamedTuple
+
+from summarizer.ask.condense import Condensed
 from summarizer.ask.drafting import blank_entry
-from summarizer.ask.full import FullReader
-from summarizer.ask.guided import GuidedReader
+from summarizer.ask.entry_step import EntryStep
 from summarizer.ask.prompt import load_prompt
-from summarizer.ask.reader import Question
+from summarizer.ask.reader import FullReader, GuidedReader, PreparedThread
+from summarizer.entry import Entry
 from summarizer.llm.tokens import estimate
-from summarizer.score.calibration import shipped_calibration
 from tests.builders import PROVENANCE, full_answer, make_thread, read
 
 QUESTION = (
@@ -25,22 +27,27 @@ SPAWN = "Use spawn instead of forkserver."
 THREAD = make_thread(QUESTION, ("bob", ADVICE))
 
 
+class Result(NamedTuple):
+    entry: Entry
+    refusals: tuple[str, ...]
+    fell_back: bool
+
+
 def verified(answer, thread, prompt="guided"):
     located, _ = read(thread)
     prompt = load_prompt(prompt)
     kind = FullReader if prompt.mode == "full" else GuidedReader
     reader = kind(prompt=prompt, vocabulary=estimate(), overhead=0, budget=4000)
-    question = Question(
-        prompt=prompt,
-        messages=(),
-        prompt_tokens=0,
-        located=located,
+    prepared = PreparedThread(
+        thread=thread,
+        turns=located.turns,
         blank=blank_entry(located, PROVENANCE),
-        shown_posts=(),
-        cut=False,
+        shown=Condensed(values={}, tokens=0, posts=(), cut=False),
+        prompt=prompt,
+        prompt_tokens=0,
     )
-    answer = prompt.answer_type.model_validate(answer)
-    return reader.verified(answer, question, shipped_calibration().locator)
+    made = EntryStep(prepared, located, reader).verify(prompt.answer_type.model_validate(answer))
+    return Result(made.result.entry, made.refusals, made.result.fell_back)
 
 
 def checked(fix, posts=(2,), thread=THREAD, **fields):

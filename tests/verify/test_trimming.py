@@ -1,8 +1,7 @@
 import pytest
 
-from summarizer.verify.refusals import refusals_of
+from summarizer.verify.refusals import refusals_of, trimmed
 from summarizer.verify.source_text import SourceText
-from summarizer.verify.trimming import trimmed
 from tests.ask.answering import ADVICE, SPAWN, checked, cite
 
 
