@@ -32,10 +32,10 @@ class WithoutReasks(Client):
     def __init__(self, client: Client) -> None:
         vars(self).update(vars(client))
 
-    async def ask(self, request: Request[Any], *, shrink: Any) -> Reply[Any]:
+    async def ask(self, request: Request[Any], **options: Any) -> Reply[Any]:
         if any(message.role == "assistant" for message in request.messages):
             raise AskFailed("No re-asks.")
-        return await super().ask(request, shrink=shrink)
+        return await super().ask(request, **options)
 
 
 async def outcomes(cases: Sequence[LabelledTopic], plan: Plan, *, reask: bool) -> list[Outcome]:
@@ -44,11 +44,11 @@ async def outcomes(cases: Sequence[LabelledTopic], plan: Plan, *, reask: bool) -
         client = opened if reask else WithoutReasks(opened)
 
         async def one(case: LabelledTopic) -> Outcome:
-            prepared = prepare(Job(case.topic), plan.recipe)
-            if prepared.question is None:
-                return prepared
+            outcome = prepare(Job(case.topic), plan.recipe)
+            if outcome.prepared is None:
+                return outcome
             try:
-                return await consult(prepared.question, plan.recipe, client)
+                return await consult(outcome.prepared, plan.recipe, client)
             except AskFailed as failure:
                 return Outcome(identity=case.topic.identity, failure=str(failure))
 

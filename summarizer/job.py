@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from summarizer.ask.check import Checker
 from summarizer.ask.reader import PreparedThread, Reader
 from summarizer.entry import Entry, Provenance
-from summarizer.llm.usage import Usage
 from summarizer.score.calibration import (
     Calibration,
     ConfidenceFit,
@@ -67,13 +66,13 @@ class Recipe:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Outcome:
-    """Where one thread stands: it has an entry, a failure, or a question yet to be answered."""
+    """Where one thread stands: it has an entry, a failure, or a request yet to be answered."""
 
     identity: Identity
     thread: Thread | None = None  # None only when the thread could not be read.
     entry: Entry | None = None
     failure: str | None = None
-    question: PreparedThread | None = None
+    prepared: PreparedThread | None = None
     awaited: str | None = None  # The request whose reply a batch has yet to deliver.
     unverified: Entry | None = None  # The model's first answer, before verification.
     fell_back: bool = False  # Verification replaced or removed the model's fix.
@@ -82,7 +81,6 @@ class Outcome:
     shown_posts: tuple[int, ...] = ()  # The posts in the prompt.
     condensed: bool = False  # The thread was over the budget.
     signals: Mapping[str, float] = field(default_factory=dict)  # What `confidence` is made from.
-    usage: Usage = field(default_factory=Usage)
 
 
 @functools.lru_cache(maxsize=8)

@@ -31,7 +31,7 @@ def prepare(job: Job, recipe: Recipe) -> Outcome:
     blank = blank_entry(located, recipe.provenance(thread), recipe.reader.fields)
     # Condense.
     if prepared := recipe.reader.prepare(blank, located):
-        return Outcome(identity=thread.identity, thread=thread, question=prepared)
+        return Outcome(identity=thread.identity, thread=thread, prepared=prepared)
     # Score.
     return _scored(Draft(extract(blank, located).entry), located, recipe)
 

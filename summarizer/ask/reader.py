@@ -8,17 +8,19 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from summarizer.ask.answers import FullAnswer, GuidedAnswer
-from summarizer.ask.condense import Condensed, condense, condense_guided
+from summarizer.ask.condense import MIN_BUDGET, Condensed, condense, condense_guided
 from summarizer.ask.declared_values import values_given
 from summarizer.ask.drafting import Draft, with_warning
 from summarizer.ask.extract import extract
 from summarizer.ask.full import verify_full
 from summarizer.ask.guided import verify_guided
-from summarizer.ask.prompt import Prompt, shipped_fields
-from summarizer.ask.step import Verified
+from summarizer.ask.prompt import VARIABLES, Prompt, load_prompt, shipped_fields
+from summarizer.ask.step import Verified, tokens_in
 from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Entry
+from summarizer.errors import UsageError
 from summarizer.llm.faults import AskFailed, CutOff
+from summarizer.llm.model import Model
 from summarizer.llm.request import Request
 from summarizer.llm.tokens import Vocabulary
 from summarizer.locate.conversation import Conversation
@@ -26,6 +28,8 @@ from summarizer.locate.fixes import for_rewording
 from summarizer.locate.locator import Located
 from summarizer.thread import Thread
 from summarizer.verify.verifier import Verifier
+
+DEFAULT_BUDGET = 4000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -198,3 +202,24 @@ class GuidedReader(ModelReader):
         # A small model that rambles would do so again, and it was only to reword these sentences.
         warning = f"{failure} The post's own sentences are given."
         return Draft(with_warning(extract(blank, located).entry, warning), fell_back=True)
+
+
+def choose_reader(target: Model | None, prompt_name: str | None, budget: int | None) -> Reader:
+    if target is None:
+        return NoModel()
+    prompt = load_prompt(prompt_name or ("guided" if target.embedded else "full"))
+    empty = prompt.render(dict.fromkeys(VARIABLES[prompt.mode], ""))
+    overhead = tokens_in(empty, target.vocabulary)
+    # A second request holds the first answer as well as its own.
+    room = target.context - overhead - prompt.max_tokens * 3 // 2
+    if room < MIN_BUDGET:
+        raise UsageError(
+            f"The prompt and its answer leave no room for a thread in {target.context} tokens.\n"
+            "Raise --context, or use a shorter prompt such as --prompt guided."
+        )
+    return (GuidedReader if prompt.mode == "guided" else FullReader)(
+        prompt=prompt,
+        vocabulary=target.vocabulary,
+        overhead=overhead,
+        budget=min(budget or DEFAULT_BUDGET, room),
+    )

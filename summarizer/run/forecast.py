@@ -83,9 +83,9 @@ def _count(backlog: Backlog, plan: Plan) -> tuple[int, int, int]:
 
     def count(job: Job, outcome: Outcome) -> None:
         nonlocal hits, requests, tokens
-        if outcome.question is None or plan.model is None:
+        if outcome.prepared is None or plan.model is None:
             return
-        request = outcome.question.request
+        request = outcome.prepared.request
         key = cache_key(plan.model.cache_name, request)
         if not plan.settings.refresh and cache.get(key, request.answer_type):
             hits += 1

@@ -200,14 +200,13 @@ def _warn_of(outcome: Outcome, plan: Plan) -> None:
 
 
 async def _consulted(outcome: Outcome, recipe: Recipe, client: Client | None) -> Outcome:
-    if outcome.question is None or client is None:
+    if outcome.prepared is None or client is None:
         return outcome
     try:
-        return await consult(outcome.question, recipe, client)
+        return await consult(outcome.prepared, recipe, client)
     except Pending as pending:
         return replace(outcome, awaited=pending.request_id)
     except Exception as error:
         if isinstance(error, SummarizeError) and not isinstance(error, ThreadFailed):
             raise
-        usage = getattr(error, "usage", Usage())
-        return replace(outcome, question=None, failure=cause_of(error), usage=usage)
+        return replace(outcome, prepared=None, failure=cause_of(error))

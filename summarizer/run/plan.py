@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from summarizer.ask.check import Checker
-from summarizer.ask.choice import DEFAULT_BUDGET, choose_reader
 from summarizer.ask.prompt import FIRST_FULL, load_prompt
+from summarizer.ask.reader import DEFAULT_BUDGET, choose_reader
 from summarizer.errors import UsageError
 from summarizer.job import Recipe
 from summarizer.llm.model import Model, choose_model, second_model

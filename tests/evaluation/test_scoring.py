@@ -62,7 +62,7 @@ def test_the_unverified_claim_is_scored_apart():
         fix_posts=(2,),
         confidence=1.0,
     )
-    result = scored(SOLVED, GOOD | {"fix_origin": "extract"}, claim=claim, fell_back=True)
+    result = scored(SOLVED, GOOD | {"fix_origin": "extract"}, unverified=claim, fell_back=True)
     assert (result.before["key_facts"], result.before["brier"]) == (0, 1)
     assert [result.after[name] for name in ("key_facts", "fell_back", "model_worded")] == [1, 1, 0]
 

@@ -1,7 +1,6 @@
 """A second model, and plain requests, share a run's cache, cost cap and batch rounds."""
 
 import asyncio
-from dataclasses import replace
 
 import pytest
 
@@ -54,8 +53,8 @@ def test_a_second_models_requests_go_in_a_batch_of_their_own(monkeypatch):
     async def consult_twice(asked, recipe, client):
         outcome = await consult(asked, recipe, client)
         other = second_model("second", client.model.settings, notify=print)
-        reply = await client.ask(question(outcome.identity.topic_id), model=other)
-        return replace(outcome, usage=outcome.usage + reply.usage)
+        await client.ask(question(outcome.identity.topic_id), model=other)
+        return outcome
 
     monkeypatch.setattr(loop, "consult", consult_twice)
     monkeypatch.setattr(rounds, "FIRST_POLL_SECONDS", 0.001)
