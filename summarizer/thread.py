@@ -18,6 +18,7 @@ class Post:
 
     number: int
     text: str
+    id: str | None = field(default=None, compare=False)  # The site's own, where the dump has it.
     author: str = ""  # Empty when unknown; two unknown authors are not taken for one person.
     created_at: str | None = None
     updated_at: str | None = None

@@ -1,31 +1,44 @@
-"""What a change to a thread means for a review of it."""
+"""How two states of a thread differ, and what that means for an entry made from the earlier."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 from summarizer.entry import Entry
+from summarizer.sources import posts_now
 from summarizer.thread import Post, Thread
 
-QUOTED_RUN = 4  # This many words in a row count as a quotation.
-SHORTEST_LITERAL = 5  # A word this long with a digit or an underscore counts as one by itself.
-# Chinese, Japanese and Thai put no spaces between words, so each character counts as one.
-_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u9fff]+")
-_LITERAL = re.compile(r"[\d_]")
+# An entry cites this in the place of a post that has gone, if another post now has its number.
+NO_POST = 0
 
 
-def same_posts(one: Thread, other: Thread) -> bool:
+def same_posts(seen: Thread, now: Thread) -> bool:
     """Whether the forum shows the same thread in both, however each of them was read."""
+    # Releases differ in which posts they take for a bot's or for the forum's own.
+    notices = {*seen.automatic, *now.automatic}
+    before, after = ([p for p in each.posts if p.number not in notices] for each in (seen, now))
     return (
-        one.title == other.title
-        and len(one.posts) == len(other.posts)
-        and all(map(_same_post, one.posts, other.posts))
+        seen.title == now.title
+        and len(before) == len(after)
+        and all(
+            same_text(old, new) and (old.number, old.accepted) == (new.number, new.accepted)
+            for old, new in zip(before, after, strict=True)
+        )
     )
 
 
+def same_text(one: Post, other: Post) -> bool:
+    return one.text == other.text or (one.digest is not None and one.digest == other.digest)
+
+
 def removed_posts(seen: Thread, now: Thread) -> list[Post]:
-    numbers = {post.number for post in now.posts} - set(now.withdrawn)
-    return [post for post in seen.posts if post.number not in numbers]
+    still_there = posts_now(seen, now)
+    return [post for post in seen.posts if post.number not in still_there]
+
+
+def seen_part(seen: Thread, now: Thread) -> Thread:
+    """The thread as it is now, less the posts that were written after `seen`."""
+    numbers = {post.number for post in posts_now(seen, now).values()}
+    return replace(now, posts=tuple(post for post in now.posts if post.number in numbers))
 
 
 def without_posts(thread: Thread, numbers: Iterable[int]) -> Thread:
@@ -43,39 +56,24 @@ def used_posts(entry: Entry) -> set[int]:
     return cited_posts(entry) | {error.post for error in entry.errors}
 
 
-def uses_removed_posts(entry: Entry, seen: Thread, now: Thread) -> bool:
-    """Whether an entry made from `seen` rests on, or quotes, a post that `now` has lost."""
-    removed = removed_posts(seen, now)
-    if not removed:
-        return False
-    # The problem is a summary of the first post, though it cites none.
-    if {post.number for post in removed} & {1, *cited_posts(entry)}:
-        return True
-    public = _phrases([now.title, *(post.own_text for post in now.posts)])
-    taken_back = _phrases(post.own_text for post in removed) - public
-    return not taken_back.isdisjoint(_phrases(_texts(entry)))
+def cites_removed_post(entry: Entry, thread: Thread) -> bool:
+    return not all(map(thread.post, cited_posts(entry)))
 
 
-def _same_post(one: Post, other: Post) -> bool:
-    same_body = one.text == other.text or (one.digest is not None and one.digest == other.digest)
-    return same_body and (one.number, one.accepted) == (other.number, other.accepted)
+def carried_over(entry: Entry, seen: Thread, now: Thread) -> Entry:
+    """An entry that was made from `seen`, with the title, link and post numbers of `now`."""
+    still_there = posts_now(seen, now)
 
+    def number_now(number: int) -> int:
+        if number in still_there:
+            return still_there[number].number
+        return NO_POST if now.post(number) else number
 
-def _texts(entry: Entry) -> list[str]:
-    texts = [entry.problem, entry.root_cause, entry.fix, entry.review.note, *entry.failed_attempts]
-    texts += [doubt.text for doubt in entry.doubts]
-    for value in entry.fields.values():
-        texts += value if isinstance(value, tuple) else [value] if isinstance(value, str) else []
-    return [text for text in texts if text]
-
-
-def _phrases(texts: Iterable[str]) -> set[tuple[str, ...]]:
-    phrases: set[tuple[str, ...]] = set()
-    for text in texts:
-        words = _WORD.findall(text.casefold())
-        starts = range(max(len(words) - QUOTED_RUN, 0) + 1) if words else ()
-        phrases.update(tuple(words[start : start + QUOTED_RUN]) for start in starts)
-        phrases.update(
-            (word,) for word in words if len(word) >= SHORTEST_LITERAL and _LITERAL.search(word)
-        )
-    return phrases
+    return entry.but(
+        title=now.title,
+        url=now.url or entry.url,
+        problem=now.title if entry.problem == seen.title else entry.problem,
+        fix_posts=tuple(map(number_now, entry.fix_posts)),
+        evidence=tuple(item.but(post=number_now(item.post)) for item in entry.evidence),
+        errors=tuple(e.but(post=number_now(e.post)) for e in entry.errors if e.post in still_there),
+    )

@@ -4,10 +4,11 @@ from summarizer.entry import Entry, FieldValue, Review
 from summarizer.errors import StorageError
 from summarizer.facts.columns import with_columns
 from summarizer.kb import facets, meanings
-from summarizer.kb.changed_posts import same_posts, used_posts, uses_removed_posts
+from summarizer.kb.changed_posts import carried_over, cites_removed_post, same_posts
 from summarizer.kb.database import Database
 from summarizer.kb.documents import dump_entry, load_entry, load_thread, stored_thread
 from summarizer.kb.filters import NO_CONFIDENCE
+from summarizer.kb.lost_words import lost_by, recover_old_texts
 from summarizer.kb.words import indexed_words
 from summarizer.thread import Thread
 
@@ -31,8 +32,10 @@ def refresh(
     entry, regenerated, held = generated, False, False
     if step is not None:
         entry, regenerated, held = _reviewed(database, step, generated, thread)
-    # A post may be known to be hidden before a run has made the entry again without it.
-    held = held or not used_posts(entry).isdisjoint(thread.withdrawn)
+    lost = lost_by(database, key, thread)
+    if step is not None:
+        entry = lost.dropped_from(entry)
+    held = held or cites_removed_post(entry, thread) or bool(lost.in_entry(entry))
     _set_columns(database, key, entry, generated, regenerated=regenerated, held=held)
     database.rows("UPDATE entries SET review = ? WHERE key = ?", [step, key])
     database.rows(
@@ -74,7 +77,9 @@ def rederive(database: Database) -> None:
             if step is None:
                 _set_columns(database, key, generated, generated)
             else:
-                refresh(database, key, step, generated, stored_thread(database, key))
+                thread = stored_thread(database, key)
+                recover_old_texts(database, key, thread)
+                refresh(database, key, step, generated, thread)
 
 
 def _set_columns(
@@ -107,7 +112,7 @@ def _reviewed(
     database: Database, step: int, generated: Entry, thread: Thread
 ) -> tuple[Entry, bool, bool]:
     """The entry as its reviewer left it, whether a run has worded it differently since, and
-    whether it uses a post that has been hidden or deleted since."""
+    whether it cites a post that has been hidden or deleted since."""
     ((state, method, note, made_at, left, generated_then, thread_then),) = database.rows(
         "SELECT action, method, note, made_at, entry, generated, thread FROM reviews"
         " WHERE step = ?",
@@ -117,11 +122,12 @@ def _reviewed(
     stale = not same_posts(seen, thread)
     review = Review(state=state, stale=stale, note=note, method=method, reviewed_at=made_at)
     entry = load_entry(left).but(review=review)
-    held = uses_removed_posts(entry, seen, thread)
     regenerated = not any(
         same_wording(generated.but(fields=_shared_fields(generated, earlier)), earlier)
         for earlier in (load_entry(generated_then), entry)
     )
+    entry = carried_over(entry, seen, thread)
+    held = cites_removed_post(entry, thread)
     entry = entry.but(**{name: getattr(generated, name) for name in FROM_THREAD})
     if stale:
         still_there = (

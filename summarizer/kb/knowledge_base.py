@@ -18,6 +18,7 @@ from summarizer.kb.database import Database
 from summarizer.kb.documents import load_entry, load_thread
 from summarizer.kb.filters import EVERYTHING_KEPT, Filters, condition
 from summarizer.kb.identities import closest_entry, forget
+from summarizer.kb.lost_words import LostWords, lost_words
 from summarizer.kb.notes import Notes
 from summarizer.kb.reviews import Reviews
 from summarizer.kb.search import ranked_keys
@@ -142,8 +143,14 @@ class KnowledgeBase:
         with self.database.writing():
             storing.withdraw_posts(self.database, entry_id, set(numbers))
 
+    def lost_words(self, *entry_ids: str) -> LostWords:
+        """The words that no text which rests on these entries' threads may hold."""
+        sql = "SELECT key FROM entries WHERE id = ?"
+        keys = [key for entry_id in entry_ids for (key,) in self.database.rows(sql, [entry_id])]
+        return lost_words(self.database, keys)
+
     def held_back(self) -> int:
-        """How many entries are unpublished because they use a hidden or deleted post."""
+        """How many entries are unpublished because they hold words that their thread has lost."""
         return self.count(Filters(states=("held",), include_held=True))
 
     def declare_fields(self, prompt_label: str, fields: Iterable[DeclaredField]) -> None:

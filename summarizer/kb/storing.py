@@ -6,9 +6,10 @@ from dataclasses import replace
 from summarizer.entry import Entry
 from summarizer.facts.columns import with_columns
 from summarizer.kb import current
-from summarizer.kb.changed_posts import removed_posts, same_posts, without_posts
+from summarizer.kb.changed_posts import carried_over, removed_posts, same_posts, without_posts
 from summarizer.kb.database import Database
 from summarizer.kb.documents import dump_entry, dump_thread, load_entry, load_thread
+from summarizer.kb.lost_words import keep_old_texts, lost_by
 from summarizer.thread import Thread
 
 
@@ -18,7 +19,9 @@ def store(database: Database, entry: Entry, thread: Thread, fingerprint: str, re
     if rows:
         ((key, step, earlier_fingerprint),) = rows
         earlier, earlier_thread = _stored(database, key)
-        if fingerprint == earlier_fingerprint and _reading(earlier_thread) != _reading(thread):
+        same_dump = fingerprint == earlier_fingerprint
+        keep_old_texts(database, key, earlier_thread, thread, same_dump=same_dump)
+        if same_dump and _reading(earlier_thread) != _reading(thread):
             _reread_snapshots(database, key, earlier_thread, thread)
         # A review page that is open stays valid unless it would now look different.
         changed = (
@@ -78,6 +81,8 @@ def withdraw_posts(database: Database, entry_id: str, numbers: set[int]) -> None
             database.rows(
                 "UPDATE entries SET fingerprint = '', revision = revision + 1 WHERE key = ?", [key]
             )
+            keep_old_texts(database, key, thread, public)
+            entry = carried_over(entry, thread, public)
             current.index(database, key, _save(database, key, step, entry, public), public)
 
 
@@ -90,6 +95,7 @@ def _stored(database: Database, key: int) -> tuple[Entry, Thread]:
 
 def _save(database: Database, key: int, step: int | None, entry: Entry, thread: Thread) -> Entry:
     """Returns the current entry, which is the reviewed one if there is a review."""
+    entry = lost_by(database, key, thread).dropped_from(entry)
     details = json.dumps([thread.views, thread.category, thread.tags])
     database.rows("UPDATE entries SET details = ? WHERE key = ?", [details, key])
     database.rows("UPDATE documents SET generated = ? WHERE key = ?", [dump_entry(entry), key])

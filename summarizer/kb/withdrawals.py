@@ -51,7 +51,8 @@ def _record(database: Database, identity: Identity, moment: Moment) -> None:
     forget(database, "withdrawals", identity)
     about = [identity.topic_id, identity.forum, identity.created_at, identity.title]
     database.rows(
-        "INSERT INTO withdrawals VALUES (?, ?, ?, ?, ?, ?)", [*about, moment.views, moment.at]
+        "INSERT INTO withdrawals VALUES (?, ?, ?, ?, ?, ?, NULL, 0)",
+        [*about, moment.views, moment.at],
     )
 
 

@@ -2,8 +2,9 @@
 
 from summarizer.sources.discourse.export import topic_json
 from summarizer.sources.dump import Dump, scan
-from summarizer.sources.formats import with_addresses
+from summarizer.sources.formats import posts_now, with_addresses
 from summarizer.sources.joining import completed_from
+from summarizer.sources.masking import count_masks
 from summarizer.sources.moments import Moment
 from summarizer.sources.notices import Notice, describe_notices
 from summarizer.sources.topic import Topic, Withdrawal
@@ -15,7 +16,9 @@ __all__ = [
     "Topic",
     "Withdrawal",
     "completed_from",
+    "count_masks",
     "describe_notices",
+    "posts_now",
     "scan",
     "topic_json",
     "with_addresses",

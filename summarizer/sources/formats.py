@@ -9,9 +9,10 @@ from summarizer.sources.github import GitHubDiscussions, GitHubIssues
 from summarizer.sources.interface import Format, Wanted
 from summarizer.sources.json_values import Json, as_list, as_object, as_text
 from summarizer.sources.notices import Notice
+from summarizer.sources.pairing import PostKeys
 from summarizer.sources.plain import Plain
 from summarizer.sources.stack_exchange import StackExchange
-from summarizer.thread import Thread
+from summarizer.thread import Post, Thread
 
 FORMATS: dict[str, type[Format]] = {
     kind.platform: kind
@@ -29,6 +30,14 @@ def format_of(platform: str) -> type[Format]:
 def with_addresses(thread: Thread) -> Thread:
     """The thread with its URLs, which a knowledge base of format 1 did not store."""
     return format_of(thread.platform).with_addresses(thread)
+
+
+def posts_now(seen: Thread, now: Thread) -> dict[int, Post]:
+    """For the number of each post in `seen` that is still there, that post in `now`."""
+    keys = PostKeys(posts_keep_numbers=format_of(now.platform).posts_keep_numbers)
+    before = dict(zip(keys.of(seen.posts), seen.posts, strict=True))
+    after = zip(keys.of(now.posts), now.posts, strict=True)
+    return {before[key].number: post for key, post in after if key in before}
 
 
 class Formats:

@@ -67,7 +67,7 @@ def test_reviews_stay_fresh_however_the_same_posts_are_read():
 
 def test_an_edited_post_still_makes_its_review_stale():
     topics = json.loads((FOLDER / "topics.json").read_text())
-    topics[0]["post_stream"]["posts"][1]["cooked"] = "<p>Reinstall the driver.</p>"
+    topics[0]["post_stream"]["posts"][1]["cooked"] += "<p>Reinstall the driver.</p>"
     (FOLDER / "topics.json").write_text(json.dumps(topics))
     rerun()
     assert [entry.review.stale for entry in entries()] == [True, False, False, False]

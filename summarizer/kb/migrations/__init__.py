@@ -3,9 +3,15 @@
 A released migration is never changed: a change to the format is one more module at the end.
 """
 
-from summarizer.kb.migrations import format_1, format_2, format_3, format_4
+from summarizer.kb.migrations import format_1, format_2, format_3, format_4, format_5
 from summarizer.kb.migrations.format_1 import APPLICATION_ID
 
 __all__ = ["APPLICATION_ID", "MIGRATIONS"]
 
-MIGRATIONS = (format_1.STATEMENTS, format_2.STATEMENTS, format_3.STATEMENTS, format_4.STATEMENTS)
+MIGRATIONS = (
+    format_1.STATEMENTS,
+    format_2.STATEMENTS,
+    format_3.STATEMENTS,
+    format_4.STATEMENTS,
+    format_5.STATEMENTS,
+)

@@ -1,0 +1,127 @@
+from dataclasses import replace
+
+import pytest
+
+from summarizer.entry import Component, ErrorLine
+from summarizer.kb.changed_posts import without_posts
+from summarizer.kb.edits import Edit
+from summarizer.sources import Moment
+from tests.builders import make_entry, make_thread
+from tests.kb.samples import seen, store
+
+QUESTION = "ada", "Training hangs after the first epoch."
+
+
+def thread_with(*replies, **fields):
+    return make_thread(QUESTION, *(("bo", reply) for reply in replies), **fields)
+
+
+def lost_after(kb, *threads):
+    for thread in threads:
+        entry_id = store(kb, make_entry(thread, id="1-a"), thread)
+    return kb.lost_words(entry_id)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "text", "found"),
+    [
+        ("Ping gpu-17.acme.example first.", "Ping it first.", "GPU-17 is down", ["GPU-17"]),
+        ("Mount nas.acme.example now.", "Mount it.", "on nas.acme.example", ["nas.acme.example"]),
+        ("Restart zeus and retry.", "Restart it and retry.", "Reboot zeus.", ["zeus"]),
+        ("Just ask Jane Roe about it.", None, "(jane roe knows)", ["jane roe"]),
+        (
+            "Wipe the shared scratch disk.",
+            None,
+            "So wipe the shared scratch",
+            ["wipe the shared scratch"],
+        ),
+        ("请联系张三获取密码", None, "可以联系张三获取", ["联系张三获取"]),
+        ("Lower the batch size.", "Lower the whole batch size.", "Lower the batch size.", []),
+        ("Maybe because memory runs out.", None, "It hangs because of memory.", []),
+        (
+            "It hangs after the first epoch too.",
+            None,
+            "It hangs after the first epoch.",
+            ["It hangs after the"],
+        ),
+        ("Training hangs after the first epoch.", None, "hangs after the first epoch", []),
+    ],
+)
+def test_quotations_and_names_are_lost_and_ordinary_words_are_not(kb, before, after, text, found):
+    lost = lost_after(kb, thread_with(before), thread_with(*filter(None, [after])))
+    assert lost.found_in(text) == found
+
+
+def test_words_that_return_are_no_longer_lost(kb):
+    thread = thread_with("Set NCCL_P2P_DISABLE=1.")
+    assert lost_after(kb, thread, without_posts(thread, [2]))
+    assert not lost_after(kb, thread)
+
+
+def test_a_new_reading_of_the_same_post_loses_only_a_secret_that_it_masks(kb):
+    def read_as(text):
+        thread = thread_with(text)
+        return replace(thread, posts=tuple(replace(post, digest="same") for post in thread.posts))
+
+    assert not lost_after(kb, read_as("Use key ab12cd34 twice"), read_as("Use key ab12cd34"))
+    assert lost_after(kb, read_as("Use key [secret]")).found_in("ab12cd34") == ["ab12cd34"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"problem": "It hangs on node_17."},
+        {"root_cause": "node_17 is slow."},
+        {"failed_attempts": ("Rebooting node_17.",)},
+        {"fields": {"diagnosis": "Look at node_17."}},
+        {"fields": {"kind": ("node_17",)}},
+    ],
+)
+def test_lost_words_in_any_field_hold_an_entry_back_whatever_its_review(kb, fields):
+    thread = thread_with("It is node_17.")
+    entry_id = store(kb, make_entry(thread, **fields), thread)
+    kb.withdraw_posts(entry_id, [2])
+    assert (kb.count(), kb.held_back()) == (0, 1)
+    kb.reviews.approve_in_bulk([seen(kb, entry_id)])
+    assert (kb.count(), kb.held_back()) == (0, 1)
+
+
+def test_taking_the_words_out_publishes_an_approved_entry_again(kb):
+    thread, edited = thread_with("Reboot node_17."), thread_with("Reboot the node.")
+    fix = {"status": "suggested", "fix_posts": (2,)}
+    entry_id = store(kb, make_entry(thread, fix="Restart node_17.", **fix), thread)
+    kb.reviews.approve(*seen(kb, entry_id))
+    store(kb, make_entry(edited), edited)
+    assert kb.lost_words(entry_id).in_entry(kb.entry(entry_id)) == {"fix": ["node_17"]}
+    assert kb.count() == 0
+    kb.reviews.edit(*seen(kb, entry_id), Edit(fix="Restart the node.", **fix))
+    assert kb.count() == 1
+
+
+def test_errors_and_versions_from_a_removed_post_go_and_the_entry_stays(kb):
+    thread = thread_with("OSError: /mnt/acme is full, with torch 2.1.7")
+    error = ErrorLine(text="OSError: /mnt/acme is full", signature="OSError", post=2)
+    versions = (Component(name="torch", version="2.1.7"),)
+    entry_id = store(kb, make_entry(thread, errors=(error,), environment=versions), thread)
+    kb.withdraw_posts(entry_id, [2])
+    (entry,) = kb.entries()
+    assert (entry.errors, entry.environment) == ((), ())
+
+
+def test_a_withdrawn_thread_loses_all_that_the_others_do_not_show(kb):
+    threads = [
+        thread_with(topic_id=n, title=title) for n, title in enumerate(["Hang", "Acme outage"], 1)
+    ]
+    ids = [store(kb, make_entry(thread), thread) for thread in threads]
+    kb.withdraw(threads[1].identity, Moment())
+    assert kb.lost_words(*ids).found_in(f"Acme outage. {QUESTION[1]}") == ["Acme outage"]
+
+
+def test_a_review_follows_its_post_to_a_new_number(kb):
+    thread = thread_with("Spam.", "Reboot.", platform="plain")
+    thread = replace(thread, posts=tuple(replace(p, digest=p.text) for p in thread.posts))
+    entry = make_entry(thread, status="suggested", fix="Reboot.", fix_posts=(3,))
+    kb.reviews.approve(*seen(kb, store(kb, entry, thread)))
+    later = replace(thread, posts=(thread.posts[0], replace(thread.posts[2], number=2)))
+    store(kb, make_entry(later), later)
+    assert [entry.fix_posts for entry in kb.entries()] == [(2,)]
