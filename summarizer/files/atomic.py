@@ -1,5 +1,6 @@
 """Writing a file so that a reader sees the old content or the new, never a part."""
 
+import glob
 import os
 import secrets
 import shutil
@@ -39,6 +40,15 @@ def cannot_write(path: Path, error: OSError) -> StorageError:
 def scratch_beside(path: Path) -> Path:
     """An unused hidden name on the same file system, from which a rename is atomic."""
     return path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.partial")
+
+
+def remove_scratch(path: Path) -> None:
+    """Removes what killed processes left of their attempts to write `path`."""
+    for scratch in path.parent.glob(f".{glob.escape(path.name[:40])}.{'[0-9a-f]' * 8}.partial"):
+        if scratch.is_dir():
+            shutil.rmtree(scratch)
+        else:
+            scratch.unlink(missing_ok=True)
 
 
 @contextmanager
