@@ -1,19 +1,31 @@
 """`summarize export`"""
 
+import logging
 import shlex
 from pathlib import Path
+from typing import Literal
 
 import click
 
 from summarizer.cli.filters import family_option, filter_options
 from summarizer.cli.options import kb_option, option
 from summarizer.cli.output import STDOUT, output
-from summarizer.cli.progress import progress_bar, say
+from summarizer.cli.progress import progress_bar
 from summarizer.errors import UsageError
+from summarizer.files.atomic import remove_scratch
 from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.messages import counted
+from summarizer.publish.folder import StagedFiles, export_folder
 from summarizer.publish.rows import write_csv, write_jsonl
+from summarizer.publish.site import write_site
+from summarizer.publish.suite import write_suite
+
+logger = logging.getLogger(__name__)
+
+Format = Literal["jsonl", "csv", "markdown", "suite"]
+# Pages that the user edited are moved here, since the knowledge base's folder is never published.
+EDITED_PAGES = "edited-pages"
 
 
 @click.command("export")
@@ -32,14 +44,14 @@ from summarizer.publish.rows import write_csv, write_jsonl
 )
 @family_option
 @filter_options
-def command(kb: Path, kind: str | None, out: Path | None, filters: Filters) -> None:
-    """Write entries as JSONL, CSV, Markdown pages for MkDocs, or an eval suite."""
+def command(kb: Path, kind: Format | None, out: Path | None, filters: Filters) -> None:
+    """Write entries as JSONL, CSV, a site of Markdown pages, or an eval suite."""
     kind = kind or ("csv" if out and out.suffix.lower() == ".csv" else "jsonl")
     with KnowledgeBase.open(kb) as base:
         if held := base.held_back():
-            say(
-                f"Held back: {counted(held, 'entry', 'entries')} with text from a post that is now"
-                " hidden or deleted. See `summarize review`."
+            logger.info(
+                f"Held back: {counted(held, 'entry', 'entries')} with text that the forum has since"
+                " removed. See `summarize review`."
             )
         if kind in ("jsonl", "csv"):
             _export_rows(base, filters, kind, out or STDOUT, kb)
@@ -48,8 +60,14 @@ def command(kb: Path, kind: str | None, out: Path | None, filters: Filters) -> N
             raise UsageError(f"--format {kind} writes a folder. Name one with --out.")
         folder = out or Path(f"{kb.resolve().name}-{kind}")
         check_output(folder, inputs=base.dump_files(), folder=True)
-        base.require_match(filters)
-        (_export_site if kind == "markdown" else _export_suite)(base, filters, folder)
+        options = tuple(filters.described())
+        with export_folder(folder, kind, edits=kb / EDITED_PAGES, filters=options) as files:
+            # The filters that made the folder are no typing error, even if nothing is left.
+            if files.earlier_filters != options:
+                base.require_match(filters)
+            write = _write_site if kind == "markdown" else _write_suite
+            outcome = write(base, filters, files, folder)
+        logger.info(outcome)
 
 
 def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb: Path) -> None:
@@ -59,6 +77,7 @@ def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb
         base.count(filters)  # A wrong --field is refused before the header is written.
     if out != STDOUT:
         check_output(out, inputs=base.dump_files(), stores=[kb])
+        remove_scratch(out.resolve())
     with output(out) as file:
         if kind == "csv":
             names = [field.name for field in base.declared_fields()]
@@ -66,35 +85,28 @@ def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb
         else:
             count = write_jsonl(base.entries(filters), file)
     if not count:
-        say("No entry matches.")
+        logger.info("No entry matches.")
     if out != STDOUT:
-        say(f"Wrote {counted(count, 'entry', 'entries')} to {out}.")
+        logger.info(f"Wrote {counted(count, 'entry', 'entries')} to {out}.")
 
 
-def _export_site(base: KnowledgeBase, filters: Filters, folder: Path) -> None:
-    from summarizer.publish.folder import export_folder
-    from summarizer.publish.site import write_site
-
-    with (
-        export_folder(folder, "markdown") as files,
-        progress_bar("Writing pages", base.count(filters)) as advance,
-    ):
+def _write_site(base: KnowledgeBase, filters: Filters, files: StagedFiles, folder: Path) -> str:
+    with progress_bar("Writing pages", base.count(filters)) as advance:
         entries, articles = write_site(base, filters, files, advance)
-    for names, advice in (
-        (files.not_updated, "Delete it and export again to get the newer one."),
-        (files.not_removed, "It is no longer exported: delete it if its thread was withdrawn."),
-    ):
-        for name in names:
-            say(f"Warning: kept {folder / name}, which you edited. {advice}")
     written = f"{counted(entries, 'entry', 'entries')} and {counted(articles, 'article')}"
-    serve = shlex.join(["mkdocs", "serve", "-f", str(folder / "mkdocs.yml")])
-    say(f"Wrote {written} to {folder / 'docs'}. To browse: {serve}")
+    serve = shlex.join(["properdocs", "serve", "-f", str(folder / "mkdocs.yml")])
+    return f"Wrote {written} to {folder / 'docs'}. To browse: {serve}"
 
 
-def _export_suite(base: KnowledgeBase, filters: Filters, folder: Path) -> None:
-    from summarizer.publish.suite import write_suite
-
-    count, blind = write_suite(base.labelled(filters), folder)
+def _write_suite(base: KnowledgeBase, filters: Filters, files: StagedFiles, folder: Path) -> str:
+    count, blind = write_suite(base.labelled(filters), files)
+    if not count and files.earlier_filters is None:
+        raise UsageError(
+            "No matching entry is labelled, so there is no suite to write. Approve, edit or "
+            "label some with `summarize review`; bulk approvals and rejections do not count."
+        )
+    if not count:
+        return f"No matching entry is labelled any more, so the suite in {folder} is now empty."
     score = shlex.join(["summarize", "eval", str(folder)])
     labelled = counted(count, "entry", "entries")
-    say(f"Wrote labels for {labelled} ({blind:,} blind) to {folder}. Next: {score}")
+    return f"Wrote labels for {labelled} ({blind:,} blind) to {folder}. Next: {score}"

@@ -4,35 +4,24 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from summarizer.entry import Entry
-from summarizer.errors import UsageError
-from summarizer.publish.folder import export_folder
+from summarizer.publish.folder import StagedFiles
 from summarizer.sources import topic_json
 from summarizer.thread import Thread
 
 LABEL_VERSION = 1
 
 
-def write_suite(reviewed: Iterable[tuple[Entry, Thread]], out: Path) -> tuple[int, int]:
+def write_suite(reviewed: Iterable[tuple[Entry, Thread]], files: StagedFiles) -> tuple[int, int]:
     """Each thread is the one that the reviewer saw. Returns the counts of all and blind labels."""
     counts: Counter[bool] = Counter()
-    with (
-        export_folder(out, "suite") as draft,
-        draft.open("dumps/topics.jsonl") as topics,
-        draft.open("labels.jsonl") as labels,
-    ):
+    with files.open("dumps/topics.jsonl") as topics, files.open("labels.jsonl") as labels:
         for entry, seen in reviewed:
             thread = replace(seen, forum=seen.forum or entry.forum)
             topics.write(json.dumps(topic_json(thread)) + "\n")
             labels.write(json.dumps(_label(entry, thread)) + "\n")
             counts[entry.review.method == "blind"] += 1
-        if not counts:
-            raise UsageError(
-                "No matching entry is labelled, so there is no suite to write. Approve, edit or "
-                "label some with `summarize review`; bulk approvals and rejections do not count."
-            )
     return counts.total(), counts[True]
 
 

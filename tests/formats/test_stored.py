@@ -88,7 +88,7 @@ def test_a_suites_thread_reads_back_as_it_was_reviewed():
 
 def test_an_export_knows_its_own_files_from_the_users():
     Path("suite/notes.md").write_text("mine")
-    with export_folder(Path("suite"), "suite") as draft:
+    with export_folder(Path("suite"), "suite", edits=Path("edits")) as draft:
         draft.write("labels.jsonl", "new")
     left = {path.name: path.read_text() for path in Path("suite").glob("[!.]*")}
     assert left == {"labels.jsonl": "new", "notes.md": "mine"}

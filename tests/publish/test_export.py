@@ -100,6 +100,16 @@ def test_what_the_forum_took_back_leaves_every_format(kb, add, run, kind):
     assert "Secret" not in written
 
 
+@pytest.mark.parametrize("options", [("suite",), ("markdown", "--containing", "secret")])
+def test_a_folder_is_emptied_when_its_last_thread_is_withdrawn(kb, add, run, options):
+    entry = add(1, fix="Secret.")
+    kb.reviews.approve(entry.id, revision(kb, entry))
+    run("export", "--out", "out", "--format", *options)
+    kb.withdraw(kb.thread(entry.id).identity, Moment())
+    run("export", "--out", "out", "--format", *options)
+    assert not any("Secret" in path.read_text() for path in Path("out").rglob("*.*"))
+
+
 def test_an_export_does_not_replace_the_dump_that_the_entries_came_from(add, run):
     add(1)
     Path("a.json").write_text("[]")
