@@ -13,7 +13,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from benchmarks.quality import say
 from benchmarks.real_suites import add_data_option, load
 from summarizer.evaluation.suite import LabelledTopic, Suite
 from summarizer.job import Job, Outcome
@@ -40,7 +39,7 @@ class WithoutReasks(Client):
 
 async def outcomes(cases: Sequence[LabelledTopic], plan: Plan, *, reask: bool) -> list[Outcome]:
     assert plan.model is not None
-    async with open_client(plan.model, notify=say) as opened:
+    async with open_client(plan.model) as opened:
         client = opened if reask else WithoutReasks(opened)
 
         async def one(case: LabelledTopic) -> Outcome:
@@ -57,7 +56,7 @@ async def outcomes(cases: Sequence[LabelledTopic], plan: Plan, *, reask: bool) -
 
 def measure(name: str, cases: Sequence[LabelledTopic], settings: Settings, *, reask: bool) -> float:
     with tempfile.TemporaryDirectory() as cache:
-        plan = make_plan(replace(settings, cache=Path(cache)), say)
+        plan = make_plan(replace(settings, cache=Path(cache)))
         started = time.monotonic()
         results = asyncio.run(outcomes(cases, plan, reask=reask))
         rate = 3600 * len(cases) / (time.monotonic() - started)

@@ -95,7 +95,7 @@ def main() -> None:
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
     suites = load(options.data)
-    plan = make_plan(Settings(model=options.model, cache=options.cache), say)
+    plan = make_plan(Settings(model=options.model, cache=options.cache))
     examples = suites.examples()
     locators = fold_locators(examples, LocatorWeights())
     cases = [

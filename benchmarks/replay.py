@@ -81,7 +81,7 @@ def main() -> None:
     twins = {record.title: record.twin for record in records if record.twin_kind}
     locators = fold_locators(suites.examples(), LocatorWeights())
     with tempfile.TemporaryDirectory() as cache, replaying(answers) as url:
-        plan = make_plan(Settings(model=MODEL, base_url=url, cache=Path(cache)), lambda _: None)
+        plan = make_plan(Settings(model=MODEL, base_url=url, cache=Path(cache)))
         trials, _ = cross_validate(suites.with_key_facts, plan, locators)
     prompt = plan.recipe.prompt_label
     if options.write:

@@ -1,6 +1,5 @@
 """The functions that `import summarizer` offers."""
 
-import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
@@ -15,7 +14,7 @@ from summarizer.llm.extra_body import parse_extra_body
 from summarizer.run.build import build
 from summarizer.run.plan import make_plan
 from summarizer.run.report import RunReport
-from summarizer.run.selection import Selection, reading_dumps
+from summarizer.run.selection import Selection, open_dump
 from summarizer.run.settings import Settings
 
 Place = str | PathLike[str]
@@ -35,11 +34,12 @@ def summarize(
     limit: int | None = None,
     concurrency: int | None = None,
     max_cost: float | None = None,
-    price: tuple[float, float] | None = None,
+    price: tuple[float, float] | Mapping[str, tuple[float, float]] | None = None,
     force: bool = False,
     tags: str | Sequence[str] = (),
     check: str | None = None,
     check_all: bool = False,
+    no_check: bool = False,
 ) -> RunReport:
     """Does what `summarize run` does, with its messages going to the "summarizer" logger.
 
@@ -59,9 +59,11 @@ def summarize(
         calibration=Path(calibration) if calibration else None,
         concurrency=concurrency,
         max_cost=max_cost,
-        price=price,
+        price=None if isinstance(price, Mapping) else price,
+        prices=dict(price) if isinstance(price, Mapping) else {},
         check=check,
         check_all=check_all,
+        no_check=no_check,
     )
     selection = Selection(
         paths=[Path(path) for path in paths],
@@ -72,20 +74,14 @@ def summarize(
         limit=limit,
         force=force,
     )
-    plan = make_plan(settings, _log, download=False, filling=selection)
-    with reading_dumps(selection, settings.cache, _log) as read:
-        return build(read(), selection, plan, started)
+    plan = make_plan(settings, download=False)
+    with open_dump(selection, settings.cache) as dump:
+        return build(dump, selection, plan, started)
 
 
 def _as_list(given: str | Sequence[str] | None) -> list[str]:
     """An option that a command takes several times is one value or several here."""
     return [given] if isinstance(given, str) else list(given or ())
-
-
-def _log(text: str) -> None:
-    """A warning gets that level, so that a program which sets up no logging still shows it."""
-    level = logging.WARNING if text.startswith("Warning") else logging.INFO
-    logging.getLogger("summarizer").log(level, text)
 
 
 def entries(kb: Place = "kb", *, include_rejected: bool = False) -> Iterator[Entry]:

@@ -3,10 +3,12 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from summarizer.ask.check import Checker
 from summarizer.ask.reader import PreparedThread, Reader
 from summarizer.entry import Entry, Provenance
+from summarizer.llm.request import Request
 from summarizer.score.calibration import (
     Calibration,
     ConfidenceFit,
@@ -28,8 +30,8 @@ class Job:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Recipe:
-    """Everything but the thread that an entry is made from. It is small enough to send along
-    with each chunk of jobs."""
+    """Everything but the thread that an entry is made from. It is small enough to send to
+    each worker."""
 
     model: str
     reader: Reader
@@ -73,7 +75,7 @@ class Outcome:
     entry: Entry | None = None
     failure: str | None = None
     prepared: PreparedThread | None = None
-    awaited: str | None = None  # The request whose reply a batch has yet to deliver.
+    awaited: Request[Any] | None = None  # The request at which a dry run stopped.
     unverified: Entry | None = None  # The model's first answer, before verification.
     fell_back: bool = False  # Verification replaced or removed the model's fix.
     undeclared: tuple[str, ...] = ()  # Keys of the reply that the prompt does not declare.

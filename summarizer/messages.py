@@ -27,6 +27,10 @@ def counted(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
+def dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 1 else f"${amount:,.2f}"
+
+
 def first_fault(error: ValidationError) -> str:
     """The place and the fault, such as "max_tokens: Input should be a valid integer"."""
     first = error.errors()[0]

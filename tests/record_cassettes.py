@@ -48,7 +48,7 @@ def run_examples(url, folder, *, record=False, **options):
 
 
 if __name__ == "__main__":
-    model = embedded.locate_model("local", notify=print)
+    model = embedded.locate_model("local")
     CASSETTE.unlink(missing_ok=True)
     with embedded.serve(model, slots=1, context=4096) as url, tempfile.TemporaryDirectory() as work:
         report, _ = run_examples(url, Path(work), record=True)

@@ -1,7 +1,7 @@
 """Has a model word the articles from their entries, and keeps what verification lets through."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from pydantic import BaseModel
@@ -11,13 +11,15 @@ from summarizer.articles.wordings import MEMBERS_SHOWN, REMEDIES_WORDED, Wording
 from summarizer.ask.prompt import filled_in, shipped_messages
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.article_store import ArticleStore
+from summarizer.llm.client import Client
 from summarizer.llm.model import Model
 from summarizer.llm.request import Message, Request
 from summarizer.llm.spending import CostCap
 from summarizer.llm.usage import Usage
 from summarizer.locate.directions import read_advice
 from summarizer.locate.links import URL
-from summarizer.run.loop import Progress, ask_all
+from summarizer.run.loop import Progress
+from summarizer.run.runner import open_runner
 from summarizer.thread import digest
 from summarizer.verify.doubts import doubts_on_wording
 from summarizer.verify.refusals import refusals_of
@@ -67,7 +69,6 @@ def word_articles(
     articles: Sequence[Article],
     model: Model,
     *,
-    notify: Callable[[str], None],
     progress: Progress,
 ) -> WordingReport:
     """One request an article, and one more if a text is refused."""
@@ -75,8 +76,14 @@ def word_articles(
     report, cap = WordingReport(), CostCap(model.settings.max_cost)
     waiting = drafts
     for _ in range(2):
-        requests = [draft.request for draft in waiting]
-        answers, totals = ask_all(requests, model, notify=notify, progress=progress, cap=cap)
+        answers: list[object] = [None] * len(waiting)
+
+        async def ask(place: int, client: Client, asked: list[_Draft] = waiting) -> object:
+            return (await client.ask(asked[place].request)).answer
+
+        with open_runner(model, progress=progress, cap=cap) as runner:
+            runner.run(range(len(waiting)), ask, answers.__setitem__, title="Wording")
+        totals = runner.totals
         report.usage += totals.usage
         again = []
         for draft, answer in zip(waiting, answers, strict=True):

@@ -49,7 +49,7 @@ def command(kb: Path, filters: Filters, settings: Settings, as_json: bool) -> No
     with KnowledgeBase.open(kb) as base:
         # Only an option brings in a model: listing articles should never cost money unasked.
         asked = settings.model or settings.base_url or settings.max_cost is not None
-        model = choose_model(settings, notify=say) if asked else None
+        model = choose_model(settings) if asked else None
         if settings.model and not model:
             ArticleStore(base.database).forget_wordings()
         articles = load_articles(base, filters)
@@ -73,9 +73,7 @@ def _word(base: KnowledgeBase, articles: list[Article], model: Model) -> bool:
     """Whether every request was answered."""
     say(f"Model: {model.name}; {model.destination}.")
     with base.writer_lock():
-        report = word_articles(
-            base, articles, model, notify=say, progress=lambda total: progress_bar("Wording", total)
-        )
+        report = word_articles(base, articles, model, progress=progress_bar)
     usage = report.usage
     refused = counted(report.refused, "text")
     say(f"Articles  {report.worded:,} worded, {refused} refused by verification")

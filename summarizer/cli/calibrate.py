@@ -68,7 +68,7 @@ def command(
             by_key.setdefault(case.key, case)
         names.append(loaded[0].name)
     cases = [by_key[key] for key in once_each(by_key)]
-    plan = make_plan(settings, say)
+    plan = make_plan(settings)
     with progress_bar("Calibrating", len(cases)) as advance:
         calibration, trials, usage = calibrate(cases, names, plan, advance)
     with atomic_file(out) as file:

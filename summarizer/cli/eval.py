@@ -78,12 +78,12 @@ def command(
             say(f"Warning: {warning}")
     for warning in shared_thread_warnings(suites):
         say(f"Warning: {warning}")
-    judge = choose_judge(judge_model, settings, suites, notify=say) if judge_model else None
+    judge = choose_judge(judge_model, settings, suites) if judge_model else None
     if baseline:
         judge_name = without_folder(judge.name) if judge else None
         for note in check_comparable(baseline, suites, judge_name):
             say(f"Warning: {note}")
-    plan = make_plan(settings, say, download=False)
+    plan = make_plan(settings, download=False)
     for note in check_fields(suites, fields_asked_for(plan), baseline):
         say(f"Warning: {note}")
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import click
 
+from summarizer.errors import UsageError
 from summarizer.llm.extra_body import parse_extra_body
-from summarizer.run.settings import Settings
+from summarizer.run.settings import Delivery, Settings
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -30,15 +31,19 @@ class Amount(click.ParamType[float]):
         return number
 
 
-class PricePair(click.ParamType[tuple[float, float]]):
-    name = "in,out"
+class Price(click.ParamType[tuple[str, tuple[float, float]]]):
+    """Gives the model's name, which is empty for the run's own model, and its two prices."""
 
-    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[float, float]:
-        parts = str(value).replace("/", ",").split(",")
+    name = "[model=]in,out"
+    envvar_list_splitter = ";"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[str, tuple[float, float]]:
+        model, _, prices = str(value).rpartition("=")
+        parts = prices.replace("/", ",").split(",")
         if len(parts) != 2:
             self.fail("give two prices, for input and output, such as 0.10,0.50.")
         first, second = (Amount(zero=True).convert(part, param, ctx) for part in parts)
-        return first, second
+        return model.strip(), (first, second)
 
 
 class WholeText(click.types.StringParamType):
@@ -85,6 +90,7 @@ MODEL_OPTIONS = (
     ),
     option("--check", metavar="MODEL", help="A second model that settles an entry's doubts."),
     option("--check-all", is_flag=True, help="Have --check read undoubted entries too."),
+    option("--no-check", is_flag=True, help="Do not have a model check what was written."),
     option(
         "--cache",
         type=FOLDER,
@@ -109,13 +115,19 @@ MODEL_OPTIONS = (
     option(
         "--extra-body",
         metavar="JSON",
-        callback=lambda context, parameter, text: parse_extra_body(text),
-        help="Fields to add to every request, such as one that turns thinking off.",
+        type=WHOLE_TEXT,
+        multiple=True,
+        callback=lambda context, parameter, texts: parse_extra_body(*texts),
+        help="Fields to add to every request, such as one that turns thinking off. If it is "
+        "repeated, the objects are merged.",
     ),
     option(
         "--price",
-        type=PricePair(),
-        help="USD a million input and output tokens, in place of the list price.",
+        "prices",
+        type=Price(),
+        multiple=True,
+        help="USD a million input and output tokens, in place of the list price. Repeat it with "
+        "MODEL= for the model of --check or --judge.",
     ),
     option(
         "--max-cost",
@@ -136,7 +148,45 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_settings(**values: Any) -> Any:
+        named = dict(values["prices"])
+        values |= {"price": named.pop("", None), "prices": named}
         settings = Settings(**{field.name: values.pop(field.name) for field in fields(Settings)})
         return command(settings=settings, **values)
 
     return with_options(MODEL_OPTIONS, with_settings)
+
+
+DELIVERY_OPTIONS = (
+    option("--dry-run", is_flag=True, help="Send nothing; show tokens and price."),
+    option("--no-wait", is_flag=True, help="Collect what has ended, submit what is due, and exit."),
+    option(
+        "--requests",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Send nothing; write the requests to this JSONL file.",
+    ),
+    option(
+        "--results",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        multiple=True,
+        help="Send nothing; import this result JSONL. May be repeated.",
+    ),
+)
+BATCH_OPTION = option("--batch", is_flag=True, help="Ask through a Batch API, at half price.")
+
+
+def delivery_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds --batch and the options of `batch_options`."""
+    return BATCH_OPTION(batch_options(command))
+
+
+def batch_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the options of a batch, and hands them to the command as one `delivery` argument."""
+
+    @functools.wraps(command)
+    def with_delivery(*, no_wait: bool, batch: bool = True, **values: Any) -> Any:
+        if no_wait and not batch:
+            raise UsageError("--no-wait goes with --batch.")
+        given = {name: values.pop(name) for name in ("dry_run", "requests", "results")}
+        return command(delivery=Delivery(batch=batch, wait=not no_wait, **given), **values)
+
+    return with_options(DELIVERY_OPTIONS, with_delivery)

@@ -1,7 +1,6 @@
 """`summarize run`."""
 
 import functools
-import gc
 import sys
 import time
 from collections.abc import Callable
@@ -32,38 +31,33 @@ def command(
     selection: "Selection", settings: Settings, dry_run: bool, strict: bool, as_json: bool
 ) -> None:
     """Summarise the threads in PATHS (files, folders, or - for standard input)."""
-    from summarizer.run.selection import reading_dumps
+    # These bring in pydantic, which would slow `--help`.
+    from summarizer.cli.run_output import print_forecast, print_report
+    from summarizer.run.build import build
+    from summarizer.run.forecast import forecast
+    from summarizer.run.plan import make_plan
+    from summarizer.run.selection import open_dump
 
     started = time.monotonic()
-    with reading_dumps(selection, settings.cache, say, may_fork=True) as read:
-        # These load while another process reads the dumps.
-        from summarizer.cli.run_output import print_forecast, print_report
-        from summarizer.run.backend import head_start
-        from summarizer.run.build import build
-        from summarizer.run.forecast import forecast
-        from summarizer.run.plan import make_plan
-
-        # Nothing is fetched for unreadable input.
-        plan = make_plan(settings, say, download=False, filling=selection)
+    plan = make_plan(settings, download=False)  # No model is fetched for unreadable input.
+    with open_dump(selection, settings.cache) as dump:
         if dry_run:
-            expected = forecast(read(), selection, plan)
+            expected = forecast(dump, selection, plan)
             print_forecast(expected, as_json=as_json)
             sys.exit(int(strict and expected.damaged_input))
-        with head_start(plan, first_run=not selection.has_kb()) as pool:
-            progress = functools.partial(_progress, plan)
-            report = build(read(), selection, plan, started, progress, pool)
+        report = build(dump, selection, plan, started, functools.partial(_progress, plan))
     print_report(report, as_json=as_json)
-    gc.freeze()  # The interpreter then exits without a slow last garbage collection.
     sys.exit(int(bool(report.failed or report.stopped or (strict and report.damaged_input))))
 
 
-def _progress(plan: "Plan", total: int) -> AbstractContextManager[Callable[[], None]]:
+def _progress(plan: "Plan", title: str, total: int) -> AbstractContextManager[Callable[[], None]]:
     from summarizer.run.forecast import EMBEDDED_SECONDS
 
     if plan.model and plan.model.embedded and total * EMBEDDED_SECONDS > LONG_RUN_SECONDS:
         say(
-            f"{total:,} threads take up to {duration(total * EMBEDDED_SECONDS)} on two cores. "
-            "Ctrl-C keeps what is done.\nFaster: --model none, a server (--base-url or "
+            f"{total:,} threads take roughly {duration(total * EMBEDDED_SECONDS)} on two cores, at "
+            f"{EMBEDDED_SECONDS:.0f} s each. Ctrl-C keeps what is done.\n"
+            "Faster: --model none, a server (--base-url or "
             "OPENAI_API_KEY), or fewer threads (--match, --limit)."
         )
-    return progress_bar("Summarising", total)
+    return progress_bar(title, total)

@@ -3,19 +3,17 @@
 import shlex
 import textwrap
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 import click
 
 from summarizer.cli.progress import duration, say
 from summarizer.entry import Entry
-from summarizer.messages import counted, without_controls
+from summarizer.messages import counted, dollars, without_controls
 from summarizer.run.forecast import EMBEDDED_SECONDS, SERVER_SECONDS, Forecast
-from summarizer.run.report import RunReport
+from summarizer.run.loop import Totals
+from summarizer.run.report import BatchStatus, RunReport, SuiteBatchReport
+from summarizer.run.settings import Delivery
 from summarizer.thread import lines_of
-
-if TYPE_CHECKING:
-    from summarizer.run.batch.jobs import SuiteBatchReport
 
 WIDTH = 96
 SAMPLE_LINES = 8
@@ -45,7 +43,7 @@ def print_forecast(forecast: Forecast, *, as_json: bool, batch: bool = False) ->
         f"{forecast.threads:,} read, {forecast.to_summarize:,} to summarise",
         {"unchanged": forecast.unchanged, "not matching": forecast.filtered_out},
     )
-    _row("Requests", f"{forecast.requests:,} to send, {counted(forecast.cache_hits, 'cache hit')}")
+    _row("Requests", _requests(forecast.requests, "to send", forecast.checks, forecast.cache_hits))
     _row("Tokens", f"{forecast.prompt_tokens:,} in, about {forecast.completion_tokens:,} out")
     _row("Price", _money(forecast.cost, batch=batch))
     extra = f"Re-asks and the checks by {forecast.check}" if forecast.check else "Re-asks"
@@ -61,19 +59,56 @@ def print_forecast(forecast: Forecast, *, as_json: bool, batch: bool = False) ->
         )
 
 
-def print_suite(report: "SuiteBatchReport", *, as_json: bool) -> None:
+def print_suite(report: SuiteBatchReport, *, as_json: bool) -> None:
     if as_json:
         click.echo(report.model_dump_json(indent=2))
     else:
         _row(
             "Threads", f"{report.threads:,} read, {report.ready:,} ready, {report.failed:,} failed"
         )
-        _row("Requests", f"{report.requests:,} answered, {counted(report.cache_hits, 'cache hit')}")
+        _row("Requests", _requests(report.requests, "answered", report.checks, report.cache_hits))
         _row("Tokens", f"{report.prompt_tokens:,} in, {report.completion_tokens:,} out")
         _row("Cost", _money(report.cost, batch=True))
     _print_trouble(report)
     if not report.stopped and not report.batch.waiting:
         say("Next: `summarize eval` with the same suites and model options, and --offline.")
+
+
+def print_batch_status(status: BatchStatus, item: str, *, offline: bool) -> None:
+    """Says what is left to do. `item` is the word for what waits, such as "thread"."""
+    for warning in status.warnings:
+        say(f"Warning: {warning}")
+    files = ", ".join(status.request_files)
+    if status.requests_written:
+        say(
+            f"Wrote {counted(status.requests_written, 'request')} to {files}. Run them, then "
+            "repeat this command with --results FILE."
+        )
+    elif files:
+        say(f"No request was written: {files} is empty.")
+    if status.waiting and status.open_batches:
+        say(
+            f"{counted(status.waiting, f'{item} is', f'{item}s are')} waiting for "
+            f"{', '.join(status.open_batches)}. "
+            f"Run the command again{', online,' if offline else ''} to collect and price them."
+        )
+    elif status.waiting and offline and not files:
+        need = counted(status.waiting, f"{item} needs", f"{item}s need")
+        say(f"{need} another round. Write it with --requests FILE.")
+
+
+def print_spending(totals: Totals, delivery: Delivery, item: str) -> None:
+    """For work other than a run's. It goes to stderr, and so leaves stdout to the results."""
+    usage, verb = totals.usage, "to send" if delivery.dry_run else "sent"
+    if delivery.dry_run:
+        say("Dry run: nothing was sent or stored.")
+    say(f"Requests  {_requests(usage.requests, verb, usage.checks, usage.cache_hits)}")
+    say(f"Tokens    {usage.prompt_tokens:,} in, {usage.completion_tokens:,} out")
+    say(f"Cost      {_money(usage.cost, batch=delivery.in_batches)}")
+    if totals.stopped:
+        say(f"Stopped: {totals.stopped}")
+    if totals.batch:
+        print_batch_status(totals.batch, item, offline=bool(delivery.requests or delivery.results))
 
 
 def _print_totals(report: RunReport) -> None:
@@ -97,6 +132,8 @@ def _print_totals(report: RunReport) -> None:
             f"{_entries(report.doubted)}: list with `export --doubted`, or settle with "
             "--check MODEL",
         )
+    if report.unchecked:
+        _row("Unchecked", f"{_entries(report.unchecked)}, whose check the next run tries again")
     if report.withdrawn:
         _row("Withdrawn", f"{_entries(report.withdrawn)}, now private or deleted at the source")
     if report.held_back:
@@ -109,7 +146,7 @@ def _print_totals(report: RunReport) -> None:
         _row("Masked", counted(report.masked, "secret or address", "secrets and addresses"))
     _row(
         "Requests",
-        f"{report.requests:,} sent, {counted(report.cache_hits, 'cache hit')}",
+        _requests(report.requests, "sent", report.checks, report.cache_hits),
         {"overruled by verification": report.fallbacks},
     )
     _row("Tokens", f"{report.prompt_tokens:,} in, {report.completion_tokens:,} out")
@@ -120,7 +157,7 @@ def _print_totals(report: RunReport) -> None:
         click.echo(f"\nNext: {click.style(f'summarize review{kb}', bold=True)}")
 
 
-def _print_trouble(report: "RunReport | SuiteBatchReport") -> None:
+def _print_trouble(report: RunReport | SuiteBatchReport) -> None:
     by_cause = defaultdict(list)
     for failure in report.failures:
         by_cause[failure.cause].append(str(failure.topic_id))
@@ -149,6 +186,11 @@ def _print_entry(entry: Entry) -> None:
             click.echo(f"  {click.style(f'{name if index == 0 else chr(32):8}', dim=True)}{line}")
 
 
+def _requests(count: int, verb: str, checks: int, cache_hits: int) -> str:
+    of_them = f" ({counted(checks, 'check')})" if checks else ""
+    return f"{count:,} {verb}{of_them}, {counted(cache_hits, 'cache hit')}"
+
+
 def _entries(count: int) -> str:
     return counted(count, "entry", "entries")
 
@@ -165,5 +207,5 @@ def _row(name: str, text: str, extras: dict[str, int] | None = None) -> None:
 def _money(cost: float | None, *, batch: bool = False) -> str:
     if cost is None:
         return "unknown (give --price IN,OUT in USD a million tokens)"
-    amount = f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
-    return ("under $0.0001" if 0 < cost < 0.0001 else amount) + (" at half price" if batch else "")
+    amount = "under $0.0001" if 0 < cost < 0.0001 else dollars(cost)
+    return amount + (" at half price" if batch else "")

@@ -17,8 +17,8 @@ from summarizer.labels.label import RIGHT_SHARE_OF_FACTS, Label, facts_kept, is_
 from summarizer.llm.usage import Usage
 from summarizer.locate.weights import LocatorWeights
 from summarizer.messages import counted
-from summarizer.run.loop import work
 from summarizer.run.plan import Plan
+from summarizer.run.threads import run_threads
 from summarizer.score.calibration import FORMAT_VERSION, Calibration, ConfidenceFit
 
 FOLDS = 5
@@ -65,7 +65,7 @@ def try_out(
         outcomes[id(job)] = outcome
         advance()
 
-    totals = work(jobs, replace(plan, recipe=recipe), keep, total=len(jobs))
+    totals = run_threads(jobs, replace(plan, recipe=recipe), keep)
     if totals.stopped:
         raise RunStopped(f"{totals.stopped}\nNothing was written; the replies so far are cached.")
     trials = [Trial(case, outcomes[id(job)]) for case, job in zip(cases, jobs, strict=True)]

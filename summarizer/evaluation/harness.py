@@ -1,10 +1,8 @@
 """Runs suites through the pipeline and scores what comes out."""
 
-import functools
 import time
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from summarizer.declared_fields import DeclaredField
 from summarizer.evaluation.judge import judge_threads
@@ -14,10 +12,9 @@ from summarizer.evaluation.suite import Suite
 from summarizer.job import Job, Outcome
 from summarizer.llm.model import Model
 from summarizer.llm.usage import Usage
-from summarizer.run.loop import Totals, work
+from summarizer.run.loop import Progress, Totals
 from summarizer.run.plan import Plan
-
-TitledProgress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+from summarizer.run.threads import run_threads
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,11 +51,9 @@ def fields_asked_for(plan: Plan) -> tuple[DeclaredField, ...]:
 
 
 def evaluate(
-    suites: Sequence[Suite], plan: Plan, *, judge: Model | None, progress: TitledProgress
+    suites: Sequence[Suite], plan: Plan, *, judge: Model | None, progress: Progress
 ) -> Evaluation:
     """Suites run in turn, so that each has its own time and cost, under one cost cap."""
-    # Each suite opens the server or cluster anew, which would repeat what is said about it.
-    plan = replace(plan, notify=functools.cache(plan.notify))
     runs: list[SuiteRun] = []
     fields, checker, stopped = fields_asked_for(plan), plan.recipe.checker, None
     for suite in suites:
@@ -72,8 +67,7 @@ def evaluate(
         failures = [(item, item.outcome.failure) for item in threads if item.outcome.failure]
         if judge and not totals.stopped:
             started = time.monotonic()
-            bar = functools.partial(progress, f"Judging {suite.name}")
-            threads, unjudged, totals = judge_threads(threads, judge, plan, bar)
+            threads, unjudged, totals = judge_threads(threads, judge, plan, progress, suite.name)
             seconds += time.monotonic() - started
             usage += totals.usage
             failures += unjudged
@@ -92,14 +86,14 @@ def evaluate(
     )
 
 
-def _outcomes(suite: Suite, plan: Plan, progress: TitledProgress) -> tuple[list[Outcome], Totals]:
+def _outcomes(suite: Suite, plan: Plan, progress: Progress) -> tuple[list[Outcome], Totals]:
     outcomes: list[Outcome] = []
-    totals = work(
-        (Job(case.topic) for case in suite.cases),
+    totals = run_threads(
+        [Job(case.topic) for case in suite.cases],
         plan,
         lambda _, outcome: outcomes.append(outcome),
-        total=len(suite.cases),
-        progress=functools.partial(progress, f"Scoring {suite.name}"),
+        progress=progress,
+        title=f"Scoring {suite.name}",
     )
     return outcomes, totals
 

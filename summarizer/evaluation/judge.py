@@ -1,21 +1,27 @@
 """Has a second model grade each entry's cause and fix against the label's."""
 
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from summarizer.ask.step import Step, Verified
 from summarizer.errors import ThreadFailed, UsageError
 from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.suite import Suite
 from summarizer.llm.model import Model, second_model
 from summarizer.llm.request import Message, Request
-from summarizer.run.loop import INTERRUPTED, Progress, Totals, ask_all
-from summarizer.run.plan import Notify, Plan
+from summarizer.llm.tokens import Vocabulary
+from summarizer.run.loop import INTERRUPTED, Progress, Totals
+from summarizer.run.plan import Plan
+from summarizer.run.runner import open_runner
 from summarizer.run.settings import Settings
+
+logger = logging.getLogger(__name__)
 
 POINTS = {"right": 1.0, "partly": 0.5, "wrong": 0.0}
 VERDICT_TOKENS = 150
@@ -39,20 +45,18 @@ class _TextPair:
     candidate: str | None
 
 
-def choose_judge(
-    name: str, settings: Settings, suites: Sequence[Suite], *, notify: Notify
-) -> Model:
+def choose_judge(name: str, settings: Settings, suites: Sequence[Suite]) -> Model:
     if not any(c.label.fix or c.label.root_cause for suite in suites for c in suite.cases):
         raise UsageError('--judge has no reference: no label has a "fix" or a "root_cause".')
-    judge = second_model(name, settings, notify=notify)
+    judge = second_model(name, settings)
     if judge is None:
         raise UsageError("--judge needs a model: an API model name, a GGUF file or 'local'.")
-    notify(f"Judge: {judge.name}; {judge.destination}.")
+    logger.info(f"Judge: {judge.name}; {judge.destination}.")
     return judge
 
 
 def judge_threads(
-    threads: Sequence[Scored], judge: Model, plan: Plan, progress: Progress
+    threads: Sequence[Scored], judge: Model, plan: Plan, progress: Progress, suite: str
 ) -> tuple[list[Scored], list[tuple[Scored, str]], Totals]:
     """Gives the threads with their judged scores, and those on which the judge failed."""
     judged, failures = list(threads), []
@@ -67,14 +71,10 @@ def judge_threads(
             asked.append(pair)
         else:
             grade(pair, POINTS["wrong"])
-    verdicts, totals = ask_all(
-        [_request_within(pair, judge, judge.context - VERDICT_TOKENS) for pair in asked],
-        judge,
-        notify=plan.notify,
-        progress=progress,
-        cap=plan.cap,
-        shrink=lambda index, size: _request_within(asked[index], judge, size),
-    )
+    steps = [_Grading(pair, judge, judge.context - VERDICT_TOKENS) for pair in asked]
+    with open_runner(judge, progress=progress, cap=plan.cap) as runner:
+        verdicts = runner.run_steps(steps, title=f"Judging {suite}")
+    totals = runner.totals
     for pair, verdict in zip(asked, verdicts, strict=True):
         if isinstance(verdict, ThreadFailed):
             # The entry is not to blame, so the field is left unscored.
@@ -98,14 +98,31 @@ def _text_pairs(threads: Sequence[Scored]) -> Iterator[_TextPair]:
             yield _TextPair(index, "judged_fix", "fix", title, label.fix, fix)
 
 
-def _request_within(pair: _TextPair, judge: Model, size: int) -> Request[Verdict]:
-    characters = MOST_CHARACTERS
-    while (request := _request(pair, judge, characters)).prompt_tokens > size:
-        characters //= 2
-        if not characters:
-            # Texts that are cut to nothing cannot be graded. The server will name the overflow.
-            return _request(pair, judge, MOST_CHARACTERS)
-    return request
+@dataclass(frozen=True)
+class _Grading(Step[Verdict, Verdict]):
+    pair: _TextPair
+    judge: Model
+    most_prompt_tokens: int
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.judge.vocabulary
+
+    def within(self, prompt_tokens: int) -> Self:
+        return replace(self, most_prompt_tokens=prompt_tokens)
+
+    def request(self) -> Request[Verdict]:
+        characters = MOST_CHARACTERS
+        while characters:
+            request = _request(self.pair, self.judge, characters)
+            if request.prompt_tokens <= self.most_prompt_tokens:
+                return request
+            characters //= 2
+        # Texts that are cut to nothing cannot be graded. The server will name the overflow.
+        return _request(self.pair, self.judge, MOST_CHARACTERS)
+
+    def verify(self, answer: Verdict) -> Verified[Verdict]:
+        return Verified(answer)
 
 
 def _request(pair: _TextPair, judge: Model, characters: int) -> Request[Verdict]:

@@ -1,6 +1,5 @@
 """What runs and commands do with a knowledge base."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -33,6 +32,7 @@ class Stored:
     entry_id: str
     fingerprint: str
     recipe: str
+    model: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,14 +85,9 @@ class KnowledgeBase:
         finally:
             lock.release()
 
-    def is_new(self) -> bool:
-        """Whether it knows of no topic yet, not even of a withdrawn one."""
-        sql = "SELECT 1 FROM entries UNION ALL SELECT 1 FROM withdrawals LIMIT 1"
-        return not self.database.rows(sql)
-
     def lookup(self, identity: Identity) -> Stored | None:
         """The stored copy of a topic, even a withdrawn one."""
-        row = closest_entry(self.database, "id, fingerprint, recipe", identity)
+        row = closest_entry(self.database, "id, fingerprint, recipe, model", identity)
         return Stored(*row) if row else None
 
     def new_id(self, identity: Identity) -> str:
@@ -160,19 +155,6 @@ class KnowledgeBase:
     def declared_fields(self, prompt_label: str | None = None) -> tuple[DeclaredField, ...]:
         """One prompt's fields or, by default, those of every prompt that a run has used."""
         return declarations.merged(declarations.declarations(self.database, prompt_label))
-
-    def writers(self, entry_ids: Iterable[str]) -> Counter[str]:
-        """How many of these entries each model wrote."""
-        sql = "SELECT model FROM entries WHERE id = ?"
-        return Counter(filter(None, (self.database.value(sql, [each]) for each in entry_ids)))
-
-    def all_made_with(self, model: str, prompt_label: str) -> bool | None:
-        """Whether every entry that this model wrote comes from this prompt. None without any."""
-        written = "SELECT 1 FROM entries JOIN documents USING (key) WHERE model = ?"
-        if not self.database.value(f"{written} LIMIT 1", [model]):
-            return None
-        other = f"{written} AND json_extract(generated, '$.provenance.prompt') IS NOT ? LIMIT 1"
-        return not self.database.value(other, [model, prompt_label])
 
     def dump_files(self) -> list[Path]:
         """The files that the entries were made from, as the runs named them."""

@@ -37,15 +37,15 @@ AZURE_EXPIRY = {"anchor": "created_at", "seconds": 30 * 86_400}
 R = TypeVar("R")
 
 
-class Missing(RunStopped):
+class NotFound(RunStopped):
     """The server has no such route, batch or file."""
 
 
-class Declined(RunStopped):
+class ApiError(RunStopped):
     """The server said no, so it has certainly done nothing."""
 
 
-class QueueFull(Declined):
+class QueueFull(ApiError):
     """The account has too many tokens waiting in batches."""
 
 
@@ -103,7 +103,7 @@ class BatchApi:
 
         try:
             return self._id_of(self._retried(post, TRANSFER_SECONDS))
-        except Missing:
+        except NotFound:
             raise self._no_batches() from None
 
     def create(self, file_id: str) -> str:
@@ -120,7 +120,7 @@ class BatchApi:
         )
         try:
             return self._id_of(decode(self._once(post, CALL_SECONDS).text))
-        except Missing:
+        except NotFound:
             raise self._no_batches() from None
 
     def find(self, file_id: str, *, since: float) -> str | None:
@@ -198,8 +198,8 @@ class BatchApi:
             return QueueFull(text)
         fault = find_fault(RawReply(status=status, payload=decode(text)))
         if status in (404, 405, 501):
-            return Missing(str(fault))
-        return (NoResponse if isinstance(fault, faults.Transient) else Declined)(str(fault))
+            return NotFound(str(fault))
+        return (NoResponse if isinstance(fault, faults.Transient) else ApiError)(str(fault))
 
     def _id_of(self, row: Any) -> str:
         found = dig(row, "id")
@@ -207,8 +207,8 @@ class BatchApi:
             raise NoResponse(f"{self._endpoint.url} does not answer as a Batch API does.")
         return found
 
-    def _no_batches(self) -> Declined:
-        return Declined(
+    def _no_batches(self) -> ApiError:
+        return ApiError(
             f"{self._endpoint.url} has no Batch API. Check --base-url, which usually ends in /v1.\n"
             "`summarize run` works with any server, and --requests FILE with any batch runner."
         )

@@ -29,9 +29,9 @@ class RequestLine:
     bound: float  # The most that it can cost; 0 where the price is unknown.
 
 
-def request_id(model: str, request: Request[Any], stretch: int, attempt: int) -> str:
+def request_id(model: str, request: Request[Any], limit_factor: int, attempt: int) -> str:
     """Made from the request alone, so that any machine with the same dumps knows the result."""
-    digest = hashlib.sha256(f"{cache_key(model, request)} {stretch}".encode()).hexdigest()
+    digest = hashlib.sha256(f"{cache_key(model, request)} {limit_factor}".encode()).hexdigest()
     return f"summarize{ID_VERSION}-{digest[:32]}-{attempt}"
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -12,6 +13,8 @@ from summarizer.errors import StorageError
 from summarizer.llm.request import Reply, Request, T
 from summarizer.llm.schema import schema_text
 from summarizer.llm.usage import Usage
+
+logger = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
@@ -26,7 +29,7 @@ R = TypeVar("R")
 
 
 def cache_key(model: str, request: Request[Any]) -> str:
-    """The server and its dialect are left out, because they do not change the question."""
+    """The dialect is left out, because it does not change the question."""
     messages = [(message.role, message.content) for message in request.messages]
     parts = [model, messages, schema_text(request.answer_type), request.max_tokens]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
@@ -49,12 +52,15 @@ class TextOnly(diskcache.Disk):  # type: ignore[misc]
 
 
 class ReplyCache:
-    """Opens on first use, and reading creates nothing."""
+    """Opens on first use, and reading creates nothing.
 
-    def __init__(self, folder: Path, *, notify: Callable[[str], None]) -> None:
+    Two servers may give one name to different models. A reply that is put with a `host` is
+    therefore never given for another host. It is given when no host is named, as in an offline run.
+    """
+
+    def __init__(self, folder: Path) -> None:
         self._folder = folder.expanduser()
         self._file: Path = self._folder / diskcache.core.DBNAME
-        self._notify = notify
         self._store: Any = None
         self._writable = False
 
@@ -69,17 +75,11 @@ class ReplyCache:
             self._store.close()
             self._store = None
 
-    def get(self, key: str, answer_type: type[T]) -> Reply[T] | None:
+    def get(self, key: str, answer_type: type[T], *, host: str | None = None) -> Reply[T] | None:
         if self._store is None and not self._file.exists():
             return None
-        text = self._use(lambda store: store.get(key))
+        row = self._row(self._place(key, host))
         try:
-            row = json.loads(text)
-            if row["version"] > FORMAT_VERSION:
-                raise StorageError(
-                    f"The cache in {self._folder} was written by a newer version of summarize.\n"
-                    "Upgrade, or choose another folder with --cache."
-                )
             return Reply(
                 answer=answer_type.model_validate_json(row["answer"]),
                 usage=Usage(cache_hits=1),
@@ -88,16 +88,34 @@ class ReplyCache:
         except (ValueError, TypeError, KeyError):
             return None  # Absent or damaged: the next reply takes its place.
 
-    def put(self, key: str, reply: Reply[Any]) -> None:
-        answer = reply.answer.model_dump_json(by_alias=True)
-        row = {"version": FORMAT_VERSION, "answer": answer, "shrunk_to": reply.shrunk_to}
-        self._use(lambda store: store.set(key, json.dumps(row)))
+    def put(self, key: str, reply: Reply[Any], *, host: str | None = None) -> None:
+        answer, place = reply.answer.model_dump_json(by_alias=True), self._place(key, host)
+        row = {"answer": answer, "shrunk_to": reply.shrunk_to, "host": host}
+        self._use(lambda store: store.set(place, json.dumps({"version": FORMAT_VERSION} | row)))
 
     def check_writable(self) -> None:
         """Call this before paying for a reply, which would be lost if it could not be kept."""
         if not self._writable:
             self._use(lambda store: store.set("version", str(FORMAT_VERSION)))
             self._writable = True
+
+    def _place(self, key: str, host: str | None) -> str:
+        """The first host to answer a request has its key, and each other host a key of its own."""
+        taken = host and self._row(key).get("host") not in (None, host)
+        return f"{key} {host}" if taken else key
+
+    def _row(self, key: str) -> dict[str, Any]:
+        try:
+            row: dict[str, Any] = json.loads(self._use(lambda store: store.get(key)))
+            newer = row["version"] > FORMAT_VERSION
+        except (ValueError, TypeError, KeyError):
+            return {}
+        if newer:
+            raise StorageError(
+                f"The cache in {self._folder} was written by a newer version of summarize.\n"
+                "Upgrade, or choose another folder with --cache."
+            )
+        return row
 
     def _use(self, action: Callable[[Any], R], *, mend: bool = True) -> R:
         try:
@@ -126,7 +144,9 @@ class ReplyCache:
                     file.replace(f"{self._file}.damaged{suffix}")
         except OSError as error:
             raise self._unusable(error) from error
-        self._notify(f"The cache was corrupt. It is now {self._file}.damaged; starting a new one.")
+        logger.warning(
+            f"The cache was corrupt. It is now {self._file}.damaged, and a new one starts."
+        )
 
     def _unusable(self, error: Exception) -> StorageError:
         cause = getattr(error, "strerror", None) or str(error) or "it is locked"

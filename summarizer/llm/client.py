@@ -3,21 +3,27 @@
 import asyncio
 import functools
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from summarizer.errors import StorageError
+from summarizer.llm import embedded
 from summarizer.llm.cache import ReplyCache, cache_key
+from summarizer.llm.endpoint import parse_endpoint
 from summarizer.llm.faults import AskFailed
+from summarizer.llm.live_sender import LiveSender
 from summarizer.llm.model import Model
 from summarizer.llm.raw import Connection
 from summarizer.llm.repair import Shrink, valid_reply
 from summarizer.llm.request import Reply, Request, T
-from summarizer.llm.sender import Effort, LiveSender, Sender
+from summarizer.llm.sender import Attempts, Sender
 from summarizer.llm.spending import CostCap
 from summarizer.llm.throttle import Throttle
 from summarizer.llm.usage import Usage
+
+HOSTED_TIMEOUT = 120.0
+LOCAL_TIMEOUT = 300.0
+EMBEDDED_TIMEOUT = 1800.0
 
 
 @dataclass(slots=True)
@@ -31,7 +37,6 @@ class _Flight:
     async def shared_reply(self) -> Reply[Any] | None:
         await self.landed.wait()
         if self.failure is not None:
-            # A new exception has no usage, so the cost of the failure is counted only once.
             raise type(self.failure)(*self.failure.args)
         return self.reply and replace(self.reply, usage=Usage(cache_hits=1))
 
@@ -58,41 +63,56 @@ class Client:
         """
         model = model or self.model
         key = cache_key(model.cache_name, request)
-        reply = None if model.settings.refresh else self._cache.get(key, request.answer_type)
+        reply = None
+        if not model.settings.refresh:
+            reply = self._cache.get(key, request.answer_type, host=model.cache_host)
         while reply is None and key in self._flights:
             reply = await self._flights[key].shared_reply()
         if reply is not None:
             self.usage += reply.usage
             return reply
 
-        sender, effort = self._sender_for(model), Effort()
+        sender, attempts = self._sender_for(model), Attempts()
         flight = self._flights[key] = _Flight()
         try:
-            if not model.settings.offline:
+            if sender.sends:
                 self._cache.check_writable()
-            reply = await valid_reply(sender, request, shrink, effort)
-            self._cache.put(key, reply)
+            async with sender.asking(request):
+                reply = await valid_reply(sender, request, shrink, attempts)
+                self._cache.put(key, reply, host=model.cache_host)
             flight.reply = reply
-            await sender.answered()
             return reply
-        except (AskFailed, StorageError) as error:
-            if isinstance(error, AskFailed):
-                error.usage, flight.failure = effort.usage, error
-            sender.failed(error)
+        except AskFailed as failure:
+            failure.usage, flight.failure = attempts.usage, failure
             raise
         finally:
-            self.usage += effort.usage
+            self.usage += attempts.usage
             del self._flights[key]
             flight.landed.set()
+
+
+def connect_to(model: Model) -> Connection:
+    """Starts the embedded model if that is the one, and stops it when the connection closes."""
+    # The openai package takes most of a second to import, which a cached run is spared.
+    from summarizer.llm.connection import HttpConnection
+
+    server, endpoint = ExitStack(), model.endpoint
+    if endpoint is None:
+        path = embedded.locate_model(model.choice)
+        serving = embedded.serve(path, slots=model.concurrency, context=model.context)
+        endpoint = replace(parse_endpoint(server.enter_context(serving)), service="embedded")
+        timeout = EMBEDDED_TIMEOUT
+    else:
+        timeout = LOCAL_TIMEOUT if endpoint.loopback else HOSTED_TIMEOUT
+    return HttpConnection(endpoint, timeout=model.settings.timeout or timeout, server=server)
 
 
 @asynccontextmanager
 async def open_client(
     model: Model,
     *,
-    notify: Callable[[str], None],
     cap: CostCap | None = None,
-    connect: Callable[[Model], Connection] | None = None,
+    connect: Callable[[Model], Connection] = connect_to,
 ) -> AsyncIterator[Client]:
     """A client that sends at once. Nothing is started or contacted before the first cache miss.
 
@@ -102,16 +122,19 @@ async def open_client(
     async with AsyncExitStack() as stack:
 
         def open_connection(asked: Model) -> Connection:
-            # The openai package takes most of a second to import, which a cached run is spared.
-            from summarizer.llm.connection import connect_to
-
-            connection = connect(asked) if connect else connect_to(asked, notify)
+            connection = connect(asked)
             stack.push_async_callback(connection.aclose)
             return connection
 
         @functools.cache
         def sender_for(asked: Model) -> Sender:
-            return LiveSender(asked, throttle, open_connection, notify)
+            return LiveSender(asked, throttle, open_connection)
 
-        cache = stack.enter_context(ReplyCache(model.settings.cache, notify=notify))
+        yield await stack.enter_async_context(client_with(model, sender_for))
+
+
+@asynccontextmanager
+async def client_with(model: Model, sender_for: Callable[[Model], Sender]) -> AsyncIterator[Client]:
+    """It is asynchronous so that the cache is closed by the thread that has used it."""
+    with ReplyCache(model.settings.cache) as cache:
         yield Client(model, cache, sender_for)

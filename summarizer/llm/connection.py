@@ -2,9 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable
 from contextlib import ExitStack, aclosing
-from dataclasses import replace
 from typing import Any
 
 import aiohttp
@@ -13,33 +11,17 @@ import openai
 from pydantic_core import to_json
 
 from summarizer.errors import RunStopped, UsageError
-from summarizer.llm import embedded
-from summarizer.llm.endpoint import Endpoint, api_key, parse_endpoint
-from summarizer.llm.model import Model
-from summarizer.llm.probe import probe
+from summarizer.llm.endpoint import Endpoint, api_key
+from summarizer.llm.probe import model_names, server_facts
 from summarizer.llm.raw import MOST_REPLY_MEGABYTES, RawReply, ServerFacts, decode
 
-HOSTED_TIMEOUT = 120.0
-LOCAL_TIMEOUT = 300.0
-EMBEDDED_TIMEOUT = 1800.0
+PROBE_SECONDS = 2.0
+LISTING_SECONDS = 10.0
 CONNECT_SECONDS = 6.0
 KEPT_HEADERS = ("retry-after", "x-ratelimit-")
 KEY_LIKE = re.compile(r"\bsk-[\w*.-]{6,}")
 # A dummy key such as "test" is also a word, and an answer may rightly hold it.
 SHORTEST_SECRET = 12
-
-
-def connect_to(model: Model, notify: Callable[[str], None]) -> "HttpConnection":
-    """Starts the embedded model if that is the one, and stops it when the connection closes."""
-    server, endpoint = ExitStack(), model.endpoint
-    if endpoint is None:
-        path = embedded.locate_model(model.choice, notify=notify)
-        serving = embedded.serve(path, slots=model.concurrency, context=model.context)
-        endpoint = replace(parse_endpoint(server.enter_context(serving)), service="embedded")
-        timeout = EMBEDDED_TIMEOUT
-    else:
-        timeout = LOCAL_TIMEOUT if endpoint.loopback else HOSTED_TIMEOUT
-    return HttpConnection(endpoint, timeout=model.settings.timeout or timeout, server=server)
 
 
 class ReplyTooLarge(openai.OpenAIError):
@@ -98,7 +80,18 @@ class HttpConnection:
         )
 
     async def probe(self, model: str) -> ServerFacts:
-        return await probe(self, model) if self._endpoint.service == "other" else ServerFacts()
+        if self._endpoint.service != "other":
+            return ServerFacts()
+        root = self._endpoint.url.removesuffix("/v1")  # A server's own routes lie beside its /v1.
+        models, props, ps = await asyncio.gather(
+            self._call_api("/models", None, PROBE_SECONDS),
+            self._call(f"{root}/props", None, PROBE_SECONDS),
+            self._call(f"{root}/api/ps", None, PROBE_SECONDS),
+        )
+        return server_facts(model, models=models, props=props, ps=ps)
+
+    async def models(self) -> list[str]:
+        return model_names(await self._call_api("/models", None, self._timeout), self._endpoint.url)
 
     async def send(self, body: dict[str, Any]) -> RawReply:
         raw = await self._call_api("/chat/completions", to_json(body), self._timeout)
@@ -106,12 +99,6 @@ class HttpConnection:
             with self._server:  # As it closes, the server replaces this error with why it died.
                 raise RunStopped("The embedded model no longer answers. Run again to continue.")
         return raw
-
-    async def get(self, path: str, *, timeout: float, root: bool = False) -> RawReply:
-        """`root` is for a server's own routes, which lie beside its /v1."""
-        if root:
-            return await self._call(self._endpoint.url.removesuffix("/v1") + path, None, timeout)
-        return await self._call_api(path, None, timeout)
 
     async def aclose(self) -> None:
         with self._server:
@@ -173,6 +160,11 @@ class HttpConnection:
         elif self._key and failed:
             text = re.sub(rf"(?<=[ :='])(?:{re.escape(self._key)})(?![\w-])", "[key]", text)
         return KEY_LIKE.sub("[key]", text) if failed else text
+
+
+async def list_models(endpoint: Endpoint) -> list[str]:
+    async with aclosing(HttpConnection(endpoint, timeout=LISTING_SECONDS)) as connection:
+        return await connection.models()
 
 
 def _reason(error: aiohttp.ClientConnectorError | aiohttp.ClientHttpProxyError) -> str:

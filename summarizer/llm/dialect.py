@@ -14,11 +14,16 @@ Body = dict[str, Any]
 REASONING_TOKENS = 4000
 OPENAI_MODEL = re.compile(r"gpt-[3-9]|o[1-9]\b|chatgpt-")
 THINKS_UNASKED = re.compile(r"gemini-(2\.5|[3-9])|grok-[3-9]")
+# Google advises leaving their temperature alone, since a lower one can make them loop.
+KEEPS_TEMPERATURE = re.compile(r"gemini-[3-9]")
 ALWAYS_REASONS = re.compile(r"o[1-9]\b|gpt-5(?![.\d])")
 REASONS_ON_REQUEST = re.compile(r"gpt-(5\.\d|[6-9])")
 BILLS_CACHE_WRITES = re.compile(r"gpt-(5\.[6-9]|[6-9])")
 ABOUT_SIZE = re.compile(r"too large|at most|less than|exceed")
-ABOUT_SCHEMA = re.compile(r"response.format|json.(schema|object|mode)|structured.output|grammar")
+# Anthropic complains of a schema with many nullable fields, and names no parameter.
+ABOUT_SCHEMA = re.compile(
+    r"response.format|json.(schema|object|mode)|structured.output|grammar|\bschemas?\b|union.type"
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,7 +32,7 @@ class Dialect:
     limit_renamed: bool = False
     output: Literal["json_schema", "json_object", "text"] = "json_schema"
     temperature: bool = True
-    effort: Literal["none", "low"] | None = None
+    reasoning_effort: Literal["none", "low"] | None = None
     reasons: bool = False  # Reasoning counts against the token limit.
     system_role: bool = True
     explicit_cache: bool = False
@@ -41,16 +46,17 @@ def dialect_for(model: str, service: Service) -> Dialect:
         return Dialect()
     name = plain_name(model)
     dialect = Dialect(
+        temperature=KEEPS_TEMPERATURE.match(name) is None,
         reasons=THINKS_UNASKED.match(name) is not None,
         no_store=service == "openai" or (service == "other" and bool(OPENAI_MODEL.match(name))),
     )
     if ALWAYS_REASONS.match(name):
-        dialect = replace(dialect, temperature=False, effort="low", reasons=True)
+        dialect = replace(dialect, temperature=False, reasoning_effort="low", reasons=True)
     elif REASONS_ON_REQUEST.match(name):
-        dialect = replace(dialect, effort="none")
+        dialect = replace(dialect, reasoning_effort="none")
     if service == "openrouter":
         return replace(dialect, routed=True)
-    if service == "other" and not dialect.effort:
+    if service == "other" and not dialect.reasoning_effort:
         return dialect
     return replace(
         dialect,
@@ -78,8 +84,8 @@ def build_body(request: Request[Any], model: str, dialect: Dialect, *, max_token
         body["response_format"] = {"type": "json_object"}
     if dialect.temperature:
         body["temperature"] = 0
-    if dialect.effort:
-        body["reasoning_effort"] = dialect.effort
+    if dialect.reasoning_effort:
+        body["reasoning_effort"] = dialect.reasoning_effort
     if dialect.no_store:
         body["store"] = False
     if dialect.explicit_cache:
@@ -116,9 +122,11 @@ def adapt(dialect: Dialect, complaint: str) -> Dialect | None:
         return replace(dialect, no_store=False)
     if dialect.temperature and "temperature" in text:
         return replace(dialect, temperature=False)
-    if dialect.effort and re.search(r"reasoning.effort", text):
-        effort: Literal["low"] | None = "low" if dialect.effort == "none" else None
-        return replace(dialect, effort=effort, reasons=True)
+    if dialect.reasoning_effort and re.search(r"reasoning.effort", text):
+        reasoning_effort: Literal["low"] | None = (
+            "low" if dialect.reasoning_effort == "none" else None
+        )
+        return replace(dialect, reasoning_effort=reasoning_effort, reasons=True)
     if dialect.limit_name in text and not dialect.limit_renamed and not ABOUT_SIZE.search(text):
         if dialect.limit_name == "max_tokens":
             return replace(dialect, limit_name="max_completion_tokens", limit_renamed=True)
@@ -129,8 +137,8 @@ def adapt(dialect: Dialect, complaint: str) -> Dialect | None:
     unrouted = dialect.routed and "requested parameters" in text
     if unrouted and dialect.temperature:
         return replace(dialect, temperature=False)
-    if unrouted and dialect.effort:
-        return replace(dialect, effort=None, reasons=True)
+    if unrouted and dialect.reasoning_effort:
+        return replace(dialect, reasoning_effort=None, reasons=True)
     if dialect.output != "text" and (unrouted or ABOUT_SCHEMA.search(text)):
         return replace(dialect, output="json_object" if dialect.output == "json_schema" else "text")
     return None

@@ -32,6 +32,15 @@ class Endpoint:
         return self.origin + self.path
 
     @property
+    def host(self) -> str:
+        """The same for each way of writing one server's address."""
+        parts = urlsplit(self.origin)
+        name = parts.hostname or ""
+        name = "localhost" if name in ("127.0.0.1", "0.0.0.0", "::1") else name
+        port = parts.port or {"http": 80, "https": 443}[parts.scheme]
+        return f"{name}:{port}{self.path.removesuffix('/v1')}"
+
+    @property
     def loopback(self) -> bool:
         host = urlsplit(self.origin).hostname or ""
         try:

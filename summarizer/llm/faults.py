@@ -1,18 +1,20 @@
 """The ways in which a request fails, each named for what can be done about it."""
 
-from typing import Self
+from typing import Any, Self
 
 from summarizer.errors import ThreadFailed
 from summarizer.llm.extra_body import NO_THINKING
 from summarizer.llm.prices import Tokens
+from summarizer.llm.request import Request
 from summarizer.llm.usage import Usage
 
 
 class Pending(Exception):
-    """The request has not failed: it is in a batch, and a later round takes up its reply."""
+    """The request has not failed: it is in a batch, or the run is a dry one."""
 
-    def __init__(self, request_id: str) -> None:
+    def __init__(self, request_id: str, request: Request[Any]) -> None:
         self.request_id = request_id
+        self.request = request
 
 
 class AskFailed(ThreadFailed):
@@ -25,7 +27,7 @@ class NotCached(AskFailed):
     """The reply is not in the cache, and nothing may be sent."""
 
 
-class Refused(AskFailed):
+class ContentFiltered(AskFailed):
     """The model declined, or a content filter stepped in."""
 
 
@@ -66,7 +68,7 @@ class Overflow(AskFailed):
     prompt_tokens: int | None = None
 
 
-class Rejected(AskFailed):
+class BadRequest(AskFailed):
     """The server found fault with the request, and would again."""
 
 

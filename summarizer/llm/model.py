@@ -1,15 +1,21 @@
 """Chooses the model, and the server that runs it."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from summarizer.errors import UsageError
 from summarizer.llm import embedded, tokens
 from summarizer.llm.endpoint import OPENAI_URL, Endpoint, Service, api_key, parse_endpoint
-from summarizer.llm.prices import CLOSED_MODEL, FREE, Price, list_price
-from summarizer.llm.probe import list_models
+from summarizer.llm.event_loop import EventLoopThread
+from summarizer.llm.prices import (
+    CLOSED_MODEL,
+    FREE,
+    Price,
+    highest_list_price,
+    list_price,
+    plain_name,
+)
 from summarizer.llm.settings import HOSTED_DEFAULT, ModelSettings
 
 EMBEDDED_CONTEXT = 4096
@@ -43,6 +49,14 @@ class Model:
         return f"{self.name} {extra_body}" if extra_body else self.name
 
     @property
+    def cache_host(self) -> str | None:
+        """The server whose cached replies serve, where its name for the model means nothing
+        elsewhere. None also where no server is named, as when replies come through files."""
+        if self.endpoint is None or self.service == "openai":
+            return None
+        return None if CLOSED_MODEL.match(plain_name(self.name)) else self.endpoint.host
+
+    @property
     def embedded(self) -> bool:
         return self.endpoint is None
 
@@ -58,26 +72,28 @@ class Model:
 
     @property
     def price(self) -> Price | None:
-        """The price is looked up on first use, because the price table is slow to load."""
+        """At this moment, for some makers charge by the hour of the day."""
         if self.endpoint is None:
             return FREE
         return self.given_price or list_price(self.name, self.endpoint)
 
+    @property
+    def highest_price(self) -> Price | None:
+        """For a request that is billed at an unknown time within the next day."""
+        if self.endpoint is None:
+            return FREE
+        return self.given_price or highest_list_price(self.name, self.endpoint)
+
     def price_for_cap(self) -> Price:
-        if self.price is None:
+        if (price := self.highest_price) is None:
             raise UsageError(
                 f"--max-cost needs a price, and that of {self.name} is unknown.\n"
-                "Give it with --price IN,OUT, in USD a million tokens."
+                f"Give it with --price {self.name}=IN,OUT, in USD a million tokens."
             )
-        return self.price
+        return price
 
 
-def choose_model(
-    settings: ModelSettings,
-    *,
-    notify: Callable[[str], None] = lambda _: None,
-    download: bool = True,
-) -> Model | None:
+def choose_model(settings: ModelSettings, *, download: bool = True) -> Model | None:
     """Gives None for the model "none". Contacts the server only when no model is named.
 
     The embedded model is fetched now, because prompts are measured in its vocabulary. Without
@@ -91,13 +107,14 @@ def choose_model(
         model = "local"
     if embedded.is_embedded(model) and not _names_a_served_file(model, url, settings):
         if download and not settings.offline:
-            embedded.locate_model(model, notify=notify)
+            embedded.locate_model(model)
         return _embedded_model(model, settings)
 
     endpoint = parse_endpoint(url or OPENAI_URL)
     name = model or _default_model(endpoint, settings)
     known_context = CLOSED_MODEL_CONTEXT if CLOSED_MODEL.match(name) else DEFAULT_CONTEXT
     usual_concurrency = LOCAL_CONCURRENCY if endpoint.loopback else REMOTE_CONCURRENCY
+    given = settings.prices.get(name, settings.price)
     chosen = Model(
         settings=settings,
         name=name,
@@ -106,28 +123,18 @@ def choose_model(
         context=settings.context or known_context,
         concurrency=settings.concurrency or usual_concurrency,
         vocabulary=_vocabulary(name, endpoint, settings),
-        given_price=Price(*settings.price) if settings.price else None,
+        given_price=Price(*given) if given else None,
     )
     if settings.max_cost is not None:
         chosen.price_for_cap()
     return chosen
 
 
-def second_model(
-    name: str, settings: ModelSettings, *, notify: Callable[[str], None], download: bool = True
-) -> Model | None:
+def second_model(name: str, settings: ModelSettings, *, download: bool = True) -> Model | None:
     """Another model with the endpoint, cache and limits of the one that `settings` describe."""
-    own = replace(settings, model=name, max_cost=None)
     if settings.model not in (name, "none"):
-        own = replace(own, context=None, price=None)  # These describe the first model.
-    model = choose_model(own, notify=notify, download=download)
-    if model is None:
-        return None
-    if settings.price and model.price is None:
-        model = replace(model, given_price=Price(*settings.price))
-    if settings.max_cost is not None:
-        model.price_for_cap()  # An unknown price is refused before the run has spent anything.
-    return replace(model, settings=replace(own, max_cost=settings.max_cost))
+        settings = replace(settings, context=None, price=None)  # These describe the first model.
+    return choose_model(replace(settings, model=name), download=download)
 
 
 def _names_a_served_file(model: str, url: str, settings: ModelSettings) -> bool:
@@ -171,7 +178,11 @@ def _default_model(endpoint: Endpoint, settings: ModelSettings) -> str:
         raise UsageError("Give the name of your Azure deployment with --model.")
     if settings.offline:
         raise UsageError("--offline cannot ask the server for its model. Name it with --model.")
-    names = list_models(endpoint)
+    # The openai package takes most of a second to import, which a cached run is spared.
+    from summarizer.llm.connection import list_models
+
+    with EventLoopThread() as loop:
+        names = loop.run(list_models(endpoint))
     if len(names) > 1:
         more = f" and {len(names) - LISTED_MODELS} more" if len(names) > LISTED_MODELS else ""
         raise UsageError(

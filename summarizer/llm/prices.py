@@ -3,6 +3,7 @@
 import functools
 import re
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from summarizer.llm.endpoint import Endpoint
@@ -65,8 +66,28 @@ class Price:
 FREE = Price(0.0, 0.0)
 
 
-@functools.cache
 def list_price(model: str, endpoint: Endpoint) -> Price | None:
+    listed = _listed(model, endpoint)
+    return _flatten(listed.get_prices(datetime.now(UTC))) if listed else None
+
+
+def highest_list_price(model: str, endpoint: Endpoint) -> Price | None:
+    return _highest_after(
+        datetime.now(UTC).replace(minute=0, second=0, microsecond=0), model, endpoint
+    )
+
+
+@functools.lru_cache(maxsize=16)
+def _highest_after(hour: datetime, model: str, endpoint: Endpoint) -> Price | None:
+    """The dearest of the prices that hold in the day that follows."""
+    if (listed := _listed(model, endpoint)) is None:
+        return None
+    prices = (_flatten(listed.get_prices(hour + timedelta(hours=later))) for later in range(26))
+    return max(filter(None, prices), key=lambda price: price.input + price.output, default=None)
+
+
+@functools.cache
+def _listed(model: str, endpoint: Endpoint) -> Any:
     """The price table is large, so it is loaded only for a model that may be in it."""
     closed = CLOSED_MODEL.match(plain_name(model)) is not None
     if not closed and not endpoint.origin.startswith("https://"):
@@ -83,7 +104,7 @@ def list_price(model: str, endpoint: Endpoint) -> Price | None:
             found = genai_prices.calc_price(genai_prices.Usage(), name, **hint)
         except LookupError:
             continue
-        return _flatten(found.model_price)
+        return found.model
     return None
 
 

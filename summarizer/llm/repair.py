@@ -11,13 +11,12 @@ from summarizer.llm.prices import Tokens
 from summarizer.llm.raw import RawReply
 from summarizer.llm.replies import read_answer
 from summarizer.llm.request import Message, Reply, Request, T
-from summarizer.llm.sender import Effort, Sender
+from summarizer.llm.sender import MARGIN, Attempts, Sender
 from summarizer.llm.spending import CHARACTERS_A_TOKEN
-from summarizer.llm.window import MARGIN
 
 MOST_SHRINKS = 5
 GARBLED_REASKS = 4
-CUT_OFF_STRETCH = 3
+CUT_OFF_FACTOR = 3
 ECHOED_CHARACTERS = 1500
 SMALLEST_CONTEXT = 512  # No real context is smaller, so a smaller count is a made-up figure.
 
@@ -63,20 +62,19 @@ class _Revision(Generic[T]):
 
 
 async def valid_reply(
-    sender: Sender, request: Request[T], shrink: Shrink[T] | None, effort: Effort
+    sender: Sender, request: Request[T], shrink: Shrink[T] | None, attempts: Attempts
 ) -> Reply[T]:
-    await sender.start()
     revision, reasks = _Revision(request, shrink), 0
     while True:
         try:
-            raw = await _completion(sender, revision, effort)
+            raw = await _completion(sender, revision, attempts)
             answer = read_answer(raw.payload, request)
         except faults.CutOff as cut:
             # A reply that stops short of its limit met either hidden thinking or the end of the
             # context. More room is tried first, because a smaller prompt loses text.
             size = _size_with_room(revision.outgoing, cut.tokens)
-            if effort.stretch == 1 and not sender.model.embedded:
-                effort.stretch = CUT_OFF_STRETCH
+            if attempts.limit_factor == 1 and not sender.model.embedded:
+                attempts.limit_factor = CUT_OFF_FACTOR
                 if size is not None or isinstance(cut, faults.ThoughtTooLong):
                     sender.dialect = replace(sender.dialect, reasons=True)
             elif not revision.shrink_to(size):
@@ -88,22 +86,22 @@ async def valid_reply(
             reasks += 1
             revision.correction = _correction(request, invalid)
         else:
-            return Reply(answer=answer, usage=effort.usage, shrunk_to=revision.shrunk_to)
+            return Reply(answer=answer, usage=attempts.usage, shrunk_to=revision.shrunk_to)
 
 
-async def _completion(sender: Sender, revision: _Revision[T], effort: Effort) -> RawReply:
+async def _completion(sender: Sender, revision: _Revision[T], attempts: Attempts) -> RawReply:
     window = sender.window
     # The token estimate errs high, so a prompt that cannot shrink this far is still sent.
     revision.shrink_to(window.limit_for(revision.outgoing))
     while True:
         maybe_cut = window.cuts_silently and window.context is None
-        allowed = sender.answer_limit(revision.outgoing, effort)
+        allowed = sender.answer_limit(revision.outgoing, attempts)
         try:
-            raw = await sender.send(revision.outgoing, effort)
+            raw = await sender.send(revision.outgoing, attempts)
         except faults.Overflow as overflow:
             size = window.after_overflow(revision.outgoing, overflow)
             fits = window.limit_for(revision.outgoing) is None
-            if fits and sender.answer_limit(revision.outgoing, effort) < allowed:
+            if fits and sender.answer_limit(revision.outgoing, attempts) < allowed:
                 continue  # Only the extra room for the reply was too much, so the prompt stays.
             if not revision.shrink_to(size):
                 raise

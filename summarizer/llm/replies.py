@@ -40,12 +40,12 @@ def read_content(payload: Any) -> tuple[str, str]:
 
 
 def read_answer(payload: Any, request: Request[T]) -> T:
-    """Raises Refused, CutOff or InvalidAnswer."""
+    """Raises ContentFiltered, CutOff or InvalidAnswer."""
     finish = str(dig(payload, "choices", 0, "finish_reason")).lower()
     if refusal := dig(payload, "choices", 0, "message", "refusal"):
-        raise faults.Refused(f"The model refused to answer: {str(refusal)[:200]!r}")
+        raise faults.ContentFiltered(f"The model refused to answer: {str(refusal)[:200]!r}")
     if FILTERED_FINISH.search(finish):
-        raise faults.Refused("A content filter refused the reply.")
+        raise faults.ContentFiltered("A content filter refused the reply.")
     content, reasoning = read_content(payload)
     if finish in ("length", "max_tokens"):
         tokens = read_tokens(payload)

@@ -23,6 +23,8 @@ class Request(Generic[T]):
     answer_type: type[T]  # Gives the JSON schema and validates the reply.
     max_tokens: int  # For the visible answer; reasoning models get more.
     prompt_tokens: int  # An estimate, and no part of the cache key.
+    expected_tokens: int | None = None  # For a dry run. By default a third of `max_tokens`.
+    is_check: bool = False  # The work can do without its answer.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from summarizer.errors import RunStopped, SummarizeError
 from summarizer.llm import faults
-from summarizer.llm.raw import MOST_REPLY_MEGABYTES, RawReply, dig, dig_count
+from summarizer.llm.raw import MOST_REPLY_MEGABYTES, RawReply, decode, dig, dig_count
 from summarizer.messages import one_line
 from summarizer.retry_after import retry_after
 
@@ -52,10 +52,10 @@ def find_fault(raw: RawReply) -> SummarizeError | None:
     # Gemini wraps its error in a list.
     error = dig(raw.payload, "error") or dig(raw.payload, 0, "error") or dig(choice, "error")
     if not 200 <= raw.status < 300:
-        return _name(raw.status, error or raw.payload, raw.headers)
+        return _classify(raw.status, error or raw.payload, raw.headers)
     if error:
         code = str(dig(error, "code"))
-        return _name(int(code) if re.fullmatch(r"[45]\d\d", code) else 200, error, raw.headers)
+        return _classify(int(code) if re.fullmatch(r"[45]\d\d", code) else 200, error, raw.headers)
     if isinstance(raw.payload, str) and re.search(r"^data: ?\{", raw.payload, re.MULTILINE):
         return RunStopped(
             'The server streams its reply although it is sent "stream": false.\n'
@@ -67,7 +67,8 @@ def find_fault(raw: RawReply) -> SummarizeError | None:
     return None
 
 
-def _name(status: int, error: Any, headers: Mapping[str, str]) -> SummarizeError:
+def _classify(status: int, error: Any, headers: Mapping[str, str]) -> SummarizeError:
+    error = _unwrapped(error)
     # These two are the model's bad replies, which the server reports as a bad request. They come
     # first because the model's own words in them could match any of the patterns below.
     written = str(dig(error, "failed_generation") or "")
@@ -82,7 +83,7 @@ def _name(status: int, error: Any, headers: Mapping[str, str]) -> SummarizeError
             f"The account's quota or credit is used up ({said}).\nAdd some, then rerun."
         )
     if status != 401 and status < 500 and FILTERED.search(text):
-        return faults.Refused(f"A content filter refused the thread ({said}).")
+        return faults.ContentFiltered(f"A content filter refused the thread ({said}).")
     if status in (401, 403) or BAD_KEY.search(text):
         return RunStopped(
             f"The server refused the API key ({said}).\n"
@@ -94,7 +95,7 @@ def _name(status: int, error: Any, headers: Mapping[str, str]) -> SummarizeError
         overflow.prompt_tokens = dig_count(error, "n_prompt_tokens") or _number(PROMPT_SIZE, text)
         return overflow
     if UNSUPPORTED.search(text) and status in (200, 404, 500, 501):
-        return faults.Rejected(f"The server rejected the request ({said}).")
+        return faults.BadRequest(f"The server rejected the request ({said}).")
     if NO_MODEL.search(text):
         return RunStopped(f"The server does not know the model ({said}).\nCheck --model.")
     if status in (404, 405, 407, 410) or 300 <= status < 400:
@@ -105,7 +106,7 @@ def _name(status: int, error: Any, headers: Mapping[str, str]) -> SummarizeError
     if 400 <= status < 500 and status not in (408, 409, 425, 429):
         parameter = dig(error, "param")
         about = f" for {_quote(parameter)}" if parameter else ""
-        return faults.Rejected(f"The server rejected the request{about} ({said}).")
+        return faults.BadRequest(f"The server rejected the request{about} ({said}).")
     limited = status == 429 or (status == 200 and re.search(r"rate.limit", text))
     fault = (
         faults.RateLimited(f"The server is limiting requests ({said}).")
@@ -114,6 +115,16 @@ def _name(status: int, error: Any, headers: Mapping[str, str]) -> SummarizeError
     )
     fault.retry_after = retry_after(headers)
     return fault
+
+
+def _unwrapped(error: Any) -> Any:
+    """OpenRouter passes a provider's complaint on as text, inside an error that says nothing."""
+    if not (raw := dig(error, "metadata", "raw")):
+        return error
+    passed_on = decode(raw) if isinstance(raw, str) else raw
+    inner = dig(passed_on, "error") or dig(passed_on, 0, "error") or passed_on
+    message = f"{dig(error, 'message')}: {dig(inner, 'message') or inner}"
+    return error | (inner if isinstance(inner, dict) else {}) | {"message": message}
 
 
 def _number(pattern: re.Pattern[str], text: str) -> int | None:

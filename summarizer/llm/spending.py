@@ -61,8 +61,10 @@ def usage_of(
     cost: float | None = 0.0
     if tokens.prompt or tokens.completion:
         cost = price.cost(tokens, batch=batch) if price else None
+    sent = raw.failure != "unreachable"
     return Usage(
-        requests=int(raw.failure != "unreachable"),
+        requests=int(sent),
+        checks=int(sent and request.is_check),
         prompt_tokens=tokens.prompt,
         completion_tokens=tokens.completion,
         cost=cost,
@@ -70,18 +72,19 @@ def usage_of(
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class Reservation:
     """What one request asks of the cost cap."""
 
-    price: Price
+    model: Model
+    price: Price  # That of the day's dearest hour.
     bound: float  # The most that it costs if the server keeps to the reply limit.
 
 
-def claim_for(body: Body, model: Model) -> Claim:
+def reservation_for(body: Body, model: Model) -> Reservation:
     if model.settings.max_cost is None:
-        return Claim(FREE, 0.0)
+        return Reservation(model, FREE, 0.0)
     price = model.price_for_cap()
-    return Claim(price, price.ceiling(most_tokens(body)))
+    return Reservation(model, price, price.ceiling(most_tokens(body)))
 
 
 class CostCap:
@@ -90,23 +93,23 @@ class CostCap:
     def __init__(self, limit: float | None) -> None:
         self.limit = limit
         self._spent = 0.0
-        self._held: list[Claim] = []
+        self._held: list[Reservation] = []
         self._excess = 0.0  # What a request may cost beyond its bound, going by the bills so far.
-        self._billed: set[Price] = set()  # Stands for the models whose first bill has been seen.
+        self._billed: set[str] = set()  # The models whose first bill has been seen.
 
-    def hold(self, claim: Claim) -> bool:
+    def hold(self, reservation: Reservation) -> bool:
         """Gives False if a request in flight may yet free enough, and raises if none can."""
         if self.limit is None:
             return True
-        claims = [*self._held, claim]
-        needed = sum(each.bound + self._excess for each in claims)
+        reservations = [*self._held, reservation]
+        needed = sum(each.bound + self._excess for each in reservations)
         # A model may start to think at any reply, so the requests in flight are left room for
         # that. Near the cap, requests therefore go one at a time.
         needed += sum(each.price.output for each in self._held) * REASONING_TOKENS / MILLION
         # A server may think or add a prompt of its own, so a model's first request goes alone.
-        alone = claim.bound and claim.price not in self._billed
+        alone = reservation.bound and reservation.model.name not in self._billed
         if self._spent + needed <= self.limit and not (alone and self._held):
-            self._held = claims
+            self._held = reservations
             return True
         if self._held:
             return False
@@ -116,15 +119,18 @@ class CostCap:
             "Each run may spend --max-cost anew; raise it to get further in one."
         )
 
-    def settle(self, claim: Claim, raw: RawReply | None) -> None:
+    def settle(self, reservation: Reservation, raw: RawReply | None) -> None:
         """`raw` is None for a request abandoned in flight."""
         if self.limit is None:
             return
-        self._held.remove(claim)
+        self._held.remove(reservation)
         raw = raw or RawReply(failure="dropped")
         tokens = read_tokens(raw.payload)
-        cost = claim.price.cost(tokens) if tokens.prompt or tokens.completion else 0.0
-        self._spent += max(cost, claim.bound + self._excess) if bill_unknown(raw) else cost
-        self._excess = max(self._excess, cost - claim.bound, excess_of(raw, claim.price))
+        price = reservation.model.price or reservation.price
+        cost = price.cost(tokens) if tokens.prompt or tokens.completion else 0.0
+        self._spent += max(cost, reservation.bound + self._excess) if bill_unknown(raw) else cost
+        self._excess = max(
+            self._excess, cost - reservation.bound, excess_of(raw, reservation.price)
+        )
         if find_fault(raw) is None:
-            self._billed.add(claim.price)
+            self._billed.add(reservation.model.name)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from summarizer.errors import RunStopped, SummarizeError
 from summarizer.llm import faults
 from summarizer.llm.model import Model
-from summarizer.llm.spending import Claim, CostCap
+from summarizer.llm.spending import CostCap, Reservation
 
 FIRST_PAUSE = 0.1
 LONGEST_PAUSE = 20.0
@@ -18,7 +18,6 @@ RATE_LIMIT_SECONDS = 120.0  # Most limits are by the minute, so two without a re
 OUTAGE_REQUESTS = 5  # Fewer failures may only be threads that the server chokes on.
 OUTAGE_TRIES = 3
 OUTAGE_SECONDS = 6.0
-TURNS_TO_SEND = 20  # Sending a request takes several turns of the event loop.
 REJECTIONS = 10
 
 
@@ -42,7 +41,6 @@ class Throttle:
         self._seconds_a_request = 60 / rpm if rpm else 0.0
         self._seconds_a_token = 60 / tpm if tpm else 0.0
         self._queue = asyncio.Lock()
-        self._landed = asyncio.Lock()
         self._changed = asyncio.Event()
         self._stopped = asyncio.Event()
         self._reason: SummarizeError | None = None
@@ -79,24 +77,14 @@ class Throttle:
         """Ends early when the run stops."""
         await _wait(self._stopped, seconds)
 
-    async def give_way(self) -> None:
-        """Lets replies go on one at a time, each after the work that is ready. They often land in
-        a burst, and the freed slots should be filled before the replies are verified and stored.
-
-        A timed pause would do that too, but it would cap the replies of a fast server.
-        """
-        async with self._landed:
-            for _ in range(TURNS_TO_SEND):
-                await asyncio.sleep(0)
-
-    async def enter(self, *, tokens: int, first_try: bool, claim: Claim) -> Ticket:
+    async def enter(self, tokens: int, reservation: Reservation, *, first_try: bool) -> Ticket:
         async with self._queue:
             while True:
                 self.check()
                 now = time.monotonic()
                 down = self._down_since is not None
                 room = now >= self._next_start and self._in_flight < (1 if down else self._width)
-                if room and self.cap.hold(claim):
+                if room and self.cap.hold(reservation):
                     break
                 self._changed.clear()
                 await _wait(self._changed, max(self._next_start - now, 0) or None)
@@ -120,7 +108,7 @@ class Throttle:
             self._slow_down(ticket, fault)
         elif isinstance(fault, faults.Transient):
             self._watch_outage(ticket, fault)
-        elif isinstance(fault, faults.Rejected):
+        elif isinstance(fault, faults.BadRequest):
             self._rejected += 1
             if self._rejected >= max(REJECTIONS, self._concurrency):
                 advice = "It rejects every request: check --model and any --extra-body."

@@ -3,16 +3,21 @@
 Whatever needs no model is put right on the way: withdrawals, view counts, categories and tags.
 """
 
+import logging
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from summarizer.job import Job
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.knowledge_base import Stored
+from summarizer.llm.embedded import is_embedded_name
 from summarizer.messages import counted
 from summarizer.run.plan import Plan
 from summarizer.run.selection import Selection
 from summarizer.sources import Dump, Topic
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -22,15 +27,24 @@ class Backlog:
     dump: Dump
     kb: KnowledgeBase | None
     places: set[int] = field(default_factory=set)
+    remade: set[int] = field(default_factory=set)  # Of those: unchanged, and a model wrote them.
     filtered_out: int = 0
     unchanged: int = 0
+    kept: int = 0  # Of the unchanged: a capable model's entries, which this one may not replace.
     withdrawn: int = 0  # Entries that this dump has taken out of the knowledge base.
+
+    @property
+    def left_by_limit(self) -> int:
+        return self.threads - self.filtered_out - self.unchanged - len(self)
 
     @property
     def threads(self) -> int:
         return len(self.dump) + self.dump.filtered_out
 
-    def jobs(self) -> Iterator[Job]:
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __iter__(self) -> Iterator[Job]:
         for place, topic in enumerate(self.dump if self.places else ()):
             if place in self.places:
                 stored = self.kb.lookup(topic.identity) if self.kb else None
@@ -46,9 +60,8 @@ def find_backlog(
     redo = selection.force or plan.settings.refresh
     if kb and not dry_run:
         backlog.withdrawn = _withdraw(dump, kb)
-    if kb and kb.is_new():
-        kb = None  # With nothing to look up, the first request leaves sooner.
-    old_copies, replaced = 0, []
+    may_replace_any = selection.force or _is_capable(plan.recipe.model)
+    old_copies, replaced, kept = 0, Counter[str](), Counter[str]()
     for place, topic in enumerate(dump):
         if kb and kb.is_withdrawn(topic.identity, topic.moment):
             old_copies += 1
@@ -61,15 +74,21 @@ def find_backlog(
             backlog.filtered_out += 1
         elif stored and same_posts and stored.recipe == recipe and not redo:
             backlog.unchanged += 1
+        elif stored and same_posts and _is_capable(stored.model) and not may_replace_any:
+            kept[stored.model] += 1
         elif selection.limit is None or len(backlog.places) < selection.limit:
             backlog.places.add(place)
-            if stored:
-                replaced.append(stored.entry_id)
+            # Entries made with no model cost nothing to make again, so they go without a word.
+            if stored and stored.model != "none":
+                replaced[stored.model] += 1
+                if same_posts:
+                    backlog.remade.add(place)
     if old_copies:
         backlog.unchanged += old_copies
-        plan.notify(f"Left out, since a later dump showed them private or deleted: {old_copies:,}.")
-    if kb:
-        _name_other_writers(kb, replaced, plan)
+        logger.info(f"Left out, since a later dump showed them private or deleted: {old_copies:,}.")
+    backlog.kept = kept.total()
+    backlog.unchanged += backlog.kept
+    _name_other_models(replaced, kept, plan.recipe.model)
     return backlog
 
 
@@ -92,12 +111,20 @@ def _update(kb: KnowledgeBase, stored: Stored, topic: Topic, *, same_posts: bool
         kb.withdraw_posts(entry_id, gone)
 
 
-def _name_other_writers(kb: KnowledgeBase, entry_ids: list[str], plan: Plan) -> None:
-    """Entries made with no model cost nothing to make again, so they go without a word."""
-    for model, count in kb.writers(entry_ids).most_common():
-        if model not in (plan.recipe.model, "none"):
-            plan.notify(
-                f"Warning: this run replaces {counted(count, 'entry', 'entries')} "
+def _is_capable(model: str) -> bool:
+    return model != "none" and not is_embedded_name(model)
+
+
+def _name_other_models(replaced: Counter[str], kept: Counter[str], own: str) -> None:
+    for model, count in kept.most_common():
+        logger.info(
+            f"Keeping {counted(count, 'entry', 'entries')} that {model} wrote, as the threads have "
+            "not changed. Add --force to replace them."
+        )
+    for model, count in replaced.most_common():
+        if model != own:
+            logger.warning(
+                f"this run replaces {counted(count, 'entry', 'entries')} "
                 f"that {model} wrote. Its replies stay in the cache: to get the entries back at "
                 "no cost, run again with that --model, the same prompt, and --offline. To keep "
                 "both, use another --kb."

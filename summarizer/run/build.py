@@ -2,26 +2,28 @@
 
 import time
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 from summarizer.entry import STATUSES, Entry, Status
 from summarizer.job import Job, Outcome, Recipe
 from summarizer.kb import KnowledgeBase
-from summarizer.run.backend import open_backend
 from summarizer.run.backlog import Backlog, find_backlog
-from summarizer.run.loop import Progress, Totals, no_progress, work
+from summarizer.run.forecast import warn_of_asking_again
+from summarizer.run.loop import Progress, Totals, no_progress
 from summarizer.run.plan import Plan, made_ready
-from summarizer.run.report import FailedThread, RunReport
+from summarizer.run.report import BatchReport, FailedThread, RunReport, SuiteBatchReport
 from summarizer.run.selection import Selection
-from summarizer.run.workers import Pool
-from summarizer.sources import Dump, describe_notices
+from summarizer.run.threads import run_threads
+from summarizer.sources import Dump, Topic, describe_notices
+from summarizer.thread import Identity
 
 SAMPLES = 3
 
 
 @dataclass(slots=True)
-class Keeper:
+class EntryWriter:
     """The store stage. Each entry has its own transaction, so a killed run loses none."""
 
     kb: KnowledgeBase
@@ -30,6 +32,7 @@ class Keeper:
     fallbacks: int = 0
     doubted: int = 0
     masked: int = 0
+    unchecked: int = 0
     failures: list[FailedThread] = field(default_factory=list)
     samples: list[Entry] = field(default_factory=list)
 
@@ -38,7 +41,7 @@ class Keeper:
         kb.declare_fields(recipe.prompt_label or recipe.model, recipe.reader.fields)
         return cls(kb, recipe.digest())
 
-    def keep(self, job: Job, outcome: Outcome) -> None:
+    def write(self, job: Job, outcome: Outcome) -> None:
         identity = job.topic.identity
         if outcome.entry is None or outcome.thread is None:
             cause = outcome.failure or ""
@@ -55,6 +58,7 @@ class Keeper:
         self.statuses[entry.status] += 1
         self.fallbacks += outcome.fell_back
         self.doubted += bool(entry.doubts)
+        self.unchecked += bool(outcome.unchecked)
         self.masked += outcome.thread.masked
         if entry.fix:
             ranked = sorted([*self.samples, entry], key=lambda e: (-(e.confidence or 0), e.id))
@@ -62,34 +66,59 @@ class Keeper:
 
 
 def build(
-    dump: Dump,
-    selection: Selection,
-    plan: Plan,
-    started: float,
-    progress: Progress = no_progress,
-    pool: Pool | None = None,
+    dump: Dump, selection: Selection, plan: Plan, started: float, progress: Progress = no_progress
 ) -> RunReport:
+    """Gives a BatchReport where the plan's requests go in batches."""
     plan = made_ready(plan)
     with KnowledgeBase.open(selection.kb, create=True) as kb, kb.writer_lock():
         backlog = find_backlog(dump, kb, selection, plan)
-        keeper, total = Keeper.of(kb, plan.recipe), len(backlog.places)
-        backend = open_backend(plan, total, pool=pool)
-        totals = work(
-            backlog.jobs(), plan, keeper.keep, total=total, progress=progress, backend=backend
-        )
-        return report_of(backlog, keeper, totals, selection, plan, started)
+        warn_of_asking_again(backlog, plan)
+        if backlog.left_by_limit:
+            plan = replace(plan, delivery=replace(plan.delivery, part_of_a_job=True))
+        writer = EntryWriter.of(kb, plan.recipe)
+        totals = run_threads(backlog, plan, writer.write, progress=progress)
+        report = report_of(backlog, writer, totals, selection, plan, started)
+    return BatchReport(**dict(report), batch=totals.batch) if totals.batch else report
+
+
+def fill_cache(topics: Sequence[Topic], plan: Plan, progress: Progress) -> SuiteBatchReport:
+    """Gets an eval's replies through batches, and stores no entry."""
+    ends: list[tuple[Identity, str | None]] = []  # Each thread, with the cause of its failure.
+    totals = run_threads(
+        [Job(topic) for topic in topics],
+        plan,
+        lambda job, outcome: ends.append((outcome.identity, outcome.failure)),
+        progress=progress,
+    )
+    failures = tuple(
+        FailedThread(topic_id=identity.topic_id, forum=identity.forum, cause=cause)
+        for identity, cause in ends
+        if cause
+    )
+    assert totals.batch is not None
+    return SuiteBatchReport(
+        model=plan.recipe.model,
+        prompt=plan.recipe.prompt_label,
+        threads=len(topics),
+        ready=len(ends) - len(failures),
+        failed=len(failures),
+        **asdict(totals.usage),
+        stopped=totals.stopped,
+        failures=failures,
+        batch=totals.batch,
+    )
 
 
 def report_of(
     backlog: Backlog,
-    keeper: Keeper,
+    writer: EntryWriter,
     totals: Totals,
     selection: Selection,
     plan: Plan,
     started: float,
 ) -> RunReport:
     dump, usage = backlog.dump, totals.usage
-    done, failed = keeper.statuses.total(), len(keeper.failures)
+    done, failed = writer.statuses.total(), len(writer.failures)
     return RunReport(
         kb=str(selection.kb),
         model=plan.recipe.model,
@@ -100,8 +129,8 @@ def report_of(
         summarized=done,
         failed=failed,
         remaining=backlog.threads - backlog.filtered_out - backlog.unchanged - done - failed,
-        statuses={status: keeper.statuses[status] for status in STATUSES},
-        fallbacks=keeper.fallbacks,
+        statuses={status: writer.statuses[status] for status in STATUSES},
+        fallbacks=writer.fallbacks,
         requests=usage.requests,
         cache_hits=usage.cache_hits,
         prompt_tokens=usage.prompt_tokens,
@@ -111,10 +140,13 @@ def report_of(
         stopped=totals.stopped,
         damaged_input=any(notice.damage for notice in dump.notices),
         warnings=tuple(describe_notices(dump.notices)),
-        failures=tuple(keeper.failures),
-        samples=tuple(keeper.samples),
-        doubted=keeper.doubted,
+        failures=tuple(writer.failures),
+        samples=tuple(writer.samples),
+        doubted=writer.doubted,
         withdrawn=backlog.withdrawn,
-        held_back=keeper.kb.held_back(),
-        masked=keeper.masked,
+        held_back=writer.kb.held_back(),
+        masked=writer.masked,
+        checks=usage.checks,
+        unchecked=writer.unchecked,
+        kept=backlog.kept,
     )

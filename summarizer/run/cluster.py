@@ -12,28 +12,29 @@ import pickle
 import secrets
 import time
 import warnings
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from concurrent.futures import Future
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 from summarizer.errors import RunStopped, SummarizeError, UsageError
-from summarizer.job import Job, Outcome
-from summarizer.llm.blocking import run_to_end
+from summarizer.job import Job, Outcome, Recipe
+from summarizer.llm.event_loop import EventLoopThread
 from summarizer.llm.model import Model
 from summarizer.llm.raw import RawReply, ServerFacts
 from summarizer.messages import counted
 from summarizer.run import cluster_worker
 from summarizer.run.cluster_worker import Assignment
-from summarizer.run.plan import Plan
-from summarizer.run.workers import WorkerDied
+from summarizer.run.workers import WorkerDied, Workers
+
+logger = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 4.0
 FIRST_WORKER_SECONDS = 3.0
 NO_WORKER_SECONDS = 20.0  # In mid-run the wait is longer, because a worker may be restarting.
 WATCH_SECONDS = 0.25
 MISSED_CALLS = 2
-MOST_LANES = 64
 NO_SCHEDULER = "The Dask scheduler no longer answers. Start it again."
 R = TypeVar("R")
 
@@ -57,23 +58,39 @@ async def _attempt(call: Callable[[], Awaitable[R]]) -> R | None:
     return None
 
 
-class Cluster:
-    def __init__(self, client: Any, workers: dict[str, int], plan: Plan) -> None:
+class Cluster(Workers):
+    """Must be made on the thread of `loop`, to which the Dask client belongs."""
+
+    def __init__(
+        self,
+        loop: EventLoopThread,
+        client: Any,
+        workers: dict[str, int],
+        recipe: Recipe,
+        model: Model | None,
+    ) -> None:
         self.client = client
-        self.size = len(workers)
-        self.lanes = min(2 * sum(workers.values()), MOST_LANES)
-        self._plan = plan
+        self.width = 2 * sum(workers.values())
+        self._loop = loop
+        self._size = len(workers)
+        self._recipe = recipe
         self._run = secrets.token_hex(8)
-        self.assignment = self._assignment_for(plan.model)
+        self.assignment = self._assignment_for(model and self.model_for(model))
         self.watcher = asyncio.create_task(self._watch(workers))
 
-    async def prepare(self, jobs: list[Job]) -> list[Outcome]:
-        return await self.submit(cluster_worker.prepare, self.assignment, jobs, self._plan.recipe)
+    def submit(self, job: Job) -> Future[Outcome]:
+        call = self.call(cluster_worker.prepare, self.assignment, job, self._recipe)
+        return self._loop.start(call)
+
+    def model_for(self, model: Model) -> Model:
+        if model.settings.concurrency:
+            return model
+        return replace(model, concurrency=model.concurrency * self._size)
 
     def connect(self, model: Model) -> "WorkerConnection":
-        return WorkerConnection(self, self._assignment_for(model))
+        return WorkerConnection(self, self._loop, self._assignment_for(model))
 
-    async def submit(self, function: Callable[..., R], *arguments: Any, **placing: Any) -> R:
+    async def call(self, function: Callable[..., R], *arguments: Any, **placing: Any) -> R:
         from distributed import KilledWorker
 
         async def result() -> bytes:
@@ -107,7 +124,7 @@ class Cluster:
 
     def _assignment_for(self, model: Model | None) -> Assignment:
         if model:  # Each worker's embedded model gets slots for its share of the requests.
-            model = replace(model, concurrency=math.ceil(model.concurrency / self.size))
+            model = replace(model, concurrency=math.ceil(model.concurrency / self._size))
         counting = model.vocabulary.description if model else None
         return Assignment(self._run, cluster_worker.release(), model, counting)
 
@@ -116,7 +133,7 @@ class Cluster:
         last_staffed = time.monotonic()
         while (workers := await self._roll_call()) is not None:
             for worker in known.keys() - workers.keys():
-                self._plan.notify(f"The worker {worker} has left. Its work goes to the others.")
+                logger.info(f"The worker {worker} has left. Its work goes to the others.")
             if known := workers:
                 last_staffed = time.monotonic()
             elif time.monotonic() - last_staffed > NO_WORKER_SECONDS:
@@ -134,52 +151,58 @@ class Cluster:
 
 @dataclass(frozen=True, slots=True)
 class WorkerConnection:
-    """Reaches the server through whichever worker Dask chooses."""
+    """Reaches the server through whichever worker Dask chooses. Any event loop may use it."""
 
     cluster: Cluster
+    loop: EventLoopThread
     assignment: Assignment
 
     async def probe(self, model: str) -> ServerFacts:
-        return await self.cluster.submit(cluster_worker.probe, self.assignment, model)
+        return await self.loop.call(self.cluster.call(cluster_worker.probe, self.assignment, model))
 
     async def send(self, body: dict[str, Any]) -> RawReply:
-        from distributed import Event
-
-        mark = f"summarize-{secrets.token_hex(16)}"
-        # Its priority puts a request before the chunks that wait to be prepared.
-        raw = await self.cluster.submit(
-            cluster_worker.send, self.assignment, body, mark, priority=1
-        )
-        # The reply is paid for, so it is kept even if its mark cannot be cleared.
-        await _attempt(cast(Any, Event)(mark, self.cluster.client).clear)
-        return raw
+        return await self.loop.call(self._send(body))
 
     async def aclose(self) -> None:
         """A worker that is not reached closes its connection by itself, once that is idle."""
         close = _opaque(cluster_worker.close, self.assignment)
-        await _attempt(lambda: self.cluster.client.run(close))
+        await self.loop.call(_attempt(lambda: self.cluster.client.run(close)))
+
+    async def _send(self, body: dict[str, Any]) -> RawReply:
+        from distributed import Event
+
+        mark = f"summarize-{secrets.token_hex(16)}"
+        # Its priority puts a request before the threads that wait to be prepared.
+        raw = await self.cluster.call(cluster_worker.send, self.assignment, body, mark, priority=1)
+        # The reply is paid for, so it is kept even if its mark cannot be cleared.
+        await _attempt(cast(Any, Event)(mark, self.cluster.client).clear)
+        return raw
 
 
-def check_cluster(address: str) -> None:
+def check_cluster(address: str, model: Model | None) -> None:
     """Finds a mistake before a model is downloaded or a knowledge base is made."""
+    with EventLoopThread() as loop:
+        _, workers = loop.enter(_checked_client(address))
+    own = ", each with its own copy of the model" if model and model.embedded else ""
+    logger.info(f"Cluster: {counted(len(workers), 'worker')}{own}.")
 
-    async def check() -> None:
-        async with _checked_client(address):
-            pass
 
-    run_to_end(check())
+@contextmanager
+def open_cluster(address: str, recipe: Recipe, model: Model | None) -> Iterator[Cluster]:
+    with EventLoopThread() as loop:
+        yield loop.enter(_cluster(loop, address, recipe, model))
 
 
 @asynccontextmanager
-async def open_cluster(plan: Plan) -> AsyncIterator[Cluster]:
-    async with _checked_client(plan.settings.scheduler or "") as (client, workers):
-        own = ", each with its own copy of the model" if plan.model and plan.model.embedded else ""
-        plan.notify(f"Cluster: {counted(len(workers), 'worker')}{own}.")
-        cluster = Cluster(client, workers, plan)
+async def _cluster(
+    loop: EventLoopThread, address: str, recipe: Recipe, model: Model | None
+) -> AsyncIterator[Cluster]:
+    async with _checked_client(address) as (client, workers):
+        cluster = Cluster(loop, client, workers, recipe, model)
         try:
             check = (cluster_worker.own_model, cluster.assignment)
             await asyncio.gather(
-                *(cluster.submit(*check, workers=[w], allow_other_workers=True) for w in workers)
+                *(cluster.call(*check, workers=[w], allow_other_workers=True) for w in workers)
             )
             yield cluster
         finally:
@@ -198,9 +221,9 @@ async def _checked_client(address: str) -> AsyncIterator[tuple[Any, dict[str, in
         ) from None
     async with AsyncExitStack() as stack:
         # Dask logs a traceback for each fault that is handled, and named, here.
-        for logger in map(logging.getLogger, ("distributed", "distributed.client", "tornado")):
-            stack.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.CRITICAL)
+        for noisy in map(logging.getLogger, ("distributed", "distributed.client", "tornado")):
+            stack.callback(noisy.setLevel, noisy.level)
+            noisy.setLevel(logging.CRITICAL)
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Mismatched versions")

@@ -3,7 +3,6 @@
 import asyncio
 import functools
 import importlib
-import sys
 import threading
 import time
 from collections.abc import Coroutine
@@ -16,10 +15,12 @@ from typing import Any, TypeVar
 from summarizer.errors import RunStopped
 from summarizer.job import PIPELINE_VERSION, Job, Outcome, Recipe
 from summarizer.llm import embedded, tokens
+from summarizer.llm.client import connect_to
 from summarizer.llm.endpoint import api_key
+from summarizer.llm.event_loop import EventLoopThread
 from summarizer.llm.model import Model
 from summarizer.llm.raw import RawReply, ServerFacts
-from summarizer.run.workers import prepare_all
+from summarizer.run.workers import prepared
 from summarizer.score.calibration import shipped_calibration
 from summarizer.thread import digest
 
@@ -70,11 +71,11 @@ def own_model(assignment: Assignment) -> Model | None:
     return model
 
 
-def prepare(assignment: Assignment, jobs: list[Job], recipe: Recipe) -> list[Outcome]:
+def prepare(assignment: Assignment, job: Job, recipe: Recipe) -> Outcome:
     model = own_model(assignment)
     if model:
         recipe = replace(recipe, reader=recipe.reader.counting_with(model.vocabulary))
-    return prepare_all(jobs, recipe)
+    return prepared(job, recipe)
 
 
 def send(assignment: Assignment, body: dict[str, Any], mark: str) -> RawReply:
@@ -104,28 +105,22 @@ def _own_copy(model: Model) -> Model:
     if choice.lower().endswith(".gguf") and not Path(choice).expanduser().is_file():
         choice = model.vocabulary.source  # This is the file's absolute path on the driver.
     if not model.settings.offline:
-        embedded.locate_model(choice, notify=_log)
+        embedded.locate_model(choice)
     if embedded.model_name(choice) != model.name:
         raise RunStopped(f"Its {choice} is not the same file as this machine's. Copy it again.")
     return replace(model, choice=choice, vocabulary=tokens.from_gguf(embedded.model_path(choice)))
-
-
-def _log(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
 
 
 class _SharedConnection:
     """One run's connection to one model, kept open between tasks."""
 
     def __init__(self, assignment: Assignment) -> None:
-        from summarizer.llm.connection import connect_to
-
         model = own_model(assignment)
         assert model is not None
         self.keyless = not model.embedded and api_key(model.service) is None
         if self.keyless and model.service in NEEDS_A_KEY:
             raise RunStopped(NO_KEY)
-        self.connection = connect_to(model, _log)
+        self.connection = connect_to(model)
         self.in_flight = 0
         self.last_used = time.monotonic()
         self.expiry = asyncio.create_task(self._expire(assignment))
@@ -169,11 +164,9 @@ def _on_sending_thread(coroutine: Coroutine[Any, Any, R]) -> Future[R]:
     """Tasks share one event loop, since a connection belongs to the loop that opened it. The
     worker's own loop will not do, because starting an embedded model would block it."""
     with _starting:
-        return asyncio.run_coroutine_threadsafe(coroutine, _sending_loop())
+        return _sending_loop().start(coroutine)
 
 
 @functools.cache
-def _sending_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="summarize", daemon=True).start()
-    return loop
+def _sending_loop() -> EventLoopThread:
+    return EventLoopThread()

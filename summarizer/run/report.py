@@ -9,6 +9,15 @@ class FailedThread(Frozen):
     cause: str
 
 
+class BatchStatus(Frozen):
+    waiting: int  # Threads, or other items, that await a result.
+    open_batches: tuple[str, ...]
+    request_files: tuple[str, ...]
+    requests_written: int
+    skipped_lines: int
+    warnings: tuple[str, ...]
+
+
 class RunReport(Frozen):
     schema_version: int = 1
     kb: str
@@ -37,3 +46,28 @@ class RunReport(Frozen):
     withdrawn: int = 0  # Entries whose topics this run found private or deleted.
     held_back: int = 0  # In the whole knowledge base: entries that use a hidden or deleted post.
     masked: int = 0  # Secrets and addresses, in the threads that this run summarised.
+    checks: int = 0  # Of the requests.
+    unchecked: int = 0  # Entries that this run wrote without the check that was due.
+    kept: int = 0  # Of the unchanged: a capable model's entries, which this one may not replace.
+
+
+class BatchReport(RunReport):
+    batch: BatchStatus
+
+
+class SuiteBatchReport(Frozen):
+    schema_version: int = 1
+    model: str
+    prompt: str | None
+    threads: int
+    ready: int  # Threads that `summarize eval --offline` can now score.
+    failed: int
+    requests: int
+    checks: int
+    cache_hits: int
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None
+    stopped: str | None
+    failures: tuple[FailedThread, ...]
+    batch: BatchStatus

@@ -1,18 +1,17 @@
-"""Which threads a command works on, and the reading of their dumps.
+"""Which threads a command works on, and the reading of their dumps."""
 
-It imports little, so that the reading can begin while the rest of the program still loads.
-"""
-
-import functools
+import logging
 import re
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from summarizer.run.forking import can_fork, forked_call
+from summarizer.errors import UsageError
+from summarizer.kb import KnowledgeBase
 from summarizer.sources import Dump, Topic, describe_notices, scan
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,49 +29,28 @@ class Selection:
             return False
         return not self.match or topic.matches(self.match)
 
-    def has_kb(self) -> bool:
-        from summarizer.kb.database import FILE_NAME
-
-        return (self.kb / FILE_NAME).is_file()
-
 
 @contextmanager
-def reading_dumps(
-    selection: Selection, cache: Path, notify: Callable[[str], None], *, may_fork: bool = False
-) -> Iterator[Callable[[], Dump]]:
-    """Yields a function that gives the dump. With `may_fork`, the reading is under way by then.
-
-    Only the command may fork: a program that calls the library may hold locks of its own.
-    """
-    scanned: Callable[..., Dump] = functools.partial(
-        scan,
+def open_dump(selection: Selection, cache: Path) -> Iterator[Dump]:
+    """Reads the dumps, and warns of what it could not use."""
+    with scan(
         selection.paths,
         forum=selection.forum,
         skip=[selection.kb, cache],
         match=selection.match,
         tags=selection.tags,
-    )
-    with ExitStack() as stack:
-        if may_fork and can_fork():
-            spool = stack.enter_context(tempfile.TemporaryFile())
-            scanned = stack.enter_context(forked_call(functools.partial(scanned, file=spool)))
-
-        def read() -> Dump:
-            dump = stack.enter_context(scanned())
-            if not (len(dump) or _withdraws_an_entry(dump, selection)):
-                dump.require_topics()
-            for line in describe_notices(dump.notices):
-                notify(f"Warning: {line}")
-            return dump
-
-        yield read
+    ) as dump:
+        if not (len(dump) or _withdraws_an_entry(dump, selection.kb)):
+            dump.require_topics()
+        for line in describe_notices(dump.notices):
+            logger.warning(line)
+        yield dump
 
 
-def _withdraws_an_entry(dump: Dump, selection: Selection) -> bool:
+def _withdraws_an_entry(dump: Dump, folder: Path) -> bool:
     """A dump with no public topic is still of use if it takes back what has been published."""
-    from summarizer.kb import KnowledgeBase
-
-    if not selection.has_kb():
-        return False
-    with KnowledgeBase.open(selection.kb) as kb:
-        return any(kb.lookup(withdrawal.identity) for withdrawal in dump.withdrawals)
+    try:
+        with KnowledgeBase.open(folder) as kb:
+            return any(kb.lookup(withdrawal.identity) for withdrawal in dump.withdrawals)
+    except UsageError:
+        return False  # There is no knowledge base yet.

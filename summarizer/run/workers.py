@@ -1,28 +1,26 @@
 """Prepares threads in other processes, so that the work never holds up the requests.
 
-Each worker has a pair of pipes to itself. A worker that dies therefore harms no other, and every
-worker ends when its pipe closes, which happens on any system however the run itself has ended.
+Each process has a pair of pipes to itself. One that dies therefore harms no other, and each ends
+when its pipe closes, which happens on any system however the run itself has ended.
 """
 
-import importlib
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import IO, Self
 
-from summarizer.cores import collect_rarely, usable_cores
+from summarizer.cores import usable_cores
 from summarizer.errors import RunStopped, ThreadFailed
-from summarizer.facts.families import shipped_families
 from summarizer.job import Job, Outcome, Recipe
+from summarizer.llm.client import connect_to
+from summarizer.llm.model import Model
+from summarizer.llm.raw import Connection
 from summarizer.pipeline import prepare
-from summarizer.run.forking import can_fork, fork
 
 # Starting processes takes about a second, which fewer threads than this do not repay.
 MIN_FOR_PROCESSES = 200
@@ -35,143 +33,111 @@ _PROGRAM = (
 )
 
 
-class WorkerDied(Exception):
-    """A process ended while it had threads in hand."""
+class WorkerDied(ThreadFailed):
+    def __str__(self) -> str:
+        return "A worker process died on this thread, perhaps for lack of memory."
 
 
-@dataclass(frozen=True, slots=True)
-class Worker:
-    tasks: IO[bytes]
-    results: IO[bytes]
-    kill: Callable[[], object]
-    wait: Callable[[], object]
+class Workers(ABC):
+    """Where threads are prepared and requests are sent from: this machine, or a cluster."""
 
-    @classmethod
-    def spawned(cls) -> Self:
-        """Unlike multiprocessing, this does not run the calling program's main module again."""
+    width: int  # So many jobs under way keep them all busy.
+
+    @abstractmethod
+    def submit(self, job: Job) -> Future[Outcome]:
+        """Takes a job through `pipeline.prepare`. The future may raise WorkerDied."""
+
+    def model_for(self, model: Model) -> Model:
+        """The model, with as many requests in flight as suit these workers."""
+        return model
+
+    def connect(self, model: Model) -> Connection:
+        return connect_to(model)
+
+
+class WorkerProcess:
+    """Unlike multiprocessing, this does not run the calling program's main module again."""
+
+    def __init__(self, recipe: Recipe) -> None:
         variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         command, pipe = [sys.executable, "-P", "-c", _PROGRAM], subprocess.PIPE
         try:
-            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=variables)
+            self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=variables)
         except OSError as error:
             raise RunStopped(f"Cannot start a worker process: {error.strerror}.") from error
-        assert process.stdin and process.stdout
-        return cls(process.stdin, process.stdout, process.kill, process.wait)
+        self._unsent = pickle.dumps(recipe)  # It goes with the first job.
 
-    @classmethod
-    def forked(cls, siblings: Sequence["Worker"], *, warm: bool = False) -> Self:
-        (tasks_in, tasks), (results, results_out) = _pipe(), _pipe()
-        if pid := fork():
-            tasks_in.close()
-            results_out.close()
-            return cls(
-                tasks, results, lambda: os.kill(pid, signal.SIGKILL), lambda: os.waitpid(pid, 0)
-            )
+    def prepare(self, job: Job) -> Outcome:
+        assert self.process.stdin and self.process.stdout
         try:
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
-            # A pipe closes only when the driver is the last to hold its end.
-            for end in (tasks, results, *(end for w in siblings for end in (w.tasks, w.results))):
-                end.close()
-            serve(tasks_in, results_out, warm=warm)
-        except Exception:
-            traceback.print_exc()
-        finally:
-            os._exit(0)
-
-    def prepare(self, jobs: list[Job], recipe: Recipe) -> list[Outcome]:
-        try:
-            self.tasks.write(pickle.dumps((jobs, recipe)))
-            self.tasks.flush()
-            outcomes: list[Outcome] = pickle.load(self.results)
+            self.process.stdin.write(self._unsent + pickle.dumps(job))
+            self.process.stdin.flush()
+            self._unsent = b""
+            outcome: Outcome = pickle.load(self.process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             raise WorkerDied from error
-        return outcomes
+        return outcome
 
     def close(self) -> None:
-        self.kill()
-        self.wait()
-        self.results.close()
-        with suppress(OSError):  # Closing tries a failed write again.
-            self.tasks.close()
+        # Leaving the block closes the pipes, which tries a failed write again, and then waits.
+        with suppress(OSError), self.process:
+            self.process.kill()
 
 
-class Pool:
-    """Lends a worker to each thread that asks, and starts one where none is idle."""
+class LocalWorkers(Workers):
+    """A thread attends to each process. With no processes, one thread does the work itself."""
 
-    def __init__(self, workers: Sequence[Worker]) -> None:
-        self._workers = list(workers)
-        self._idle = list(workers)
-        self._lock = threading.Lock()
+    def __init__(self, recipe: Recipe, processes: int) -> None:
+        self.width = 2 * (processes or 1)
+        self._recipe = recipe
+        self._in_processes = bool(processes)
+        self._threads = ThreadPoolExecutor(processes or 1)
+        self._processes: dict[int, WorkerProcess] = {}  # By the thread that attends to each.
 
-    @property
-    def running(self) -> int:
-        return len(self._workers)
+    def submit(self, job: Job) -> Future[Outcome]:
+        if self._in_processes:
+            return self._threads.submit(self._prepare_in_process, job)
+        return self._threads.submit(prepared, job, self._recipe)
 
-    def prepare(self, jobs: list[Job], recipe: Recipe) -> list[Outcome]:
-        with self._lock:
-            if not self._idle:
-                self._workers.append(Worker.spawned())
-                self._idle.append(self._workers[-1])
-            worker = self._idle.pop()
+    def _prepare_in_process(self, job: Job) -> Outcome:
+        thread = threading.get_ident()
+        if thread not in self._processes:
+            self._processes[thread] = WorkerProcess(self._recipe)
         try:
-            outcomes = worker.prepare(jobs, recipe)
+            return self._processes[thread].prepare(job)
         except WorkerDied:
-            with self._lock:
-                self._workers.remove(worker)
-            worker.close()
+            self._processes.pop(thread).close()
             raise
-        self._idle.append(worker)
-        return outcomes
 
-    def kill(self) -> None:
-        """Frees the threads that are waiting for a worker."""
-        with self._lock:
-            for worker in self._workers:
-                worker.kill()
+    def __enter__(self) -> Self:
+        return self
 
-    def close(self) -> None:
-        self._idle.clear()
-        while self._workers:
-            self._workers.pop().close()
+    def __exit__(self, *exception: object) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in list(self._processes.values()):
+            worker.process.kill()  # This frees the thread that waits for it.
+        self._threads.shutdown()
+        for worker in self._processes.values():
+            worker.close()
 
 
-@contextmanager
-def open_pool(*, forks: int = 0, warm: bool = False) -> Iterator[Pool]:
-    """Forking, where it is safe, spares each worker a second of imports. A `warm` worker loads
-    what the stages need at once, and not when it gets its first thread."""
-    workers: list[Worker] = []
-    for _ in range(forks if can_fork() else 0):
-        workers.append(Worker.forked(workers, warm=warm))
-    pool = Pool(workers)
-    try:
-        yield pool
-    finally:
-        pool.close()
-
-
-def serve(tasks: IO[bytes], results: IO[bytes], *, warm: bool = False) -> None:
-    """A worker's whole life."""
-    collect_rarely()
+def serve(jobs: IO[bytes], results: IO[bytes]) -> None:
+    """A worker process's whole life."""
     if hasattr(os, "nice"):
         os.nice(10)  # Sending and storing come first.
-    if warm:
-        importlib.import_module("summarizer.sources.text.posts")
-        shipped_families()
     with suppress(OSError, EOFError, pickle.UnpicklingError):  # The driver has gone.
+        recipe = pickle.load(jobs)
         while True:
-            results.write(pickle.dumps(prepare_all(*pickle.load(tasks))))
+            results.write(pickle.dumps(prepared(pickle.load(jobs), recipe)))
             results.flush()
-    os._exit(0)
+    os._exit(0)  # A normal exit would try to flush the broken pipe, and print an error.
 
 
-def prepare_all(jobs: list[Job], recipe: Recipe) -> list[Outcome]:
-    outcomes = []
-    for job in jobs:
-        try:
-            outcomes.append(prepare(job, recipe))
-        except Exception as error:  # One strange thread must not end a run over a whole forum.
-            outcomes.append(Outcome(identity=job.topic.identity, failure=cause_of(error)))
-    return outcomes
+def prepared(job: Job, recipe: Recipe) -> Outcome:
+    try:
+        return prepare(job, recipe)
+    except Exception as error:  # One strange thread must not end a run over a whole forum.
+        return Outcome(identity=job.topic.identity, failure=cause_of(error))
 
 
 def cause_of(error: Exception) -> str:
@@ -180,14 +146,7 @@ def cause_of(error: Exception) -> str:
     return f"A fault in summarize itself ({type(error).__name__}: {str(error)[:200]})."
 
 
-def process_count(total: int | None) -> int:
-    """How many processes are worth starting. 0 means one background thread instead."""
-    if total is not None and total < MIN_FOR_PROCESSES:
-        return 0
+def process_count(total: int) -> int:
+    """How many processes are worth starting for so many threads."""
     cores = usable_cores()
-    return min(cores, MAX_PROCESSES) if cores > 1 else 0
-
-
-def _pipe() -> tuple[IO[bytes], IO[bytes]]:
-    reading, writing = os.pipe()
-    return os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
+    return min(cores, MAX_PROCESSES) if cores > 1 and total >= MIN_FOR_PROCESSES else 0

@@ -5,9 +5,9 @@ import pytest
 from summarizer.evaluation import harness
 from summarizer.evaluation.suite import load_suite
 from summarizer.job import Job
-from summarizer.run.loop import work
 from summarizer.run.plan import make_plan
 from summarizer.run.settings import Settings
+from summarizer.run.threads import run_threads
 from summarizer.sources import scan
 from tests.builders import make_topic
 from tests.evaluation.suites import ANSWER, POSTS, write_suite
@@ -38,7 +38,7 @@ def test_any_mark_on_any_post_gives_what_no_mark_gives(run_eval, monkeypatch, pr
     outcomes = []
 
     def watched(jobs, plan, keep, **options):
-        return work(jobs, plan, lambda job, o: (outcomes.append(o), keep(job, o)), **options)
+        return run_threads(jobs, plan, lambda job, o: (outcomes.append(o), keep(job, o)), **options)
 
     def seen(topic, *options):
         with FakeServer(lambda body: ANSWER) as server:
@@ -49,7 +49,7 @@ def test_any_mark_on_any_post_gives_what_no_mark_gives(run_eval, monkeypatch, pr
         assert bool(server.requests) == bool(prompt)
         return server.requests, outcomes.pop()
 
-    monkeypatch.setattr(harness, "work", watched)
+    monkeypatch.setattr(harness, "run_threads", watched)
     unmarked = seen(make_topic(*POSTS))
     for topic in MARKED:
         assert seen(topic, "--accepted") == unmarked
@@ -66,6 +66,6 @@ def test_outside_an_eval_the_same_marks_do_change_the_entry(form):
 
 def entry_of(topics):
     outcomes = []
-    plan = make_plan(Settings(model="none"), print)
-    work(map(Job, topics), plan, lambda _, outcome: outcomes.append(outcome), total=1)
+    plan = make_plan(Settings(model="none"))
+    run_threads(list(map(Job, topics)), plan, lambda _, outcome: outcomes.append(outcome))
     return outcomes[0].entry

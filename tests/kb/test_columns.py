@@ -1,5 +1,4 @@
 from summarizer.declared_fields import DeclaredField
-from summarizer.entry import Provenance
 from summarizer.kb import Filters
 from tests.kb.samples import seen, store_solved
 
@@ -21,12 +20,6 @@ def test_an_older_or_silent_copy_takes_no_detail_away(kb):
     kb.update_details(entry_id, views=20, tags=("cpu",))
     kb.update_details(entry_id)
     assert (kb.entry(entry_id).views, kb.entry(entry_id).tags) == (70, ("gpu",))
-
-
-def test_entries_are_counted_by_the_model_that_wrote_them(kb):
-    paid = Provenance(model="large", prompt="full", source="a.json", pipeline_version=1)
-    ids = [store_solved(kb, 1, provenance=paid), store_solved(kb, 2, provenance=paid)]
-    assert kb.writers([*ids, store_solved(kb, 3), "absent"]) == {"large": 2, "none": 1}
 
 
 def test_a_field_keeps_the_values_of_earlier_prompts(kb):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import BaseModel, Field
 
 from summarizer.errors import SummarizeError, ThreadFailed
-from summarizer.llm.client import open_client
+from summarizer.llm.client import connect_to, open_client
 from summarizer.llm.model import choose_model
 from summarizer.llm.request import Message, Reply, Request
 from summarizer.llm.settings import ModelSettings
@@ -57,7 +57,6 @@ def shrinker(request, least):
 class Asked:
     results: list
     usage: Usage
-    notices: list
 
     @property
     def replies(self):
@@ -75,7 +74,6 @@ def ask(server, *requests, service=None, connection=None, least=20, **options):
     model = choose_model(settings)
     if service:  # Hosted services are told by their host, which a test cannot have.
         model = replace(model, endpoint=replace(model.endpoint, service=service))
-    notices = []
 
     async def one(client, request):
         try:
@@ -84,14 +82,12 @@ def ask(server, *requests, service=None, connection=None, least=20, **options):
             return error
 
     async def run():
-        opened = open_client(
-            model, notify=notices.append, connect=connection and (lambda _: connection)
-        )
+        opened = open_client(model, connect=(lambda _: connection) if connection else connect_to)
         async with asyncio.timeout(60), opened as client:
             results = await asyncio.gather(
                 *(one(client, each) for each in requests or [question()])
             )
-            return Asked(results, client.usage, notices)
+            return Asked(results, client.usage)
 
     return asyncio.run(run())
 

@@ -25,13 +25,29 @@ def sql(statement, *values):
         return database.execute(statement, values).fetchall()
 
 
-def test_a_rerun_sends_nothing_wherever_and_however_it_would_be_sent():
+def test_a_makers_model_has_the_same_replies_wherever_and_however_it_is_asked():
     with FakeServer(in_turn(GOOD)) as server:
-        ask(server, *questions(5))
+        ask(server, *questions(5), model="claude-x", price=(1, 1))
     with FakeServer(in_turn(GOOD)) as moved:
-        again = ask(moved, *questions(5), timeout=3, concurrency=1, rpm=1)
+        again = ask(moved, *questions(5), model="claude-x", timeout=3, concurrency=1, rpm=1)
     assert (again.usage.cache_hits, again.usage.requests, again.usage.cost) == (5, 0, 0)
     assert moved.calls == []
+
+
+def test_two_servers_with_one_name_for_their_models_each_keep_their_own_replies():
+    with FakeServer(in_turn({"fix": "A"})) as one, FakeServer(in_turn({"fix": "B"})) as other:
+        fixes = [ask(server, model="default").only.answer.fix for server in (one, other) * 2]
+        respelt = one.url.replace("127.0.0.1", "localhost").removesuffix("/v1")
+        assert ask(one, model="default", base_url=respelt).usage.cache_hits == 1
+    assert (fixes, len(one.requests), len(other.requests)) == (["A", "B", "A", "B"], 1, 1)
+    assert ask(None, model="default", offline=True).only.answer.fix == "A"
+
+
+def test_a_reply_that_was_stored_without_its_host_serves_for_any():
+    with FakeServer(in_turn(GOOD)) as server, FakeServer(None) as other:
+        ask(server)
+        sql("UPDATE Cache SET value = json_remove(value, '$.host') WHERE key != 'version'")
+        assert ask(other).usage.cache_hits == 1
 
 
 def test_the_key_follows_model_messages_schema_and_limit_only():
@@ -67,7 +83,7 @@ def test_identical_requests_in_flight_are_sent_once():
 def test_a_shared_failure_is_paid_for_once():
     with FakeServer(in_turn(completion(None, refusal="No."))) as server:
         asked = ask(server, *[question()] * 3)
-    assert {type(result) for result in asked.results} == {faults.Refused}
+    assert {type(result) for result in asked.results} == {faults.ContentFiltered}
     assert [result.usage.requests for result in asked.results] == [1, 0, 0]
 
 
@@ -116,14 +132,14 @@ def test_nothing_is_evicted_whatever_the_folder_was_set_to():
 
 
 @pytest.mark.parametrize("kept", [0, 100, 8192], ids=["header", "tables", "rows"])
-def test_a_corrupt_file_is_set_aside(kept):
+def test_a_corrupt_file_is_set_aside(kept, caplog):
     with FakeServer(in_turn(GOOD)) as server:
         ask(server)
         whole = DATABASE.read_bytes()
         DATABASE.write_bytes(whole[:kept] + b"x" * (len(whole) - kept))
         mended = ask(server)
         assert ask(server).usage.cache_hits == 1
-    assert mended.replies and "corrupt" in mended.notices[0]
+    assert mended.replies and "corrupt" in caplog.text
     assert Path("cache/cache.db.damaged").exists()
 
 

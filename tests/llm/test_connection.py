@@ -45,7 +45,7 @@ def test_a_cancelled_ask_hands_its_place_to_an_identical_one():
     remote = Remote()
 
     async def run():
-        opened = open_client(choose_model(settings), notify=print, connect=lambda _: remote)
+        opened = open_client(choose_model(settings), connect=lambda _: remote)
         async with asyncio.timeout(20), opened as client:
             first, second = (asyncio.create_task(client.ask(question(), shrink=None)) for _ in "ab")
             await asyncio.sleep(0)
@@ -71,7 +71,7 @@ def llama(monkeypatch):
                 server.events.append("stopped")
 
         monkeypatch.setattr(embedded, "serve", serve)
-        monkeypatch.setattr(embedded, "locate_model", lambda name, notify: None)
+        monkeypatch.setattr(embedded, "locate_model", lambda name: None)
         yield server
 
 
@@ -93,27 +93,3 @@ def test_the_embedded_model_is_not_asked_twice_for_a_cut_off_reply(llama):
 def test_a_dead_embedded_server_stops_the_run(llama):
     llama.close()
     assert isinstance(ask(None, model="local").only, RunStopped)
-
-
-def test_freed_slots_are_filled_before_a_burst_of_replies_is_handed_on():
-    settings = ModelSettings(model="m", base_url="http://127.0.0.1:1/v1", concurrency=4)
-    events = []
-
-    class SlowToSend(Remote):
-        async def send(self, body):
-            for _ in range(8):
-                await asyncio.sleep(0)
-            events.append("sent")
-            return RawReply(status=200, payload=completion(GOOD).payload)
-
-    async def one(client, request):
-        await client.ask(request)
-        events.append("handed on")
-
-    async def run():
-        opened = open_client(choose_model(settings), notify=print, connect=lambda _: SlowToSend())
-        async with opened as client:
-            await asyncio.gather(*(one(client, request) for request in questions(8)))
-
-    asyncio.run(run())
-    assert events == ["sent"] * 8 + ["handed on"] * 8

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from summarizer.errors import RunStopped, ThreadFailed
-from summarizer.llm import faults, sender, throttle
+from summarizer.llm import faults, live_sender, throttle
 from tests.fake_server import DROP, STALL, FakeServer, Response, completion, error, prompt_of
 from tests.llm.asking import GOOD, ask, in_turn, questions
 
@@ -15,7 +15,7 @@ KEY = "sk-test-0123456789abcdef"
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(sender, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(live_sender, "FIRST_WAIT", 0.001)
     monkeypatch.setattr(throttle, "FIRST_PAUSE", 0.005)
     monkeypatch.setattr(throttle, "OUTAGE_SECONDS", 0.2)
 
@@ -58,13 +58,18 @@ def test_an_invalid_answer_is_asked_again_once_with_the_error():
     [
         (completion({"fixed": 1}), faults.InvalidAnswer, "fix: Field required", 2),
         (completion('{"fix'), faults.InvalidAnswer, "not a valid JSON", 2),
-        (completion(None, refusal="No."), faults.Refused, "refused", 1),
-        (completion(None, finish="content_filter"), faults.Refused, "content filter", 1),
-        (error(400, "Filtered.", code="content_filter"), faults.Refused, "content filter", 1),
-        (error(403, "Your input was flagged."), faults.Refused, "content filter", 1),
+        (completion(None, refusal="No."), faults.ContentFiltered, "refused", 1),
+        (completion(None, finish="content_filter"), faults.ContentFiltered, "content filter", 1),
+        (
+            error(400, "Filtered.", code="content_filter"),
+            faults.ContentFiltered,
+            "content filter",
+            1,
+        ),
+        (error(403, "Your input was flagged."), faults.ContentFiltered, "content filter", 1),
         (completion(GOOD, finish="length"), faults.CutOff, "cut off", 2),
-        (error(400, "Bad\n\x1b[2Jinput"), faults.Rejected, "HTTP 400: Bad [2Jinput", 1),
-        (error(500, "Choked."), faults.AskFailed, "Choked.", sender.ATTEMPTS),
+        (error(400, "Bad\n\x1b[2Jinput"), faults.BadRequest, "HTTP 400: Bad [2Jinput", 1),
+        (error(500, "Choked."), faults.AskFailed, "Choked.", live_sender.TRIES),
     ],
 )
 def test_a_failure_is_named_counted_and_not_cached(reply, kind, words, requests):

@@ -19,7 +19,7 @@ def test_none_needs_no_model():
 
 def test_without_key_or_url_the_embedded_model_is_fetched(monkeypatch):
     fetched = []
-    monkeypatch.setattr(embedded, "locate_model", lambda name, notify: fetched.append(name))
+    monkeypatch.setattr(embedded, "locate_model", lambda name: fetched.append(name))
     model = choose_model(ModelSettings(max_cost=0))
     assert (model.embedded, model.context, model.price.input) == (True, 4096, 0)
     assert "this machine" in model.destination

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from summarizer.errors import RunStopped, UsageError
-from summarizer.llm import faults, sender
+from summarizer.llm import faults, live_sender
 from summarizer.llm.extra_body import parse_extra_body
 from tests.fake_server import FakeServer, Response, completion, error, prompt_of
 from tests.llm.asking import GOOD, ask, in_turn, question, questions, words_in
@@ -119,7 +119,7 @@ def test_a_server_is_told_not_to_stream_and_named_if_it_does():
 @pytest.mark.parametrize("status", [200, 500])
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_reply_past_the_size_limit_is_given_up(monkeypatch, status, packed):
-    monkeypatch.setattr(sender, "ATTEMPTS", 1)
+    monkeypatch.setattr(live_sender, "TRIES", 1)
 
     def padded(size):
         data = json.dumps(completion(GOOD).payload).encode().ljust(size)
@@ -139,7 +139,7 @@ def test_a_reply_past_the_size_limit_is_given_up(monkeypatch, status, packed):
 @pytest.mark.parametrize("finish", ["content_filter: PROHIBITED_CONTENT", "SAFETY", "RECITATION"])
 def test_geminis_filtered_finish_is_a_refusal(finish):
     with FakeServer(in_turn(Response({"choices": [{"finish_reason": finish}]}))) as server:
-        assert isinstance(ask(server).only, faults.Refused)
+        assert isinstance(ask(server).only, faults.ContentFiltered)
 
 
 def test_geminis_error_is_read_from_its_list():

@@ -99,7 +99,7 @@ def test_a_refused_parameter_is_learnt_once(model, refused, taken):
 
 def test_a_server_that_refuses_both_limits_is_not_asked_for_ever():
     with FakeServer(in_turn(error(400, "No max_tokens or max_completion_tokens."))) as server:
-        assert isinstance(ask(server).only, faults.Rejected)
+        assert isinstance(ask(server).only, faults.BadRequest)
     assert len(server.requests) == 2
 
 
@@ -111,7 +111,9 @@ def test_ollama_always_gets_the_limit_that_it_obeys():
 
 @pytest.mark.parametrize("status", [400, 422, 500])
 @pytest.mark.parametrize("known", [None, "json_object"])
-def test_without_schema_support_the_schema_goes_in_the_prompt(status, known):
+def test_without_schema_support_the_schema_goes_in_the_prompt(status, known, caplog):
+    caplog.set_level("INFO")
+
     def script(body):
         if body.get("response_format", {}).get("type") != known:
             return error(status, "This response_format is unavailable.")
@@ -121,7 +123,7 @@ def test_without_schema_support_the_schema_goes_in_the_prompt(status, known):
     with FakeServer(script) as server:
         asked = ask(server, *questions(6))
     assert len(asked.replies) == 6
-    assert len(asked.notices) == 1
+    assert caplog.text.count("takes no JSON schema") == 1
 
 
 def test_a_server_that_ignores_the_schema_is_shown_it_in_the_reask():

@@ -4,7 +4,7 @@ import genai_prices
 import pytest
 
 from summarizer.errors import RunStopped
-from summarizer.llm import sender
+from summarizer.llm import live_sender
 from summarizer.llm.endpoint import OPENAI_URL, parse_endpoint
 from summarizer.llm.prices import Tokens, list_price
 from tests.fake_server import DROP, FakeServer, completion, prompt_of
@@ -92,7 +92,7 @@ def mixed(usage):
     ],
 )
 def test_the_cap_holds_and_most_of_it_is_used(monkeypatch, outcome, tokens, least):
-    monkeypatch.setattr(sender, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(live_sender, "FIRST_WAIT", 0.001)
     biller = Biller(outcome, tokens)
     with FakeServer(biller, delay=0.01) as server:
         requests = questions(150, words=100)

@@ -3,10 +3,19 @@
 from summarizer.llm.embedded.models import (
     context_length,
     is_embedded,
+    is_embedded_name,
     locate_model,
     model_name,
     model_path,
 )
 from summarizer.llm.embedded.server import serve
 
-__all__ = ["context_length", "is_embedded", "locate_model", "model_name", "model_path", "serve"]
+__all__ = [
+    "context_length",
+    "is_embedded",
+    "is_embedded_name",
+    "locate_model",
+    "model_name",
+    "model_path",
+    "serve",
+]

@@ -1,8 +1,8 @@
 """Downloads and converts a built-in model, so that it can be stopped at any moment."""
 
+import logging
 import os
 import shutil
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -13,15 +13,17 @@ from summarizer.llm.embedded.catalogue import BuiltIn
 from summarizer.llm.embedded.convert import FILES, WEIGHTS, convert
 from summarizer.llm.embedded.download import download
 
+logger = logging.getLogger(__name__)
+
 OTHER_FOLDER = "set SUMMARIZE_MODELS to another folder"
 
 
-def install(model: BuiltIn, path: Path, *, notify: Callable[[str], None]) -> None:
+def install(model: BuiltIn, path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with _acquire(FileLock(path.with_suffix(".lock")), notify):
+        with _acquire(FileLock(path.with_suffix(".lock"))):
             if not path.is_file():
-                _install(model, path, notify)
+                _install(model, path)
     except OSError as error:
         raise StorageError(
             f"Cannot store the model in {path.parent}: {error.strerror or error}. "
@@ -29,15 +31,15 @@ def install(model: BuiltIn, path: Path, *, notify: Callable[[str], None]) -> Non
         ) from error
 
 
-def _acquire(lock: FileLock, notify: Callable[[str], None]) -> AbstractContextManager[object]:
+def _acquire(lock: FileLock) -> AbstractContextManager[object]:
     try:
         return lock.acquire(blocking=False)
     except Timeout:
-        notify("Waiting for another process that is fetching the model.")
+        logger.info("Waiting for another process that is fetching the model.")
         return lock.acquire()
 
 
-def _install(model: BuiltIn, path: Path, notify: Callable[[str], None]) -> None:
+def _install(model: BuiltIn, path: Path) -> None:
     work = path.with_suffix(".partial")
     work.mkdir(exist_ok=True)
     converted = work / "converted"
@@ -48,7 +50,7 @@ def _install(model: BuiltIn, path: Path, notify: Callable[[str], None]) -> None:
     found = {name: _on_disk(model, name, work) for name in FILES}
     _check_room(work, model.converted_bytes + (0 if found[WEIGHTS] else model.download_bytes))
     if not found[WEIGHTS]:
-        notify(
+        logger.info(
             f"Downloading {model.repository} from Hugging Face, once: "
             f"{_size(model.download_bytes)}, of which {_size(model.converted_bytes)} stays in "
             f"{path.parent}. It is safe to interrupt."
@@ -58,7 +60,7 @@ def _install(model: BuiltIn, path: Path, notify: Callable[[str], None]) -> None:
         download(model.repository, model.revision, missing, work, otherwise=otherwise)
     files = {name: file or work / name for name, file in found.items()}
 
-    notify(f"Converting the model to {model.quantisation}, once.")
+    logger.info(f"Converting the model to {model.quantisation}, once.")
     try:
         convert(files, converted, name=model.name, quantisation=model.quantisation)
     except ValueError as error:

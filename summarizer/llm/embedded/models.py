@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 from summarizer.errors import UsageError
@@ -25,6 +24,12 @@ def model_name(name: str) -> str:
     return f"{path.name}@{_sampled_digest(path)}"
 
 
+def is_embedded_name(name: str) -> bool:
+    """Whether `model_name` gives this name, as opposed to a server."""
+    built_in = any(name == model.name for model in MODELS.values())
+    return built_in or _is_file_name(name.rpartition("@")[0])
+
+
 def model_path(name: str) -> Path:
     """Where the file is, or will be once `locate_model` has run."""
     if _is_file_name(name):
@@ -41,12 +46,12 @@ def context_length(name: str) -> int | None:
     return length if isinstance(length, int) else None
 
 
-def locate_model(name: str, *, notify: Callable[[str], None]) -> Path:
+def locate_model(name: str) -> Path:
     path = model_path(name)
     if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises in an unreadable folder.
         from summarizer.llm.embedded.install import install
 
-        install(_built_in(name), path, notify=notify)
+        install(_built_in(name), path)
     return path
 
 

@@ -18,7 +18,7 @@ from summarizer.llm.prices import Price
 from summarizer.llm.raw import RawReply
 from summarizer.thread import digest
 
-FORMAT_VERSION = 1  # Of the whole folder.
+FORMAT_VERSION = 2  # Of the whole folder.
 RETIRED = "retired"
 
 
@@ -31,36 +31,60 @@ class Submission(BaseModel):
     tokens: int
     queued: int  # Tokens in all open batches, this one included, when it was submitted.
     bound: float  # The most that it can cost.
-    price: Price | None = None  # Given when the batch is for a second model.
+    price: Price | None = None
+    job: str  # The name of the job that it is charged to.
+
+
+class JobState(BaseModel):
+    """A job lasts, over any number of commands, until all that it asks for is answered."""
+
+    spent: float = 0.0  # USD, in the results that have arrived.
+    prompt: str | None = None  # The --prompt that its requests were made with.
 
 
 class BatchState(BaseModel):
     version: int = FORMAT_VERSION
-    open: list[Submission] = []
-    spent: float = 0.0  # USD, in the collected batches of this job.
+    open: list[Submission]
+    jobs: dict[str, JobState]
     queue_limit: int | None = None
     excess: float | None = None  # USD that a request may cost above its bound; None before a bill.
-    # Whether the first release began the job, which then stays on that release's prompt. Its state
-    # is known by the lack of this key.
-    first_release: bool = False
 
 
 class Ledger:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, job_name: str) -> None:
         self.folder = folder
-        self.state = _read_state(folder / "state.json")
-        self.dead_ends: list[str] = []  # The ids of the results that ended in a failed ask.
+        self.job_name = job_name
+        self.state = _read_state(folder / "state.json", job_name)
+        self.job = self.state.jobs.setdefault(job_name, JobState())
+        self.failed_ids: list[str] = []  # Of the results that ended in a failed ask.
         self._store: Any = None
 
     def save(self) -> None:
         with atomic_file(self.folder / "state.json") as file:
             file.write(self.state.model_dump_json(indent=1))
 
-    def end_job(self) -> None:
-        """The next command starts with a whole cost cap, and learns the queue limit anew."""
+    def end_job(self, *, whole: bool) -> None:
+        """Is called when nothing is waiting. Failed results are forgotten only now, or each poll
+        would pay for them again. A job with failures, or with more to come, keeps its cost cap."""
+        for custom_id in self.failed_ids:
+            self.forget(custom_id)
+        submitted = any(submission.job == self.job_name for submission in self.state.open)
+        if whole and not (self.failed_ids or submitted):
+            del self.state.jobs[self.job_name]
         if not self.state.open:
-            self.state = BatchState()
-            self.save()
+            self.state.queue_limit = self.state.excess = None
+        self.save()
+
+    def submitted_ids(self, submission: Submission) -> set[str]:
+        path = self.folder / submission.name
+        try:
+            with path.open("rb") as file:
+                return {json.loads(line)["custom_id"] for line in file}
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise StorageError(
+                f"{path}, the requests of batch {submission.batch_id}, cannot be read.\n"
+                f"Delete {self.folder}, and import that batch's output with --results."
+            ) from error
 
     def add(self, custom_id: str, raw: RawReply) -> bool:
         """False for a result that is known already: the first one stands."""
@@ -110,9 +134,9 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(cache: Path, model: Model) -> Iterator[Ledger]:
+def open_ledger(model: Model, job_name: str) -> Iterator[Ledger]:
     """One for each endpoint and model, held by one command at a time."""
-    folder = _folder(cache, model)
+    folder, cache = _folder(model), model.settings.cache
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -125,7 +149,7 @@ def open_ledger(cache: Path, model: Model) -> Iterator[Ledger]:
             raise StorageError(
                 f"Cannot write to {cache}: {error.strerror}. Choose another folder with --cache."
             ) from error
-        ledger = Ledger(folder)
+        ledger = Ledger(folder, job_name)
         stack.callback(ledger.close)
         ledger.save()
         wanted = {submission.name for submission in ledger.state.open}
@@ -135,26 +159,38 @@ def open_ledger(cache: Path, model: Model) -> Iterator[Ledger]:
         yield ledger
 
 
-def begun_by_first_release(cache: Path, model: Model) -> bool:
-    try:
-        return _read_state(_folder(cache, model) / "state.json").first_release
-    except (StorageError, OSError):
-        return False  # A batch reports the fault when it opens the ledger, and a run needs none.
+def prompt_of_job(model: Model, job_name: str) -> str | None:
+    """The --prompt of a job that is under way."""
+    job = _read_state(_folder(model) / "state.json", job_name).jobs.get(job_name)
+    return job.prompt if job else None
 
 
-def _folder(cache: Path, model: Model) -> Path:
+def _folder(model: Model) -> Path:
     assert model.endpoint is not None
-    return cache.expanduser() / "batch" / digest([model.endpoint.url, model.name])[:16]
+    name = digest([model.endpoint.url, model.name])[:16]
+    return model.settings.cache.expanduser() / "batch" / name
 
 
-def _read_state(path: Path) -> BatchState:
+def _from_version_1(fields: dict[str, Any], job_name: str) -> dict[str, Any]:
+    """It knew one nameless job. Without `first_release`, the default prompt was still full@1."""
+    prompt = "full@1" if fields.get("first_release", True) else None
+    return fields | {
+        "version": 2,
+        "open": [submission | {"job": job_name} for submission in fields["open"]],
+        "jobs": {job_name: {"spent": fields["spent"], "prompt": prompt}},
+    }
+
+
+def _read_state(path: Path, job_name: str) -> BatchState:
     try:
         fields = json.loads(path.read_bytes())
         if fields["version"] > FORMAT_VERSION:
             raise StorageError(f"{path} was written by a newer version of summarize. Upgrade.")
-        return BatchState.model_validate({"first_release": True} | fields)
-    except FileNotFoundError:
-        return BatchState()
+        if fields["version"] == 1:
+            fields = _from_version_1(fields, job_name)
+        return BatchState.model_validate(fields)
+    except (FileNotFoundError, NotADirectoryError):
+        return BatchState(open=[], jobs={})
     except (ValueError, TypeError, KeyError) as error:
         raise StorageError(
             f"{path} is damaged, so it is unknown which batches are open.\n"

@@ -14,8 +14,8 @@ MOST_BYTES = 200_000_000
 
 
 @dataclass(slots=True)
-class Portion:
-    """One file's worth of requests, and the limits on it."""
+class BatchSize:
+    """The size of one file of requests as it is filled, and the limits on it."""
 
     most_tokens: float = math.inf
     most_cost: float = math.inf
@@ -68,10 +68,10 @@ class RequestQueue:
     def first(self) -> RequestLine:
         return next(lines for lines in self._lines.values() if lines)[0][0]
 
-    def take(self, portion: Portion) -> Iterator[str]:
+    def take(self, batch: BatchSize) -> Iterator[str]:
         """Takes requests for one model only, because OpenAI refuses a batch that mixes them."""
         lines = self._lines[self.first().model.name] if self else deque()
-        while lines and portion.admit(lines[0][0], lines[0][2]):
+        while lines and batch.admit(lines[0][0], lines[0][2]):
             line, place, size = lines.popleft()
             self.bound -= line.bound
             self._spool.seek(place)

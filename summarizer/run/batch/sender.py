@@ -5,16 +5,17 @@ Where the next result is missing, its request is queued and the thread waits. Ea
 replays a thread from its start and gets one step further, and no conversation has to be saved.
 """
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
-from summarizer.errors import StorageError
 from summarizer.llm import faults
 from summarizer.llm.batch_lines import RequestLine, request_id, request_text
 from summarizer.llm.dialect import adapt
 from summarizer.llm.model import Model
 from summarizer.llm.raw import RawReply
 from summarizer.llm.request import Request
-from summarizer.llm.sender import Effort, Sender
+from summarizer.llm.sender import Attempts, Sender
 from summarizer.llm.server_errors import find_fault
 from summarizer.llm.spending import most_tokens, usage_of
 from summarizer.run.batch.ledger import Ledger
@@ -33,39 +34,43 @@ class BatchSender(Sender):
         self._queue = queue
         self._taken: list[str] = []
 
-    async def send(self, request: Request[Any], effort: Effort) -> RawReply:
-        model, attempt = self.model, 0
+    @asynccontextmanager
+    async def asking(self, request: Request[Any]) -> AsyncIterator[None]:
+        try:
+            yield
+        except faults.AskFailed:
+            self._ledger.failed_ids += self._taken
+            raise
+        for custom_id in self._taken:
+            self._ledger.retire(custom_id)
+
+    async def send(self, request: Request[Any], attempts: Attempts) -> RawReply:
+        model, price, attempt = self.model, self.model.highest_price, 0
         while True:
-            custom_id = request_id(model.cache_name, request, effort.stretch, attempt)
+            custom_id = request_id(model.cache_name, request, attempts.limit_factor, attempt)
             found = self._ledger.take(custom_id)
             if found is None:
                 break
             raw, first_use = found
             self._taken.append(custom_id)
             if first_use:
-                effort.usage += usage_of(raw, request, model.price, batch=True)
+                attempts.usage += usage_of(raw, request, price, batch=True)
             fault = find_fault(raw)
             if fault is None:
                 return raw
-            if isinstance(fault, faults.Rejected) and (adapted := adapt(self.dialect, str(fault))):
+            if isinstance(fault, faults.BadRequest) and (
+                adapted := adapt(self.dialect, str(fault))
+            ):
                 self.dialect = adapted
             elif not isinstance(fault, faults.Transient):
                 raise fault
             else:
-                effort.failures += 1
-                if effort.failures >= TRIES:
-                    raise faults.AskFailed(f"Gave up after {effort.failures} batches. {fault}")
+                attempts.failures += 1
+                if attempts.failures >= TRIES:
+                    raise faults.AskFailed(f"Gave up after {attempts.failures} batches. {fault}")
             attempt += 1
-        body = self.body(request, effort)
-        bound = model.price.ceiling(most_tokens(body), batch=True) if model.price else 0.0
+        body = self.body(request, attempts)
+        bound = price.ceiling(most_tokens(body), batch=True) if price else 0.0
         line = RequestLine(custom_id, model, request.prompt_tokens, bound)
         self._queue.add(line, request_text(custom_id, body, model.service))
-        raise faults.Pending(custom_id)
-
-    async def answered(self) -> None:
-        for custom_id in self._taken:
-            self._ledger.retire(custom_id)
-
-    def failed(self, error: faults.AskFailed | StorageError) -> None:
-        if isinstance(error, faults.AskFailed):
-            self._ledger.dead_ends += self._taken
+        raise faults.Pending(custom_id, request)

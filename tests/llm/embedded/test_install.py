@@ -17,7 +17,7 @@ from tests.llm.embedded.checkpoints import write_checkpoint
 REVISION = "a" * 40
 FILE_NAME = "Tiny-Q8_0.v1.gguf"
 INSTALLER = f"""
-import signal, sys
+import logging, signal, sys
 from summarizer.errors import SummarizeError
 from summarizer.llm.embedded import catalogue, locate_model
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -26,7 +26,8 @@ catalogue.MODELS["local"] = catalogue.BuiltIn(
     download_bytes=int(sys.argv[1]), converted_bytes=1_000_000,
 )
 try:
-    locate_model("local", notify=lambda text: print(text, flush=True))
+    logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(message)s")
+    locate_model("local")
 except SummarizeError as error:
     sys.exit(f"{{type(error).__name__}}: {{error}}")
 """

@@ -33,7 +33,7 @@ def test_an_unknown_size_lists_the_known_ones():
 
 def test_a_users_file_is_used_where_it_is(tmp_path):
     path = write_model(tmp_path)
-    assert embedded.locate_model("tiny.gguf", notify=pytest.fail) == path
+    assert embedded.locate_model("tiny.gguf") == path
     assert embedded.context_length("tiny.gguf") == 1024
 
 
@@ -67,4 +67,4 @@ def test_a_bad_file_is_a_usage_error(tmp_path, content, message):
     if content is not None:
         (tmp_path / "bad.gguf").write_bytes(content)
     with pytest.raises(UsageError, match=message):
-        embedded.locate_model("bad.gguf", notify=pytest.fail)
+        embedded.locate_model("bad.gguf")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from summarizer.run.batch import queue, remote, rounds
+from summarizer.run.batch import queue, through_api
 from tests.fake_server import DROP, FakeServer, completion, error
 from tests.run.batch.batch_server import BatchServer
 from tests.run.batch.forum import answer, entries, invention, is_reask, number_of, run, write_forum
@@ -14,8 +14,8 @@ from tests.run.batch.forum import answer, entries, invention, is_reask, number_o
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    monkeypatch.setattr(rounds, "FIRST_POLL_SECONDS", 0.001)
-    monkeypatch.setattr(remote, "SETTLE_SECONDS", 0.01)
+    monkeypatch.setattr(through_api, "FIRST_POLL_SECONDS", 0.001)
+    monkeypatch.setattr(through_api, "SETTLE_SECONDS", 0.01)
 
 
 def batch(server, *options):
@@ -24,12 +24,13 @@ def batch(server, *options):
 
 def test_entries_equal_a_live_runs_at_half_the_price_and_fill_the_same_cache():
     write_forum(5)
+    known = ("--model", "gpt-4.9")  # Its replies serve on any host.
     with FakeServer(lambda body: completion(answer(body))) as live:
-        options = ("dumps", "--model", "m", "--base-url", live.url, "--price", "2,10")
+        options = ("dumps", *known, "--base-url", live.url, "--price", "2,10")
         _, direct, _ = run(*options, "--kb", "live", "--cache", "live-cache")
         with BatchServer(lambda body: completion(answer(body))) as server:
-            code, report, _ = batch(server, "--price", "2,10")
-            _, again, _ = batch(server)
+            code, report, _ = batch(server, *known, "--price", "2,10")
+            _, again, _ = batch(server, *known)
         _, cached, _ = run(*options, "--kb", "other")
     assert (code, report["summarized"], report["requests"]) == (0, 5, 5)
     assert report["cost"] == pytest.approx(direct["cost"] / 2)
@@ -272,7 +273,7 @@ def test_a_server_without_batches_says_what_to_use():
     assert "--requests" in report["stopped"]
 
 
-@pytest.mark.parametrize(("text", "cause"), [('{"version": 2}', "newer"), ("{", "damaged")])
+@pytest.mark.parametrize(("text", "cause"), [('{"version": 3}', "newer"), ("{", "damaged")])
 def test_unreadable_state_is_refused_before_anything_is_submitted(text, cause):
     write_forum(2)
     with BatchServer(answer) as server:
