@@ -56,7 +56,7 @@ def test_a_faulty_judge_exits_1_and_leaves_the_other_scores(run_eval, fault, sai
 def test_the_judge_spends_only_what_the_run_left(run_eval):
     # A long reference makes the judge's share large enough for the cap to fall within it.
     suite = solved_suite("s", range(1, 9), fix="Use smaller batches. " * 280)
-    priced = "--price", "1000,0", "--price", f"{JUDGED[1]}=1000,0"
+    priced = "--price", "1000,0", "--price", "grader=1000,0"
     with FakeServer(grading) as server:
         free = run_eval(suite, *JUDGED, *priced, "--cache", "trial", server=server)
         cap = 0.9 * free.report["suites"][0]["usage"]["cost"]
