@@ -1,20 +1,14 @@
 """Word overlap between a generated text and a reference, as ROUGE's F1 scores."""
 
-import functools
-import re
 from collections import Counter
 from collections.abc import Sequence
-from importlib.resources import files
 from itertools import islice, pairwise
 from statistics import fmean
 
-import Stemmer
+from summarizer.words import STOP_WORDS, TOKEN, stem
 
 CAUSE_OVERLAP = 0.25
 MOST_WORDS = 2000  # ROUGE-L takes quadratic time, and a baseline may copy a pasted log.
-
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
 def rouge(text: str, references: Sequence[str]) -> dict[str, float]:
@@ -28,14 +22,15 @@ def rouge(text: str, references: Sequence[str]) -> dict[str, float]:
 
 
 def same_cause(text: str, reference: str) -> bool:
-    words, other = _stems(text, _stop_words()), _stems(reference, _stop_words())
+    words, other = _stems(text, STOP_WORDS), _stems(reference, STOP_WORDS)
     return _shared_items(words, other) >= CAUSE_OVERLAP
 
 
 def _stems(text: str, ignored: frozenset[str] = frozenset()) -> list[str]:
-    stem = Stemmer.Stemmer("porter").stemWord
-    words = (match[0].lower() for match in islice(_WORD.finditer(text), MOST_WORDS))
-    return [stem(word) if len(word) > 3 else word for word in words if word not in ignored]
+    # ROUGE counts the parts of a name such as `batch_size` as words.
+    tokens = TOKEN.finditer(text.lower().replace("_", " "))
+    words = (match[0] for match in islice(tokens, MOST_WORDS))
+    return [stem(word) for word in words if word not in ignored]
 
 
 def _shared_items(first: Sequence[object], second: Sequence[object]) -> float:
@@ -55,9 +50,3 @@ def _shared_sequence(first: list[str], second: list[str]) -> float:
 
 def _f1(shared: int, first_length: int, second_length: int) -> float:
     return 2 * shared / (first_length + second_length) if shared else 0.0
-
-
-@functools.cache
-def _stop_words() -> frozenset[str]:
-    lines = (files(__package__) / "stop_words.txt").read_text(encoding="utf-8").splitlines()
-    return frozenset(word for line in lines if line[:1] != "#" for word in line.split())
