@@ -5,43 +5,28 @@ nobody, and a wrong one does."""
 
 import re
 from collections.abc import Iterator
+from string import ascii_lowercase
+from typing import NamedTuple
 
 from summarizer.entry import Component
-from summarizer.thread import Thread, lines_of
+from summarizer.facts.log_lines import lines_holding
+from summarizer.facts.tool_output import printed_versions
+from summarizer.facts.versions import NAMES, SPELLINGS, VERSION, name_of
+from summarizer.thread import QUOTE_PREFIX, Thread, lines_of
 
 MAX_COMPONENTS = 12
 MAX_LINE = 1500
-MAX_VALUE = 60
+MAX_LIST = 100  # A longer line of a log is no list of components.
 # The first component may stand this many words after "I have", or after "I use".
 HAVE_REACH, USE_REACH = 3, 10
-OLDEST_DRIVER = 100  # Smaller numbers belong to other drivers than NVIDIA's.
+SOURCE_REACH = 60  # A version may be followed by a path, but a path or a call comes early in code.
 MAX_LINES = 2000  # At most this many lines that may name a component are read in a post.
 
-# This maps a spelling in a post (in lower case, without spaces) to the name in an entry.
-_NAMES = {
-    **{name: name for name in ("torch", "torchvision", "torchaudio", "torchtext", "libtorch")},
-    **{name: name for name in ("numpy", "transformers", "driver")},
-    **{
-        name.lower(): name
-        for name in (
-            *("CUDA", "cuDNN", "NCCL", "ROCm", "TensorRT", "TensorFlow", "ONNX", "JetPack"),
-            *("Python", "Java", "GCC", "Clang", "CMake", "Xcode", "MinGW", "Docker", "Kubernetes"),
-        )
-    },
-    "pytorch": "torch",
-    "cudatoolkit": "CUDA",
-    "nvidiadriver": "driver",
-}
-# This maps each of those spellings to the package's key in `Entry.versions`.
-PACKAGES = {spelling: name.lower() for spelling, name in _NAMES.items()}
-_VERSION = r"\d{1,4}(?:\.(?:\d{1,9}|x\b)){0,3}(?:\.?(?:a|b|rc|dev|post)\d{1,9})?(?:\+\w{1,20})?"
-_SOFTWARE = "|".join(sorted(_NAMES, key=len, reverse=True))
 _SYSTEMS = "ubuntu|debian|centos|fedora|rhel|windows|win|mac[ ]?os(?:[ ]?x)?|os[ ]?x|android|ios"
-_MAKES = r"(?:NVIDIA|GeForce|Tesla|Quadro|TITAN|AMD|[A-Z]\d)"
 # A line is matched against the patterns below only if it has a digit and one of these words.
 _HINT_WORDS = frozenset(
     (
-        *_NAMES,
+        *NAMES,
         *("ubuntu", "debian", "centos", "fedora", "rhel", "windows", "win", "android", "arch"),
         *("os", "ios", "osx", "macos", "macosx", "operating", "studio", "vs", "msvc", "gpu", "ti"),
         *("nvidia", "geforce", "gtx", "rtx", "titan", "tesla", "quadro", "radeon"),
@@ -49,16 +34,19 @@ _HINT_WORDS = frozenset(
 )
 _USING_WORDS = frozenset(("using", "running", "use", "run"))
 _USING_A_NAME = re.compile(r" [A-Z][\w+]{2,21} (?:version )?v?\d{1,4}\.\d")
-_LETTERS_ONLY = bytes(byte if 97 <= byte <= 122 else 32 for byte in range(256))
+_LETTERS_ONLY = bytes(
+    byte if chr(byte) in ascii_lowercase + "\n" else ord(" ") for byte in range(256)
+)
 _DIGIT = re.compile(r"[0-9]")
 _DIGITLESS = ("OS", "Operating", "Arch ", "Titan", "TITAN")
-_DATA_CENTRE_CARDS = ("a100", "v100", "h100")
-_STATEMENT = re.compile(r" = |\w\(|[/\\]\w+[/\\]")
+_OTHER_HINTS = ("a100", "v100", "h100", "|   ")  # The last starts a card's row in nvidia-smi.
+_FRAME = '", line '
+_SOURCE_CODE = re.compile(r" = (?!\d+\.\d)|\w\(|[/\\]\w+[/\\]")
 _MENTION = re.compile(
-    rf"""(?<![\w/\\.=-])(?:
-      (?P<name>{_SOFTWARE}|cuda[ ]toolkit|nvidia[ ]driver)
+    rf"""(?<![\w/\\.=-])(?=\w)(?:
+      (?P<name>{SPELLINGS})
         (?:[ ]version|\.__version__)?(?:[ ]is|[ ]?(?:==?|:))?[ \t]{{0,30}}[(`'"]?v?
-        (?P<version>{_VERSION})
+        (?P<version>{VERSION})
     | (?P<OS>(?:{_SYSTEMS})[ ]?(?:server[ ])?\d{{1,4}}(?:\.\d{{1,2}}){{0,2}}(?:[ ]LTS)?
         |arch[ ]linux)
     | (?:visual[ ]studio|vs|msvc)[ ]?(?P<studio>20[012]\d)
@@ -73,35 +61,6 @@ _OTHER = re.compile(
     r"\b(?:I|[Ww]e)(?:['’]m|['’]re| am| are)? (?:currently )?(?:using|running|use|run) "
     r"(?P<name>[A-Z][A-Za-z][\w+]{1,20}) (?:version )?v?(?P<version>\d{1,4}(?:\.\d{1,5}){1,3})\b"
 )
-_REPORTED = tuple(
-    (name, re.compile(pattern))
-    for name, pattern in (
-        ("torch", r"\bPyTorch [Vv]ersion(?: \(e\.g\.[^)]{0,20}\))?: (\d[\w.+]*)"),
-        ("CUDA", r"\bCUDA used to build PyTorch: (\d[\d.]*)"),
-        ("CUDA", r"\bCUDA runtime version: (\d[\d.]*)"),
-        ("CUDA", r"\bCuda compilation tools, release (\d[\d.]*\d)"),
-        (
-            "OS",
-            r"^\W{0,4}(?:OS|Operating [Ss]ystem)(?: \(e\.g\.[^)]{0,20}\))?\W{0,2}: *(\w[^(,;]*)",
-        ),
-        ("Python", r"^Python version: (\d[\d.]*)"),
-        ("Clang", r"^Clang version: (\d[\d.]*)"),
-        ("GCC", r"\bGCC version: (?:\([^)]{0,60}\) )?(\d[\d.]*)"),
-        ("CMake", r"\bCMake version: version (\d[\d.]*)"),
-        ("GPU", rf"\bGPU \d: ({_MAKES}[\w -]*)"),
-        (
-            "GPU",
-            rf"^\| +\d +({_MAKES}.{{2,30}}?) +(?:On|Off|WDDM)",
-        ),
-        ("driver", r"\b(?:Nvidia driver version|Driver Version): (\d[\d.]*)"),
-        # This is the newest CUDA that the driver supports, which need not be installed.
-        ("CUDA (driver)", r"\bDriver Version: [\d.]+ +CUDA Version: (\d[\d.]*)"),
-        ("Python", r"^Python (\d[\d.]*) (?:\(default|\(main|\(tags|\|)"),
-    )
-)
-# nvidia-smi cuts a long name short, often before the model.
-_NO_VALUE = re.compile(r"Could not|(?:NVIDIA ?)?(?:GeForce ?)?(?:[GR]T?X?)?$")
-_REPORT_HINT = re.compile(r": |^\| |^Python |release")
 _CLAUSE_END = re.compile(r"(?<=[.!?;])\s+|\s+(?=(?:but|because|whereas|however|although)\b)", re.I)
 _OWN = re.compile(
     r"(?i)\b(?:i|we)(?:['’]?m|['’]re|['’]ve| am| are| have)?"
@@ -134,69 +93,72 @@ _INTRODUCES_OTHERS = re.compile(
 )
 
 
+class Statement(NamedTuple):
+    name: str
+    version: str
+    printed: bool = False  # A tool printed it, which is surer than what the asker remembers.
+
+
 def find_environment(thread: Thread) -> tuple[Component, ...]:
     """One version for each name: the first that the asker gives, a tool's output before prose."""
     found: dict[str, str] = {}
-    for post in thread.posts:
-        if thread.by_asker(post) and (hints := _hints(post.text)):
-            stated = _stated(post.own_text, hints, in_reply=post.number != 1)
-            for _, name, version in sorted(stated, key=lambda item: not item[0]):
-                found.setdefault(name, version)
+    for post in filter(thread.by_asker, thread.posts):
+        stated = _stated(post.text, in_reply=post.number != 1)
+        for statement in sorted(stated, key=lambda s: (not s.printed, s.version.isdigit())):
+            found.setdefault(statement.name, statement.version)
     pairs = list(found.items())[:MAX_COMPONENTS]
     return tuple(Component(name=name, version=version) for name, version in pairs)
 
 
-def _stated(text: str, hints: list[str], *, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
-    """For each component: whether a tool printed it, its name, and its version."""
+def _stated(text: str, *, in_reply: bool) -> Iterator[Statement]:
+    hinted = _lines_naming_components(text)
+    if not hinted:
+        return
     budget = MAX_LINES
     others = False  # This is true within a list that a line such as "It requires:" has introduced.
-    for whole, in_code in lines_of(text):
-        line = whole[:MAX_LINE].strip()
-        if not in_code and line.endswith(":"):
-            others = bool(_INTRODUCES_OTHERS.search(line)) and not _OWN.search(line)
-        if not _may_state(line, hints, in_code):
+    for place, (whole, in_code) in enumerate(lines_of(text)):
+        if not in_code and whole.startswith(QUOTE_PREFIX):
+            continue
+        if not in_code and whole.rstrip().endswith(":"):
+            others = bool(_INTRODUCES_OTHERS.search(whole)) and not _OWN.search(whole)
+        if place not in hinted or not _may_state(line := whole[:MAX_LINE].strip(), in_code):
             continue
         if not (budget := budget - 1):
             return
-        if reported := list(_reported(line)):
-            yield from ((True, name, version) for name, version in reported)
+        if printed := list(printed_versions(line)):
+            if in_code or not others:
+                yield from (Statement(name, version, printed=True) for name, version in printed)
+        elif in_code and len(line) > MAX_LIST:
+            continue
         elif mentions := list(_MENTION.finditer(line)):
             if not _is_list(line):
                 others = others and line.endswith(":")
                 if not in_code:
                     yield from _in_prose(line, in_reply)
             elif not others:
-                yield from ((False, *pair) for pair in _components(mentions))
+                yield from _components(mentions)
         elif not in_code and _OTHER.search(line):
             yield from _in_prose(line, in_reply)
 
 
-def _hints(text: str) -> list[str]:
-    """Words of this post, one of which is in any line that names a component."""
-    lower = text.lower()
-    words = set(lower.encode("ascii", "replace").translate(_LETTERS_ONLY).decode().split())
-    hints = [*(words & _HINT_WORDS), *(card for card in _DATA_CENTRE_CARDS if card in lower)]
+def _lines_naming_components(text: str) -> set[int]:
+    if not (_DIGIT.search(text) or any(map(text.__contains__, _DIGITLESS))):
+        return set()
+    lower = f" {text} ".replace("\n", " \n ").encode("ascii", "replace").lower()
+    letters = lower.translate(_LETTERS_ONLY).decode()
+    words = set(letters.split())
+    hints = words & _HINT_WORDS
     if not words.isdisjoint(_USING_WORDS) and _USING_A_NAME.search(text):
-        hints += _USING_WORDS
-    return hints
+        hints |= _USING_WORDS
+    whole_words = (f" {hint} " for hint in hints)
+    return lines_holding(letters, whole_words) | lines_holding(lower.decode(), _OTHER_HINTS)
 
 
-def _may_state(line: str, hints: list[str], in_code: bool) -> bool:
+def _may_state(line: str, in_code: bool) -> bool:
     """A quick test that spares most lines the patterns."""
-    if not (any(map(line.lower().__contains__, hints)) or line.startswith("|   ")):
-        return False
     if not (_DIGIT.search(line) or any(map(line.__contains__, _DIGITLESS))):
         return False
-    return not (in_code and _STATEMENT.search(line))
-
-
-def _reported(line: str) -> Iterator[tuple[str, str]]:
-    if _REPORT_HINT.search(line):
-        for name, pattern in _REPORTED:
-            match = pattern.search(line)
-            value = match.group(1).strip(" .") if match else ""
-            if 0 < len(value) <= MAX_VALUE and not _NO_VALUE.match(value):
-                yield name, value
+    return not (_FRAME in line or (in_code and _SOURCE_CODE.search(line[:SOURCE_REACH])))
 
 
 def _is_list(line: str) -> bool:
@@ -204,7 +166,7 @@ def _is_list(line: str) -> bool:
     return not line.endswith("?") and len(_FILLER.sub("", _MENTION.sub(" ", line))) <= 1
 
 
-def _in_prose(line: str, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
+def _in_prose(line: str, in_reply: bool) -> Iterator[Statement]:
     # What an asker has moved to by a later post is the fix, not the set-up that failed.
     if in_reply and _OUTCOME.search(line):
         return
@@ -222,9 +184,9 @@ def _in_prose(line: str, in_reply: bool) -> Iterator[tuple[bool, str, str]]:
         # "I have CUDA 11" states a set-up; "I have a model saved by torch 1.5" does not.
         reach = HAVE_REACH if own.group().endswith(("have", "got")) else USE_REACH
         if mentions and len(said[own.end() : mentions[0].start()].split()) <= reach:
-            yield from ((False, *pair) for pair in _components(mentions))
+            yield from _components(mentions)
         if (other := _OTHER.search(said)) and not _MENTION.match(said, other.start("name")):
-            yield False, other["name"], other["version"]
+            yield Statement(other["name"], other["version"])
 
 
 def _where_it_fails(clause: str) -> re.Match[str] | None:
@@ -235,21 +197,19 @@ def _where_it_fails(clause: str) -> re.Match[str] | None:
     return next((cue for cue in cues if _MENTION.match(clause, cue.end())), None)
 
 
-def _components(mentions: list[re.Match[str]]) -> Iterator[tuple[str, str]]:
+def _components(mentions: list[re.Match[str]]) -> Iterator[Statement]:
     for match in mentions:
         if match["name"]:
-            name = _NAMES[match["name"].casefold().replace(" ", "")]
-            if name == "driver" and int(re.split(r"\D", match["version"])[0]) < OLDEST_DRIVER:
-                continue
+            name = name_of(match["name"], match["version"])
             # "cuda:0" is a device, and "torch 3" no release.
-            if "." in match["version"] or _is_bare_release(name, match.group()):
-                yield name, match["version"]
+            if name and ("." in match["version"] or _is_bare_release(name, match.group())):
+                yield Statement(name, match["version"])
         elif match["studio"]:
-            yield "Visual Studio", match["studio"]
+            yield Statement("Visual Studio", match["studio"])
         elif match["GPU"]:
-            yield "GPU", match["GPU"]
+            yield Statement("GPU", match["GPU"])
         elif not re.fullmatch(r"(?i)win(?:dows)? ?(?:32|64|[0-6])", match["OS"]):
-            yield "OS", match["OS"]
+            yield Statement("OS", match["OS"])
 
 
 def _is_bare_release(name: str, mention: str) -> bool:

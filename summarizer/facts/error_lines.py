@@ -1,52 +1,62 @@
-"""Finds the error and warning lines that people pasted, word for word and without a model."""
+"""Chooses a thread's errors, and the main one, from the messages that people pasted."""
 
 import re
 from collections.abc import Iterator
 
 from summarizer.entry import ErrorLine
 from summarizer.facts.families import family_of, first_match, shipped_families
-from summarizer.facts.messages import MAX_LENGTH, hints_in, messages_in
+from summarizer.facts.line_messages import Kind, Message
+from summarizer.facts.log_lines import split_prefix
+from summarizer.facts.logs import is_wrapper, messages_in
+from summarizer.facts.prose import MAX_LENGTH
 from summarizer.facts.signatures import signature
 from summarizer.thread import Post, Thread
 
 MAX_ERRORS = 10
 MAX_PER_POST = 6
+MAX_MESSAGES = 60  # Of a post's messages, only so many of the most telling get a signature.
 TITLE_OVERLAP = 12  # A title's error repeats a post's if its first so many letters occur there.
+ECHO_WORDS = 3  # A title echoes a message if it has so many of its words in a row.
+SHORT_POST = 30  # Lines. In a longer post, a warning may be just one line of a log.
 
 _WARNING = re.compile(r"(?i)(?:\S+: ?)?\W?(?:NCCL |CMake )?[\w.]*warn(?:ing)?\b")
 # In a title, what follows a message of a few words is mostly the asker's account of when it came.
 _CIRCUMSTANCES = re.compile(r"((?:\S+ ){3,}?\S+?),? (?:when|while|after|during|even|despite|-) ")
-_FOLLOW_ON = re.compile(
-    r"ld returned \d|linker command failed|Caught \w+ in |\d+ unresolved externals"
-)
+_WORD = re.compile(r"[^\W\d]{2,}")
 
 
 def find_errors(thread: Thread) -> tuple[ErrorLine, ...]:
-    """One line for each signature, in order of posts; within a post, errors before warnings.
-    An error that only the title gives comes first, as part of post 1."""
+    """One line for each signature, in order of posts; within a post, the most telling first.
+    An error that only the title gives counts as part of post 1."""
     found: dict[str, ErrorLine] = {}
     for post in thread.posts:
-        hints = hints_in(post.text)
-        if not hints:
-            continue
         fresh: dict[str, str] = {}
-        for text in dict.fromkeys(messages_in(post.own_text, hints)):
-            if (key := signature(text)) and key not in found:
-                fresh.setdefault(key, text)
-        for key, text in _most_telling(fresh):
+        for message in _most_telling(messages_in(post.text), thread.title):
+            key = signature(message.text)
             # People repeat the start of an error when they discuss it.
-            if not any(key in known for known in found):
-                found[key] = ErrorLine(text=text, signature=key, post=post.number)
+            if key and not any(key in known for known in found):
+                fresh.setdefault(key, message.text)
+            if len(fresh) == MAX_PER_POST:
+                break
+        for key, text in fresh.items():
+            found[key] = ErrorLine(text=text, signature=key, post=post.number)
         if len(found) >= MAX_ERRORS:
             break
-    errors = tuple(found.values())[:MAX_ERRORS]
-    return (*_only_in_title(thread.title, errors), *errors)[:MAX_ERRORS]
+    errors = [*found.values()][:MAX_ERRORS]
+    errors += _only_in_title(thread.title, errors)
+    errors.sort(key=lambda error: (error.post, _is_warning(error) or is_wrapper(error.text)))
+    return tuple(errors[:MAX_ERRORS])
 
 
 def main_error_of(errors: tuple[ErrorLine, ...], thread: Thread) -> ErrorLine | None:
     """Of the thread's errors, the one that says what went wrong for its asker."""
-    asked = (e for e in errors if (post := thread.post(e.post)) and thread.by_asker(post))
-    return next(asked, None)
+    for error in errors:
+        post = thread.post(error.post)
+        if not post or not thread.by_asker(post) or is_wrapper(error.text):
+            continue
+        if not _is_warning(error) or _is_about(error, post, thread.title):
+            return error
+    return None
 
 
 def errors_in(pasted: str) -> tuple[ErrorLine, ...]:
@@ -63,14 +73,49 @@ def _as_thread(pasted: str) -> Thread:
     return Thread(topic_id=0, title="", posts=(Post(number=1, text=pasted),))
 
 
-def _only_in_title(title: str, known: tuple[ErrorLine, ...]) -> Iterator[ErrorLine]:
+def _most_telling(messages: list[Message], title: str) -> list[Message]:
+    """Among messages of one kind, the earliest is likeliest to have caused the others."""
+    if not messages:
+        return []
+    # "ld returned 1" would lump unlike faults together, so it stays only where it is all there is.
+    if any(message.kind < Kind.WRAPPER for message in messages):
+        messages = [message for message in messages if message.kind != Kind.WRAPPER]
+    messages = sorted(dict.fromkeys(messages), key=lambda message: message.kind)[:MAX_MESSAGES]
+    in_title = _phrases(title)
+
+    def rank(message: Message) -> tuple[bool, int]:
+        echoed = len(in_title & _phrases(message.text)) if in_title else 0
+        return message.kind >= Kind.CRASH, -echoed
+
+    return sorted(messages, key=rank)
+
+
+def _is_warning(error: ErrorLine) -> bool:
+    return bool(_WARNING.match(error.text)) or split_prefix(error.text).level == "warning"
+
+
+def _is_about(warning: ErrorLine, post: Post, title: str) -> bool:
+    """Whether the writer asks about this warning, and did not just paste a log that has it."""
+    named = "warn" in title.lower() or not _phrases(title).isdisjoint(_phrases(warning.text))
+    return named or post.text.count("\n") < SHORT_POST
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    # A path, such as a model's, is in the title and in many lines that do not matter.
+    plain = (token for token in text[:MAX_LENGTH].lower().split() if "/" not in token)
+    words = _WORD.findall(" ".join(plain))
+    return set(zip(*(words[start:] for start in range(ECHO_WORDS)), strict=False))
+
+
+def _only_in_title(title: str, known: list[ErrorLine]) -> Iterator[ErrorLine]:
     # Discourse turns a title's "CUDA" into "Cuda".
     restored = title[:MAX_LENGTH].replace("Cuda ", "CUDA ")
     message = _title_message(restored)
     if message is None or not (key := signature(message)):
         return
     start = restored.find(message)
-    error = ErrorLine(text=title[start : start + len(message)], signature=key, post=1)
+    text = title[start : start + len(message)] if start >= 0 else message
+    error = ErrorLine(text=text, signature=key, post=1)
     # A title shortens the error or adds words to it, so its signature seldom equals the post's.
     opening = _letters(key.partition(": ")[2] or key)[:TITLE_OVERLAP]
     if any(opening in _letters(f"{other.signature} {other.text}") for other in known):
@@ -82,9 +127,11 @@ def _only_in_title(title: str, known: tuple[ErrorLine, ...]) -> Iterator[ErrorLi
 
 
 def _title_message(title: str) -> str | None:
-    if message := next(messages_in(title, hints_in(title)), None):
-        circumstances = _CIRCUMSTANCES.match(message)
-        return circumstances[1] if circumstances else message
+    # "[ERROR] Cannot build" is a label and the writer's own words.
+    messages = (message for message in messages_in(title) if not message.text.startswith("["))
+    if message := next(messages, None):
+        circumstances = _CIRCUMSTANCES.match(message.text)
+        return circumstances[1] if circumstances else message.text
     # Titles often leave off the "RuntimeError:" that marks an error, but a family knows its words.
     if found := first_match(shipped_families(), title):
         start, end = found[1].span()
@@ -94,11 +141,3 @@ def _title_message(title: str) -> str | None:
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalpha, text.lower()))
-
-
-def _most_telling(lines: dict[str, str]) -> list[tuple[str, str]]:
-    warnings = [pair for pair in lines.items() if _WARNING.match(pair[1])]
-    errors = [pair for pair in lines.items() if not _WARNING.match(pair[1])]
-    # "ld returned 1" only says that something above failed, and would lump unlike faults together.
-    causes = [pair for pair in errors if not _FOLLOW_ON.search(pair[1])]
-    return [*(causes or errors), *warnings][:MAX_PER_POST]

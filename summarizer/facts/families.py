@@ -2,7 +2,10 @@
 
 import functools
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import NoReturn
 
@@ -10,7 +13,6 @@ import yaml
 
 from summarizer.entry import Entry, ErrorLine
 from summarizer.errors import UsageError
-from summarizer.facts.required_text import required_text
 from summarizer.files.reading import read_text
 
 FAMILIES_VERSION = 1
@@ -18,17 +20,27 @@ SHIPPED = Path(__file__).with_name("families.yaml")
 PREFIX = "family:"
 EVERY_FAMILY = "all"
 
+_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]])*\]|\{[\d,]*\}|.", re.DOTALL)
+_LITERAL = re.compile(r"[\w ,:;/<>='-]|\\\W", re.ASCII)
+# Character codes, back references, flags and comments change what the letters after them mean.
+_HARD_TO_READ = re.compile(r"\\[xuUN\d]|\(\?[\w#-]")
+
 
 @dataclass(frozen=True)
 class Family:
     name: str
     title: str
     patterns: tuple[re.Pattern[str], ...]
+    group: str | None = None  # A name that selects several families at once.
 
     @functools.cached_property
-    def guarded(self) -> tuple[tuple[str, re.Pattern[str]], ...]:
-        """Pairs of a lower-case text and a pattern that is worth running where that text is."""
-        return tuple((text, p) for p in self.patterns for text in required_text(p.pattern))
+    def guarded(self) -> dict[str, list[re.Pattern[str]]]:
+        """Lower-case texts, each with the patterns that are worth running where it occurs."""
+        guarded = defaultdict(list)
+        for pattern in self.patterns:
+            for text in _required_text(pattern.pattern):
+                guarded[text].append(pattern)
+        return guarded
 
 
 def load_families(path: Path | None = None) -> tuple[Family, ...]:
@@ -58,11 +70,10 @@ def first_match(families: tuple[Family, ...], *texts: str) -> tuple[Family, re.M
     """The first family that matches any of the texts, and where it does."""
     lower = "\n".join(texts).casefold()
     for family in families:
-        for required, pattern in family.guarded:
-            if required in lower:
-                for text in texts:
-                    if match := pattern.search(text):
-                        return family, match
+        for required in filter(lower.__contains__, family.guarded):
+            for pattern, text in product(family.guarded[required], texts):
+                if match := pattern.search(text):
+                    return family, match
     return None
 
 
@@ -78,19 +89,26 @@ def families_of(entry: Entry) -> tuple[str, ...]:
     return tuple(dict.fromkeys(family.name for family in found if family))
 
 
-def named(families: tuple[Family, ...], names: list[str]) -> tuple[Family, ...]:
-    known = {family.name: family for family in families}
-    wanted = [_plain(name) for name in names]
-    for name in wanted:
-        if name not in (*known, EVERY_FAMILY):
-            raise UsageError(f"There is no family '{name}'. Choose from: {', '.join(known)}.")
-    return families if EVERY_FAMILY in wanted else tuple(known[name] for name in wanted)
+def named(families: tuple[Family, ...], names: Iterable[str]) -> tuple[Family, ...]:
+    """The families with these names or in these groups. Commas may separate several names."""
+    chosen: dict[Family, None] = {}
+    for name in (_plain(name) for given in names for name in given.split(",")):
+        found = [each for each in families if name in (each.name, each.group, EVERY_FAMILY)]
+        if not found:
+            groups = dict.fromkeys(family.group for family in families if family.group)
+            known = ", ".join([*groups, *(family.name for family in families), EVERY_FAMILY])
+            raise UsageError(
+                f"There is no family '{name}'. Choose from: {known}; or give your own file as "
+                "--families."
+            )
+        chosen |= dict.fromkeys(found)
+    return tuple(chosen)
 
 
 def match_pattern(text: str) -> re.Pattern[str]:
     """What `--match` means: a regular expression, `family:NAME[,NAME]` or `family:all`."""
     if text.lower().startswith(PREFIX):
-        families = named(shipped_families(), text[len(PREFIX) :].split(","))
+        families = named(shipped_families(), [text[len(PREFIX) :]])
         text = "|".join(pattern.pattern for family in families for pattern in family.patterns)
     try:
         return re.compile(text, re.IGNORECASE)
@@ -99,6 +117,30 @@ def match_pattern(text: str) -> re.Pattern[str]:
             f"--match is not a regular expression: {error}. "
             "Put a backslash before any of ( ) [ ] * + ? that stands for itself."
         ) from error
+
+
+def _required_text(pattern: str) -> tuple[str, ...]:
+    """Lower-case texts, at least one of which is in every match. An empty one rules nothing out.
+
+    Every title and error line is tried against some 150 patterns. Looking for plain text first is
+    many times quicker than running each, and spares nearly all of them."""
+    if _HARD_TO_READ.search(pattern):
+        return ("",)
+    # Each alternative is kept as its runs of literal characters outside all brackets.
+    alternatives = [[""]]
+    depth = 0
+    for token in _TOKEN.findall(pattern):
+        runs = alternatives[-1]
+        depth += (token == "(") - (token == ")")
+        if depth == 0 and token == "|":
+            alternatives.append([""])
+        elif depth == 0 and _LITERAL.fullmatch(token):
+            runs[-1] += token[-1]
+        else:
+            if token[0] in "?*{":  # The character before this may be absent.
+                runs[-1] = runs[-1][:-1]
+            runs.append("")
+    return tuple(max(runs, key=len).lower() for runs in alternatives)
 
 
 class _Fault(yaml.MarkedYAMLError):
@@ -126,12 +168,14 @@ def _families(root: yaml.Node | None) -> tuple[Family, ...]:
             _fail(value, f"version {value.value} is not one that this program reads. {advice}")
     families: dict[str, Family] = {}
     for node in _items(_fields(root, ("version", "families"))["families"]):
-        fields = _fields(node, ("name", "patterns"), optional=("title",))
+        fields = _fields(node, ("name", "patterns"), optional=("title", "group"))
         name = _plain(_scalar(fields["name"]))
         if name in (*families, EVERY_FAMILY):
             _fail(fields["name"], f"the name '{name}' is taken. Choose another")
         title = _scalar(fields.get("title", fields["name"])).strip()
-        families[name] = Family(name, title, tuple(map(_pattern, _items(fields["patterns"]))))
+        patterns = tuple(map(_pattern, _items(fields["patterns"])))
+        group = _plain(_scalar(fields["group"])) if "group" in fields else None
+        families[name] = Family(name, title, patterns, group)
     return tuple(families.values())
 
 

@@ -1,15 +1,19 @@
-# Error families for CUDA and PyTorch. To make your own, copy this file and pass it to
-# `summarize report --families FILE`.
+# Error families for CUDA and PyTorch. To make your own, copy this file and pass it to any
+# command as `--families FILE`.
 #
 # A pattern is a regular expression, matched anywhere in an error line in any letter case.
 # A signature belongs to the first family that matches, so narrow families come first.
+# A group's name selects all of its families, as in `--match family:cuda`.
 version: 1
 families:
   - name: out-of-memory
     title: Out of memory
+    group: cuda
     patterns:
       - '\b(?:CUDA|HIP|MPS backend) out of memory'
       - '\bcuda (?:runtime )?error\W{1,3}(?:2\W{1,4})?out of memory'
+      - '\b(?:CUDA|ROCm|HIP) (?:error|failure)\b.{0,200}out of memory|GPUassert: out of memory'
+      - '(?:cuda|hip)Malloc\w*(?:\(\))? failed|OOM when allocating tensor|ran out of memory trying to'
       - 'torch\.(?:cuda\.)?OutOfMemoryError'
       - 'CU(?:BLAS|DNN|SOLVER|SPARSE)_STATUS_ALLOC_FAILED'
       - 'cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY'
@@ -18,18 +22,21 @@ families:
       - 'The paging file is too small'
   - name: device-side-assert
     title: Device-side assert
+    group: cuda
     patterns:
-      - 'device-side assert'
+      - 'device-side assert|cudaErrorAssert|CUDA_ERROR_ASSERT'
       - 'Assertion .{0,20}(?:srcIndex|cur_target|idx_dim|input_val|t (?:>|&gt;)= 0).{0,120} failed'
       - 'Assertion .{0,160}index out of bounds.{0,12} failed'
   - name: illegal-access
     title: Illegal memory access
+    group: cuda
     patterns:
       - 'illegal memory access'
-      - 'CUDA error: (?:misaligned address|unspecified launch failure|an illegal instruction)'
-      - 'cudaErrorIllegalAddress|CUDA_ERROR_ILLEGAL_ADDRESS'
+      - 'CUDA error\b.{0,200}(?:misaligned address|unspecified launch failure|an illegal instruction)'
+      - 'cudaError(?:Illegal|Misaligned|LaunchFailure)|CUDA_ERROR_(?:ILLEGAL|MISALIGNED|LAUNCH_FAILED)'
   - name: device-mismatch
     title: Device mismatch
+    group: cuda
     patterns:
       - 'Expected all tensors to be on the same device'
       - 'Input type \(torch\.cuda\.\w+\) and weight type \(torch\.\w+\)'
@@ -46,18 +53,24 @@ families:
       - 'can.{1,6}t convert cuda\S* (?:device type )?tensor to numpy'
   - name: no-kernel-image
     title: No kernel image
+    group: cuda
     patterns:
       - 'no kernel image is available'
       - 'CUDA capability sm_\w+ is not compatible'
       - 'Found GPU.{0,60} which is of cuda capability'
-      - 'invalid device function'
+      - 'invalid device function|cudaError(?:NoKernelImage|InvalidDeviceFunction)|CUDA_ERROR_NO_BINARY'
       - 'Unsupported gpu architecture'
   - name: driver-mismatch
     title: Driver or toolkit mismatch
+    group: cuda
     patterns:
       - 'driver version is insufficient'
       - 'NVIDIA driver on your system is too old|Found no NVIDIA driver'
       - 'Driver/library version mismatch|unsupported display driver'
+      - 'cudaError(?:InsufficientDriver|SystemDriverMismatch|UnsupportedPtx|CompatNotSupported)'
+      - 'CUDA_ERROR_(?:SYSTEM_DRIVER_MISMATCH|UNSUPPORTED_PTX|COMPAT_NOT_SUPPORTED)'
+      - 'communicate with the NVIDIA driver|NVML Shared Library Not Found'
+      - 'Could not load dynamic library .libcu'
       - 'forward compatibility was attempted'
       - 'detected CUDA version .{0,20}(?:mismatches|has a minor version mismatch)'
       - 'compiled with different CUDA (?:major )?versions'
@@ -68,21 +81,24 @@ families:
       - 'lib(?:cudart|cuda|nvrtc|cusparse|curand)\.so[.\d]*: cannot open'
   - name: cudnn
     title: cuDNN
+    group: cuda
     patterns:
-      - 'CUDNN_STATUS_(?!SUCCESS)|\bcuDNN error'
+      - 'CUDNN_STATUS_(?!SUCCESS)|\bcuDNN error|Could not create cudnn handle|Failed to get convolution algorithm'
       - 'cuDNN version (?:mismatch|incompatibility)'
       - 'Unable to find a valid cuDNN algorithm|unable to find an engine to execute'
       - 'libcudnn\w*\.so[.\d]*: (?:cannot open|undefined symbol)'
       - 'Could not (?:load library|locate) (?:lib)?cudnn'
   - name: cublas
     title: cuBLAS
+    group: cuda
     patterns:
       - 'CUBLAS_STATUS_(?!SUCCESS)|\bcublas (?:runtime )?error'
       - 'libcublas\w*\.so[.\d]*: (?:cannot open|undefined symbol)'
   - name: nccl
     title: NCCL
+    group: cuda
     patterns:
-      - '\bNCCL (?:error|unhandled|WARN|timeout|communicator was aborted|operations have failed)'
+      - '\bNCCL (?:error|failure|unhandled|WARN|timeout|communicator was aborted|operations have failed)'
       - '\bnccl(?:System|Internal|UnhandledCuda|Remote)Error|\bncclInvalid(?:Usage|Argument)'
       - 'Watchdog caught collective operation timeout'
       - 'have NCCL built in'
@@ -133,22 +149,27 @@ families:
       - 'value cannot be converted to type \S+ without overflow'
   - name: no-gpu
     title: No usable GPU
+    group: cuda
     patterns:
       - 'No CUDA GPUs are available|no CUDA-capable device'
-      - 'cudaErrorNoDevice|CUDA_ERROR_NO_DEVICE'
+      - 'cudaErrorNoDevice|CUDA_ERROR_NO_DEVICE|Failed to initialize NVML|cudaErrorInvalidDevice\b'
       - 'invalid device ordinal|AssertionError: Invalid device id'
       - 'CUDA-capable device\S* \S+ busy or unavailable'
       - 'Attempting to deserialize object on (?:a )?CUDA device'
   - name: kernel-launch
     title: Kernel launch refused
+    group: cuda
     patterns:
-      - 'cuda (?:runtime )?error[\W\d]{1,10}invalid (?:configuration )?argument'
+      - 'cuda (?:runtime )?error[\W\d]{1,10}(?:at \S+ )?invalid (?:configuration )?argument'
       - 'cudaErrorInvalid(?:Value|Configuration)|CUDA_ERROR_INVALID_VALUE'
       - 'too many resources requested for launch'
   - name: other-cuda
     title: Other CUDA error
+    group: cuda
     patterns:
       - 'CUDA (?:driver )?error: [a-z]|cuda runtime error ?\(\d+\)'
+      - 'CUDA (?:error|failure):? \d|CUDA error at \S+:\d|cudaError[A-Z]|CUDA_ERROR_[A-Z]|GPUassert: '
+      - 'error from cudaGetDeviceCount|\bNVMLError|(?:nvcc|ptxas|nvlink) (?:fatal|error) +:'
       - 'CU(?:SOLVER|SPARSE|RAND)_STATUS_(?!SUCCESS)|cuFFT error'
       - 'Cannot re-initialize CUDA in forked subprocess'
   - name: mixed-precision
@@ -174,6 +195,7 @@ families:
     patterns:
       - 'Error initializing torch\.distributed|process group has not been initialized'
       - 'torch\.distributed\.elastic\.[\w.]+:(?:failed|Error)|ChildFailedError'
+      - 'failed \(exitcode: -?\d+\) local_rank'
       - 'Dist(?:Backend|Network|Store)Error|: Socket Timeout'
       - 'process \d+ terminated with (?:signal|exit code|the following error)'
   - name: torchscript

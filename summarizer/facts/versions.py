@@ -1,9 +1,30 @@
-"""Cuts the versions that people state down to the release, so that threads can be grouped."""
+"""The packages whose versions are read, and each version cut to its release so that it groups."""
 
 import re
 from collections.abc import Iterable
 
 from summarizer.entry import Component
+
+# This maps a spelling in a post (in lower case, without spaces) to the name in an entry.
+NAMES = {
+    **{name: name for name in ("torch", "torchvision", "torchaudio", "torchtext", "libtorch")},
+    **{name: name for name in ("numpy", "transformers", "driver")},
+    **{
+        name.lower(): name
+        for name in (
+            *("CUDA", "cuDNN", "NCCL", "ROCm", "TensorRT", "TensorFlow", "ONNX", "JetPack"),
+            *("Python", "Java", "GCC", "Clang", "CMake", "Xcode", "MinGW", "Docker", "Kubernetes"),
+        )
+    },
+    "pytorch": "torch",
+    "cudatoolkit": "CUDA",
+    "nvidiadriver": "driver",
+}
+# This maps each of those spellings to the package's key in `Entry.versions`.
+PACKAGES = {spelling: name.lower() for spelling, name in NAMES.items()}
+VERSION = r"\d{1,4}(?:\.(?:\d{1,9}|x\b)){0,3}(?:\.?(?:a|b|rc|dev|post)\d{1,9})?(?:\+\w{1,20})?"
+SPELLINGS = "|".join([*sorted(NAMES, key=len, reverse=True), "cuda[ ]toolkit", "nvidia[ ]driver"])
+OLDEST_DRIVER = 100  # Smaller numbers belong to other drivers than NVIDIA's.
 
 # These name a product, and are not numbered like a package.
 _UNVERSIONED = ("os", "gpu")
@@ -12,6 +33,12 @@ _RELEASE = re.compile(r"(\d+)(?:\.(\d+))?")
 _CUDA_BUILD = re.compile(r"\+cu(\d{1,2})(\d)(?!\d)")
 # Windows shows driver 425.31 as 25.21.14.2531: the last five digits are NVIDIA's number.
 _WINDOWS_DRIVER = re.compile(r"\d+\.\d+\.\d*(\d)\.(\d{1,4})")
+
+
+def name_of(spelling: str, version: str) -> str | None:
+    """The package's name in an entry, or None if the version shows that another is meant."""
+    name = NAMES[spelling.casefold().replace(" ", "")]
+    return None if name == "driver" and int(re.split(r"\D", version)[0]) < OLDEST_DRIVER else name
 
 
 def versions_of(environment: Iterable[Component]) -> dict[str, str] | None:

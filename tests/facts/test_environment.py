@@ -79,3 +79,31 @@ def test_only_the_asker_counts_and_the_cure_is_not_the_set_up():
         ("ann", "I have CUDA 11.8."),
         ("ann", "I installed torch 2.4 and it works."),
     ) == {"CUDA": "11.8"}
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("PyTorch version            : 2.5.1+cu121", {"torch": "2.5.1+cu121"}),
+        ("CUDA used to build PyTorch : 12.1", {"CUDA": "12.1"}),
+        ("GCC version                : (Debian 12.2.0-14) 12.2.0", {"GCC": "12.2.0"}),
+        ("- PyTorch version (GPU?): 2.2.0 (True)", {"torch": "2.2.0"}),
+        ("- `transformers` version: 4.40.0", {"transformers": "4.40.0"}),
+        ("Python: 3.12.1 | packaged by conda-forge | (main)", {"Python": "3.12.1"}),
+        ("INFO 2026-01-05T10:00:00Z PyTorch: 2.4.0", {"torch": "2.4.0"}),
+        ("pytorch        2.0.1     py3.10_cuda11.7_cudnn8.5.0_0    pytorch", {"torch": "2.0.1"}),
+        ("[conda] cudatoolkit    11.8.0     h6a678d5_0", {"CUDA": "11.8.0"}),
+        ("[pip3] torch==2.3.1", {"torch": "2.3.1"}),
+        ("| torch | 2.3.1 |", {"torch": "2.3.1"}),
+        ("torch.__version__  = 2.1.2", {"torch": "2.1.2"}),
+        (
+            "| NVIDIA-SMI 611.10   KMD Version: 611.10   CUDA UMD Version: 13.4 |",
+            {"driver": "611.10", "CUDA (driver)": "13.4"},
+        ),
+        ("python-dateutil   2.9.0", {}),
+        ("Collecting filelock (from torch==2.3.1)", {}),
+        ("Python: 3.9 or later", {}),
+    ],
+)
+def test_a_tools_line_is_read_however_it_is_padded(line, expected):
+    assert stated(("ann", f"```\n{line}\n```")) == expected

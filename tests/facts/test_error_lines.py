@@ -1,7 +1,7 @@
 import pytest
 
 from summarizer.facts.error_lines import MAX_ERRORS, find_errors
-from summarizer.facts.messages import MAX_LENGTH
+from summarizer.facts.prose import MAX_LENGTH
 from summarizer.facts.signatures import signature
 from tests.builders import make_thread
 

@@ -9,9 +9,8 @@ from summarizer.declared_fields import CAUSE_KIND, DIAGNOSIS, FIX_KIND, Declared
 from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.facts.columns import moment
-from summarizer.facts.environment import PACKAGES
 from summarizer.facts.families import Family
-from summarizer.facts.versions import versions_of
+from summarizer.facts.versions import PACKAGES, versions_of
 
 VERSION_PREFIX = "version:"
 NO_MODEL = "none"
