@@ -61,6 +61,7 @@ class Review(Frozen):
     note: str | None = None
     method: Literal["single", "bulk", "blind"] | None = None
     reviewed_at: str | None = None
+    reviewer: str | None = None
 
 
 class Provenance(Frozen):
@@ -114,6 +115,7 @@ class Entry(Frozen):
     hours_to_fix: float | None = None
     source: str | None = None  # The kind of site, such as "discourse".
     license: str | None = None
+    note: str | None = None  # The team's own, which is published with the entry.
 
 
 _CONFIRMED_BY = {

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from summarizer.cli.main import COMMANDS, cli
+from summarizer.cli.main import cli
 
 PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
 INTRODUCTION = """\
@@ -35,10 +35,15 @@ def section(context):
     return text
 
 
+def with_subcommands(context):
+    yield context
+    if isinstance(group := context.command, click.Group):
+        for name in group.list_commands(context):
+            yield from with_subcommands(context_of(group.get_command(context, name), name, context))
+
+
 def reference():
-    top = context_of(cli, "summarize")
-    commands = [context_of(cli.get_command(top, name), name, top) for name in COMMANDS]
-    return "\n".join([INTRODUCTION, *map(section, [top, *commands])])
+    return "\n".join([INTRODUCTION, *map(section, with_subcommands(context_of(cli, "summarize")))])
 
 
 if __name__ == "__main__":

@@ -99,7 +99,15 @@ def _write_site(base: KnowledgeBase, filters: Filters, files: StagedFiles, folde
 
 
 def _write_suite(base: KnowledgeBase, filters: Filters, files: StagedFiles, folder: Path) -> str:
-    count, blind = write_suite(base.labelled(filters), files)
+    labels = write_suite(base.labelled(filters), files)
+    count, blind = len(labels), sum(label.blind for label in labels)
+    if disputed := sum(bool(given.disputed) for given in base.labels.by_entry().values()):
+        logger.warning(
+            "People disagree on %s. A disputed status leaves the thread out of the suite, and a"
+            " disputed field leaves out that field. Settle them in `summarize review`, under"
+            " Labels. To send each person's own labels to a colleague: summarize labels export",
+            counted(disputed, "thread"),
+        )
     if not count and files.earlier_filters is None:
         raise UsageError(
             "No matching entry is labelled, so there is no suite to write. Approve, edit or "

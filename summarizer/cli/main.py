@@ -19,6 +19,7 @@ COMMANDS = {
     "run": "Make an entry for each thread in your dumps (the default).",
     "fetch": "Make or refresh a dump folder from a live Discourse forum.",
     "review": "Review entries in the browser.",
+    "labels": "Draw a sample for people to label, gather their labels, and compare them.",
     "search": "Find entries by words or a pasted error.",
     "index": "Let search and articles go by meaning, with a small local model.",
     "articles": "Gather the threads about each error or question, with their remedies.",

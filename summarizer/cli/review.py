@@ -11,6 +11,7 @@ import click
 
 from summarizer.cli.options import kb_option, option
 from summarizer.cli.progress import say
+from summarizer.labels.label import reviewer_name
 
 
 @click.command("review")
@@ -21,19 +22,23 @@ from summarizer.cli.progress import say
     metavar="N",
     help="Port on 127.0.0.1. By default 8765, or a free one if that is taken.",
 )
+@option("--reviewer", metavar="NAME", help="Your name, which your reviews and labels carry.")
 @option("--no-browser", is_flag=True, help="Only print the address.")
-def command(kb: Path, port: int | None, no_browser: bool) -> None:
+def command(kb: Path, port: int | None, reviewer: str | None, no_browser: bool) -> None:
     """Review entries beside their threads, in the browser."""
     from summarizer.review.app import serve
 
+    name = reviewer_name(reviewer)
+
     def ready(address: str) -> None:
         click.echo(address)
-        say(f"Reviewing {kb}. Each decision is saved at once. Ctrl-C stops.")
+        signed = f" as {name}" if name else ""
+        say(f"Reviewing {kb}{signed}. Each decision is saved at once. Ctrl-C stops.")
         if not no_browser and sys.stdout.isatty() and _has_desktop():
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     with contextlib.suppress(KeyboardInterrupt):
-        serve(kb, port, ready)
+        serve(kb, port, name, ready)
 
 
 def _has_desktop() -> bool:

@@ -10,9 +10,8 @@ from pydantic import ValidationError
 
 from summarizer.errors import UsageError
 from summarizer.files.reading import read_text
-from summarizer.labels.label import Label
+from summarizer.labels.label import LABEL_VERSION, Label
 
-LABEL_VERSION = 1
 MISSPELLING_LIKENESS = 0.8
 PROBLEMS_SHOWN = 5
 
@@ -29,6 +28,13 @@ class LabelLine:
 
 
 def read_labels(file: Path) -> tuple[list[LabelLine], list[str]]:
+    """As `read_label_lines`, for a suite, which has one label for each thread."""
+    labels, warnings = read_label_lines(file)
+    refuse(_duplicates(labels))
+    return labels, warnings
+
+
+def read_label_lines(file: Path) -> tuple[list[LabelLine], list[str]]:
     """The labels of a JSON Lines file, and warnings about fields that look misspelt."""
     labels: list[LabelLine] = []
     problems: list[str] = []
@@ -52,7 +58,7 @@ def read_labels(file: Path) -> tuple[list[LabelLine], list[str]]:
             problems.append(f"{file}:{number}: {_cause_of(error, fields)}")
         except ValueError as error:
             problems.append(f"{file}:{number}: {error}")
-    refuse(problems or _duplicates(labels))
+    refuse(problems)
     if not labels:
         raise UsageError(f"{file} holds no label. Write one JSON object a line.")
     return labels, list(warnings.values())
@@ -93,7 +99,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _misspellings(fields: dict[str, Any]) -> dict[str, str]:
-    absent = [name for name in Label.model_fields if name not in fields]
+    absent = [name for name in Label.model_fields if name not in (*fields, "note")]
     return {
         name: meant
         for name in fields

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from summarizer.errors import ThreadFailed, UsageError
 from summarizer.evaluation.label_file import LabelLine, labelled_twice, read_labels, refuse
-from summarizer.labels.label import ORIGIN, Label, Labeller
+from summarizer.labels.label import ORIGIN, Label, Labeller, of_its_forum
 from summarizer.messages import counted
 from summarizer.sources import Notice, Topic, scan
 from summarizer.thread import digest
@@ -159,7 +159,8 @@ def _pair(
     cases, unmatched, problems = [], [], []
     taken: dict[int, LabelLine] = {}
     for item in labels:
-        found = _topics_for(item.label, topics[item.label.topic_id])
+        same_id = topics[item.label.topic_id]
+        found = of_its_forum(item.label, [(topic, topic.identity.forum) for topic in same_id])
         if not found:
             unmatched.append(item)
         elif len(found) > 1:
@@ -178,18 +179,6 @@ def _pair(
             cases.append(LabelledTopic(found[0].without_marks(), item.label, item.place))
     refuse(problems)
     return cases, unmatched
-
-
-def _topics_for(label: Label, same_id: list[Topic]) -> list[Topic]:
-    """The topics of exactly the label's forum or, failing that, those that may be of it, since
-    either side may give a host without its path, or no forum at all."""
-    wanted = label.forum or ""
-    forums = [(topic, (topic.identity.forum or "").lower()) for topic in same_id]
-    return [topic for topic, forum in forums if forum == wanted] or [
-        topic
-        for topic, forum in forums
-        if forum in ("", wanted.partition("/")[0]) or wanted in ("", forum.partition("/")[0])
-    ]
 
 
 def _lacks_every_fix_post(topic: Topic, label: Label) -> bool:

@@ -1,4 +1,4 @@
-"""The current entry: generated text with the review in force applied, and its indexes."""
+"""The current entry: generated text with its review and its note applied, and its indexes."""
 
 from summarizer.entry import Entry, FieldValue, Review
 from summarizer.errors import StorageError
@@ -6,6 +6,7 @@ from summarizer.facts.columns import with_columns
 from summarizer.kb import facets, meanings
 from summarizer.kb.changed_posts import carried_over, cites_removed_post, same_posts
 from summarizer.kb.database import Database
+from summarizer.kb.declarations import declared_fields
 from summarizer.kb.documents import dump_entry, load_entry, load_thread, stored_thread
 from summarizer.kb.filters import NO_CONFIDENCE
 from summarizer.kb.lost_words import lost_by, recover_old_texts
@@ -13,7 +14,8 @@ from summarizer.kb.words import indexed_words
 from summarizer.thread import Thread
 
 DOCUMENT = "coalesce(documents.reviewed, documents.generated)"
-# A reviewer vouches for these and for the declared fields.
+TEAM_NOTE = "SELECT text FROM notes WHERE subject = ? ORDER BY step DESC LIMIT 1"
+# A review covers these and the declared fields.
 WORDING = ("status", "problem", "root_cause", "fix", "fix_posts", "failed_attempts")
 # These need no judgement, so a reviewed entry takes them from the latest run.
 FROM_THREAD = ("forum", "url", "title", "created_at", "thread_complete", "errors", "environment")
@@ -32,6 +34,8 @@ def refresh(
     entry, regenerated, held = generated, False, False
     if step is not None:
         entry, regenerated, held = _reviewed(database, step, generated, thread)
+    if note := database.value(TEAM_NOTE, [generated.id]):
+        entry = entry.but(note=note)
     lost = lost_by(database, key, thread)
     if step is not None:
         entry = lost.dropped_from(entry)
@@ -40,7 +44,7 @@ def refresh(
     database.rows("UPDATE entries SET review = ? WHERE key = ?", [step, key])
     database.rows(
         "UPDATE documents SET reviewed = ? WHERE key = ?",
-        [None if step is None else dump_entry(entry), key],
+        [None if entry is generated else dump_entry(entry), key],
     )
     return entry
 
@@ -74,7 +78,7 @@ def rederive(database: Database) -> None:
                 generated = load_entry(document)
             except StorageError:
                 continue  # The other entries stay usable, and reading this one reports the damage.
-            if step is None:
+            if step is None and not database.value(TEAM_NOTE, [generated.id]):
                 _set_columns(database, key, generated, generated)
             else:
                 thread = stored_thread(database, key)
@@ -113,14 +117,16 @@ def _reviewed(
 ) -> tuple[Entry, bool, bool]:
     """The entry as its reviewer left it, whether a run has worded it differently since, and
     whether it cites a post that has been hidden or deleted since."""
-    ((state, method, note, made_at, left, generated_then, thread_then),) = database.rows(
-        "SELECT action, method, note, made_at, entry, generated, thread FROM reviews"
+    ((state, method, note, reviewer, made_at, left, generated_then, thread_then),) = database.rows(
+        "SELECT action, method, note, reviewer, made_at, entry, generated, thread FROM reviews"
         " WHERE step = ?",
         [step],
     )
     seen = load_thread(thread_then)
     stale = not same_posts(seen, thread)
-    review = Review(state=state, stale=stale, note=note, method=method, reviewed_at=made_at)
+    review = Review(
+        state=state, stale=stale, note=note, method=method, reviewed_at=made_at, reviewer=reviewer
+    )
     entry = load_entry(left).but(review=review)
     regenerated = not any(
         same_wording(generated.but(fields=_shared_fields(generated, earlier)), earlier)
@@ -136,16 +142,24 @@ def _reviewed(
             if (post := thread.post(item.post)) and item.quote in post.text
         )
         entry = entry.but(evidence=tuple(still_there))
-    # Fields that were declared after the review are the model's, if it describes the same fix.
-    same_fix = (generated.status, generated.fix_posts) == (entry.status, entry.fix_posts)
-    if same_fix and method != "blind":
-        added = generated.fields.keys() - entry.fields.keys()
-        doubts = (*entry.doubts, *(doubt for doubt in generated.doubts if doubt.field in added))
-        entry = entry.but(fields=generated.fields | entry.fields, doubts=doubts)
+    entry = _with_unseen_fields(database, entry, generated)
     # The columns stay null until a run has read the dump for them.
     if generated.families is not None:
         entry = with_columns(entry, thread)
     return entry, regenerated, held
+
+
+def _with_unseen_fields(database: Database, entry: Entry, generated: Entry) -> Entry:
+    """A field that the reviewer never saw takes the model's value, unless it describes a fix or a
+    cause that the reviewed entry does not have."""
+    unseen = {name: v for name, v in generated.fields.items() if name not in entry.fields}
+    if not unseen:
+        return entry
+    for field in declared_fields(database):
+        if field.name in unseen and field.about and not getattr(entry, field.about):
+            unseen[field.name] = None
+    doubts = (doubt for doubt in generated.doubts if unseen.get(doubt.field) is not None)
+    return entry.but(fields=entry.fields | unseen, doubts=(*entry.doubts, *doubts))
 
 
 def given_fields(entry: Entry) -> dict[str, FieldValue]:

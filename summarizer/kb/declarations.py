@@ -15,21 +15,21 @@ def declare(database: Database, prompt_label: str, fields: Iterable[DeclaredFiel
     database.rows("INSERT OR REPLACE INTO declarations VALUES (?, ?)", [prompt_label, document])
 
 
-def declarations(database: Database, prompt_label: str | None = None) -> list[DeclaredField]:
-    """In the order of their runs. Several prompts may declare the same name."""
+def declared_fields(
+    database: Database, prompt_label: str | None = None
+) -> tuple[DeclaredField, ...]:
+    """One prompt's fields or, by default, those of every prompt that a run has used.
+
+    Of several declarations of a name the latest holds, with the listed values of the earlier ones
+    added, because entries may still have those."""
     rows = database.rows(
         "SELECT fields FROM declarations WHERE prompt = coalesce(?, prompt) ORDER BY rowid",
         [prompt_label],
     )
     try:
-        return [field for (document,) in rows for field in _FIELDS.validate_json(document)]
+        fields = [field for (document,) in rows for field in _FIELDS.validate_json(document)]
     except ValueError as error:
         raise database.damaged("its declared fields cannot be read") from error
-
-
-def merged(fields: Iterable[DeclaredField]) -> tuple[DeclaredField, ...]:
-    """The latest declaration of each name, with the listed values of the earlier ones added,
-    because entries may still hold those."""
     by_name: dict[str, DeclaredField] = {}
     for field in fields:
         earlier = by_name.get(field.name)

@@ -1,11 +1,14 @@
 """A person's reading of a thread, checked and applied to an entry."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import WITH_FIX, Entry, Evidence, FieldValue, Status
 from summarizer.errors import UsageError
+from summarizer.kb.lost_words import LostWords
+from summarizer.labels.label import Label
 from summarizer.thread import Thread
 
 
@@ -28,12 +31,12 @@ class InvalidEdit(UsageError):
         self.problems = problems  # By field.
 
 
-def check(edit: Edit, thread: Thread) -> None:
+def check(edit: Edit, thread: Thread, *, fix_required: bool = True) -> None:
     problems = {}
     if edit.status in WITH_FIX:
-        if not edit.fix:
+        if fix_required and not edit.fix:
             problems["fix"] = f"A {edit.status} entry needs a fix. Write it, or change the status."
-        if not edit.fix_posts:
+        if fix_required and not edit.fix_posts:
             problems["fix_posts"] = "Name the post that gives the fix."
         elif absent := [number for number in edit.fix_posts if not thread.post(number)]:
             problems["fix_posts"] = f"This thread has no post {', '.join(map(str, absent))}."
@@ -47,28 +50,52 @@ def check(edit: Edit, thread: Thread) -> None:
         raise InvalidEdit(problems)
 
 
-def edited(entry: Entry, edit: Edit, thread: Thread) -> Entry:
-    """Drops the evidence and the confidence that were about what has been changed, and the
-    doubts on all that the edit gives."""
+def require_publishable(entry: Entry, thread: Thread, lost: LostWords) -> None:
+    """Refuses an entry that would be held back, so that nobody takes it for published."""
+    problems = lost_word_problems(entry, lost)
+    if entry.fix_posts and not all(map(thread.post, entry.fix_posts)):
+        problems["fix_posts"] = (
+            "The post that gave this fix has gone. Name another, or change the status."
+        )
+    if problems:
+        raise InvalidEdit(problems)
+
+
+def lost_word_problems(entry: Entry, lost: LostWords) -> dict[str, str]:
+    found = lost.in_entry(lost.dropped_from(entry))
+    return {name: lost_word_problem(words) for name, words in found.items()}
+
+
+def lost_word_problem(words: Sequence[str]) -> str:
+    quoted = ", ".join(f"“{text}”" for text in dict.fromkeys(words))
+    return f"Take out what the thread no longer has: {quoted}."
+
+
+def edited(entry: Entry, edit: Edit, thread: Thread, declared: Sequence[DeclaredField]) -> Entry:
+    """Drops the evidence and the confidence that were about what has been changed, the fields
+    that describe a text which has been removed, and the doubts on all that the edit gives."""
     check(edit, thread)
     new_fix = not same_text(edit.fix, entry.fix)
     new_cause = not same_text(edit.root_cause, entry.root_cause)
     new_posts = edit.fix_posts != entry.fix_posts
     changes: dict[str, Any] = {"status": edit.status, "fix_posts": edit.fix_posts}
-    vouched = {"status", "root_cause", "fix", "fix_posts", *edit.fields}
+    reviewed = {"status", "root_cause", "fix", "fix_posts", *edit.fields}
     if edit.problem is not None:
-        vouched.add("problem")
+        reviewed.add("problem")
         if not same_text(edit.problem, entry.problem):
             changes["problem"] = edit.problem or entry.title
     if edit.failed_attempts is not None:
-        vouched.add("failed_attempts")
+        reviewed.add("failed_attempts")
         changes["failed_attempts"] = edit.failed_attempts
-    changes["doubts"] = tuple(doubt for doubt in entry.doubts if doubt.field not in vouched)
-    changes["fields"] = entry.fields | dict(edit.fields)
+    changes["doubts"] = tuple(doubt for doubt in entry.doubts if doubt.field not in reviewed)
+    orphaned = dict.fromkeys(_orphaned_fields(entry, edit, declared))
+    changes["fields"] = entry.fields | dict(edit.fields) | orphaned
     if new_cause:
         changes["root_cause"] = edit.root_cause
     if new_fix:
         changes |= {"fix": edit.fix, "fix_origin": "human" if edit.fix else None}
+    if new_fix or new_cause or new_posts or edit.status != entry.status:
+        changes["checked_by"] = None
     if new_fix or new_posts:
         first = thread.post(edit.fix_posts[0]) if edit.fix_posts else None
         changes["fixed_at"] = first.created_at if first else None
@@ -92,17 +119,37 @@ def edited(entry: Entry, edit: Edit, thread: Thread) -> Entry:
     return entry.but(**changes)
 
 
-def labelled_blind(generated: Entry, edit: Edit, thread: Thread) -> Entry:
-    """Keeps nothing that a model wrote, since the person saw none of it."""
-    blank = Entry(
-        id=generated.id,
-        topic_id=generated.topic_id,
-        title=generated.title,
-        status="unresolved",
-        problem=generated.title,
-        provenance=generated.provenance,
+def label_from(
+    edit: Edit, thread: Thread, declared: Sequence[DeclaredField], note: str | None = None
+) -> Label:
+    """Only the status is required. An empty text is left out, which in a label means unknown."""
+    check(edit, thread, fix_required=False)
+    texts = {"root_cause": edit.root_cause, "fix": edit.fix, "fix_posts": edit.fix_posts}
+    values: dict[str, Any] = {name: text for name, text in texts.items() if text}
+    fields = dict(edit.fields)
+    if edit.status not in WITH_FIX:
+        values |= {"fix": None, "fix_posts": ()}
+        fields |= {one.name: None for one in declared if one.about == "fix"}
+    label = Label(
+        topic_id=thread.topic_id, labelled_by="people", status=edit.status, note=note, **values
     )
-    return edited(blank, edit, thread)
+    return label.with_fields(fields)
+
+
+def _orphaned_fields(entry: Entry, edit: Edit, declared: Sequence[DeclaredField]) -> list[str]:
+    """The fields that describe a fix or a cause which the edit does not have. A reviewer may name
+    the kind of a cause without wording it, so such a field goes only along with the cause."""
+    cause_removed = bool(entry.root_cause) and not edit.root_cause
+    chosen = {name for name, value in edit.fields.items() if value != entry.fields.get(name)}
+    return [
+        one.name
+        for one in declared
+        if (one.name in entry.fields or one.name in chosen)
+        and (
+            (one.about == "fix" and not edit.fix)
+            or (one.about == "root_cause" and cause_removed and one.name not in chosen)
+        )
+    ]
 
 
 def same_text(one: str | None, other: str | None) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from summarizer.errors import UsageError
 from summarizer.kb import facets
 from summarizer.kb.database import Database
-from summarizer.kb.declarations import declarations, merged
+from summarizer.kb.declarations import declared_fields
 from summarizer.kb.words import match_all, telling_words
 
 REVIEW_STATES = ("pending", "approved", "edited", "rejected")
@@ -138,7 +138,7 @@ def _has_facet(test: str) -> str:
 
 
 def _field_test(database: Database, name: str, given: str) -> Condition:
-    declared = {field.name: field for field in merged(declarations(database))}
+    declared = {field.name: field for field in declared_fields(database)}
     if name not in declared:
         known = (
             f"Choose from: {', '.join(declared)}."

@@ -13,6 +13,7 @@ from summarizer.kb import current
 from summarizer.kb.current import same_wording
 from summarizer.kb.database import Database
 from summarizer.kb.documents import load_entry, load_thread
+from summarizer.kb.filters import Condition
 from summarizer.thread import Thread
 
 BULK_SIZE = 200  # Entries in one transaction, so that a run never waits long for its turn.
@@ -26,7 +27,8 @@ class Conflict(SummarizeError):
 
 
 class UnknownEntry(UsageError):
-    pass
+    def __init__(self, entry_id: str) -> None:
+        super().__init__(f"There is no entry {entry_id} in this knowledge base.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,7 +41,7 @@ class ReviewItem:
     entry: Entry
     generated: Entry
     regenerated: bool
-    shown: bool  # Whether a person has seen the generated text.
+    shown: bool  # Whether the reviewer may have seen the generated text or another's label.
     withdrawn: bool
     held: bool  # Unpublished, because it uses a post that was hidden or deleted.
     thread: Thread
@@ -52,6 +54,7 @@ class Step:
     action: str  # A review state, "undone" or "redone".
     method: str | None
     note: str | None
+    reviewer: str | None
     made_at: str
     entry: Entry | None  # As the reviewer left it. An undo or a redo has none.
 
@@ -70,19 +73,23 @@ class Decision:
 
 
 class History:
-    def __init__(self, database: Database) -> None:
+    """`reviewer` is the person at work, or None if they gave no name."""
+
+    def __init__(self, database: Database, reviewer: str | None = None) -> None:
         self._database = database
+        self._reviewer = reviewer
 
     def item(self, entry_id: str) -> ReviewItem:
+        seen, values = seen_by(self._reviewer)
         rows = self._database.rows(
             "SELECT key, revision, review, generated, reviewed, thread,"
             " (SELECT thread FROM reviews WHERE step = entries.review AND entries.stale),"
-            " regenerated, key IN shown, withdrawn, held"
+            f" regenerated, {seen}, withdrawn, held"
             " FROM entries JOIN documents USING (key) JOIN threads USING (key) WHERE id = ?",
-            [entry_id],
+            [*values, entry_id],
         )
         if not rows:
-            raise UnknownEntry(f"There is no entry {entry_id} in this knowledge base.")
+            raise UnknownEntry(entry_id)
         key, revision, step, generated, reviewed, thread, thread_reviewed, *flags = rows[0]
         regenerated, shown, withdrawn, held = map(bool, flags)
         return ReviewItem(
@@ -101,13 +108,13 @@ class History:
 
     def history(self, entry_id: str) -> list[Step]:
         rows = self._database.rows(
-            "SELECT step, action, method, note, made_at, entry FROM reviews"
+            "SELECT step, action, method, note, reviewer, made_at, entry FROM reviews"
             " WHERE key = (SELECT key FROM entries WHERE id = ?) ORDER BY step",
             [entry_id],
         )
         return [
-            Step(step, action, method, note, made_at, load_entry(entry) if entry else None)
-            for step, action, method, note, made_at, entry in rows
+            Step(step, action, method, note, reviewer, at, load_entry(entry) if entry else None)
+            for step, action, method, note, reviewer, at, entry in rows
         ]
 
     def decision(self, step: int) -> Decision | None:
@@ -124,28 +131,33 @@ class History:
 
     def undo(self, step: int) -> Decision:
         """Brings back the review before this one, if there was one. A bulk approval is undone
-        whole, but for the entries that have been reviewed again since."""
-        undone = False
-        for some in in_turns(self._made_together(step)):
+        whole: an entry that has been reviewed again since keeps that review, and is pending once
+        that is undone too."""
+        decision, changed = self.decision(step), False
+        for chunk in in_chunks(self._made_together(step)):
             with self._database.writing(durable=True):
-                for one, entry_id, before in some:
+                for one, entry_id in chunk:
                     if (item := self.item(entry_id)).step == one:
-                        self._move(item, "undone", before)
-                        undone = True
-        if not undone or (decision := self.decision(step)) is None:
+                        self._move(item, "undone", self._before(one))
+                        changed = True
+        if decision and decision.batch:
+            changed |= self._mark_batch(decision.batch, undone=True)
+        if not (decision and changed):
             raise Conflict("That review has already been undone or replaced.")
         return decision
 
     def redo(self, step: int) -> Decision:
         """Takes back the undo of this review, or of the whole bulk approval that it is part of."""
-        redone = False
-        for some in in_turns(self._made_together(step)):
+        decision, changed = self.decision(step), False
+        for chunk in in_chunks(self._made_together(step)):
             with self._database.writing(durable=True):
-                for one, entry_id, _ in some:
+                for one, entry_id in chunk:
                     if self._redoable(item := self.item(entry_id)) == one:
                         self._move(item, "redone", one)
-                        redone = True
-        if not redone or (decision := self.decision(step)) is None:
+                        changed = True
+        if decision and decision.batch:
+            changed |= self._mark_batch(decision.batch, undone=False)
+        if not (decision and changed):
             raise Conflict(
                 "That review has been redone or replaced since. The entry's history still has it."
             )
@@ -173,10 +185,11 @@ class History:
         copied = "key, action, method, note, entry, generated, thread, had_doubts"
         with self._deciding(entry_id, revision) as item:
             restored = self._database.insert(
-                f"INSERT INTO reviews ({copied}, made_at, replaces) SELECT {copied}, ?, ?"
+                f"INSERT INTO reviews ({copied}, reviewer, made_at, replaces)"
+                f" SELECT {copied}, ?, ?, ?"
                 " FROM reviews WHERE step = ? AND key = ? AND action IN ('approved', 'edited')"
                 " AND method != 'bulk'",
-                [now(), item.step, step, item.key],
+                [self._reviewer, now(), item.step, step, item.key],
             )
             if not restored:
                 raise UsageError("This entry has no such approval or edit to restore.")
@@ -185,15 +198,31 @@ class History:
 
     def _redoable(self, item: ReviewItem) -> int | None:
         """The undone review that followed the one in force, unless a newer decision was made."""
-        step: int | None = self._database.value(
-            "SELECT undone.step FROM reviews AS undo JOIN reviews AS undone"
-            " ON undone.step = undo.replaces"
-            " WHERE undo.key = ?1 AND undo.action = 'undone' AND undone.replaces IS ?2"
-            " AND undo.step > (SELECT max(step) FROM reviews WHERE key = ?1 AND entry IS NOT NULL)"
-            " ORDER BY undo.step DESC LIMIT 1",
-            [item.key, item.step],
+        undone = self._database.rows(
+            "SELECT replaces FROM reviews WHERE key = ?1 AND action = 'undone'"
+            " AND step > (SELECT max(step) FROM reviews WHERE key = ?1 AND entry IS NOT NULL)"
+            " ORDER BY step DESC",
+            [item.key],
         )
-        return step
+        return next((step for (step,) in undone if self._before(step) == item.step), None)
+
+    def _before(self, step: int) -> int | None:
+        """The review that this one replaced, unless that was a bulk approval which is undone."""
+        before: int | None = self._database.value(
+            "SELECT step FROM reviews WHERE step = (SELECT replaces FROM reviews WHERE step = ?)"
+            " AND (batch IS NULL OR batch NOT IN undone_batches)",
+            [step],
+        )
+        return before
+
+    def _mark_batch(self, batch: str, *, undone: bool) -> bool:
+        """Returns whether that is a change."""
+        with self._database.writing(durable=True):
+            was_undone = self._database.value("SELECT ? IN undone_batches", [batch])
+            self._database.rows("DELETE FROM undone_batches WHERE batch = ?", [batch])
+            if undone:
+                self._database.rows("INSERT INTO undone_batches VALUES (?)", [batch])
+        return bool(was_undone) != undone
 
     def _decision_where(self, test: str, *values: object) -> Decision | None:
         rows = self._database.rows(
@@ -203,10 +232,10 @@ class History:
         )
         return Decision(*rows[0]) if rows else None
 
-    def _made_together(self, step: int) -> list[tuple[int, str, int | None]]:
-        """This step and the others of its bulk, each with its entry and the review it replaced."""
+    def _made_together(self, step: int) -> list[tuple[int, str]]:
+        """This step and the others of its bulk, each with the id of its entry."""
         return self._database.rows(
-            "SELECT step, id, replaces FROM reviews CROSS JOIN entries USING (key)"
+            "SELECT step, id FROM reviews CROSS JOIN entries USING (key)"
             " WHERE step = ?1 OR batch = (SELECT batch FROM reviews WHERE step = ?1)",
             [step],
         )
@@ -221,8 +250,8 @@ class History:
 
     def _move(self, item: ReviewItem, action: str, to: int | None) -> None:
         self._database.rows(
-            "INSERT INTO reviews (key, action, made_at, replaces) VALUES (?, ?, ?, ?)",
-            [item.key, action, now(), item.step],
+            "INSERT INTO reviews (key, action, reviewer, made_at, replaces) VALUES (?, ?, ?, ?, ?)",
+            [item.key, action, self._reviewer, now(), item.step],
         )
         self._put_in_force(item, to)
 
@@ -233,11 +262,18 @@ class History:
         self._database.rows("UPDATE entries SET revision = revision + 1 WHERE key = ?", [item.key])
 
 
-def in_turns(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+def in_chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     """As many items as one transaction should take, with a pause in which others can write."""
     for start in range(0, len(items), BULK_SIZE):
         time.sleep(BULK_PAUSE if start else 0)
         yield items[start : start + BULK_SIZE]
+
+
+def seen_by(reviewer: str | None) -> Condition:
+    """True of the entries that this person cannot label blind. What was shown to someone who gave
+    no name may have been shown to anyone."""
+    shown = "SELECT 1 FROM shown WHERE shown.key = entries.key AND shown.reviewer IN ('', ?)"
+    return f"EXISTS ({shown})", [reviewer or ""]
 
 
 def now() -> str:

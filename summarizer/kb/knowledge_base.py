@@ -11,16 +11,20 @@ from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Entry
 from summarizer.errors import StorageError, UsageError
 from summarizer.kb import current, declarations, facets, storing, withdrawals
-from summarizer.kb.changed_posts import removed_posts, without_posts
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
 from summarizer.kb.documents import load_entry, load_thread
 from summarizer.kb.filters import EVERYTHING_KEPT, Filters, condition
 from summarizer.kb.identities import closest_entry, forget
+from summarizer.kb.labelled import labelled, own_labels
+from summarizer.kb.labels import Labels
 from summarizer.kb.lost_words import LostWords, lost_words
 from summarizer.kb.notes import Notes
+from summarizer.kb.queue import Queue, edition
 from summarizer.kb.reviews import Reviews
+from summarizer.kb.sample import Sampling
 from summarizer.kb.search import ranked_keys
+from summarizer.labels.label import Label
 from summarizer.sources import Moment
 from summarizer.thread import Identity, Thread
 
@@ -44,15 +48,20 @@ class Failure:
 
 
 class KnowledgeBase:
-    def __init__(self, database: Database) -> None:
+    """`reviewer` is the name that the reviews and labels made through it carry."""
+
+    def __init__(self, database: Database, reviewer: str | None = None) -> None:
         self.database = database
-        self.reviews = Reviews(database)
+        self.reviewer = reviewer
+        self.reviews = Reviews(database, reviewer)
+        self.labels = Labels(database, reviewer)
+        self.sample = Sampling(database)
         self.notes = Notes(database)
         self._promised: dict[str, Identity] = {}  # Ids given to entries that are not stored yet.
 
     @classmethod
-    def open(cls, folder: Path, *, create: bool = False) -> Self:
-        return cls(Database(folder, create=create, after_migration=current.rederive))
+    def open(cls, folder: Path, *, create: bool = False, reviewer: str | None = None) -> Self:
+        return cls(Database(folder, create=create, after_migration=current.rederive), reviewer)
 
     def __enter__(self) -> Self:
         return self
@@ -154,7 +163,7 @@ class KnowledgeBase:
 
     def declared_fields(self, prompt_label: str | None = None) -> tuple[DeclaredField, ...]:
         """One prompt's fields or, by default, those of every prompt that a run has used."""
-        return declarations.merged(declarations.declarations(self.database, prompt_label))
+        return declarations.declared_fields(self.database, prompt_label)
 
     def dump_files(self) -> list[Path]:
         """The files that the entries were made from, as the runs named them."""
@@ -211,22 +220,27 @@ class KnowledgeBase:
             keys = ranked_keys(self.database, query, filters, limit)
             return [load_entry(self.database.value(sql, [key])) for key in keys]
 
-    def labelled(self, filters: Filters = EVERYTHING_KEPT) -> Iterator[tuple[Entry, Thread]]:
-        """Entries as a person approved, edited or labelled them blind, each with the thread
-        that the person saw, less the posts that have been hidden or deleted since."""
-        where, values = condition(self.database, filters)
-        for document, left, thread_then, thread_now in self.database.stream(
-            f"SELECT {DOCUMENT}, (SELECT entry FROM reviews WHERE step = entries.review),"
-            " (SELECT thread FROM reviews WHERE step = entries.review), threads.thread"
-            " FROM entries JOIN documents USING (key) JOIN threads USING (key)"
-            f" WHERE state IN ('approved', 'edited') AND method != 'bulk' AND {where}"
-            " ORDER BY topic_id, id",
-            values,
-        ):
-            seen = load_thread(thread_then)
-            removed = [post.number for post in removed_posts(seen, load_thread(thread_now))]
-            entry = load_entry(document).but(fields=load_entry(left).fields)
-            yield entry, without_posts(seen, removed)
+    def labelled(self, filters: Filters = EVERYTHING_KEPT) -> Iterator[tuple[Label, Thread]]:
+        """One label for each thread that people have labelled or reviewed, with that thread."""
+        return labelled(self.database, filters)
+
+    def own_labels(self) -> list[Label]:
+        return list(own_labels(self.database))
+
+    def queue(self, filters: Filters, *, tab: str, order: str, search: str, blind: bool) -> Queue:
+        return Queue(
+            self.database,
+            filters,
+            tab=tab,
+            order=order,
+            search=search,
+            blind=blind,
+            reviewer=self.reviewer,
+        )
+
+    def edition(self) -> object:
+        """Differs whenever an entry has been added, changed, reviewed or withdrawn."""
+        return edition(self.database)
 
     def _document(self, column: str, table: str, entry_id: str) -> str:
         document: str | None = self.database.value(

@@ -74,7 +74,7 @@ class LostWords:
         values = entry.model_dump(exclude={"fields", *NOT_FROM_POSTS})
         found: dict[str, list[str]] = {}
         for name, value in (*values.items(), *entry.fields.items()):
-            if words := self._found_in_value(value):
+            if words := self.in_value(value):
                 found.setdefault(name, []).extend(words)
         return found
 
@@ -88,18 +88,19 @@ class LostWords:
             name: tuple(
                 item
                 for item, value in zip(getattr(entry, name), values[name], strict=True)
-                if not self._found_in_value(value)
+                if not self.in_value(value)
             )
             for name in SUPPORTING
         }
         main_error = entry.main_error if entry.main_error in kept["errors"] else None
         return entry.but(**kept, main_error=main_error)
 
-    def _found_in_value(self, value: object) -> list[str]:
+    def in_value(self, value: object) -> list[str]:
+        """The lost words in all the texts of a value that JSON could hold."""
         if isinstance(value, dict):
             value = [inner for name, inner in value.items() if name not in NOT_FROM_POSTS]
         if isinstance(value, list | tuple):
-            return [words for inner in value for words in self._found_in_value(inner)]
+            return [words for inner in value for words in self.in_value(inner)]
         return self.found_in(value) if isinstance(value, str) else []
 
 

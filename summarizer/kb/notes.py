@@ -6,8 +6,12 @@ Like reviews, notes are append-only and kept apart from generated text, so no ru
 from dataclasses import dataclass
 
 from summarizer.errors import UsageError
+from summarizer.kb import current
 from summarizer.kb.database import Database
+from summarizer.kb.documents import load_entry, stored_thread
+from summarizer.kb.edits import lost_word_problem
 from summarizer.kb.history import Conflict, now
+from summarizer.kb.lost_words import lost_words
 
 LONGEST_NOTE = 20_000
 
@@ -46,6 +50,9 @@ class Notes:
         note = text.rstrip().lstrip("\n") or None
         with self._database.writing(durable=True):
             self._require(subject_id, revision)
+            keys = self._database.rows("SELECT key FROM entries WHERE id = ?", [subject_id])
+            if words := lost_words(self._database, (key for (key,) in keys)).found_in(text):
+                raise UsageError(lost_word_problem(words))
             if note != self.of(subject_id):
                 self._append(subject_id, note, replaces=revision or None)
 
@@ -72,3 +79,7 @@ class Notes:
             "INSERT INTO notes (subject, text, made_at, replaces) VALUES (?, ?, ?, ?)",
             [subject_id, text, now(), replaces],
         )
+        sql = "SELECT key, review, generated FROM entries JOIN documents USING (key) WHERE id = ?"
+        for key, step, generated in self._database.rows(sql, [subject_id]):
+            thread = stored_thread(self._database, key)
+            current.refresh(self._database, key, step, load_entry(generated), thread)

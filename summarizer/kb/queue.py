@@ -7,7 +7,9 @@ from summarizer.entry import Entry
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
 from summarizer.kb.documents import load_entry
-from summarizer.kb.filters import FLAGS, REVIEW_STATES, Filters, condition, marks
+from summarizer.kb.filters import FLAGS, REVIEW_STATES, Condition, Filters, condition, marks
+from summarizer.kb.history import seen_by
+from summarizer.kb.labels import concealed, labelled_by
 from summarizer.kb.query import parse
 from summarizer.kb.search import ranked_keys
 
@@ -32,15 +34,11 @@ ORDERS = {
     "topic": ("topic_id", "entries_by_topic"),
 }
 SHUFFLED = ("substr(id, -6)", "entries_shuffled")  # An id ends in a hash.
+SAMPLE_ORDER = "coalesce((SELECT position FROM drawn AS own WHERE own.key = entries.key), 0)"
+# For each tab whose skipped entries come round again, the test of those that are still waiting.
+WAITING = {"all": TABS["todo"], **dict.fromkeys(("todo", "pending", "stale", "regenerated"), "1")}
 
 Place = tuple[object, int]  # An entry's sort key, and its key.
-
-
-@dataclass(frozen=True, slots=True)
-class ReviewCounts:
-    total: int
-    reviewed: int
-    blind: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +53,10 @@ class Row:
 class Queue:
     """A tab's entries that pass the filters, in order. With `search`, its best matches among them.
 
-    A blind queue must tell nothing of what the model said. It is shuffled, heeds only the filters
-    that come from the thread, and keeps bulk approvals, whose absence would show a confidence.
+    The drawn entries that the reviewer has yet to label are in the blind queue and in no other.
+    That queue must tell nothing of what the model said. It is the sample, in the order drawn.
+    Without a sample it is all that the reviewer has not seen, shuffled, and it heeds only the
+    filters that come from the thread.
     """
 
     def __init__(
@@ -68,23 +68,25 @@ class Queue:
         order: str = "",
         search: str = "",
         blind: bool = False,
+        reviewer: str | None = None,
     ) -> None:
-        self._database = database
+        self._database, self._reviewer = database, reviewer
+        sampled = blind and bool(database.rows("SELECT 1 FROM drawn LIMIT 1"))
         if blind:
-            filters = Filters(signatures=filters.signatures, families=filters.families)
-            tab, search = "todo", ""
+            from_thread = Filters(signatures=filters.signatures, families=filters.families)
+            filters, tab, search = Filters() if sampled else from_thread, "all", ""
         signatures = tuple(_stored_signature(database, text) for text in filters.signatures)
-        filters = replace(
-            filters, signatures=signatures, include_rejected=True, include_held=not blind
-        )
+        filters = replace(filters, signatures=signatures, include_rejected=True, include_held=True)
         self._where, self._values = condition(database, filters)
-        self._tab = tab
-        self._in_tab = TABS[tab]
+        self._in_tab, self._waiting = TABS[tab], "1" if blind else WAITING.get(tab)
         self._sort, index = SHUFFLED if blind else ORDERS[order or "uncertain"]
         self._table = f"entries INDEXED BY {index}"
         self._matches: list[int] = []
-        if blind:
-            self._in_tab = "(method IS NULL OR method = 'bulk') AND key NOT IN shown"
+        self._leave_out(labelled_by(reviewer) if blind else concealed(reviewer))
+        if sampled:
+            self._sort, self._table = SAMPLE_ORDER, "drawn CROSS JOIN entries USING (key)"
+        elif blind:
+            self._leave_out(seen_by(reviewer))
         if search:
             # The matches are chosen from every tab, so that worse ones do not take the places of
             # those that get reviewed.
@@ -113,11 +115,12 @@ class Queue:
         return [self.row(self._id_of(key)) for (key,) in keys]
 
     def row(self, entry_id: str) -> Row:
+        seen, values = seen_by(self._reviewer)
         ((document, question, *flags),) = self._database.rows(
             f"SELECT {DOCUMENT}, substr(json_extract(thread, '$.posts[0].text'), 1, {OPENING}),"
-            " regenerated, held, key IN shown"
+            f" regenerated, held, {seen}"
             " FROM entries JOIN documents USING (key) JOIN threads USING (key) WHERE id = ?",
-            [entry_id],
+            [*values, entry_id],
         )
         return Row(load_entry(document), question or "", *map(bool, flags))
 
@@ -135,9 +138,8 @@ class Queue:
 
         Where entries are waiting for a review, the skipped ones come round again. A tab of entries
         that a decision leaves in it is gone through once."""
-        if self._tab not in ("todo", "pending", "stale", "regenerated", "all"):
+        if (waiting := self._waiting) is None:
             return self._next(place)
-        waiting = TABS["todo"] if self._tab == "all" else "1"
         return self._next(place, waiting) or self._next(None, waiting)
 
     def pending_from(
@@ -153,6 +155,18 @@ class Queue:
             confidence,
             among_first,
         )
+
+    def last_key(self) -> int:
+        return int(self._database.value("SELECT max(key) FROM entries") or 0)
+
+    def common_signatures(self, limit: int) -> list[tuple[str, int]]:
+        sql = "SELECT signature, count(*) FROM signatures GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?"
+        return self._database.rows(sql, [limit])
+
+    def _leave_out(self, unwanted: Condition) -> None:
+        test, values = unwanted
+        self._where += f" AND NOT {test}"
+        self._values += values
 
     def _next(self, place: Place | None, test: str = "1", *, backwards: bool = False) -> str | None:
         beyond, direction = ("<", "DESC") if backwards else (">", "ASC")
@@ -173,29 +187,9 @@ class Queue:
         )
 
 
-def progress(database: Database) -> ReviewCounts:
-    ((total, reviewed),) = database.rows(
-        "SELECT count(*), total(state != 'pending') FROM entries WHERE NOT withdrawn"
-    )
-    blind = database.value(
-        "SELECT count(*) FROM entries WHERE state = 'edited' AND method = 'blind' AND NOT withdrawn"
-    )
-    return ReviewCounts(total, int(reviewed), blind)
-
-
-def last_key(database: Database) -> int:
-    return int(database.value("SELECT max(key) FROM entries") or 0)
-
-
 def edition(database: Database) -> object:
     """Differs whenever an entry has been added, changed, reviewed or withdrawn."""
     return database.rows("SELECT count(*), total(revision), total(withdrawn) FROM entries")[0]
-
-
-def common_signatures(database: Database, limit: int) -> list[tuple[str, int]]:
-    return database.rows(
-        "SELECT signature, count(*) FROM signatures GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?", [limit]
-    )
 
 
 def _stored_signature(database: Database, text: str) -> str:

@@ -2,67 +2,67 @@
 
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from summarizer.entry import Entry, Review, ReviewState
 from summarizer.kb.current import given_fields, same_wording
+from summarizer.kb.declarations import declared_fields
 from summarizer.kb.documents import dump_entry, dump_thread
-from summarizer.kb.edits import Edit, check, edited, labelled_blind
-from summarizer.kb.history import Conflict, History, ReviewItem, in_turns, now
+from summarizer.kb.edits import Edit, edited, require_publishable
+from summarizer.kb.history import History, ReviewItem, in_chunks, now
+from summarizer.kb.lost_words import lost_by
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    done: int
+    total: int
 
 
 class Reviews(History):
-    """Each decision returns its step in the history, by which it can be undone."""
+    """Each decision returns its step in the history, by which it can be undone. A note belongs to
+    the one decision that it is given with."""
 
     def approve(self, entry_id: str, revision: int) -> int:
         """Approves the current entry, which settles its doubts."""
         with self._deciding(entry_id, revision) as item:
-            entry = item.entry
-            if entry.review.stale or item.held:
-                reading = Edit(status=entry.status, fix=entry.fix, fix_posts=entry.fix_posts)
-                check(reading, item.thread)
-            return self._vouch(item, entry.but(doubts=()), _lasting_note(entry))
+            return self._accept(item, item.entry.but(doubts=()))
 
     def approve_generated(self, entry_id: str, revision: int) -> int:
         """Gives up the reviewed text for what the latest run wrote."""
         with self._deciding(entry_id, revision) as item:
             entry, had_doubts = item.generated.but(doubts=()), bool(item.generated.doubts)
-            return self._record(item, entry, "approved", had_doubts, _lasting_note(item.entry))
+            return self._record(item, entry, "approved", had_doubts)
 
     def reject(self, entry_id: str, revision: int, note: str | None = None) -> int:
-        """Without a `note` the entry keeps the one that it has."""
         with self._deciding(entry_id, revision) as item:
-            note = note or item.entry.review.note
             return self._record(item, item.entry, "rejected", self._had_doubts(item), note)
 
     def edit(self, entry_id: str, revision: int, edit: Edit, note: str | None = None) -> int:
         """Saving without a change is an approval."""
         with self._deciding(entry_id, revision) as item:
-            return self._vouch(item, edited(item.entry, edit, item.thread), note)
-
-    def label_blind(self, entry_id: str, revision: int, edit: Edit, note: str | None = None) -> int:
-        """The label counts as an ordinary edit if it was written after a sight of the answer."""
-        with self._deciding(entry_id, revision) as item:
-            if item.entry.review.method == "single":
-                raise Conflict("This entry has a review, which a blind label cannot replace.")
-            entry = labelled_blind(item.generated, edit, item.thread)
-            same_label = item.entry.review.method == "blind" and same_wording(entry, item.entry)
-            method = "blind" if same_label or not item.shown else "single"
-            return self._record(item, entry, "edited", None, note, method=method)
+            entry = edited(item.entry, edit, item.thread, declared_fields(self._database))
+            # The team's note has a form of its own, so its lost words do not refuse an edit.
+            return self._accept(item, entry.but(note=None), note)
 
     def approve_in_bulk(self, seen: Sequence[tuple[str, int]]) -> int | None:
         """Approves each (id, revision) that is still pending and unchanged. Nobody has read these
         entries, so their doubts stay."""
         batch, step = secrets.token_hex(8), None
-        for some in in_turns(seen):
+        for chunk in in_chunks(seen):
             with self._database.writing(durable=True):
-                for entry_id, revision in some:
+                for entry_id, revision in chunk:
                     item = self.item(entry_id)
                     if item.revision == revision and item.step is None:
                         doubted = bool(item.entry.doubts)
-                        step = self._record(
-                            item, item.entry, "approved", doubted, method="bulk", batch=batch
-                        )
+                        step = self._record(item, item.entry, "approved", doubted, batch=batch)
         return step
+
+    def progress(self) -> Progress:
+        ((reviewed, total),) = self._database.rows(
+            "SELECT total(state != 'pending'), count(*) FROM entries WHERE NOT withdrawn"
+        )
+        return Progress(int(reviewed), total)
 
     def track_record(self, least_confidence: float | None = None) -> tuple[int, int]:
         """Of the undoubted entries that a person has read, how many were approved as they stood,
@@ -77,38 +77,37 @@ class Reviews(History):
         return int(right), read
 
     def mark_shown(self, entry_ids: Sequence[str]) -> None:
-        """Records that these entries' generated text is on a person's screen."""
-        find = "SELECT key FROM entries WHERE id = ? AND key NOT IN shown"
-        new = [row for entry_id in entry_ids for row in self._database.rows(find, [entry_id])]
+        """Records that the reviewer has an answer to these threads on screen: the generated text,
+        or another person's label."""
+        find = (
+            "SELECT key, ?2 FROM entries WHERE id = ?1"
+            " AND NOT EXISTS (SELECT 1 FROM shown WHERE key = entries.key AND reviewer = ?2)"
+        )
+        name = self._reviewer or ""
+        new = [row for one in entry_ids for row in self._database.rows(find, [one, name])]
         if new:
             with self._database.writing():
                 for row in new:
-                    self._database.rows("INSERT OR IGNORE INTO shown VALUES (?)", row)
+                    self._database.rows("INSERT OR IGNORE INTO shown VALUES (?, ?)", row)
 
-    def _vouch(self, item: ReviewItem, entry: Entry, note: str | None) -> int:
-        """A person's words stay `edited` when they are approved, and a blind label stays blind
-        unless it is changed after a sight of the generated text."""
-        state_before, method_before = self._last_vouched(item)
-        changed = not same_wording(entry, item.entry)
-        state: ReviewState = "edited" if changed or state_before == "edited" else "approved"
-        method = "blind" if method_before == "blind" and not (changed and item.shown) else "single"
-        return self._record(item, entry, state, self._had_doubts(item), note, method=method)
+    def _accept(self, item: ReviewItem, entry: Entry, note: str | None = None) -> int:
+        """A person's words stay `edited` when they are approved."""
+        by_a_person = not same_wording(entry, item.entry) or self._was_edited(item)
+        state: ReviewState = "edited" if by_a_person else "approved"
+        return self._record(item, entry, state, self._had_doubts(item), note)
 
-    def _last_vouched(self, item: ReviewItem) -> tuple[str | None, str | None]:
-        """The state and method of the review in force or, if that is a rejection, of the one
-        whose text was rejected."""
-        step = item.step
-        while step is not None:
-            ((state, method, step),) = self._database.rows(
-                "SELECT action, method, replaces FROM reviews WHERE step = ?", [step]
+    def _was_edited(self, item: ReviewItem) -> bool:
+        """A rejection changes no text, so the review before it decides."""
+        step, state = item.step, "rejected"
+        while step is not None and state == "rejected":
+            ((state, step),) = self._database.rows(
+                "SELECT action, replaces FROM reviews WHERE step = ?", [step]
             )
-            if state != "rejected":
-                return state, method
-        return None, None
+        return state == "edited"
 
     def _had_doubts(self, item: ReviewItem) -> bool | None:
         """Whether the generated text that the entry comes from had doubts before anyone settled
-        them. None if the entry comes from a blind label."""
+        them. None if the entry does not come from generated text."""
         if item.step is None:
             return bool(item.generated.doubts)
         had = self._database.value("SELECT had_doubts FROM reviews WHERE step = ?", [item.step])
@@ -122,30 +121,34 @@ class Reviews(History):
         had_doubts: bool | None,
         note: str | None = None,
         *,
-        method: str = "single",
         batch: str | None = None,
     ) -> int:
-        if method != "blind" and not given_fields(item.generated):
+        if state != "rejected" and not batch:
+            lost = lost_by(self._database, item.key, item.thread)
+            require_publishable(entry.but(review=Review(note=note)), item.thread, lost)
+        if not given_fields(item.generated):
             # A run with no model leaves every field null, which does not say that the thread is
             # silent. Such nulls must neither become labels nor hide what a later run finds.
             entry = entry.but(fields=given_fields(entry))
-        about = [item.key, state, method, note or None, now(), batch, item.step, had_doubts]
-        snapshots = [
-            dump_entry(entry.but(review=Review())),
-            dump_entry(item.generated),
-            dump_thread(item.thread),
-        ]
+        row = {
+            "key": item.key,
+            "action": state,
+            "method": "bulk" if batch else "single",
+            "note": note or None,
+            "reviewer": self._reviewer,
+            "made_at": now(),
+            "batch": batch,
+            "replaces": item.step,
+            "had_doubts": had_doubts,
+            "entry": dump_entry(entry.but(review=Review(), note=None)),
+            "generated": dump_entry(item.generated),
+            "thread": dump_thread(item.thread),
+        }
         step = self._database.insert(
-            "INSERT INTO reviews (key, action, method, note, made_at, batch, replaces, had_doubts,"
-            " entry, generated, thread) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [*about, *snapshots],
+            f"INSERT INTO reviews ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})",
+            list(row.values()),
         )
-        if method == "single" and had_doubts is not None:
+        if not batch:
             self.mark_shown([entry.id])
         self._put_in_force(item, step)
         return step
-
-
-def _lasting_note(entry: Entry) -> str | None:
-    """An approval keeps the review's note, unless that note gives the reason for a rejection."""
-    return None if entry.review.state == "rejected" else entry.review.note

@@ -1,8 +1,11 @@
 """A label: what is known to be true of one thread."""
 
-from typing import Annotated, Literal, Self
+import json
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -16,12 +19,15 @@ from pydantic import (
 from summarizer.entry import WITH_FIX, Status
 from summarizer.messages import one_line
 
+LABEL_VERSION = 1
 RIGHT_SHARE_OF_FACTS = 0.5
+UNNAMED = "(unnamed)"
 # These say how a label came about, and nothing about its thread.
-ORIGIN = frozenset({"blind", "reviewer", "labelled_at", "settles", "agreed_by"})
+ORIGIN = frozenset({"blind", "reviewer", "labelled_at", "note", "settles", "agreed_by"})
 
 # Scores for different kinds of labeller are never pooled.
 Labeller = Literal["people", "blind", "model"]
+Item = TypeVar("Item")
 
 
 def _not_a_flag(value: object) -> object:
@@ -30,12 +36,12 @@ def _not_a_flag(value: object) -> object:
     return value
 
 
-def reviewer_name(given: object) -> object:
-    """A name on one line, or None for an empty one."""
-    return (one_line(given) or None) if isinstance(given, str) else given
+def reviewer_name(given: str | None) -> str | None:
+    """The name on one line, or None for an empty one."""
+    return one_line(given or "") or None
 
 
-Name = Annotated[str | None, BeforeValidator(reviewer_name)]
+Name = Annotated[str | None, AfterValidator(reviewer_name)]
 Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -61,6 +67,7 @@ class Label(BaseModel):
     fields: dict[str, JsonValue] = {}
     reviewer: Name = None  # Who decided.
     labelled_at: str | None = None
+    note: JsonValue = None  # A remark for other people, which nothing scores.
     settles: bool = False  # It overrules the labels that people gave this thread one by one.
     agreed_by: tuple[Name, ...] = ()  # Set where it is merged from several people's labels.
 
@@ -98,6 +105,27 @@ class Label(BaseModel):
     def knows(self, field: str) -> bool:
         return field in self.model_fields_set
 
+    def with_fields(self, fields: Mapping[str, object]) -> Self:
+        lists = {name: list(value) for name, value in fields.items() if isinstance(value, tuple)}
+        return self.model_copy(update={"fields": {**fields, **lists}} if fields else {})
+
+    def says_the_same(self, other: "Label") -> bool:
+        """Whether the two say the same of their thread, whoever made them and whenever."""
+        ignored = {"schema_version", "forum", *ORIGIN}
+        return self.model_dump(exclude=ignored) == other.model_dump(exclude=ignored)
+
+    def as_json(self) -> str:
+        """One line of a label file."""
+        known: dict[str, Any] = self.model_dump(mode="json", exclude_unset=True)
+        for name in ("forum", "fields", "note", "labelled_at"):
+            if not known.get(name):
+                known.pop(name, None)
+        return json.dumps({"schema_version": LABEL_VERSION} | known | {"reviewer": self.reviewer})
+
+    @property
+    def author(self) -> str:
+        return self.reviewer or UNNAMED
+
     @property
     def has_fix(self) -> bool | None:
         """Whether the thread holds a fix; None when the label does not say."""
@@ -122,6 +150,19 @@ class Label(BaseModel):
         if self.key_facts:
             claims["key_facts"] = True
         return claims
+
+
+def of_its_forum(label: Label, candidates: Sequence[tuple[Item, str | None]]) -> list[Item]:
+    """Each candidate is a topic with the label's id, and its forum. This gives those of exactly
+    the label's forum or, failing that, those that may be of it, since either side may give a host
+    without its path, or no forum at all."""
+    wanted = label.forum or ""
+    forums = [(item, (forum or "").lower()) for item, forum in candidates]
+    return [item for item, forum in forums if forum == wanted] or [
+        item
+        for item, forum in forums
+        if forum in ("", wanted.partition("/")[0]) or wanted in ("", forum.partition("/")[0])
+    ]
 
 
 def missing_facts(label: Label, fix: str | None) -> tuple[str, ...]:

@@ -59,6 +59,13 @@ COLUMNS: dict[str, Callable[[Entry], FieldValue]] = {
     "cuda_version": lambda entry: (entry.versions or {}).get("cuda"),
     "driver_version": lambda entry: (entry.versions or {}).get("driver"),
 }
+# These follow the declared fields, so that no column of an earlier release has moved.
+LATER_COLUMNS: dict[str, Callable[[Entry], FieldValue]] = {
+    "note": lambda entry: entry.note,
+    "main_error": lambda entry: entry.main_error.text if entry.main_error else None,
+    "checked_by": lambda entry: entry.checked_by,
+    "reviewer": lambda entry: entry.review.reviewer,
+}
 
 
 def write_jsonl(entries: Iterable[Entry], file: TextIO) -> int:
@@ -73,12 +80,18 @@ def write_jsonl(entries: Iterable[Entry], file: TextIO) -> int:
 
 
 def write_csv(entries: Iterable[Entry], file: TextIO, field_names: Sequence[str] = ()) -> int:
-    """Each of the declared fields in `field_names` gets a column after the built-in ones."""
+    """Each of the declared fields in `field_names` gets a column. If a later column has the same
+    name, the declared field keeps it."""
+    later = [f"entry_{name}" if name in field_names else name for name in LATER_COLUMNS]
     rows = (
-        [*(value_of(entry) for value_of in COLUMNS.values()), *map(entry.fields.get, field_names)]
+        [
+            *(value_of(entry) for value_of in COLUMNS.values()),
+            *map(entry.fields.get, field_names),
+            *(value_of(entry) for value_of in LATER_COLUMNS.values()),
+        ]
         for entry in entries
     )
-    return write_table([*COLUMNS, *field_names], rows, file)
+    return write_table([*COLUMNS, *field_names, *later], rows, file)
 
 
 def write_table(header: Iterable[str], rows: Iterable[Iterable[FieldValue]], file: TextIO) -> int:

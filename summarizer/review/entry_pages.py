@@ -1,32 +1,37 @@
-"""One entry beside its thread, and the decisions on it."""
+"""One entry beside its thread, the decisions on it, and their undoing."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
-from flask import Blueprint, abort, request
+from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 
-from summarizer.entry import Entry
+from summarizer.entry import Review
 from summarizer.errors import StorageError, UsageError
-from summarizer.kb.changed_posts import removed_posts
-from summarizer.kb.edits import InvalidEdit
+from summarizer.kb.edits import InvalidEdit, lost_word_problems
 from summarizer.kb.history import Conflict, ReviewItem
-from summarizer.review import highlights
+from summarizer.messages import counted
+from summarizer.review import highlights, label_pages
 from summarizer.review.changes import changes
-from summarizer.review.context import announce, go_to, kb, number, page, queue, showing, view
-from summarizer.review.form import Form, as_edit, filled, posted
+from summarizer.review.context import (
+    Action,
+    Outcome,
+    announce,
+    concealed,
+    go_to,
+    kb,
+    link,
+    number,
+    page,
+    public_item,
+    queue,
+    showing,
+    view,
+)
+from summarizer.review.form import Form, Unsaved, as_edit, entry_texts, posted
 from summarizer.review.team_note import NoteForm, change_note, note_form
+from summarizer.review.view import FIELD_PREFIX
 
 pages = Blueprint("entry", __name__)
-
-
-@dataclass(frozen=True, slots=True)
-class Unsaved:
-    """A decision that was refused, with what the person had typed."""
-
-    action: str
-    message: str
-    typed: Form | None = None
 
 
 @pages.get("/next")
@@ -43,12 +48,21 @@ def done() -> ResponseReturnValue:
 
 @pages.get("/entry/<entry_id>")
 def show(entry_id: str) -> ResponseReturnValue:
-    return _entry_page(_item(entry_id))
+    item = public_item(entry_id)
+    if view().blind:
+        return label_pages.blind_page(item)
+    if entry_id in concealed():
+        return redirect(link("entry.show", entry_id=entry_id, blind=1))
+    return _entry_page(item)
 
 
 @pages.post("/entry/<entry_id>")
 def decide(entry_id: str) -> ResponseReturnValue:
-    action, item = request.form.get("action", ""), _item(entry_id)
+    action, item = request.form.get("action", ""), public_item(entry_id)
+    if view().blind:
+        if action != "edit":
+            raise UsageError("Blind labelling only takes labels.")
+        return label_pages.save_blind_label(item)
     typed = posted(request.form, _saved_form(item), number("revision"))
     place = queue().place(entry_id)  # Taken first, because an edit moves the entry.
     try:
@@ -56,105 +70,128 @@ def decide(entry_id: str) -> ResponseReturnValue:
     except InvalidEdit as error:
         # The form keeps its revision, so a change in another tab is still noticed next time.
         typed = typed if action == "edit" else _saved_form(item)
-        refusal = Unsaved("edit", "Nothing was saved.", replace(typed, problems=error.problems))
-        return _entry_page(item, refusal), 422
+        typed = replace(typed, problems=_by_box(error.problems, typed))
+        if action == "edit" or (typed.problems and action == "approve"):
+            return _entry_page(item, Unsaved("edit", "Nothing was saved.", typed)), 422
+        return _entry_page(item, Unsaved(action, f"Nothing was saved. {error}", typed)), 422
     except Conflict as error:
-        item = _item(entry_id)
-        merged = typed.merged_with(_saved_form(item)) if action == "edit" else typed
-        return _entry_page(item, Unsaved(action, str(error), merged)), 409
+        item = public_item(entry_id)
+        if action == "edit":
+            typed = typed.merged_with(_saved_form(item), kb().declared_fields())
+        return _entry_page(item, Unsaved(action, str(error), typed)), 409
     except StorageError as error:
         return _entry_page(item, Unsaved(action, str(error), typed)), 503
-    if action == "restore":
-        return go_to(entry_id, **announce("did", step))
-    told = announce("redone" if action == "redo" else "did", step)
-    return go_to(queue().after_deciding(place), **told)
+    flash = announce_review("redone" if action == "redo" else "did", step)
+    return go_to(entry_id if action == "restore" else queue().after_deciding(place), **flash)
 
 
 @pages.post("/entry/<entry_id>/note")
 def save_note(entry_id: str) -> ResponseReturnValue:
-    item = _item(entry_id)
-    if refused := change_note(entry_id):
-        return _entry_page(item, note=refused), refused.status
+    public_item(entry_id)
+    if unsaved := change_note(entry_id):
+        return _entry_page(public_item(entry_id), note=unsaved), unsaved.status
     return go_to(entry_id, noted=1)
 
 
-def _item(entry_id: str) -> ReviewItem:
-    item = kb().reviews.item(entry_id)
-    if item.withdrawn:
-        abort(410, "The forum has made this topic private or deleted it. Its reviews are kept.")
-    return item
+@pages.post("/undo")
+def undo() -> ResponseReturnValue:
+    decision = kb().reviews.undo(number("step"))
+    flash = announce_review("undone", decision.step)
+    if decision.batch:
+        return redirect(link("list.entries", **flash), 303)
+    return go_to(decision.entry_id, **flash)
+
+
+@pages.post("/redo")
+def redo() -> ResponseReturnValue:
+    reviews, step = kb().reviews, number("step")
+    undone = reviews.decision(step)
+    place = queue().place(undone.entry_id) if undone else None
+    decision = reviews.redo(step)
+    flash = announce_review("redone", step)
+    if decision.batch:
+        return redirect(link("list.entries", **flash), 303)
+    return go_to(queue().after_deciding(place), **flash)
+
+
+def announce_review(outcome: Outcome, step: int | None) -> dict[str, int]:
+    decision = kb().reviews.decision(step) if step else None
+    if decision is None:
+        return {}
+    title = decision.title
+    if decision.batch:
+        size = counted(kb().reviews.batch_size(decision.batch), "entry", "entries")
+        title = "the bulk approval" if outcome == "undone" else f"{size} in bulk"
+    action = Action(
+        blueprint="entry",
+        step=decision.step,
+        subject=decision.batch or decision.entry_id,
+        verb=decision.state.capitalize(),
+        title=title,
+    )
+    return announce(outcome, action)
 
 
 def _apply(action: str, item: ReviewItem, typed: Form) -> int:
-    reviews, seen, note = (
-        kb().reviews,
-        (item.entry.id, typed.revision),
-        typed.texts["note"].strip(),
-    )
-    match action, bool(view().blind):
-        case "edit", blind:
-            edit = as_edit(typed, _editable(item), kb().declared_fields())
-            return (reviews.label_blind if blind else reviews.edit)(*seen, edit, note)
-        case "approve", False:
-            return reviews.approve(*seen)
-        case "approve_generated", False:
-            return reviews.approve_generated(*seen)
-        case "reject", False:
-            return reviews.reject(*seen, note)
-        case "restore", False:
-            return reviews.restore(*seen, number("step"))
-        case "redo", False:
-            return reviews.redo_on_entry(*seen)
+    reviews, entry_id, note = kb().reviews, item.entry.id, typed.texts["note"].strip()
+    match action:
+        case "edit":
+            edit = as_edit(typed, item.entry, kb().declared_fields())
+            return reviews.edit(entry_id, typed.revision, edit, note)
+        case "approve":
+            return reviews.approve(entry_id, typed.revision)
+        case "approve_generated":
+            return reviews.approve_generated(entry_id, typed.revision)
+        case "reject":
+            return reviews.reject(entry_id, typed.revision, note)
+        case "restore":
+            return reviews.restore(entry_id, typed.revision, number("step"))
+        case "redo":
+            return reviews.redo_on_entry(entry_id, typed.revision)
     raise UsageError("That is not something that can be done to an entry.")
 
 
-def _editable(item: ReviewItem) -> Entry | None:
-    """What the edit form starts from. In blind mode that is the reviewer's own label, if any."""
-    if not view().blind or item.entry.review.method == "blind":
-        return item.entry
-    undone = kb().reviews.undone(item)
-    if undone and undone.entry and undone.method == "blind":
-        return undone.entry.but(review=undone.entry.review.but(note=undone.note))
-    return None
-
-
 def _saved_form(item: ReviewItem) -> Form:
-    return filled(_editable(item), kb().declared_fields(), item.revision)
+    texts = entry_texts(item.entry, kb().declared_fields())
+    return Form(texts=texts, base=texts, revision=item.revision)
+
+
+def _by_box(problems: dict[str, str], form: Form) -> dict[str, str]:
+    """The form's note is the review's. The team's note, which an entry calls `note`, has no box."""
+    boxes = {box: box for box in form.texts if box != "note"}
+    boxes |= {box.removeprefix(FIELD_PREFIX): box for box in boxes} | {"review": "note"}
+    return {boxes[name]: text for name, text in problems.items() if name in boxes}
 
 
 def _entry_page(
     item: ReviewItem, refusal: Unsaved | None = None, note: NoteForm | None = None
 ) -> str:
-    entry, saved = item.entry, _saved_form(item)
-    labelled_blind = entry.review.method == "blind"
-    shared: dict[str, Any] = {
-        "entry_id": entry.id,
-        "revision": item.revision,
-        "thread": item.thread,
-        "declared": kb().declared_fields(),
-        "saved": saved,
-        "form": refusal.typed if refusal and refusal.action == "edit" else saved,
-        "refusal": refusal,
-        "left": queue().count(),
-    }
-    if view().blind:
-        # This template is never handed the generated entry, so it cannot leak it.
-        return page("blind.html", shown=item.shown, labelled=labelled_blind, **shared)
-    if item.regenerated or not labelled_blind:
-        showing([entry.id])
-    earlier = item.thread_reviewed
-    lost = [post.number for post in removed_posts(earlier, item.thread)] if earlier else []
+    entry, saved, earlier = item.entry, _saved_form(item), item.thread_reviewed
+    showing([entry.id])
+    lost = kb().lost_words(entry.id)
+    # A new decision replaces the review's note, so lost words in that need no mending.
+    problems = lost_word_problems(entry.but(review=Review()), lost)
+    saved = replace(saved, problems=_by_box(problems, saved))
     return page(
         "entry.html",
+        entry_id=entry.id,
         entry=entry,
+        revision=item.revision,
+        thread=item.thread,
+        declared=kb().declared_fields(),
+        saved=saved,
+        form=refusal.typed if refusal and refusal.action == "edit" else saved,
+        refusal=refusal,
+        left=queue().count(),
         in_force=item.step,
         regenerated=item.generated if item.regenerated else None,
         held=item.held,
-        lost_posts=lost or item.thread.withdrawn,
+        lost=lost,
+        lost_posts=[number for number in entry.fix_posts if not item.thread.post(number)],
         changes=list(changes(earlier, item.thread)) if earlier else [],
         highlights=highlights.in_posts(entry, item.thread),
         history=kb().reviews.history(entry.id),
         undone=kb().reviews.undone(item),
+        labellers=[label.author for label in kb().labels.of(entry.id).labels],
         note=note or note_form(entry.id),
-        **shared,
     )

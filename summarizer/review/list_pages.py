@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 
+from summarizer.errors import UsageError
 from summarizer.facts.families import shipped_families
-from summarizer.kb.queue import common_signatures, last_key
-from summarizer.review.context import announce, kb, link, number, page, queue, showing, view
-from summarizer.review.view import LONGEST_FILTER, typed_confidence
+from summarizer.review.context import concealed, kb, link, number, page, queue, showing, view
+from summarizer.review.entry_pages import announce_review
+from summarizer.review.view import LONGEST_FILTER, least_shown_from, typed_confidence
 from summarizer.score.wilson import interval
 from summarizer.thread import digest
 
@@ -61,10 +62,11 @@ def entries() -> ResponseReturnValue:
         counts=counts,
         only_best=queue().leaves_matches_out,
         pager=pager,
-        signatures=common_signatures(kb().database, SUGGESTED_SIGNATURES),
+        signatures=queue().common_signatures(SUGGESTED_SIGNATURES),
         families=shipped_families(),
         declared=kb().declared_fields(),
         record=_track_record(),
+        concealed=len(concealed()),
     )
 
 
@@ -73,26 +75,29 @@ def bulk() -> ResponseReturnValue:
     """Approves exactly the entries that were counted for the posted choice, or counts again."""
     if view().blind:
         return redirect(link("entry.following"))
-    typed = request.values.get("from", "").strip()
-    threshold = typed_confidence(typed or str(BULK_DEFAULT)) or 0.0
+    typed = request.values.get("from", "").strip() or str(BULK_DEFAULT)
     with_doubted = bool(request.values.get("with_doubted")) or view().doubted == "yes"
     if "count" in request.form:
-        choice = {"from": threshold, "with_doubted": with_doubted or None}
+        choice = {"from": typed, "with_doubted": with_doubted or None}
         return redirect(link("list.bulk", **choice), 303)
-    among_first = number("among_first") or last_key(kb().database)
-    chosen = queue().pending_from(threshold, among_first=among_first, doubted=with_doubted)
-    token, answered = digest(chosen), request.method == "POST"
-    reviews = kb().reviews
-    if answered and request.form.get("chosen") == token:
-        told = announce("did", reviews.approve_in_bulk(chosen))
-        return redirect(link("list.entries", **told), 303)
-    otherwise = queue().pending_from(threshold, among_first=among_first, doubted=not with_doubted)
+    refusal, status = (RECOUNTED, 409) if request.method == "POST" else (None, 200)
+    try:
+        least = least_shown_from(typed_confidence(typed) or 0.0)
+    except UsageError as error:
+        least, refusal, status = math.inf, str(error), 400
+    among_first = number("among_first") or queue().last_key()
+    chosen = queue().pending_from(least, among_first=among_first, doubted=with_doubted)
+    token, reviews = digest(chosen), kb().reviews
+    if request.form.get("chosen") == token and math.isfinite(least):
+        flash = announce_review("did", reviews.approve_in_bulk(chosen))
+        return redirect(link("list.entries", **flash), 303)
+    otherwise = queue().pending_from(least, among_first=among_first, doubted=not with_doubted)
     sample = [entry_id for entry_id, _ in chosen[:BULK_SAMPLE]]
     showing(sample)
     latest = reviews.latest_bulk()
     return page(
         "bulk.html",
-        threshold=threshold,
+        threshold=typed,
         with_doubted=with_doubted,
         doubted=abs(len(chosen) - len(otherwise)),
         among_first=among_first,
@@ -100,11 +105,11 @@ def bulk() -> ResponseReturnValue:
         token=token,
         rows=[queue().row(entry_id) for entry_id in sample],
         record=_track_record(),
-        record_above=_track_record(threshold),
+        record_above=_track_record(least),
         latest=latest,
         latest_size=reviews.batch_size(latest.batch) if latest and latest.batch else 0,
-        refusal=RECOUNTED if answered else None,
-    ), 409 if answered else 200
+        refusal=refusal,
+    ), status
 
 
 def _track_record(least_confidence: float | None = None) -> TrackRecord | None:

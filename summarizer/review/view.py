@@ -1,5 +1,6 @@
 """What a tab is looking at. It is all in the address, so tabs never disturb each other."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Self
@@ -12,9 +13,11 @@ from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.queue import ORDERS, TABS, Queue
 
 FIELD_PREFIX = "field."  # Before a declared field's name, in the address and in the edit form.
+TAB_NAMES = {tab: tab.capitalize() for tab in TABS} | {"todo": "To review", "held": "Held back"}
 DOUBTED = {"yes": True, "no": False}
 LONGEST_FILTER = 2000  # Characters. Every link of a page repeats the filters.
 GAP = "[…]"
+ROUNDING_ERROR = 1e-6  # Larger than any of floating point, and smaller than any in a confidence.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,6 +34,7 @@ class View:
     doubted: str = ""
     order: str = ""
     blind: str = ""
+    page: str = ""  # Of the list, which the way back from an entry leads to.
     declared: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -66,12 +70,15 @@ class View:
         words = {
             "q": f"Search: {self.q}",
             "signature": f"Error: {self.signature}",
-            "family": f"Family: {self.family}",
-            "status": f"Status: {self.status.replace('_', ' ')}",
+            "family": f"Family: {readable(self.family.replace('-', ' '))}",
+            "status": f"Status: {readable(self.status)}",
             "min": f"Confidence from {self.min}",
             "max": f"Confidence up to {self.max}",
             "doubted": "Doubted" if DOUBTED.get(self.doubted) else "Undoubted",
-        } | {FIELD_PREFIX + name: f"{name}: {text}" for name, text in self.declared.items()}
+        }
+        for name, text in self.declared.items():
+            value = {"null": "Not given", "true": "Yes", "false": "No"}.get(text) or readable(text)
+            words[FIELD_PREFIX + name] = f"{readable(name)}: {value}"
         in_force = self.parameters.keys() & (("signature", "family") if self.blind else words)
         return {name: text for name, text in words.items() if name in in_force}
 
@@ -80,26 +87,41 @@ class View:
         return GAP in self.q or GAP in self.signature
 
     def queue(self, kb: KnowledgeBase) -> Queue:
+        low, high = typed_confidence(self.min), typed_confidence(self.max)
         filters = Filters(
             statuses=(self.status,) if self.status else (),
-            min_confidence=typed_confidence(self.min),
-            max_confidence=typed_confidence(self.max),
+            min_confidence=None if low is None else least_shown_from(low),
+            max_confidence=None if high is None else most_shown_up_to(high),
             signatures=(self.signature,) if self.signature else (),
             families=(self.family,) if self.family else (),
             doubted=DOUBTED.get(self.doubted),
             fields=tuple(self.declared.items()),
         )
-        return Queue(
-            kb.database,
-            filters,
-            tab=self.tab,
-            order=self.order,
-            search=self.q,
-            blind=bool(self.blind),
+        return kb.queue(
+            filters, tab=self.tab, order=self.order, search=self.q, blind=bool(self.blind)
         )
 
 
 _TEXTS = tuple(item.name for item in fields(View) if item.name != "declared")
+
+
+def readable(name: str) -> str:
+    """A name or a listed value as a reader is shown it. Capitals in it, as in `GPU`, stay."""
+    words = name.replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def shown_confidence(confidence: float) -> str:
+    """Pages round a confidence to hundredths, and their bounds go by what they show."""
+    return f"{confidence + ROUNDING_ERROR:.2f}"
+
+
+def least_shown_from(bound: float) -> float:
+    return (math.ceil(100 * bound - ROUNDING_ERROR) - 0.5) / 100 - ROUNDING_ERROR
+
+
+def most_shown_up_to(bound: float) -> float:
+    return (math.floor(100 * bound + ROUNDING_ERROR) + 0.5) / 100 - ROUNDING_ERROR
 
 
 def typed_confidence(text: str) -> float | None:
@@ -110,7 +132,7 @@ def typed_confidence(text: str) -> float | None:
             return number
     except ValueError:
         pass
-    raise UsageError(f"A confidence is a number from 0 to 1, not {text[:40]!r}.")
+    raise UsageError(f"A confidence is a number from 0 to 1, such as 0.9, and not {text[:40]!r}.")
 
 
 def _shortened(text: str) -> str:

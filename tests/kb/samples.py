@@ -1,9 +1,12 @@
 """Threads and entries that the knowledge base's and the review app's tests share."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from summarizer.entry import Evidence
 from summarizer.facts.error_lines import find_errors
+from summarizer.kb import KnowledgeBase
+from summarizer.labels.label import Label
 from summarizer.thread import Post
 from tests.builders import make_entry, make_thread
 
@@ -55,3 +58,10 @@ def with_reply(thread, text):
 def seen(kb, entry_id):
     """The arguments of a decision on the entry as it is now."""
     return entry_id, kb.reviews.item(entry_id).revision
+
+
+def label_as(reviewer, entry_id, folder="kb", **values):
+    """Labels or settles an entry as this person does in the review app."""
+    with KnowledgeBase.open(Path(folder), reviewer=reviewer) as kb:
+        label = Label(topic_id=kb.entry(entry_id).topic_id, labelled_by="people", **values)
+        kb.labels.save(entry_id, kb.labels.revision(entry_id, settles=label.settles), label)

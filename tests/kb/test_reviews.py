@@ -2,11 +2,12 @@ from dataclasses import replace
 
 import pytest
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Provenance
 from summarizer.kb import Filters, history
 from summarizer.kb.edits import Edit, InvalidEdit
 from summarizer.kb.history import Conflict
-from tests.kb.samples import seen, solved_thread, store_solved, with_reply
+from tests.kb.samples import label_as, seen, solved_thread, store_solved, with_reply
 
 AS_GENERATED = Edit(
     status="confirmed",
@@ -14,6 +15,12 @@ AS_GENERATED = Edit(
     fix="Decrement every target.",
     fix_posts=(2,),
 )
+KINDS = (
+    DeclaredField(name="cause_kind", type="text", about="root_cause"),
+    DeclaredField(name="fix_kind", type="text", about="fix"),
+    DeclaredField(name="gpu", type="text"),
+)
+FOUND = {"cause_kind": "data", "fix_kind": "setting", "gpu": "A100"}
 REMAP = replace(AS_GENERATED, status="suggested", fix="Try the walrus.", fix_posts=(4,))
 
 
@@ -110,7 +117,7 @@ def test_fix_whose_post_is_gone_loses_its_quotes_and_cannot_be_approved_again(kb
     thread = solved_thread()
     store_solved(kb, thread=replace(thread, posts=thread.posts[::2]))
     assert [item.post for item in kb.entry(entry_id).evidence] == [3]
-    with pytest.raises(InvalidEdit, match="no post 2"):
+    with pytest.raises(InvalidEdit, match="has gone"):
         kb.reviews.approve(*seen(kb, entry_id))
 
 
@@ -155,26 +162,18 @@ def test_undo_walks_back_and_stays_in_the_history(kb, entry_id):
     assert actions == ["edited", "rejected", "undone", "undone", "redone"]
 
 
-def test_blind_label_keeps_nothing_that_the_model_wrote(kb):
-    entry_id = store_solved(kb, failed_attempts=("Rebooting",), warnings=("Fell back",))
-    kb.reviews.label_blind(*seen(kb, entry_id), replace(AS_GENERATED, root_cause=None))
-    entry = kb.entry(entry_id)
-    assert (entry.review.method, entry.fix_origin, entry.problem) == ("blind", "human", entry.title)
-    assert not any((entry.failed_attempts, entry.evidence, entry.warnings, entry.confidence))
-
-
 def test_only_entries_that_a_person_read_are_labels(kb):
     ids = [store_solved(kb, topic_id) for topic_id in range(1, 7)]
     kb.reviews.approve(*seen(kb, ids[0]))
     kb.reviews.edit(*seen(kb, ids[1]), REMAP)
-    kb.reviews.label_blind(*seen(kb, ids[2]), Edit(status="unresolved"))
+    label_as(None, ids[2], status="unresolved")
     kb.reviews.reject(*seen(kb, ids[3]))
     kb.reviews.approve_in_bulk([seen(kb, ids[4])])
     labels = kb.labelled(Filters(include_rejected=True))
-    assert [(entry.topic_id, entry.review.method) for entry, _ in labels] == [
-        (1, "single"),
-        (2, "single"),
-        (3, "blind"),
+    assert [(label.topic_id, label.blind) for label, _ in labels] == [
+        (1, False),
+        (2, False),
+        (3, True),
     ]
 
 
@@ -187,3 +186,44 @@ def test_bulk_approval_and_its_undo_spare_what_changed_meanwhile(kb, monkeypatch
     kb.reviews.edit(*seen(kb, pages[1][0]), REMAP)
     kb.reviews.undo(step)
     assert [entry.review.state for entry in kb.entries()] == ["pending", "edited", *["pending"] * 4]
+
+
+@pytest.mark.parametrize("entries", [1, 2])
+def test_a_bulk_approval_that_was_taken_back_does_not_return_from_under_a_review(kb, entries):
+    ids = [store_solved(kb, topic_id) for topic_id in range(1, entries + 1)]
+    bulk = kb.reviews.approve_in_bulk([seen(kb, one) for one in ids])
+    edit = kb.reviews.edit(*seen(kb, ids[0]), REMAP)
+    kb.reviews.undo(bulk)
+    kb.reviews.undo(edit)
+    assert kb.entry(ids[0]).review.state == "pending"
+    kb.reviews.redo(edit)
+    kb.reviews.redo(bulk)
+    kb.reviews.undo(edit)
+    assert kb.entry(ids[0]).review.method == "bulk"
+
+
+@pytest.mark.parametrize("decision", ["approve", "approve_generated", "reject"])
+def test_a_note_ends_with_its_decision_and_stays_in_the_history(kb, entry_id, decision):
+    kb.reviews.reject(*seen(kb, entry_id), "Wrong post")
+    getattr(kb.reviews, decision)(*seen(kb, entry_id))
+    assert kb.entry(entry_id).review.note is None
+    assert [step.note for step in kb.reviews.history(entry_id)] == ["Wrong post", None]
+
+
+@pytest.mark.parametrize(
+    ("edit", "gone"),
+    [
+        (REMAP, []),
+        (replace(REMAP, root_cause=None), ["cause_kind"]),
+        (Edit(status="unresolved", root_cause="Unknown."), ["fix_kind"]),
+    ],
+    ids=["another fix", "no cause", "no fix"],
+)
+@pytest.mark.parametrize("declared_later", [False, True])
+def test_a_field_keeps_the_models_value_while_its_subject_is_there(kb, edit, gone, declared_later):
+    kb.declare_fields("mine", KINDS)
+    entry_id = store_solved(kb, fields={} if declared_later else FOUND)
+    kb.reviews.edit(*seen(kb, entry_id), edit)
+    store_solved(kb, fields=FOUND)
+    assert kb.entry(entry_id).fields == FOUND | dict.fromkeys(gone)
+    assert not kb.reviews.item(entry_id).regenerated

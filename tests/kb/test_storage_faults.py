@@ -51,6 +51,8 @@ def test_every_released_format_opens_whole(fixture):
         assert rejected.review.note == "Not the fix."
         assert kb.search("walrus") == [edited]
         assert [len(thread.posts) for _, thread in kb.labelled()] == [4, 4, 4]
+        (labels,) = kb.labels.by_entry().values()
+        assert (labels.settled.status, labels.settled.blind) == ("unresolved", True)
         assert [failure.cause for failure in kb.failures()] == ["timeout"]
         assert kb.lookup(kb.thread(edited.id).identity).entry_id == edited.id
         store_solved(kb, 3, fix="From a new model.")

@@ -18,7 +18,7 @@ def published(kb):
     listed = [entry.id for entry in kb.entries(Filters(include_rejected=True))]
     assert [entry.id for entry in kb.search("device-side assert")] == listed
     assert kb.count() == len(listed)
-    assert {entry.id for entry, _ in kb.labelled()} <= set(listed)
+    assert {label.topic_id for label, _ in kb.labelled()} <= {e.topic_id for e in kb.entries()}
     return listed
 
 

@@ -12,11 +12,11 @@ from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Doubt, Entry
 from summarizer.errors import UsageError
 from summarizer.evaluation.label_file import read_labels
-from summarizer.kb.edits import Edit
 from summarizer.publish.rows import CELL_LIMIT
 from summarizer.publish.site import indexes
 from summarizer.sources import Moment, scan
 from tests.builders import PROVENANCE
+from tests.kb.samples import label_as
 
 RELEASED_HEADER = (
     "id topic_id title status confidence problem root_cause fix fix_posts fix_origin confirmed_by"
@@ -65,6 +65,18 @@ def test_no_csv_cell_is_a_formula(add, run, cell):
     assert row["title"] == row["fix"] == "'" + cell
 
 
+def test_the_teams_note_is_exported_and_new_columns_come_last(kb, add, run):
+    kb.declare_fields("mine", [DeclaredField(name="reviewer", type="text")])
+    entry = add(1, fields={"reviewer": "Declared."})
+    kb.notes.save(entry.id, 0, "Ask Sam.")
+    add(1, fix="A later run's.", fields={"reviewer": "Declared."})
+    run("export", "--out", "a.jsonl")
+    run("export", "--out", "a.csv")
+    (row,) = rows("a.csv")
+    assert json.loads(Path("a.jsonl").read_text())["note"] == row["note"] == "Ask Sam."
+    assert list(row)[-5:] == ["reviewer", "note", "main_error", "checked_by", "entry_reviewer"]
+
+
 def test_csv_opens_in_a_spreadsheet(add, run):
     add(1, title='Größe, "二"', fix="one\ntwo", root_cause="😀" * CELL_LIMIT)
     run("export", "--format", "csv", "--out", "a")
@@ -82,7 +94,7 @@ def test_csv_keeps_the_released_columns_first_and_gives_each_field_its_own(kb, a
     run("export", "--out", "a.csv")
     (row,) = rows("a.csv")
     assert list(row)[: len(RELEASED_COLUMNS)] == RELEASED_COLUMNS
-    assert list(row.items())[-2:] == [("steps", "'=one\ntwo"), ("b", "")]
+    assert list(row.items())[-6:-4] == [("steps", "'=one\ntwo"), ("b", "")]
     assert (row["doubts"], row["views"]) == ("fix: It may be reversed.", "7")
 
 
@@ -194,9 +206,9 @@ def test_a_suite_holds_what_people_judged_and_no_more(kb, add, run):
     approved, blind, bulk = (add(n, fix="Restart.", root_cause="A leak.") for n in (1, 2, 3))
     add(4)
     kb.reviews.approve(approved.id, revision(kb, approved))
-    kb.reviews.label_blind(blind.id, revision(kb, blind), Edit(status="unresolved"))
+    label_as("Ada", blind.id, status="unresolved", fix_posts=(), fix=None)
     kb.reviews.approve_in_bulk([(bulk.id, revision(kb, bulk))])
-    add(1, "Rewritten after the review.", fix="Reboot.")
+    add(1, "It stalls. Added after the review.", fix="Restart. Or reboot.")
     run("export", "--format", "suite")
 
     file = Path("kb-suite/labels.jsonl")
@@ -204,9 +216,10 @@ def test_a_suite_holds_what_people_judged_and_no_more(kb, add, run):
     assert [json.loads(line) for line in file.read_text().splitlines()] == [
         shared
         | {"topic_id": 1, "blind": False, "status": "confirmed", "fix_posts": [2]}
-        | {"fix": "Restart.", "root_cause": "A leak."},
+        | {"fix": "Restart.", "root_cause": "A leak.", "reviewer": None},
         shared
-        | {"topic_id": 2, "blind": True, "status": "unresolved", "fix_posts": [], "fix": None},
+        | {"topic_id": 2, "blind": True, "status": "unresolved", "fix_posts": [], "fix": None}
+        | {"reviewer": "Ada"},
     ]
     assert [line.label.labeller for line in read_labels(file)[0]] == ["people", "blind"]
     with scan([Path("kb-suite/dumps")]) as dump:

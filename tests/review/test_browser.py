@@ -2,20 +2,22 @@
 
 import pytest
 
+from summarizer.errors import StorageError
 from summarizer.kb import Filters
 from summarizer.kb.edits import Edit
-from tests.kb.samples import ANSWER, seen, solved_thread, store_solved
+from summarizer.kb.reviews import Reviews
+from tests.kb.samples import label_as, seen, solved_thread, store_solved
 
 SAVE = "Control+Enter"
-WORDINGS = {"model": {}, "extract": {"fix": ANSWER, "fix_origin": "extract"}}
+
+pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(params=WORDINGS)
-def ids(request, kb):
-    """Topics 1 to 3, in the order of the queue, worded by a model or extracted."""
+@pytest.fixture
+def ids(kb):
+    """Topics 1 to 3, in the order of the queue."""
     threads = [solved_thread(number, title=f"Topic {number}") for number in (1, 2, 3)]
-    wording = WORDINGS[request.param]
-    return [store_solved(kb, thread=t, confidence=t.topic_id / 4, **wording) for t in threads]
+    return [store_solved(kb, thread=t, confidence=t.topic_id / 4) for t in threads]
 
 
 def states(kb):
@@ -36,7 +38,8 @@ def test_a_queue_is_reviewed_undone_and_redone_with_keys_alone(tab, kb, ids):
         assert tab.text("h1") == title
     tab.type("rrather vague")
     tab.key("Enter")
-    tab.type("e2")
+    tab.press("e")
+    tab.press("Control+2")
     tab.fill("[name=fix]", "Remap them.")
     tab.key(SAVE)
     assert "last one" in tab.text("h1")
@@ -53,7 +56,7 @@ def test_a_queue_is_reviewed_undone_and_redone_with_keys_alone(tab, kb, ids):
     assert [kb.entry(one) for one in ids] == decided
 
 
-def test_undo_reaches_neither_an_earlier_sitting_nor_another_tab(new_tab, kb, ids):
+def test_undo_reaches_neither_an_earlier_session_nor_another_tab(new_tab, kb, ids):
     kb.reviews.edit(*seen(kb, ids[0]), Edit(status="unresolved"))
     tab, other = new_tab(), new_tab()
     tab.open(f"/entry/{ids[0]}")
@@ -102,31 +105,61 @@ def test_back_brings_the_typed_text_with_its_old_revision(new_tab, kb, ids):
     assert not first.is_on_screen("#edit")
 
 
-def test_blind_labels_survive_back_undo_and_approval(tab, kb, ids):
+def test_a_fix_typed_while_another_tab_saved_unresolved_is_kept(new_tab, kb, ids):
+    first, second = new_tab(), new_tab()
+    start_edit(second, ids[0], fix="Second's fix.")
+    first.open(f"/entry/{ids[0]}")
+    first.press("3")
+    first.key(SAVE)
+    second.key(SAVE)
+    assert second.text(".clash .difference") == "Unresolved"
+    second.key(SAVE)
+    entry = kb.entry(ids[0])
+    assert (entry.status, entry.fix, entry.fix_posts) == ("confirmed", "Second's fix.", (2,))
+
+
+def test_an_undo_that_fails_is_tried_again_and_a_refused_one_is_not(tab, kb, ids, monkeypatch):
+    def fail(*arguments):
+        raise StorageError("The disk is full.")
+
+    tab.open(f"/entry/{ids[0]}")
+    for _ in ids:
+        tab.key("a")
+    with monkeypatch.context() as patch:
+        patch.setattr(Reviews, "undo", fail)
+        tab.key("u")
+    assert "disk is full" in tab.text(".toast")
+    tab.key("u")
+    assert states(kb) == ["approved", "approved", "pending"]
+    kb.reviews.reject(*seen(kb, ids[1]))
+    tab.key("u")
+    assert "undone or replaced" in tab.text(".toast")
+    tab.key("u")
+    assert states(kb) == ["pending", "rejected", "pending"]
+
+
+def test_blind_labels_survive_back_and_undo_and_are_settled(tab, kb, ids):
+    first, second = kb.sample.draw(2, Filters()).drawn
+    label_as("Ada", first, status="unresolved")
     tab.open("/")
-    tab.open(f"/entry/{ids[2]}")
     tab.follow("#blind")
-    assert "2 in this queue" in tab.text(".heading")
     tab.click("#post-4 .use")
     tab.key(SAVE)
-    ((label, _),) = kb.labelled()
-    assert (label.fix, label.review.method) == ("Or remap them.", "blind")
-
-    tab.back()
-    assert tab.value("fix") == label.fix
-    tab.key("u")
-    assert (list(kb.labelled()), tab.value("fix")) == ([], label.fix)
-    tab.key("y")
-    tab.press("3")
+    tab.click("#post-1 .prose p")
+    tab.type("3use")
+    assert tab.value("root_cause") == "use"
     tab.key(SAVE)
     assert "last one" in tab.text("h1")
+    tab.key("u")
+    assert (kb.labels.of(second).settled, tab.value("root_cause")) == (None, "use")
+    tab.key("y")
 
-    tab.open(f"/entry/{label.id}")
-    tab.key("a")
-    assert sorted((entry.status, entry.review.method) for entry, _ in kb.labelled()) == [
-        ("suggested", "blind"),
-        ("unresolved", "blind"),
-    ]
+    tab.follow("#labels")
+    tab.follow("#disputed a")
+    tab.click("[data-take]")
+    tab.key(SAVE)
+    fixes = {label.topic_id: label.fix for label, _ in kb.labelled()}
+    assert fixes == {kb.entry(first).topic_id: "Or remap them.", kb.entry(second).topic_id: None}
 
 
 def test_bulk_never_approves_by_a_threshold_that_was_typed_over(tab, kb, ids):
@@ -152,4 +185,4 @@ def test_a_bulk_approval_under_way_offers_no_cancel(tab, kb, ids):
     with tab.loading():
         shown = tab.on("#approve", "(it.click(), it.form.innerText)")
     assert ("Cancel" in shown, "goes on to the end" in shown) == (False, True)
-    assert tab.text(".toast span") == "Approved 3 in bulk"
+    assert tab.text(".toast span") == "Approved 3 entries in bulk"

@@ -2,12 +2,15 @@
 
 import pytest
 
+from summarizer.entry import Evidence
 from summarizer.kb.edits import Edit
 from tests.builders import make_thread
 from tests.kb.samples import seen, solved_thread, store_solved
 
 SAVE = "Control+Enter"
 ERROR = "RuntimeError: CUDA error: device-side assert triggered"
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -22,13 +25,16 @@ def ids(kb):
 def test_letters_after_e_are_text_and_cancel_discards_them(tab, kb, ids):
     tab.open(f"/entry/{ids[0]}")
     tab.key("a")
-    tab.type("ejunk")
-    assert tab.value("fix") == "Decrement every target.junk"
+    tab.type("e3D")
+    assert (tab.value("fix"), tab.value("status")) == ("Decrement every target.3D", "suggested")
     tab.press("Escape")
     tab.press("e")
     assert tab.value("fix") == "Decrement every target."
     tab.click("#post-1 .prose p")
-    tab.type("uj")
+    tab.type("u4")
+    assert tab.value("fix") == "Decrement every target.u4"
+    tab.press("Escape")
+    tab.press("e")
     tab.key(SAVE)
     assert [kb.entry(one).review.state for one in ids] == ["approved", "approved", "pending"]
 
@@ -70,8 +76,8 @@ def test_filters_apply_as_they_change_and_back_shows_those_in_force(tab, ids):
         tab.press("ArrowDown")
         tab.until(lambda count=count: listed() == count)
     assert tab.run("document.activeElement.name") == "status"
-    tab.back()
-    assert (listed(), tab.on("[name=status]", "it.value")) == (3, "")
+    tab.run("history.back()")
+    tab.until(lambda: (listed(), tab.on("[name=status]", "it.value")) == (3, ""))
 
     tab.fill("[name=min]", "0.5")
     tab.until(lambda: tab.text("#tab-todo span") == "2")
@@ -83,6 +89,36 @@ def test_filters_apply_as_they_change_and_back_shows_those_in_force(tab, ids):
     assert f"{ids[2]}?min=0.8" in tab.run("location.href")
     tab.back()
     assert (listed(), tab.on("[name=min]", "it.value")) == (1, "0.8")
+
+
+def test_two_quick_presses_of_back_leave_the_list_on_the_address(tab, ids):
+    tab.open("/")
+    for name, text in ("min", "0.5"), ("max", "0.7"), ("q", "decrement"):
+        tab.fill(f"[name={name}]", text)
+        tab.until(lambda name=name: f"{name}=" in tab.run("location.search"))
+    assert tab.on("[name=order]", "it.selectedOptions[0].text") == "Best match"
+    tab.run("(addEventListener('popstate', () => history.back(), {once: true}), history.back())")
+    tab.until(lambda: tab.text("#count b") == "2 entries")
+    assert tab.run("location.search") == "?min=0.5"
+    assert [tab.on(f"[name={name}]", "it.value") for name in ("min", "max", "q")] == ["0.5", "", ""]
+
+
+def test_a_long_thread_opens_at_its_best_fix_and_n_goes_on_from_there(tab, kb):
+    posts = [("ada", f"Step {number}.\n\n" + "Filler.\n\n" * 30) for number in range(1, 6)]
+    evidence = tuple(Evidence(field="fix", post=n, quote=f"Step {n}.") for n in (2, 4, 5))
+    thread = make_thread(*posts)
+    tab.open(f"/entry/{store_solved(kb, thread=thread, fix_posts=(4, 2), evidence=evidence)}")
+    for number in 4, 5, 2:
+        assert tab.is_on_screen(f"#post-{number} mark")
+        tab.press("n")
+
+
+def test_a_phone_shows_the_chosen_tab_and_a_result(tab, ids):
+    tab.resize(360, 640)
+    tab.open("/?state=all")
+    assert (tab.is_on_screen("#tab-all"), tab.is_on_screen(".rows b")) == (True, True)
+    tab.click(".unfold")
+    assert tab.is_on_screen("[name=signature]")
 
 
 def test_a_long_paste_is_searched(browser, address):
@@ -98,10 +134,24 @@ def test_a_long_paste_is_searched(browser, address):
 def test_a_team_note_is_saved_and_leaves_no_draft(tab, kb, ids):
     tab.open(f"/entry/{ids[0]}")
     tab.click(".team-note summary")
-    tab.fill("[name=text]", "Ask **Sam** first. ")
+    tab.type("Also ")
+    tab.click("#post-1 .prose p")
+    tab.type("ask **Sam**. ")
     tab.key(SAVE)
-    assert (kb.notes.of(ids[0]), tab.text(".team-note strong")) == ("Ask **Sam** first.", "Sam")
+    entry = kb.entry(ids[0])
+    assert (entry.note, entry.review.state) == ("Also ask **Sam**.", "pending")
+    assert tab.text(".team-note strong") == "Sam"
     assert tab.run("Object.keys(sessionStorage).filter((key) => key.startsWith('note'))") == []
+
+
+def test_going_back_a_version_keeps_what_was_typed(tab, kb, ids):
+    kb.notes.save(ids[0], 0, "First.")
+    kb.notes.save(ids[0], 1, "Second.")
+    tab.open(f"/entry/{ids[0]}")
+    tab.click(".team-note summary")
+    tab.type(" More.")
+    tab.follow("[value=undo]")
+    assert (kb.notes.of(ids[0]), tab.on("[name=text]", "it.value")) == ("First.", "Second. More.")
 
 
 @pytest.mark.parametrize("query", ["", "?blind=1"])

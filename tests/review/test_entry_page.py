@@ -37,6 +37,7 @@ def test_each_doubt_is_beside_its_words_until_a_review_settles_it(client, kb):
     page = opened(client, entry_id)
     assert page.select_one(".fix-text mark.doubt").text == "Decrement every tar"
     assert "reversed" in page.select_one(".fix-text + .doubt").text
+    assert "reversed" in page.select_one(page.select_one("a.badge.doubt")["href"]).text
     assert "not clear" in page.select_one(".verdict + .doubt").text
     assert [mark.text for mark in page.select(".thread mark.doubt")] == ["That worked."]
     submit(client, page, ".when-reading")
@@ -69,12 +70,24 @@ def test_a_post_with_only_the_first_releases_boxes_keeps_the_others(client, kb, 
     assert entry.failed_attempts == ("Two\nlines",)
 
 
-def test_a_blind_label_has_only_the_fields_that_were_filled_in(client, kb, entry_id):
-    typed = {"status": "unresolved", "field.layer": "user_code", "field.rebooted": "-"}
-    submit(client, opened(client, entry_id, "blind=1"), "#edit", **typed)
-    store_solved(kb, fields=VALUES, fix="A later run's.")
-    ((label, _),) = kb.labelled()
-    assert label.fields == {"layer": "user_code", "rebooted": None}
+def test_listed_values_are_shown_in_words(client, kb, entry_id):
+    store_solved(kb, fields={"layer": "user_code", "rebooted": True})
+    for path in f"/entry/{entry_id}", "/?field.layer=user_code":
+        text = soup(client.get(path)).text
+        assert ("User code" in text, "user_code" in text, "true" in text) == (True, False, False)
+
+
+def test_the_reason_for_a_rejection_does_not_pass_to_the_mended_entry(client, kb, entry_id):
+    kb.reviews.reject(*seen(kb, entry_id), "Wrong post")
+    submit(client, opened(client, entry_id), "#edit", fix_posts="4")
+    assert kb.entry(entry_id).review.note is None
+
+
+def test_a_conflict_says_that_the_entry_was_rejected_meanwhile(client, kb, entry_id):
+    page = opened(client, entry_id)
+    kb.reviews.reject(*seen(kb, entry_id), "Wrong post")
+    refused = soup(submit(client, page, "#edit", fix="Mine."))
+    assert "“Wrong post” Saving or approving it publishes" in refused.select_one(".rejection").text
 
 
 def test_fields_that_no_model_read_do_not_become_labels(client, kb, entry_id):

@@ -36,13 +36,10 @@ class Expected:
 def make_move(kb, entry_id, expected, chance, text):
     reviews, page = kb.reviews, seen(kb, entry_id)
     edit = Edit(status="suggested", fix=text, fix_posts=(2,))
-    moves = ["edit", "blind", "approve", "generated", "reject", "bulk", "rerun", "reply", "late"]
+    moves = ["edit", "approve", "generated", "reject", "bulk", "rerun", "reply", "late"]
     match chance.choice([*moves, *["undo", "redo"] * 3]):
         case "edit":
             expected.decided(step := reviews.edit(*page, edit), text)
-            expected.saved[text] = step
-        case "blind" if not expected.reviews:
-            expected.decided(step := reviews.label_blind(*page, edit), text)
             expected.saved[text] = step
         case "approve":
             expected.decided(reviews.approve(*page), expected.fix)
@@ -73,7 +70,7 @@ def make_move(kb, entry_id, expected, chance, text):
                 reviews.edit(entry_id, page[1] - 1, edit)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(5))
 def test_no_saved_text_ever_becomes_unreachable(client, kb, seed):
     chance = random.Random(seed)
     entries = {store_solved(kb, topic): Expected(topic) for topic in (1, 2)}

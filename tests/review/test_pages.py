@@ -1,14 +1,13 @@
-import re
+import mimetypes
 
 import pytest
 
 from summarizer.errors import StorageError
 from summarizer.kb import Filters
-from summarizer.kb.edits import Edit
 from summarizer.kb.reviews import Reviews
 from summarizer.review import list_pages
 from tests.kb.samples import seen, solved_thread, store_solved, with_reply
-from tests.review.pages import decide, listed, soup, topic_of
+from tests.review.pages import decide, listed, soup, submit, topic_of
 
 NO_FIX = {"status": "unresolved", "fix": None, "fix_posts": (), "confidence": None, "errors": ()}
 TYPED = {"action": "edit", "status": "suggested", "fix": "My own\r\nwords", "fix_posts": "#4, 2"}
@@ -94,10 +93,11 @@ def test_stale_review_shows_the_difference_and_the_newer_text(client, kb, ids):
 )
 @pytest.mark.parametrize("query", ["", "blind=1"])
 def test_refused_edit_keeps_what_was_typed(client, kb, ids, query, changes, status, message):
-    response = decide(client, ids[1], query, **TYPED | changes)
+    page = soup(client.get(f"/entry/{ids[1]}?{query}"))
+    response = submit(client, page, "#edit", **TYPED | changes)
     assert (response.status_code, message in response.text) == (status, True)
     assert soup(response).select_one("[name=fix]").text.strip() == "My own\nwords"
-    assert kb.reviews.history(ids[1]) == []
+    assert (kb.reviews.history(ids[1]), kb.labels.by_entry()) == ([], {})
 
 
 def test_full_disk_keeps_the_note_on_the_page(client, ids, monkeypatch):
@@ -132,32 +132,45 @@ def test_bulk_asks_again_when_an_entry_has_changed(client, kb, ids):
     assert kb.count(Filters(states=("approved",))) == 0
 
 
-def test_blind_pages_are_the_same_whatever_the_model_said(client, kb, ids):
-    def walk():
-        pages, after = [], ""
-        for _ in ids:
-            address = f"/next?blind=1&status=confirmed&min=0.5&q=decrement&after={after}"
-            response = client.get(address, follow_redirects=True)
-            after = ids[topic_of(response.request.path)]
-            page = soup(response)
-            del page.select_one("[name=revision]")["value"]
-            pages.append(re.sub(r'"revision": "\d+"', "", str(page)))
-        return pages
-
-    before = walk()
-    store_solved(kb, 1, **NO_FIX, evidence=(), warnings=("Fell back.",))
-    store_solved(kb, 2, confidence=0.01)
-    kb.reviews.approve_in_bulk([seen(kb, ids[4])])
-    assert walk() == before
-    assert len(set(before)) == len(ids)
+def test_bulk_and_the_list_go_by_the_confidence_that_they_show(client, kb):
+    for topic, confidence in enumerate([0.8949, 0.895, 0.9049, 0.905], 1):
+        store_solved(kb, topic, confidence=confidence)
+    shown = [mark.text.strip() for mark in soup(client.get("/")).select(".confidence")]
+    assert (shown, listed(client, "min=0.9&max=0.9")) == (["0.89", "0.90", "0.90", "0.91"], [2, 3])
+    client.post("/bulk", data=bulk_form(client, "from=0.9"))
+    assert listed(client, "state=approved") == [2, 3, 4]
 
 
-def test_blind_mode_cannot_approve_and_gives_back_an_undone_label(client, kb, ids):
-    assert decide(client, ids[1], "blind=1", action="approve").status_code == 400
-    label = Edit(status="suggested", fix="Mine.", fix_posts=(4,))
-    step = kb.reviews.label_blind(*seen(kb, ids[1]), label)
-    page = soup(client.post("/undo?blind=1", data={"step": step}, follow_redirects=True))
-    assert page.select_one("[name=fix]").text.strip() == "Mine."
+def test_a_threshold_of_90_is_explained_beside_its_box(client, kb, ids):
+    response = submit(client, soup(client.get("/bulk?from=0")), "#bulk", **{"from": "90"})
+    page = soup(response)
+    assert (response.status_code, page.select_one("#from")["value"]) == (400, "90")
+    assert "such as 0.9" in page.select_one("[role=alert]").text
+    assert listed(client, "state=approved") == []
+
+
+def test_a_refused_undo_leads_back_to_its_page_with_the_reason(client, ids):
+    origin = {"Referer": f"http://localhost/entry/{ids[1]}?min=0.5"}
+    response = client.post("/undo", data={"step": 9}, headers=origin, follow_redirects=True)
+    assert (topic_of(response.request.path), response.request.args["min"]) == (1, "0.5")
+    assert "already been undone" in soup(response).select_one(".toast").text
+
+
+def test_every_way_back_to_the_list_keeps_its_filters_and_page(client, ids, monkeypatch):
+    monkeypatch.setattr(list_pages, "PAGE_SIZE", 2)
+    entry = soup(client.get("/?min=0.1&page=2")).select_one(".rows a")["href"]
+    for path in entry, "/done?min=0.1&page=2", "/entry/none?min=0.1&page=2":
+        links = soup(client.get(path)).select(".brand, [data-key=l], .empty a.button")
+        assert {link["href"] for link in links} == {"/?min=0.1&page=2"}
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("keys.js", "text/javascript"), ("base.css", "text/css")]
+)
+def test_static_files_keep_their_type_whatever_the_system_says(client, monkeypatch, name, kind):
+    monkeypatch.setattr(mimetypes, "guess_type", lambda *_, **__: ("text/plain", None))
+    with client.get(f"/static/{name}") as response:
+        assert response.mimetype == kind
 
 
 @pytest.mark.parametrize(

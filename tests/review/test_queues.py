@@ -1,13 +1,11 @@
 """Filters, counts, orders and the track record."""
 
-from dataclasses import replace
-
 import pytest
 
 from summarizer.entry import Doubt
 from summarizer.kb.edits import Edit
 from summarizer.sources import Moment
-from tests.kb.samples import seen, solved_thread, store_solved, with_reply
+from tests.kb.samples import label_as, seen, solved_thread, store_solved, with_reply
 from tests.review.pages import decide, listed, soup, submit
 
 DOUBT = Doubt(field="fix", kind="reversed", text="“every target” may say the opposite.")
@@ -60,11 +58,11 @@ def test_stale_entries_come_first(client, kb, ids):
 def test_every_queue_ends_once_its_entries_are_decided(client, ids, query):
     response = client.get(f"/next?{query}&after={ids[2]}", follow_redirects=True)
     for _ in ids:
-        response = submit(client, soup(response), ".when-reading")
+        response = submit(client, soup(response), "form.when-reading")
     assert "last one" in response.text
     response = client.get("/next?state=approved", follow_redirects=True)
     for _ in ids:
-        response = submit(client, soup(response), ".when-reading")
+        response = submit(client, soup(response), "form.when-reading")
     assert "last one" in response.text
 
 
@@ -90,20 +88,10 @@ def test_track_record_counts_undoubted_entries_that_were_read(client, kb, ids):
     for topic in 2, 3, 3, 4:
         kb.reviews.approve(*seen(kb, ids[topic]))
     kb.reviews.approve_in_bulk([seen(kb, store_solved(kb, 5))])
-    kb.reviews.label_blind(*seen(kb, store_solved(kb, 6)), Edit(status="unresolved"))
+    label_as(None, store_solved(kb, 6), status="unresolved")
     record = soup(client.get("/bulk?from=0.5")).select_one("#record").text
     assert "2 of 3 proved right: 67% (95% interval 21% to 94%)" in record
     assert "0.5 or more, 2 of 2 proved right: 100% (95% interval 34% to 100%)" in record
-
-
-def test_blind_mode_offers_no_entry_whose_text_was_shown(client, kb, ids):
-    assert "Decrement" not in client.get("/").text
-    assert "Decrement" in client.get("/bulk?from=0.96").text
-    client.get(f"/entry/{ids[2]}")
-    assert "2 in this queue" in client.get("/next?blind=1", follow_redirects=True).text
-    assert soup(client.get(f"/entry/{ids[2]}?blind=1")).select("#edit") == []
-    decide(client, ids[2], "blind=1", action="edit", status="unresolved")
-    assert kb.entry(ids[2]).review.method == "single"
 
 
 def test_withdrawn_topic_is_out_of_every_page(client, kb, ids):
@@ -112,16 +100,3 @@ def test_withdrawn_topic_is_out_of_every_page(client, kb, ids):
     assert "0 of 3 reviewed" in soup(client.get("/")).text
     assert client.get(f"/entry/{ids[2]}").status_code == 410
     assert decide(client, ids[2], action="approve").status_code == 410
-
-
-def test_entry_that_uses_a_hidden_post_comes_up_and_says_why(client, kb, ids):
-    kb.reviews.approve(*seen(kb, ids[4]))
-    thread = solved_thread(4)
-    public = replace(thread, posts=(thread.posts[0], *thread.posts[2:]), withdrawn=(2,))
-    store_solved(kb, thread=public, fix="Remap.", fix_posts=(4,), evidence=())
-    assert (listed(client)[0], listed(client, "state=held")) == (4, [4])
-    page = soup(client.get(f"/entry/{ids[4]}"))
-    assert "hidden or deleted post 2" in page.select_one(".held").text
-    assert submit(client, page, ".when-reading").status_code == 422
-    submit(client, page, "#edit", fix="Remap them.", fix_posts="4", root_cause="")
-    assert (kb.held_back(), listed(client, "state=edited")) == (0, [4])

@@ -34,7 +34,7 @@ function discard(form) {
 }
 
 // A page that reports a success follows the form that was sent, so that draft is done with.
-const succeeded = document.querySelector("[data-news]") || new URLSearchParams(location.search).has("noted");
+const succeeded = document.querySelector(".toast:not(.refused)") || new URLSearchParams(location.search).has("noted");
 if (succeeded) sessionStorage.removeItem(sessionStorage.getItem("sent"));
 sessionStorage.removeItem("sent");
 
@@ -59,7 +59,9 @@ for (const form of forms) {
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-discard]");
-  if (button) discard(button.form);
+  if (!button) return;
+  discard(button.form);
+  button.closest("details")?.removeAttribute("open");
 });
 
 document.addEventListener("submit", (event) => {

@@ -1,12 +1,11 @@
 // A key presses the visible control that names it in data-key.
 import { busy } from "./drafts.js";
-import { edit, setMode, write } from "./editing.js";
+import { bestFix, chooseStatus, edit, openForm, write } from "./editing.js";
 
-const main = document.querySelector("main");
 const all = (selector) => [...document.querySelectorAll(selector)];
 const visible = (element) => element.getClientRects().length > 0;
-const TYPING = "textarea, select, input:not([type=radio])";
-let highlight = -1;
+const TYPING = "textarea, select, input:not([type=radio], [type=checkbox])";
+let highlight = bestFix && blockOf(bestFix);
 let newTextStarted = false;
 
 function onScreen(element) {
@@ -29,12 +28,24 @@ function showNewText(button) {
   return true;
 }
 
+// A quote that crosses code or a link is several marks, so highlights go by block.
+function blockOf(mark) {
+  return mark.closest("p, pre, li") ?? mark;
+}
+
+// N goes on from the latest highlight, or from the top of the view if that has been scrolled away.
 function nextHighlight() {
-  // A quote that crosses code or a link is several marks, so this goes by block.
-  const blocks = [...new Set(all(".thread mark").map((mark) => mark.closest("p, pre, li") ?? mark))];
-  highlight = (highlight + 1) % Math.max(blocks.length, 1);
-  const block = blocks[highlight];
-  (block?.querySelector("mark") ?? block)?.scrollIntoView({ block: "center" });
+  const blocks = [...new Set(all(".thread mark").map(blockOf))];
+  const viewTop = Math.max(document.querySelector(".thread")?.getBoundingClientRect().top, 0);
+  const box = highlight?.getBoundingClientRect();
+  const follows =
+    box?.bottom > viewTop && box.top < innerHeight
+      ? (block) => highlight.compareDocumentPosition(block) & Node.DOCUMENT_POSITION_FOLLOWING
+      : (block) => block.getBoundingClientRect().top >= viewTop;
+  highlight?.classList.remove("current");
+  highlight = blocks.find(follows) ?? blocks[0];
+  highlight?.classList.add("current");
+  (highlight?.querySelector("mark") ?? highlight)?.scrollIntoView({ block: "center" });
 }
 
 function moveInList(step) {
@@ -43,46 +54,45 @@ function moveInList(step) {
 }
 
 function press(key) {
-  if (/^[1-4]$/.test(key) && edit && !main.matches(".editing, .rejecting")) setMode("editing");
   const named = (attribute) => all(`[${attribute}]`).find((one) => one.getAttribute(attribute) === key && visible(one));
   const control = named("data-key") ?? named("data-fallback-key");
   if (control && key === "g" && showNewText(control)) return true;
-  if (control?.matches(TYPING)) control.select();
-  else if (control) control.click();
+  if (control?.matches(TYPING)) {
+    control.select();
+    control.focus();
+  } else if (control) control.click();
   else if (key === "n") nextHighlight();
   else if (key === "j" || key === "k") moveInList(key === "j" ? 1 : -1);
   else return false;
-  if (control?.matches("[type=radio], textarea")) control.focus();
   return true;
 }
 
-// While a form is open, a letter is text or nothing. A blind label's form is always open, so
-// there that holds only while the focus is inside it.
-function isShortcut(key, target) {
-  if (target.matches(TYPING)) return false;
-  if (/^[1-4]$/.test(key)) return true;
-  if (edit?.contains(target)) {
-    if (key.length === 1 && key !== " ") write();
+// Returns whether the key was used up. While a form is open, every character is text for it.
+function handle({ key, code, target, ctrlKey, metaKey, altKey, shiftKey, repeat }) {
+  const modified = ctrlKey || metaKey || altKey;
+  const form = openForm();
+  const idle = !form && !target.matches(TYPING);
+  const submittable = target.closest("details > form") ?? form ?? (edit && visible(edit) ? edit : null);
+  const digit = /^(?:Digit|Numpad)([1-4])$/.exec(code)?.[1];
+  if (key === "Enter" && modified && submittable) submittable.requestSubmit();
+  else if (key === "Enter" && target.name === "q" && !shiftKey) target.form.requestSubmit();
+  else if (key === "Escape") {
+    if (press(key)) return true;
+    form?.closest("details")?.removeAttribute("open");
+    target.blur();
+  } else if (edit && form === edit && digit && ctrlKey && !altKey) chooseStatus(digit - 1);
+  else if (modified || key.length !== 1) return false;
+  else if (!idle) {
+    // A space is left to press the button that has the focus.
+    if (form && !target.matches(TYPING) && key !== " ") write(form);
     return false;
-  }
-  return !main.matches(".editing:not(.blind), .rejecting") || "n?".includes(key);
+  } else if (edit && "1234".includes(key)) chooseStatus(key - 1);
+  // A held key must not approve entries that nobody has looked at.
+  else return (!repeat || "jkn".includes(key)) && press(key.toLowerCase());
+  return true;
 }
 
 document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  const modified = event.ctrlKey || event.metaKey || event.altKey;
-  if (busy() || event.isComposing || (document.querySelector(":popover-open") && key !== "?")) return;
-  const open = target.closest(".team-note form") ?? (edit && visible(edit) ? edit : null);
-  if (key === "Enter" && modified && open) {
-    open.requestSubmit();
-  } else if (key === "Enter" && target.name === "q" && !event.shiftKey) {
-    target.form.requestSubmit();
-  } else if (key === "Escape") {
-    if (!press(key)) target.blur();
-  } else {
-    // A held key must not approve entries that nobody has looked at.
-    const held = event.repeat && !"jkn".includes(key);
-    if (modified || held || !isShortcut(key, target) || !press(key.toLowerCase())) return;
-  }
-  event.preventDefault();
+  const helpIsOpen = document.querySelector(":popover-open") && event.key !== "?";
+  if (!busy() && !event.isComposing && !helpIsOpen && handle(event)) event.preventDefault();
 });
