@@ -270,10 +270,12 @@ def in_chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
 
 
 def seen_by(reviewer: str | None) -> Condition:
-    """True of the entries that this person cannot label blind. What was shown to someone who gave
-    no name may have been shown to anyone."""
-    shown = "SELECT 1 FROM shown WHERE shown.key = entries.key AND shown.reviewer IN ('', ?)"
-    return f"EXISTS ({shown})", [reviewer or ""]
+    """True of the entries that this person cannot label blind. Someone who gave no name may be
+    anyone, both now and when an entry was shown."""
+    shown = "SELECT 1 FROM shown WHERE shown.key = entries.key"
+    if reviewer is None:
+        return f"EXISTS ({shown})", []
+    return f"EXISTS ({shown} AND shown.reviewer IN ('', ?))", [reviewer]
 
 
 def now() -> str:

@@ -1,6 +1,7 @@
 """A label: what is known to be true of one thread."""
 
 import json
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -38,7 +39,7 @@ def _not_a_flag(value: object) -> object:
 
 def reviewer_name(given: str | None) -> str | None:
     """The name on one line, or None for an empty one."""
-    return one_line(given or "") or None
+    return one_line(unicodedata.normalize("NFC", given or "")) or None
 
 
 Name = Annotated[str | None, AfterValidator(reviewer_name)]
