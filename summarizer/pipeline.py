@@ -17,15 +17,12 @@ from summarizer.job import Job, Outcome, Recipe
 from summarizer.llm.client import Client
 from summarizer.locate.locator import Located, locate
 from summarizer.score.confidence import score, signals_of
-from summarizer.sources import completed_from
 
 
 def prepare(job: Job, recipe: Recipe) -> Outcome:
     """Takes a thread up to its request, or to its entry where no model is needed."""
     # Read.
-    thread = job.topic.to_thread()
-    if job.stored:
-        thread = completed_from(thread, job.stored)
+    thread = job.topic.to_thread(job.stored)
     # Locate.
     located = locate(thread, recipe.calibration.locator)
     blank = blank_entry(located, recipe.provenance(thread), recipe.reader.fields)

@@ -33,10 +33,6 @@ class Post:
     url: str | None = None
     author_url: str | None = None  # The author's profile, where the licence requires a link.
 
-    def is_same(self, other: "Post") -> bool:
-        """Whether two copies of a thread have the same post here, whatever its number."""
-        return self.url == other.url if self.url and other.url else self.digest == other.digest
-
     @property
     def own_text(self) -> str:
         if QUOTE_PREFIX not in self.text:
@@ -63,8 +59,9 @@ class Identity:
         if self.topic_id != other.topic_id:
             return False
         # A copy may show its forum's host and not the subfolder, so those two may be one forum.
-        if self.forum and other.forum and not _host_and_folder(self.forum, other.forum):
-            return self.forum == other.forum
+        forums = (self.forum or "").casefold(), (other.forum or "").casefold()
+        if all(forums) and not _host_and_folder(*forums):
+            return forums[0] == forums[1]
         if self.title and self.title == other.title:
             return True
         if self.created_at and other.created_at:
@@ -90,7 +87,6 @@ class Thread:
     slug: str | None = None
     created_at: str | None = None
     complete: bool = True
-    whole_up_to: int = field(default=0, compare=False)  # No post up to this number is unsaved.
     withdrawn: tuple[int, ...] = ()  # Numbers of the posts seen hidden, deleted or private.
     automatic: tuple[int, ...] = ()  # Numbers of the posts left out as the forum's own notices.
     first_post: str | None = None  # As in `Identity`.
@@ -103,6 +99,14 @@ class Thread:
     category: str | None = None
     tags: tuple[str, ...] | None = None  # None where the dump does not say.
     warnings: tuple[str, ...] = ()
+    # The rest serves only to merge the thread with later copies of it.
+    seen_at: str | None = field(default=None, compare=False)  # When it was fetched.
+    active_at: str | None = field(default=None, compare=False)  # The latest date in any copy.
+    post_ids: tuple[str, ...] = field(
+        default=(), compare=False
+    )  # All of them, if some are lacking.
+    # The numbers of the withdrawn and automatic posts, by id.
+    left_out_ids: dict[str, int] = field(default_factory=dict, compare=False)
 
     @property
     def identity(self) -> Identity:

@@ -33,6 +33,11 @@ SELECTION_OPTIONS = (
         "--limit", type=click.IntRange(min=0), metavar="N", help="At most N new or changed threads."
     ),
     option("--force", is_flag=True, help="Rebuild unchanged entries too, reusing cached replies."),
+    option(
+        "--include-private",
+        is_flag=True,
+        help="Also read unlisted topics and those of restricted categories.",
+    ),
 )
 
 
@@ -44,9 +49,8 @@ def selection_options(command: Callable[..., Any]) -> Callable[..., Any]:
         from summarizer.run.selection import Selection
 
         patterns = [match_pattern(text) for text in match]
-        chosen = {
-            name: values.pop(name) for name in ("paths", "kb", "forum", "tags", "limit", "force")
-        }
+        names = "paths", "kb", "forum", "tags", "limit", "force", "include_private"
+        chosen = {name: values.pop(name) for name in names}
         return command(selection=Selection(match=patterns, **chosen), **values)
 
     return with_options(SELECTION_OPTIONS, with_selection)

@@ -42,6 +42,7 @@ def dump_thread(thread: Thread) -> str:
 def load_thread(document: str) -> Thread:
     try:
         values = json.loads(document)
+        values.pop("whole_up_to", None)  # Format 4 stored it, and nothing needs it now.
         values["posts"] = [Post(**post) for post in values["posts"]]
         lists = {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
         thread = Thread(**values | lists)

@@ -41,9 +41,10 @@ def forget(database: Database, table: str, identity: Identity) -> None:
 
 
 def _closeness(identity: Identity, known: Identity) -> tuple[bool, ...]:
+    same_forum = (identity.forum or "").casefold() == (known.forum or "").casefold()
     return (
-        identity.forum is not None and identity.forum == known.forum,
+        identity.forum is not None and same_forum,
         identity.created_at is not None and identity.created_at == known.created_at,
         identity.title == known.title,
-        identity.forum == known.forum,
+        same_forum,
     )

@@ -11,6 +11,7 @@ from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Entry
 from summarizer.errors import StorageError, UsageError
 from summarizer.kb import current, declarations, facets, storing, withdrawals
+from summarizer.kb.changed_posts import without_posts
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
 from summarizer.kb.documents import load_entry, load_thread
@@ -25,7 +26,7 @@ from summarizer.kb.reviews import Reviews
 from summarizer.kb.sample import Sampling
 from summarizer.kb.search import ranked_keys
 from summarizer.labels.label import Label
-from summarizer.sources import Moment
+from summarizer.sources import Moment, Topic
 from summarizer.thread import Identity, Thread
 
 LOCK_NAME = "run.lock"
@@ -119,33 +120,37 @@ class KnowledgeBase:
             forget(self.database, "withdrawals", thread.identity)
         self._promised.pop(entry.id, None)
 
-    def update_details(
-        self,
-        entry_id: str,
-        *,
-        views: int | None = None,
-        category: str | None = None,
-        tags: tuple[str, ...] | None = None,
-    ) -> None:
-        """Records what changes without any post changing, and fills in the columns that need no
-        model. None keeps the stored value."""
-        storing.update_details(self.database, entry_id, views, category, tags)
+    def catch_up(self, entry_id: str, topic: Topic) -> bool:
+        """Merges a dump's topic into the stored thread, and says whether the entry still fits it.
 
-    def withdraw(self, identity: Identity, moment: Moment) -> bool:
-        """Unpublishes a private or deleted topic, and keeps its reviews. True if an entry left.
+        This too publishes a withdrawn topic again."""
+        return storing.catch_up(self.database, entry_id, topic)
 
-        `moment` is that of the copy which shows this."""
+    def update_thread(self, entry_id: str, thread: Thread, *, fingerprint: str = "") -> None:
+        """Without a `fingerprint`, the next run makes the entry again."""
         with self.database.writing():
-            return withdrawals.withdraw(self.database, identity, moment)
+            storing.update_thread(self.database, entry_id, thread, fingerprint)
 
-    def is_withdrawn(self, identity: Identity, moment: Moment) -> bool:
+    def withdraw(self, identity: Identity, moment: Moment, *, private: bool = False) -> bool:
+        """Unpublishes a topic that has gone, and keeps its reviews. True if an entry left.
+
+        `moment` is that of the copy which shows this. A `private` topic is only restricted or
+        unlisted, and comes back in a run that includes such topics."""
+        with self.database.writing():
+            return withdrawals.withdraw(self.database, identity, moment, private=private)
+
+    def is_withdrawn(
+        self, identity: Identity, moment: Moment, include_private: bool = False
+    ) -> bool:
         """Whether a public copy of a topic is no newer than the topic's withdrawal."""
-        return withdrawals.is_withdrawn(self.database, identity, moment)
+        return withdrawals.is_withdrawn(self.database, identity, moment, include_private)
 
     def withdraw_posts(self, entry_id: str, numbers: Iterable[int]) -> None:
-        """Holds back an entry that uses these posts, even if the run then fails to remake it."""
-        with self.database.writing():
-            storing.withdraw_posts(self.database, entry_id, set(numbers))
+        self.update_thread(entry_id, without_posts(self.thread(entry_id), numbers))
+
+    def topic_ids(self) -> set[int]:
+        """Those of all the entries, whatever their forum, and even if withdrawn."""
+        return {topic_id for (topic_id,) in self.database.rows("SELECT topic_id FROM entries")}
 
     def lost_words(self, *entry_ids: str) -> LostWords:
         """The words that no text which rests on these entries' threads may hold."""

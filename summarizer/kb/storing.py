@@ -1,15 +1,15 @@
 """Writes what a run has made or learnt of an entry, and reapplies the entry's review."""
 
 import json
-from dataclasses import replace
 
 from summarizer.entry import Entry
 from summarizer.facts.columns import with_columns
-from summarizer.kb import current
-from summarizer.kb.changed_posts import carried_over, removed_posts, same_posts, without_posts
+from summarizer.kb import current, withdrawals
+from summarizer.kb.changed_posts import carried_over, removed_posts, same_posts
 from summarizer.kb.database import Database
-from summarizer.kb.documents import dump_entry, dump_thread, load_entry, load_thread
+from summarizer.kb.documents import dump_entry, dump_thread, load_entry, load_thread, stored_thread
 from summarizer.kb.lost_words import keep_old_texts, lost_by
+from summarizer.sources import Moment, Topic, moment_of
 from summarizer.thread import Thread
 
 
@@ -46,44 +46,55 @@ def store(database: Database, entry: Entry, thread: Thread, fingerprint: str, re
     current.index(database, key, _save(database, key, step, entry, thread), thread)
 
 
-def update_details(
-    database: Database,
-    entry_id: str,
-    views: int | None,
-    category: str | None,
-    tags: tuple[str, ...] | None,
-) -> None:
-    stored = database.value("SELECT details FROM entries WHERE id = ?", [entry_id])
-    old_views, old_category, old_tags = json.loads(stored) if stored else (None, None, None)
-    old_tags = None if old_tags is None else tuple(old_tags)
-    if views is not None and views < (old_views or 0):
-        return  # A view count only rises, so this copy is older than the stored one.
-    views = old_views if views is None else views
-    category = category or old_category
-    tags = old_tags if tags is None else tags
-    # An entry that was stored in format 1 has no details, and so gains its columns here.
-    if stored and (views, category, tags) == (old_views, old_category, old_tags):
-        return
+def catch_up(database: Database, entry_id: str, topic: Topic) -> bool:
+    """Merges a dump's topic into the stored thread. True if the entry still fits the thread."""
+    ((key, fingerprint, details, withdrawn),) = database.rows(
+        "SELECT key, fingerprint, details, withdrawn FROM entries WHERE id = ?", [entry_id]
+    )
+    same_dump = fingerprint == topic.fingerprint
+    same_details = details == _details(topic.moment, topic.category, topic.tags)
+    if same_dump and same_details and not withdrawn:
+        return True
     with database.writing():
-        for key, step in database.rows("SELECT key, review FROM entries WHERE id = ?", [entry_id]):
-            entry, thread = _stored(database, key)
-            thread = replace(thread, views=views, category=category, tags=tags)
-            _save(database, key, step, with_columns(entry, thread), thread)
+        before = stored_thread(database, key)
+        after = topic.applied_to(before, same_dump=same_dump)
+        if not after.posts:
+            withdrawals.withdraw(database, topic.identity, topic.moment, private=False)
+            return False
+        if withdrawn and topic.has_posts:
+            withdrawals.restore(database, key, before.identity)
+        same = same_posts(before, after) and (same_dump or _setting(before) == _setting(after))
+        update_thread(database, entry_id, after, topic.fingerprint if same and fingerprint else "")
+    return bool(same and fingerprint)
 
 
-def withdraw_posts(database: Database, entry_id: str, numbers: set[int]) -> None:
-    sql = "SELECT key, review FROM entries WHERE id = ? AND NOT withdrawn"
-    for key, step in database.rows(sql, [entry_id]):
-        entry, thread = _stored(database, key)
-        public = without_posts(thread, numbers)
-        if public.posts and public.posts != thread.posts:
-            # The stored thread no longer matches the fingerprint, so the next run remakes it.
-            database.rows(
-                "UPDATE entries SET fingerprint = '', revision = revision + 1 WHERE key = ?", [key]
-            )
-            keep_old_texts(database, key, thread, public)
-            entry = carried_over(entry, thread, public)
-            current.index(database, key, _save(database, key, step, entry, public), public)
+def update_thread(database: Database, entry_id: str, thread: Thread, fingerprint: str) -> None:
+    """Puts a later state of its thread under an entry. With no fingerprint, the next run makes the
+    entry again, and until then the gate holds it back if it has words that the thread has lost."""
+    ((key, step, withdrawn),) = database.rows(
+        "SELECT key, review, withdrawn FROM entries WHERE id = ?", [entry_id]
+    )
+    entry, before = _stored(database, key)
+    keep_old_texts(database, key, before, thread)
+    changed = before.text_digest != thread.text_digest
+    database.rows(
+        "UPDATE entries SET title = ?, fingerprint = ?, revision = revision + ? WHERE key = ?",
+        [thread.title, fingerprint, changed, key],
+    )
+    entry = with_columns(carried_over(entry, before, thread), thread)
+    entry = _save(database, key, step, entry, thread)
+    if not withdrawn:
+        current.index(database, key, entry, thread)
+
+
+def _details(moment: Moment, category: str | None, tags: tuple[str, ...] | None) -> str:
+    """What may differ between two copies that have one fingerprint."""
+    return json.dumps([moment.views, category, tags, moment.active_at, moment.seen_at])
+
+
+def _setting(thread: Thread) -> tuple[object, ...]:
+    """What an entry depends on besides the words of the posts."""
+    return thread.forum, thread.complete, [(post.author, post.reply_to) for post in thread.posts]
 
 
 def _stored(database: Database, key: int) -> tuple[Entry, Thread]:
@@ -96,7 +107,7 @@ def _stored(database: Database, key: int) -> tuple[Entry, Thread]:
 def _save(database: Database, key: int, step: int | None, entry: Entry, thread: Thread) -> Entry:
     """Returns the current entry, which is the reviewed one if there is a review."""
     entry = lost_by(database, key, thread).dropped_from(entry)
-    details = json.dumps([thread.views, thread.category, thread.tags])
+    details = _details(moment_of(thread), thread.category, thread.tags)
     database.rows("UPDATE entries SET details = ? WHERE key = ?", [details, key])
     database.rows("UPDATE documents SET generated = ? WHERE key = ?", [dump_entry(entry), key])
     database.rows("UPDATE threads SET thread = ? WHERE key = ?", [dump_thread(thread), key])

@@ -1,6 +1,7 @@
 """Compares dumps with the knowledge base, to find the threads that need work.
 
-Whatever needs no model is put right on the way: withdrawals, view counts, categories and tags.
+Stored threads are brought up to date on the way, so what a forum has taken back goes at once, even
+if the run then fails or stops before it gets to the entry.
 """
 
 import logging
@@ -10,12 +11,11 @@ from dataclasses import dataclass, field
 
 from summarizer.job import Job
 from summarizer.kb import KnowledgeBase
-from summarizer.kb.knowledge_base import Stored
 from summarizer.llm.embedded import is_embedded_name
 from summarizer.messages import counted
 from summarizer.run.plan import Plan
 from summarizer.run.selection import Selection
-from summarizer.sources import Dump, Topic
+from summarizer.sources import Dump
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ class Backlog:
 def find_backlog(
     dump: Dump, kb: KnowledgeBase | None, selection: Selection, plan: Plan, *, dry_run: bool = False
 ) -> Backlog:
-    """Withdrawals and details are recorded for every topic, whatever the selection leaves out."""
+    """Every stored thread is brought up to date, whatever the selection leaves out."""
     backlog = Backlog(dump, kb, filtered_out=dump.filtered_out)
     recipe = plan.recipe.digest()
     redo = selection.force or plan.settings.refresh
@@ -63,13 +63,14 @@ def find_backlog(
     may_replace_any = selection.force or _is_capable(plan.recipe.model)
     old_copies, replaced, kept = 0, Counter[str](), Counter[str]()
     for place, topic in enumerate(dump):
-        if kb and kb.is_withdrawn(topic.identity, topic.moment):
+        if kb and kb.is_withdrawn(topic.identity, topic.moment, selection.include_private):
             old_copies += 1
             continue
         stored = kb.lookup(topic.identity) if kb else None
-        same_posts = stored is not None and stored.fingerprint == topic.fingerprint
         if kb and stored and not dry_run:
-            _update(kb, stored, topic, same_posts=same_posts)
+            same_posts = kb.catch_up(stored.entry_id, topic)
+        else:
+            same_posts = stored is not None and stored.fingerprint == topic.fingerprint
         if not selection.wants(topic):
             backlog.filtered_out += 1
         elif stored and same_posts and stored.recipe == recipe and not redo:
@@ -94,21 +95,12 @@ def find_backlog(
 
 def _withdraw(dump: Dump, kb: KnowledgeBase) -> int:
     count = 0
-    for withdrawal in dump.withdrawals:
-        if not withdrawal.posts:
-            count += kb.withdraw(withdrawal.identity, withdrawal.moment)
-        elif stored := kb.lookup(withdrawal.identity):
-            kb.withdraw_posts(stored.entry_id, withdrawal.posts)
+    for topic in dump.withdrawals:
+        if topic.is_gone:
+            count += kb.withdraw(topic.identity, topic.moment, private=topic.is_private)
+        elif stored := kb.lookup(topic.identity):
+            kb.catch_up(stored.entry_id, topic)
     return count
-
-
-def _update(kb: KnowledgeBase, stored: Stored, topic: Topic, *, same_posts: bool) -> None:
-    """A hidden post is taken back now, for the run may fail or stop before it gets to the entry."""
-    entry_id = stored.entry_id
-    if same_posts:
-        kb.update_details(entry_id, views=topic.views, category=topic.category, tags=topic.tags)
-    elif gone := topic.withdrawn_since(kb.thread(entry_id)):
-        kb.withdraw_posts(entry_id, gone)
 
 
 def _is_capable(model: str) -> bool:

@@ -23,6 +23,7 @@ class Selection:
     tags: Sequence[str] = ()
     limit: int | None = None
     force: bool = False
+    include_private: bool = False
 
     def wants(self, topic: Topic) -> bool:
         if self.tags and not topic.has_tag(self.tags):
@@ -33,24 +34,27 @@ class Selection:
 @contextmanager
 def open_dump(selection: Selection, cache: Path) -> Iterator[Dump]:
     """Reads the dumps, and warns of what it could not use."""
+    stored_ids = _stored_ids(selection.kb)
     with scan(
         selection.paths,
         forum=selection.forum,
         skip=[selection.kb, cache],
         match=selection.match,
         tags=selection.tags,
+        stored_ids=stored_ids,
+        include_private=selection.include_private,
     ) as dump:
-        if not (len(dump) or _withdraws_an_entry(dump, selection.kb)):
+        # A dump with no public topic is still of use if it takes back what has been published.
+        if not any(topic.identity.topic_id in stored_ids for topic in dump.withdrawals):
             dump.require_topics()
         for line in describe_notices(dump.notices):
             logger.warning(line)
         yield dump
 
 
-def _withdraws_an_entry(dump: Dump, folder: Path) -> bool:
-    """A dump with no public topic is still of use if it takes back what has been published."""
+def _stored_ids(folder: Path) -> set[int]:
     try:
         with KnowledgeBase.open(folder) as kb:
-            return any(kb.lookup(withdrawal.identity) for withdrawal in dump.withdrawals)
+            return kb.topic_ids()
     except UsageError:
-        return False  # There is no knowledge base yet.
+        return set()  # There is no knowledge base yet.

@@ -3,21 +3,19 @@
 from summarizer.sources.discourse.export import topic_json
 from summarizer.sources.dump import Dump, scan
 from summarizer.sources.formats import posts_now, with_addresses
-from summarizer.sources.joining import completed_from
 from summarizer.sources.masking import count_masks
 from summarizer.sources.moments import Moment
 from summarizer.sources.notices import Notice, describe_notices
-from summarizer.sources.topic import Topic, Withdrawal
+from summarizer.sources.topic import Topic, moment_of
 
 __all__ = [
     "Dump",
     "Moment",
     "Notice",
     "Topic",
-    "Withdrawal",
-    "completed_from",
     "count_masks",
     "describe_notices",
+    "moment_of",
     "posts_now",
     "scan",
     "topic_json",

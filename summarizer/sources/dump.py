@@ -1,44 +1,47 @@
 """The first pass over the dumps: finds and merges topics, and keeps them in a temporary file."""
 
-import os
 import pickle
 import re
 import tempfile
 import threading
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
-from typing import IO, Self
+from pathlib import Path, PurePath
+from typing import Self
 
 from summarizer.errors import StorageError, UsageError
 from summarizer.sources import limits
 from summarizer.sources.containers.contents import read_file
 from summarizer.sources.containers.files import File, open_files, shown_name
-from summarizer.sources.copies import Copy, fullest_forum
-from summarizer.sources.discourse import Discourse
-from summarizer.sources.formats import FORMATS, Formats
+from summarizer.sources.copies import Copy, Kind, fullest_forum
+from summarizer.sources.formats import FORMATS, Formats, format_of
 from summarizer.sources.interface import Found, Wanted
 from summarizer.sources.json_values import as_forum
-from summarizer.sources.merging import merge, split_by_forum
-from summarizer.sources.notices import Notice, NoticeLog, describe_notices, too_many_posts
-from summarizer.sources.topic import Topic, Withdrawal, withdrawal_in
+from summarizer.sources.merging import in_order, merge
+from summarizer.sources.notices import (
+    Notice,
+    NoticeLog,
+    describe_notices,
+    too_large,
+    too_many_posts,
+)
+from summarizer.sources.same_topic import split_by_forum
+from summarizer.sources.topic import Topic
 
 NOWHERE = -1
 CAUSES_NAMED = 5
+
+Name = int | tuple[str, str, int]  # What the copies that may be of one topic share.
 
 
 class Spool:
     """Copies on disk, in a file that has no name and so cannot outlive the process."""
 
-    def __init__(self, file: IO[bytes] | None = None) -> None:
-        self._file = file or tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
         self._size = 0
         self._lock = threading.Lock()
-
-    def __reduce__(self) -> tuple[object, ...]:
-        """Lets a forked process hand its dump to the parent, which has the same file open."""
-        return _reopened, (self._file.fileno(),)
 
     def write(self, copy: Copy, previous: int = NOWHERE) -> int:
         """`previous` is the offset of the last copy of the same topic."""
@@ -62,15 +65,12 @@ class Spool:
             self._file.close()
 
 
-def _reopened(descriptor: int) -> Spool:
-    return Spool(os.fdopen(os.dup(descriptor), "rb"))
-
-
 class Dump:
     """The topics found, merged, in order of first appearance. It can be iterated many times."""
 
     def __init__(self, spool: Spool, paths: Sequence[Path], forum: str) -> None:
-        self.withdrawals: list[Withdrawal] = []
+        # The topics with no public post, of which the dump only shows what has been taken back.
+        self.withdrawals: list[Topic] = []
         self.filtered_out = 0  # Topics that `match` or `tags` dropped during the scan.
         self.log = NoticeLog()
         self._spool = spool
@@ -82,17 +82,19 @@ class Dump:
     def notices(self) -> list[Notice]:
         return self.log.notices()
 
-    def add(self, topic: Copy) -> None:
-        if topic.barred or not topic.posts:
-            cause = topic.barred or "a topic with no public post in the dump"
-            lost = bool(topic.stream) and not (topic.barred or topic.numbers())
-            self.log.add(Notice(topic.source, cause, f"topic {topic.topic_id}", damage=lost))
-            if withdrawal := withdrawal_in(self._placed(topic)):
-                self.withdrawals.append(withdrawal)
-        elif len(topic.posts) > limits.POSTS:
-            self.log.add(too_many_posts(topic.topic_id, topic.source))
+    def add(self, copy: Copy) -> None:
+        count = len(copy.readable_posts())
+        if copy.gone or not count:
+            cause = copy.gone or "a topic with no public post in the dump"
+            advice = "; --include-private reads it" if copy.private else ""
+            lost = bool(copy.post_ids) and not (copy.gone or copy.posts)
+            self.log.add(Notice(copy.source, cause, f"topic {copy.topic_id}{advice}", damage=lost))
+            if copy.gone or copy.numbers_of(Kind.WITHDRAWN):
+                self.withdrawals.append(self._topic(copy))
+        elif count > limits.POSTS:
+            self.log.add(too_many_posts(copy.topic_id, copy.source))
         else:
-            self.add_spooled(self._spool.write(topic))
+            self.add_spooled(self._spool.write(copy))
 
     def add_spooled(self, offset: int) -> None:
         self._offsets.append(offset)
@@ -101,18 +103,19 @@ class Dump:
         if not (self._offsets or self.filtered_out):
             raise UsageError(_nothing_found(self._paths, self.notices))
 
-    def _placed(self, copy: Copy) -> Copy:
+    def _topic(self, copy: Copy) -> Topic:
         forum = fullest_forum(copy.forum, self._forum)
-        return copy if forum == copy.forum else copy._replace(forum=forum)
+        if forum == copy.forum:
+            return Topic(copy)
+        return Topic(copy._replace(forum=forum), self._forum.partition("/")[2])
 
     def __len__(self) -> int:
         return len(self._offsets)
 
     def __iter__(self) -> Iterator[Topic]:
         for offset in self._offsets:
-            copy = self._spool.read(offset)[0]
-            placed = self._placed(copy)
-            yield Topic(placed, "" if placed is copy else self._forum.partition("/")[2])
+            copy, _, _ = self._spool.read(offset)
+            yield self._topic(copy)
 
     def __enter__(self) -> Self:
         return self
@@ -131,17 +134,21 @@ def scan(
     skip: Sequence[Path] = (),
     match: Sequence[re.Pattern[str]] = (),
     tags: Sequence[str] = (),
-    file: IO[bytes] | None = None,
+    stored_ids: Container[int] = frozenset(),
+    include_private: bool = False,
 ) -> Dump:
     """Path("-") is standard input. `forum` serves the topics that do not reveal their host.
-    `match` and `tags` let a format drop topics early; the caller still filters what it gets.
-    A dump that has withdrawals may have no topics. The topics are kept in `file`, if given."""
+    `match` and `tags` let a format drop topics early, but for those with `stored_ids`; the caller
+    still filters what it gets.
+    A dump that has withdrawals may have no topics."""
     if forum and not as_forum(forum):
         raise UsageError(f"{forum!r} is not a forum's host. Give one like discuss.pytorch.org.")
     spool = None
-    formats = Formats(Wanted(match, frozenset(map(str.casefold, tags))))
+    formats = Formats(
+        Wanted(match, frozenset(map(str.casefold, tags)), stored_ids, include_private)
+    )
     try:
-        spool = Spool(file)
+        spool = Spool()
         dump = Dump(spool, paths, as_forum(forum))
         _fill(dump, open_files(paths, skip, dump.log.add), formats, spool)
         if not dump.withdrawals:
@@ -162,55 +169,72 @@ def scan(
 
 
 def _fill(dump: Dump, files: Iterator[File], formats: Formats, spool: Spool) -> None:
-    log = dump.log
-    latest: dict[object, int] = {}  # Only this stays in memory. Each copy points to the last.
-    unsettled: set[object] = set()
-    for copy in _copies((found for file in files for found in read_file(file, formats)), log):
-        # A Discourse copy may not reveal its forum, so those with one id are told apart later.
-        name: object = (copy.platform, copy.forum, copy.topic_id)
-        if copy.platform == Discourse.platform:
-            name = copy.topic_id
-        previous = latest.get(name, NOWHERE)
-        if previous != NOWHERE or not copy.posts:
-            unsettled.add(name)
-        latest[name] = spool.write(copy, previous)
+    """A Discourse topic may come in several copies, in any file, so they are merged at the end.
+    The other formats gather their own."""
+    log, wanted = dump.log, formats.wanted
+    latest: dict[Name, int] = {}  # Only this stays in memory. Each copy points to the last.
+    to_merge: set[Name] = set()
+    folders: set[PurePath] = set()
+    for file in files:
+        for copy in _copies(read_file(file, formats), wanted, log):
+            # A Discourse copy may not reveal its forum, so those with one id are told apart later.
+            is_export = copy.platform != formats.discourse.platform
+            name = (copy.platform, copy.forum, copy.topic_id) if is_export else copy.topic_id
+            previous = latest.get(name, NOWHERE)
+            if previous != NOWHERE or not copy.readable_posts():
+                to_merge.add(name)
+            latest[name] = spool.write(copy, previous)
+            folders.add(PurePath(file.name).parent)
+    restricted = None if wanted.include_private else formats.discourse.restricted
+    if restricted:
+        restricted.widen_to(folders)
     for name, offset in latest.items():
-        if name in unsettled:
-            for topic in _settle(offset, spool, log):
+        if restricted or name in to_merge:
+            copies = _distinct_copies(offset, spool, log)
+            for topic in _topics_among(
+                [*map(restricted.applied_to, copies)] if restricted else copies
+            ):
                 dump.add(topic)
         else:
             dump.add_spooled(offset)
     for kind in formats.all:
-        for topic in _copies(kind.finish(), log):
+        for topic in _copies(kind.finish(), wanted, log):
             dump.add(topic)
         dump.filtered_out += kind.filtered_out
     spool.flush()
 
 
-def _copies(findings: Found, log: NoticeLog) -> Iterator[Copy]:
+def _copies(findings: Found, wanted: Wanted, log: NoticeLog) -> Iterator[Copy]:
     for found in findings:
         if isinstance(found, Notice):
             log.add(found)
+        elif found.private and wanted.include_private:
+            yield in_order(found._replace(gone="", private=False))
         else:
-            yield merge([found.without_text() if found.barred else found])
+            yield found.without_posts() if found.gone else in_order(found)
 
 
-def _settle(offset: int, spool: Spool, log: NoticeLog) -> Iterator[Copy]:
-    """The merged topics among the copies that share an id."""
-    distinct: dict[tuple[object, ...], Copy] = {}
+def _distinct_copies(offset: int, spool: Spool, log: NoticeLog) -> list[Copy]:
+    """The copies that share an id, in order of appearance. None if they are too large together."""
+    distinct: dict[Copy, Copy] = {}
     total = 0
     while offset != NOWHERE:
         copy, size, offset = spool.read(offset)
-        total += 0 if copy[2:] in distinct else size
-        distinct[copy[2:]] = copy
+        content = copy._replace(source="")
+        total += 0 if content in distinct else size
+        distinct[content] = copy
         if total > limits.ALL_COPIES_SIZE:
-            limit = f"the limit is {limits.ALL_COPIES_SIZE // limits.MEGABYTE} MB in all"
-            log.add(Notice(copy.source, "topic too large", f"topic {copy.topic_id}; {limit}", True))
-            return
-    order = {copy: position for position, copy in enumerate(reversed(distinct.values()))}
-    groups = split_by_forum(list(order))
-    for group in sorted(groups, key=lambda group: min(order[copy] for copy in group)):
-        yield merge(group)
+            log.add(too_large(copy.topic_id, copy.source))
+            return []
+    return list(reversed(distinct.values()))
+
+
+def _topics_among(copies: list[Copy]) -> Iterator[Copy]:
+    order = {copy: position for position, copy in enumerate(copies)}
+    for group in sorted(
+        split_by_forum(copies), key=lambda group: min(map(order.__getitem__, group))
+    ):
+        yield merge(group, posts_keep_numbers=format_of(group[0].platform).posts_keep_numbers)
 
 
 def _nothing_found(paths: Sequence[Path], notices: list[Notice]) -> str:

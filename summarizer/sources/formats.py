@@ -44,7 +44,10 @@ class Formats:
     """All the formats, for one scan."""
 
     def __init__(self, wanted: Wanted) -> None:
-        self.all = [kind(wanted) for kind in FORMATS.values()]
+        self.wanted = wanted
+        self.discourse = Discourse(wanted)
+        others = (kind(wanted) for kind in FORMATS.values() if kind is not Discourse)
+        self.all = [self.discourse, *others]
         self.topic_key = _any_key(key for kind in self.all for key in kind.topic_keys)
         self.post_key = _any_key(key for kind in self.all for key in kind.post_keys)
 

@@ -1,7 +1,7 @@
 """The interface behind which each kind of dump is read."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -15,10 +15,13 @@ Found = Iterable[Copy | Notice]
 
 @dataclass(frozen=True, slots=True)
 class Wanted:
-    """The run's filters. A format whose dumps are huge may use them to drop topics early."""
+    """What a run asks for. A format whose dumps are huge may use it to drop topics early."""
 
     match: Sequence[re.Pattern[str]] = ()
     tags: frozenset[str] = frozenset()  # Case-folded.
+    # The ids of the stored threads. No filter drops these, or it would hide what they have lost.
+    stored_ids: Container[int] = frozenset()
+    include_private: bool = False  # Read restricted and unlisted topics too.
 
 
 class Format:
@@ -68,7 +71,7 @@ class Format:
         return None
 
     def finish(self) -> Found:
-        """The topics gathered, each whole and given once, for they are not merged further."""
+        """The topics gathered, each given once, for they are not merged with each other."""
         return ()
 
     def close(self) -> None:

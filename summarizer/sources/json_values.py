@@ -6,9 +6,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from summarizer.sources.masking import clean
+from summarizer.thread import digest
 
 LARGEST_NUMBER = 2**63 - 1
 FIELD_SIZE = 1000
+HASHED_ID_DIGITS = 12  # Hexadecimal; the number still fits a spreadsheet's cell and JavaScript.
 # A larger time is in milliseconds, since in seconds it would lie past the year 5138.
 MILLISECONDS_FROM = 10**11
 
@@ -28,6 +30,14 @@ def as_number(value: object) -> int:
     return as_number(int(value)) if isinstance(value, float) and value.is_integer() else 0
 
 
+def as_topic_id(value: object) -> int:
+    """An id that is text is hashed to a number."""
+    if number := as_number(value):
+        return number
+    is_id = isinstance(value, int | str) and value != ""
+    return int(digest(str(value))[:HASHED_ID_DIGITS], 16) if is_id else 0
+
+
 def as_flag(value: object) -> bool:
     if isinstance(value, str):
         return value.strip().lower() not in ("", "false", "f", "0", "no", "null", "none")
@@ -42,16 +52,25 @@ def as_text(value: object) -> str:
     return line.strip() if line.isprintable() else " ".join(clean(line.strip("\0")).split())
 
 
+def as_name(value: object) -> str:
+    """A person's name, given as text or in an object."""
+    person = as_object(value)
+    return as_text(person.get("login") or person.get("username") or person.get("name") or value)
+
+
 def as_time(value: object) -> str:
     """In Discourse's own spelling, because times are compared as text."""
     text = as_text(value)
-    if text.endswith("Z") and text[10:11] == "T":
-        return text
+    return text if text.endswith("Z") and text[10:11] == "T" else as_instant(value)
+
+
+def as_instant(value: object) -> str:
+    """Always with milliseconds, so that two times within a second compare rightly too."""
     try:
         if epoch := as_number(value):
             moment = datetime.fromtimestamp(epoch / (1000 if epoch > MILLISECONDS_FROM else 1), UTC)
         else:
-            moment = datetime.fromisoformat(text.removesuffix(" UTC"))
+            moment = datetime.fromisoformat(as_text(value).removesuffix(" UTC"))
         utc = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
     except (ValueError, OverflowError, OSError):
         return ""

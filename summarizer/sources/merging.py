@@ -1,195 +1,290 @@
-"""Joins the copies of one topic. The result does not depend on the order in which they came."""
+"""Merges the copies of one thread: pages, repeated scrapes, and the one in the knowledge base.
 
-import math
-from dataclasses import dataclass, field, replace
+The newer copy is the truth about what it covers, and an older one adds only the rest. Where
+nothing tells which is newer, whatever either copy takes back stays out. The result does not depend
+on the order in which the copies came.
+"""
 
-from summarizer.sources.copies import Copy, RawPost, fullest_forum
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from summarizer.sources.copies import Copy, Kind, RawPost, fullest_forum
 from summarizer.sources.moments import Moment
-from summarizer.thread import Identity
-
-Age = tuple[float, str]  # The view count, then the time of the last post.
+from summarizer.sources.pairing import PostKeys
 
 
-@dataclass
-class SameTopic:
-    """The copies of one forum's topic, and what they say about it so far."""
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A copy, with its posts under the keys that all the copies share."""
 
-    identity: Identity
-    slug: str
-    copies: list[Copy] = field(default_factory=list)
-    keys: set[int] = field(default_factory=set)
-    marks: set[str] = field(default_factory=set)
-    key_of_number: dict[int, int] = field(default_factory=dict)
+    copy: Copy
+    moment: Moment
+    posts: dict[int, RawPost]
 
-    def add(self, copy: Copy) -> None:
-        known = self.identity
-        self.identity = Identity(
-            topic_id=copy.topic_id,
-            forum=fullest_forum(known.forum or "", copy.forum) or None,
-            created_at=known.created_at or copy.created_at or None,
-            title=known.title or copy.title,
-        )
-        self.copies.append(copy)
-        ids = {number: key for key, number in copy.numbers().items() if key > 0}
-        self.keys.update(ids.values(), copy.stream)
-        self.key_of_number.update(ids)
-        self.marks.update(_marks(copy))
+    def supersedes(self, other: "Sighting") -> bool:
+        """A dump also supersedes the stored thread where nothing tells which is newer."""
+        if other.copy.stored and other is not self:
+            return not other.moment.is_after(self.moment)
+        return self.moment.is_after(other.moment)
 
-    def fit(self, copy: Copy) -> tuple[bool, bool] | None:
-        """None if the copy is another forum's; otherwise higher is surer."""
-        ids = {key: number for key, number in copy.numbers().items() if key > 0}
-        shared = not self.keys.isdisjoint(ids)
-        other = copy.identity()
-        same_name = other.forum or other.title or other.created_at
-        if not self.marks.isdisjoint(_marks(copy)) and not self.identity.matches(other):
-            other = replace(other, title="")  # The posts are the same, so it was renamed.
-        if not self.identity.matches(other):
-            return None
-        clash = any(self.key_of_number.get(number, key) != key for key, number in ids.items())
-        if clash and not shared and not same_name:
-            return None
-        return shared, copy.slug == self.slug
+    def key_of(self, number: int) -> int | None:
+        return next((key for key, post in self.posts.items() if post.number == number), None)
 
 
-def split_by_forum(copies: list[Copy]) -> list[list[Copy]]:
-    """Copies that share a topic id, as one list for each topic that they really are."""
-    groups: list[SameTopic] = []
-    # The copies that say most about themselves start the groups, which bare pages and posts then
-    # join.
-    for copy in sorted(copies, key=_how_telling, reverse=True):
-        fits = [(fit, group) for group in groups if (fit := group.fit(copy))]
-        if fits:
-            max(fits, key=lambda pair: pair[0])[1].add(copy)
-        else:
-            groups.append(SameTopic(copy.identity(), copy.slug))
-            groups[-1].add(copy)
-    return [group.copies for group in groups]
+# For each post's key, the copies that have the post, the likely oldest first.
+Holders = dict[int, list[Sighting]]
 
 
-def merge(copies: list[Copy]) -> Copy:
-    if len(copies) == 1 and _is_tidy(copies[0]):
-        return copies[0]
-    ages = _ages(copies)
-    ranked = sorted(
-        zip(ages, map(_tie_break, copies), copies, strict=True), key=lambda row: row[:2]
+def merge(copies: Iterable[Copy], *, posts_keep_numbers: bool) -> Copy:
+    tidy = sorted(map(in_order, copies), key=likely_age)
+    if len(tidy) == 1:
+        return tidy[0]
+    keys = PostKeys(posts_keep_numbers=posts_keep_numbers)
+    # The fullest copy goes first, so that `keys` knows the posts in one copy's numbering.
+    posts = {
+        place: dict(zip(keys.of(copy.posts), copy.posts, strict=True))
+        for place, copy in sorted(enumerate(tidy), key=lambda pair: -len(pair[1].posts))
+    }
+    sightings = [Sighting(copy, copy.moment(), posts[place]) for place, copy in enumerate(tidy)]
+    holders: Holders = defaultdict(list)
+    for sighting in sightings:
+        for key in sighting.posts:
+            holders[key].append(sighting)
+    current = _current_posts(sightings, holders, keys, posts_keep_numbers)
+    merged = _details(sightings)._replace(
+        posts=tuple(sorted(current.values(), key=lambda post: post.number)),
+        accepted=_accepted(sightings, holders, current),
     )
-    newest_first = [copy for _, _, copy in reversed(ranked)]
-    newest = newest_first[0]
-    withdrawn = {pair for copy in copies for pair in copy.withdrawn} | _deleted(copies, ages)
-    marked_at = max((age for age, _, copy in ranked if copy.accepted), default=None)
-    accepted = {number for age, _, copy in ranked if age == marked_at for number in copy.accepted}
-    return newest._replace(
-        forum=fullest_forum(*(copy.forum for copy in newest_first)),
-        title=next((copy.title for copy in newest_first if copy.title), ""),
-        slug=next((copy.slug for copy in newest_first if copy.slug), ""),
-        created_at=next((copy.created_at for copy in newest_first if copy.created_at), ""),
-        posts=_newest_posts(copies, withdrawn),
-        withdrawn=tuple(sorted(withdrawn)),
-        automatic=tuple(sorted({pair for copy in copies for pair in copy.automatic})),
-        accepted=tuple(sorted(accepted)),
-        stream=next((copy.stream for copy in newest_first if copy.stream), ()),
-        posts_count=next((copy.posts_count for copy in newest_first if copy.posts_count), 0),
-        loose=all(copy.loose for copy in copies),
-        barred=_barred(copies),
-        checked_at=max(max(copy.checked_at, copy.last_post_at) for copy in copies),
-        first_post=max(copy.first_post for copy in copies),
-        views=max((copy.views for copy in copies if copy.views is not None), default=None),
-        category=next((copy.category for copy in newest_first if copy.category), ""),
-        tags=next((copy.tags for copy in newest_first if copy.tags is not None), None),
-        partial=all(copy.partial for copy in copies),
-        warnings=newest.warnings if len(copies) == 1 else (),
-    )
+    return _with_extent(merged, sightings, current)
 
 
-def _is_tidy(copy: Copy) -> bool:
-    """Nearly every topic comes once and in order, and needs no merging."""
+def in_order(copy: Copy) -> Copy:
+    """With one post for each number. Nearly every copy already has that."""
     numbers = [post.number for post in copy.posts]
-    keys = {post.key for post in copy.posts}
-    return not copy.withdrawn and numbers == sorted(set(numbers)) and len(keys) == len(numbers)
-
-
-def _newest_posts(copies: list[Copy], withdrawn: set[tuple[int, int]]) -> tuple[RawPost, ...]:
-    gone_keys = {key for key, _ in withdrawn}
-    gone_numbers = {number for _, number in withdrawn}
+    ids = [post.id for post in copy.posts if post.id]
+    if numbers == sorted(set(numbers)) and len(ids) == len(set(ids)):
+        return copy
     oldest_first = sorted(
-        (post for copy in copies for post in copy.posts), key=lambda post: (post[2:], post)
+        copy.posts, key=lambda p: (p.kind is Kind.WITHDRAWN, p.updated_at, p.version, p.body)
     )
-    by_key = {post.key: (rank, post) for rank, post in enumerate(oldest_first)}
-    by_number = {post.number: post for _, post in sorted(by_key.values())}
-    return tuple(
-        post
-        for number, post in sorted(by_number.items())
-        if post.key not in gone_keys and number not in gone_numbers
+    by_id = {post.id or post.number: post for post in oldest_first}
+    # The number of a post that was moved away may have been given to another.
+    by_number = {post.number: post for post in sorted(by_id.values(), key=_is_there)}
+    return copy._replace(posts=tuple(by_number[number] for number in sorted(by_number)))
+
+
+def likely_age(copy: Copy) -> tuple[object, ...]:
+    """Sorts the likely oldest first. The last items only make the order the same on every run."""
+    size = len(copy.post_ids), copy.posts_count, len(copy.posts)
+    content = copy.forum, copy.title, copy.slug, [post.body for post in copy.posts], copy.accepted
+    details = copy.category, copy.tags or (), copy.post_ids, copy.source
+    return not copy.stored, copy.seen_at, copy.views or 0, max(copy.dates()), size, content, details
+
+
+def _newest(sightings: Sequence[Sighting]) -> Sighting:
+    """`is_after` leaves many pairs undecided, so it cannot sort. The likely age settles those."""
+    return functools.reduce(
+        lambda best, other: best if best.moment.is_after(other.moment) else other, sightings
     )
 
 
-def _ages(copies: list[Copy]) -> list[Age]:
-    """A view count only rises, while the time of the last post goes back when that post is
-    deleted. A page without a count takes that of the first scrape that can have had its posts."""
-    scrapes = sorted({(copy.views, copy.last_post_at) for copy in copies if copy.views})
-
-    def views_of(copy: Copy) -> float:
-        written = copy.last_post_at or max((post.created_at for post in copy.posts), default="")
-        fitting = (views for views, last_post_at in scrapes if written and last_post_at >= written)
-        return copy.views or next(fitting, math.inf if written and scrapes else 0)
-
-    return [(views_of(copy), copy.last_post_at) for copy in copies]
+def _is_there(post: RawPost) -> bool:
+    return post.kind is not Kind.WITHDRAWN
 
 
-def _deleted(copies: list[Copy], ages: list[Age]) -> set[tuple[int, int]]:
-    """A public scrape does not show a deleted post: it is just missing from a later scrape."""
-    last_seen: dict[tuple[int, int], Age] = {}
-    for copy, age in zip(copies, ages, strict=True):
-        for post in copy.posts:
-            last_seen[post[:2]] = max(age, last_seen.get(post[:2], age))
-    full = [(age, copy) for copy, age in zip(copies, ages, strict=True) if _lists_all_posts(copy)]
-    latest = max((age for age, _ in full), default=None)
-    deleted = set()
-    for age, copy in full:
-        if age != latest:
+def _current_posts(
+    sightings: list[Sighting], holders: Holders, keys: PostKeys, posts_keep_numbers: bool
+) -> dict[int, RawPost]:
+    showing = {
+        key: [each for each in held if _is_there(each.posts[key])] for key, held in holders.items()
+    }
+    hidden: set[int] = set()
+    deleted: set[int] = set()
+    for sighting in sightings:
+        taken = _taken_back(sighting, _lacking(sighting, sightings, holders, keys), showing)
+        hidden |= taken & sighting.posts.keys()
+        deleted |= taken - sighting.posts.keys()
+    current = {}
+    for key, held in holders.items():
+        if key in deleted and not posts_keep_numbers:
+            continue  # Where numbers are positions, a deleted post leaves no gap.
+        place = _newest(held).posts[key]
+        if key in hidden or key in deleted:
+            post = place.left_out_as(Kind.WITHDRAWN)
+        else:
+            post = _latest_edit(key, showing[key])
+        current[key] = post._replace(
+            number=place.number, reply_to=place.reply_to, id=keys.posts[key].id or ""
+        )
+    if len({post.number for post in current.values()}) == len(current):
+        return current
+    if not posts_keep_numbers and all(post.created_at for post in current.values()):
+        return _numbered_by_date(current, holders)
+    return _one_for_each_number(current, holders)
+
+
+def _taken_back(by: Sighting, lacking: set[int], showing: Holders) -> set[int]:
+    """The posts that this copy hides or lacks, and that no newer copy shows again."""
+    taken = lacking | {key for key, post in by.posts.items() if not _is_there(post)}
+    # That another copy has such a post's dates is no sign that it is the newer of the two.
+    own_dates = {
+        date
+        for key in taken
+        if not (key in by.posts and by.posts[key].updated_at)
+        for other in showing[key]
+        for date in (other.posts[key].created_at, other.posts[key].updated_at)
+    }
+
+    @functools.cache
+    def is_newer(other: Sighting) -> bool:
+        active_at = max(other.copy.dates() - own_dates, default="")
+        return replace(other.moment, active_at=active_at).is_after(by.moment)
+
+    return {key for key in taken if not any(map(is_newer, reversed(showing[key])))}
+
+
+def _lacking(by: Sighting, sightings: list[Sighting], holders: Holders, keys: PostKeys) -> set[int]:
+    """The posts that had been written when this copy was taken, and that it does not name."""
+    if not by.copy.names_every_post():
+        return set()
+    listed = {*by.copy.post_ids, *(post.id for post in by.posts.values())} - {""}
+    last_serial = max((int(post_id) for post_id in listed if post_id.isdecimal()), default=0)
+    last_number = max((keys.posts[key].number for key in by.posts), default=0)
+    whole_up_to = by.copy.whole_up_to()
+
+    def was_written(key: int) -> bool:
+        post = holders[key][0].posts[key]
+        if not (keys.posts[key].id or by.moment.whole):
+            return post.number < whole_up_to  # Past that, it may be one that is only listed.
+        knowing = (each for each in sightings if key in each.posts or post.id in each.copy.post_ids)
+        if any(by.moment.is_after(other.moment) for other in knowing):
+            return True
+        if post.serial and last_serial:
+            return post.serial < last_serial
+        if post.created_at and by.moment.active_at:
+            return post.created_at < by.moment.active_at
+        return keys.posts[key].number < last_number
+
+    absent = (key for key in holders if key not in by.posts and keys.posts[key].id not in listed)
+    return set(filter(was_written, absent))
+
+
+def _latest_edit(key: int, showing: list[Sighting]) -> RawPost:
+    def later(best: Sighting, other: Sighting) -> Sighting:
+        one, two = best.posts[key], other.posts[key]
+        if not (best.copy.seen_at and other.copy.seen_at):
+            if one.updated_at and two.updated_at and one.updated_at != two.updated_at:
+                return best if one.updated_at > two.updated_at else other
+            if not best.copy.stored and (one.version, one.markup) != (two.version, two.markup):
+                return best if (one.version, one.markup) > (two.version, two.markup) else other
+        return _newest([best, other])
+
+    latest = functools.reduce(later, showing)
+    post = latest.posts[key]
+    if latest.copy.stored:
+        # If a dump has the same edit, it is read again, since reading may have improved.
+        for same in (each.posts[key] for each in showing if each.posts[key].digest == post.digest):
+            post = post._replace(body=same.body, markup=same.markup)
+    return post
+
+
+def _numbered_by_date(posts: dict[int, RawPost], holders: Holders) -> dict[int, RawPost]:
+    order = sorted(posts, key=lambda key: (posts[key].number > 1, posts[key].created_at))
+    numbers: dict[int | None, int] = {key: number for number, key in enumerate(order, 1)}
+
+    def reply_to(key: int) -> int:
+        parent = posts[key].reply_to
+        return parent and numbers.get(_newest(holders[key]).key_of(parent), 0)
+
+    return {key: posts[key]._replace(number=numbers[key], reply_to=reply_to(key)) for key in order}
+
+
+def _one_for_each_number(posts: dict[int, RawPost], holders: Holders) -> dict[int, RawPost]:
+    """A post that has lost its number to a newer one is no longer in the thread."""
+    owners: dict[int, int] = {}
+    for key in sorted(posts, key=lambda key: (_is_there(posts[key]), posts[key].created_at)):
+        rival = owners.get(posts[key].number)
+        rival_stays = (
+            rival is not None
+            and _is_there(posts[rival])
+            and _newest(holders[rival]).supersedes(_newest(holders[key]))
+        )
+        if not rival_stays:
+            owners[posts[key].number] = key
+    return {key: posts[key] for key in owners.values()}
+
+
+def _accepted(
+    sightings: list[Sighting], holders: Holders, current: dict[int, RawPost]
+) -> tuple[int, ...]:
+    """A mark stands until a newer copy marks another post, or shows that post without it."""
+    marking = [each for each in reversed(sightings) if each.copy.accepted]
+    numbers = set()
+    for sighting in marking:
+        if any(other.supersedes(sighting) for other in marking):
             continue
-        numbers = set(copy.numbers().values())
-        listed = {*copy.stream, *copy.numbers()}
-        last_key, last_number = max(listed), max(numbers)
-        for (key, number), seen in last_seen.items():
-            if key in listed or number in numbers or (key < 0 and len(numbers) < len(copy.stream)):
-                continue
-            # If nothing follows the post, only the view count shows that it had been written.
-            followed = number < last_number or 0 < key < last_key
-            if (followed and seen <= age) or 0 < seen[0] < age[0] < math.inf:
-                deleted.add((key, number))
-    return deleted
+        for number in sighting.copy.accepted:
+            if (key := sighting.key_of(number)) is None:
+                numbers.add(number)  # The post is on another page.
+            elif key in current and not any(other.supersedes(sighting) for other in holders[key]):
+                numbers.add(current[key].number)
+    return tuple(sorted(numbers))
 
 
-def _lists_all_posts(copy: Copy) -> bool:
-    numbers = copy.numbers().values()
-    if copy.loose or copy.partial or 1 not in numbers:
-        return False
-    if copy.stream:
-        return len(copy.stream) >= copy.posts_count
-    return 0 < copy.posts_count <= len(numbers)
+def _details(sightings: list[Sighting]) -> Copy:
+    """Each field of the thread itself comes from the newest copy that has it."""
+    newest = _newest(sightings)
+    copies = [each.copy for each in sightings]
+
+    def stating(has: Callable[[Copy], object]) -> Copy:
+        return _newest([each for each in sightings if has(each.copy)] or [newest]).copy
+
+    # A thread that has gone is back only if a copy that is surely newer shows it.
+    public = [each.moment for each in sightings if not each.copy.gone]
+    gone = [
+        each.copy
+        for each in sightings
+        if each.copy.gone and not any(moment.is_after(each.moment) for moment in public)
+    ]
+    deciding = [each for each in sightings if each.copy in gone] or sightings
+    dated = stating(lambda copy: copy.seen_at)
+    is_outdone = not newest.copy.seen_at and newest.moment.is_after(dated.moment())
+    return newest.copy._replace(
+        forum=fullest_forum(newest.copy.forum, *(copy.forum for copy in reversed(copies))),
+        title=stating(lambda copy: copy.title).title,
+        slug=stating(lambda copy: copy.slug).slug,
+        url=stating(lambda copy: copy.url).url,
+        created_at=stating(lambda copy: copy.created_at).created_at,
+        first_post=stating(lambda copy: copy.identity().first_post).identity().first_post or "",
+        category=stating(lambda copy: copy.category).category,
+        tags=stating(lambda copy: copy.tags is not None).tags,
+        views=_newest([e for e in deciding if e.copy.views is not None] or deciding).copy.views,
+        active_at=max(each.moment.active_at for each in sightings),
+        seen_at="" if is_outdone else dated.seen_at,
+        gone=max((copy.gone for copy in gone), default=""),
+        private=bool(gone) and all(copy.private for copy in gone),
+        posts_only=all(copy.posts_only for copy in copies),
+        stored=False,
+    )
 
 
-def _barred(copies: list[Copy]) -> str:
-    """A withdrawn topic is public again only if a copy that is surely newer shows it so."""
-    public = {Moment(copy.views, copy.checked_at) for copy in copies if not copy.barred}
-    barred = ((copy.barred, Moment(copy.views, copy.checked_at)) for copy in copies if copy.barred)
-    standing = (cause for cause, then in barred if not any(now.is_after(then) for now in public))
-    return max(standing, default="")
-
-
-def _marks(copy: Copy) -> set[str]:
-    return {post.mark() for post in copy.posts if post.key > 1} | ({copy.first_post} - {""})
-
-
-def _how_telling(copy: Copy) -> tuple[object, ...]:
-    known = len(copy.forum), bool(copy.created_at), bool(copy.title)
-    return known, copy.last_post_at, copy.views or 0, _tie_break(copy)
-
-
-def _tie_break(copy: Copy) -> tuple[object, ...]:
-    edited = max((post.updated_at for post in copy.posts), default="")
-    # The last items only make the choice between equals the same in every order.
-    content = copy.forum, copy.title, copy.slug, copy.created_at, copy.posts, copy.accepted
-    details = copy.category, copy.tags or (), copy.stream, copy.source
-    return len(copy.stream), copy.posts_count, edited, content, details
+def _with_extent(merged: Copy, sightings: list[Sighting], current: dict[int, RawPost]) -> Copy:
+    """Adds what tells whether the merged copy lacks posts."""
+    counting = [
+        each
+        for each in sightings
+        if each.copy.post_ids or each.copy.posts_count or each.copy.names_every_post()
+    ]
+    listing = [each for each in counting if each.copy.post_ids or each.copy.names_every_post()]
+    counted = _newest(listing or counting or sightings).copy
+    there = {key for key, post in current.items() if _is_there(post)}
+    # Without a list or a count, only a whole copy that has all these posts shows that none lacks.
+    is_in_doubt = any(each.copy.partial or each.copy.stored for each in sightings)
+    has_all = any(each.moment.whole and there <= each.posts.keys() for each in sightings)
+    return merged._replace(
+        post_ids=counted.post_ids,
+        posts_count=counted.posts_count,
+        partial=is_in_doubt and not (counted.post_ids or counted.posts_count or has_all),
+    )

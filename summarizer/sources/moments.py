@@ -1,39 +1,26 @@
-"""Tells which of two copies of a topic is the newer, though neither says when it was taken."""
+"""Tells which of two copies of a thread is the newer."""
 
 from dataclasses import dataclass
-from typing import Self
-
-from summarizer.thread import Thread
-
-
-def has_more_views(views: int | None, other: int | None) -> bool:
-    """False where either count is unknown."""
-    return bool(views and other and views > other)
 
 
 @dataclass(frozen=True, slots=True)
 class Moment:
-    """When a copy of a topic was taken, as far as the copy tells."""
+    """When a copy was taken, as far as the copy tells. Times are in ISO form and UTC."""
 
     views: int | None = None
-    at: str | None = None  # The latest time that the copy mentions, in ISO form and UTC.
-
-    @classmethod
-    def of(cls, thread: Thread) -> Self:
-        times = (time for post in thread.posts for time in (post.created_at, post.updated_at))
-        return cls(thread.views, max(filter(None, times), default=None))
+    active_at: str = ""  # The latest date that the copy mentions.
+    seen_at: str = ""  # When the copy was taken, where it says so.
+    whole: bool = True  # A part of a thread may end early, however late it was taken.
+    stored: bool = False  # It comes from the knowledge base, and so from an earlier run.
 
     def is_after(self, other: "Moment") -> bool:
-        """A view count only rises, while the times go back when the last post is deleted."""
-        if has_more_views(other.views, self.views):
-            return False
-        return has_more_views(self.views, other.views) or self.ends_later_than(other)
-
-    def ends_later_than(self, other: "Moment") -> bool:
-        return bool(self.at and other.at and self.at > other.at)
-
-    def or_later(self, other: "Moment") -> "Moment":
-        return Moment(
-            max(filter(None, (self.views, other.views)), default=None),
-            max(filter(None, (self.at, other.at)), default=None),
-        )
+        """False both ways where nothing tells the two apart."""
+        if self.seen_at and other.seen_at and self.seen_at != other.seen_at:
+            return self.seen_at > other.seen_at
+        # A view count only rises, while the dates go back when the last post is deleted.
+        if self.views and other.views and self.views != other.views:
+            return self.views > other.views
+        if self.seen_at and other.stored and not other.seen_at:
+            return self.seen_at > other.active_at
+        ends_at = max(other.seen_at, other.active_at) if other.seen_at or other.whole else ""
+        return bool(ends_at) and self.active_at > ends_at

@@ -43,6 +43,11 @@ def too_many_posts(topic_id: int, source: str) -> Notice:
     return Notice(source, "topic has too many posts", detail, damage=True)
 
 
+def too_large(topic_id: int, source: str) -> Notice:
+    detail = f"topic {topic_id}; the limit is {limits.ALL_COPIES_SIZE // limits.MEGABYTE} MB in all"
+    return Notice(source, "topic too large", detail, damage=True)
+
+
 def describe_notices(notices: Iterable[Notice]) -> list[str]:
     """Damage first, a line each while there is little; otherwise one line a cause."""
     groups: dict[tuple[bool, str], list[Notice]] = {}

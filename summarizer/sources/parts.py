@@ -5,9 +5,16 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
-from typing import Generic, TypeVar
+from operator import attrgetter
+from typing import Generic, NamedTuple, TypeVar
 
 Part = TypeVar("Part")
+
+
+class _Row(NamedTuple):
+    place: int
+    number: int
+    part: bytes
 
 
 class Parts(Generic[Part]):
@@ -26,22 +33,21 @@ class Parts(Generic[Part]):
         with _as_os_error():
             self._database.execute("INSERT INTO parts VALUES (?, ?, ?)", row)
 
-    def get(self, place: str, number: int) -> list[Part]:
-        if place not in self._places:
-            return []
-        rows = self._select("WHERE place = ? AND number = ?", self._places[place], number)
-        return [pickle.loads(part) for _, _, part in rows]
+    def get(self, place: str, number: int) -> Iterator[Part]:
+        if place in self._places:
+            rows = self._select("WHERE place = ? AND number = ?", self._places[place], number)
+            yield from (pickle.loads(row.part) for row in rows)
 
     def groups(self) -> Iterator[tuple[str, int, Iterator[Part]]]:
         places = list(self._places)
         rows = self._select("ORDER BY place, number")
-        for (place, number), group in groupby(rows, key=lambda row: row[:2]):
-            yield places[place], number, (pickle.loads(part) for _, _, part in group)
+        for (place, number), group in groupby(rows, key=attrgetter("place", "number")):
+            yield places[place], number, (pickle.loads(row.part) for row in group)
 
     def close(self) -> None:
         self._database.close()
 
-    def _select(self, clause: str, *values: int) -> Iterator[tuple[int, int, bytes]]:
+    def _select(self, clause: str, *values: int) -> Iterator[_Row]:
         with _as_os_error():
             # Sorting once at the end is far quicker than keeping an index up to date.
             if not self._indexed:
@@ -50,7 +56,7 @@ class Parts(Generic[Part]):
             cursor = self._database.execute(f"SELECT * FROM parts {clause}", values)
             # `yield from` would close the cursor, which fails once the database is closed.
             while row := cursor.fetchone():
-                yield row
+                yield _Row(*row)
 
 
 @contextmanager

@@ -1,37 +1,22 @@
-"""One merged topic. Only `to_thread` parses HTML, so an unchanged topic is cheap to skip."""
+"""One merged topic of a dump, and its way to a thread and back.
+
+Only `to_thread` always parses HTML, so an unchanged topic is cheap to skip.
+"""
 
 import functools
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 from summarizer.errors import ThreadFailed
-from summarizer.sources.copies import Copy, RawPost
+from summarizer.sources.copies import Copy, Kind, Markup, RawPost
 from summarizer.sources.formats import format_of, with_addresses
-from summarizer.sources.joining import are_numbered_apart, completed_from
 from summarizer.sources.masking import count_masks, mask_secrets
+from summarizer.sources.merging import merge
 from summarizer.sources.moments import Moment
 from summarizer.thread import Identity, Post, Thread, digest
-
-
-@dataclass(frozen=True, slots=True)
-class Withdrawal:
-    """What a dump shows to have been taken back from a topic of which it has no public post."""
-
-    identity: Identity
-    moment: Moment
-    posts: tuple[int, ...] = ()  # Empty if it is the whole topic.
-
-
-def withdrawal_in(copy: Copy) -> Withdrawal | None:
-    numbers = tuple(sorted({number for _, number in copy.withdrawn}))
-    if not (copy.barred or numbers):
-        return None
-    posts = () if copy.barred or 1 in numbers else numbers
-    topic = Topic(copy)
-    return Withdrawal(topic.identity, topic.moment, posts)
 
 
 @dataclass(frozen=True)
@@ -44,13 +29,7 @@ class Topic:
 
     @functools.cached_property
     def identity(self) -> Identity:
-        copy = self._copy
-        asked_at = next((post.created_at for post in copy.posts if post.number == 1), "")
-        return replace(
-            copy.identity(),
-            created_at=copy.created_at or asked_at or None,
-            title=mask_secrets(copy.title or copy.slug.replace("-", " ")),
-        )
+        return _identity_of(self._copy)
 
     @property
     def views(self) -> int | None:
@@ -64,28 +43,46 @@ class Topic:
     def tags(self) -> tuple[str, ...] | None:
         return self._copy.tags
 
-    @property
+    @functools.cached_property
     def moment(self) -> Moment:
-        return Moment(self._copy.views, self._copy.latest_time() or None)
+        return self._copy.moment()
 
     @property
     def source(self) -> str:
         return self._copy.source
 
     @property
+    def has_posts(self) -> bool:
+        """False where the dump only shows what has been taken back."""
+        return bool(self._copy.readable_posts())
+
+    @property
+    def is_gone(self) -> bool:
+        """Whether the whole topic is withdrawn, and not just some of its posts."""
+        copy = self._copy
+        lost_its_question = 1 in copy.numbers_of(Kind.WITHDRAWN) and not self.has_posts
+        return bool(copy.gone) or lost_its_question
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it is gone only by being restricted or unlisted."""
+        return self._copy.private
+
+    @property
     def accepted_posts(self) -> tuple[int, ...]:
         """Only those that the dump holds."""
-        return tuple(post.number for post in self._copy.posts if post.number in self._copy.accepted)
+        numbers = (post.number for post in self._copy.readable_posts())
+        return tuple(number for number in numbers if number in self._copy.accepted)
 
     @property
     def fingerprint(self) -> str:
         """Changes with what a model would be shown, so not with views, category or tags. Stored
         entries and saved evals hold it, so it must stay the same from release to release."""
         copy = self._copy
-        withdrawn = sorted({number for _, number in copy.withdrawn})
+        withdrawn = copy.numbers_of(Kind.WITHDRAWN)
         forum = copy.forum.partition("/")[0] + self._given_folder
-        parts = [ascii((copy.title, forum, self.accepted_posts, self._lacks_posts(), withdrawn))]
-        for post in copy.posts:
+        parts = [ascii((copy.title, forum, self.accepted_posts, copy.lacks_posts(), withdrawn))]
+        for post in copy.readable_posts():
             parts += [f"{post.number} {post.reply_to} {len(post.body)} {post.author}", post.body]
         return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:32]
 
@@ -104,97 +101,174 @@ class Topic:
         """Whether it has any of them, in any case."""
         return not {tag.casefold() for tag in tags}.isdisjoint(map(str.casefold, self.tags or ()))
 
-    def withdrawn_since(self, stored: Thread) -> tuple[int, ...]:
-        """The stored posts that this copy shows to be hidden or deleted. It parses no HTML."""
-        bare = with_addresses(self._thread([(post, "") for post in self._members_posts()]))
-        joined = completed_from(bare, stored)
-        withdrawn = set(joined.withdrawn)
-        if are_numbered_apart(bare, stored):
-            # A post with no address of its own may only have been edited, unless one is missing.
-            suspects = (p for p in stored.posts if p.url or len(joined.posts) < len(stored.posts))
-            withdrawn = {p.number for p in suspects if not any(map(p.is_same, joined.posts))}
-        return tuple(post.number for post in stored.posts if post.number in withdrawn)
-
     def matches(self, patterns: Sequence[re.Pattern[str]]) -> bool:
         return self._copy.matches(patterns)
 
-    def to_thread(self) -> Thread:
-        from summarizer.sources.text.posts import texts_of  # Loads beautifulsoup4.
+    def to_thread(self, stored: Thread | None = None) -> Thread:
+        """Reads every post, after merging the topic with the stored thread if there is one."""
+        copy = self._merged_with(stored) if stored else self._copy
+        return _thread_of(copy, _read(copy))
 
-        copy, posts = self._copy, self._members_posts()
-        host = copy.forum.partition("/")[0]
-        try:
-            texts = texts_of(posts, host, has_bbcode=format_of(copy.platform).has_bbcode)
-        except Exception as error:  # One post that upsets a parser must not end a forum's run.
-            raise ThreadFailed(f"A post cannot be read ({type(error).__name__}).") from error
-        return with_addresses(self._thread(list(zip(posts, texts, strict=True))))
+    def applied_to(self, stored: Thread, *, same_dump: bool = False) -> Thread:
+        """The stored thread, brought up to date. It is read again only if a post is new or edited.
 
-    def _members_posts(self) -> Sequence[RawPost]:
-        automatic = {number for _, number in self._copy.automatic}
-        return [p for p in self._copy.posts if p.number not in automatic] or self._copy.posts
+        `same_dump` says that it was made from this very topic, which is the only way to know the
+        posts of a thread that was stored without digests."""
+        copy = self._merged_with(stored)
+        known = {post.digest: post.text for post in stored.posts}
+        numbered = {post.number: post.text for post in stored.posts if same_dump}
+        texts = [known.get(_digest_of(p), numbered.get(p.number)) for p in _members_posts(copy)]
+        if None in texts:
+            # What has been taken back must go even if a new post cannot be read.
+            with suppress(ThreadFailed):
+                return _thread_of(copy, _read(copy))
+        return _thread_of(copy, [text or "" for text in texts])
 
-    def _thread(self, read: list[tuple[RawPost, str]]) -> Thread:
-        copy, identity = self._copy, self.identity
-        posts = tuple(
-            Post(
-                number=post.number,
-                text=text,
-                author=mask_secrets(post.author),
-                created_at=post.created_at or None,
-                updated_at=post.updated_at or None,
-                reply_to=post.reply_to or None,
-                likes=post.likes,
-                staff=post.staff,
-                trust_level=post.trust_level,
-                edited=post.version > 1,
-                accepted=post.number in copy.accepted,
-                digest=post.digest or digest(post.body)[:16],
-                url=post.url or None,
-                author_url=post.author_url or None,
-            )
-            for post, text in read
+    def _merged_with(self, stored: Thread) -> Copy:
+        keep_numbers = format_of(stored.platform).posts_keep_numbers
+        return merge([_copy_of(stored), self._copy], posts_keep_numbers=keep_numbers)
+
+
+def moment_of(stored: Thread) -> Moment:
+    dates = (date or "" for post in stored.posts for date in (post.created_at, post.updated_at))
+    active_at = stored.active_at or max(dates, default="")
+    return Moment(stored.views, active_at, stored.seen_at or "", stored.complete, stored=True)
+
+
+def _identity_of(copy: Copy) -> Identity:
+    question = copy.question()
+    return replace(
+        copy.identity(),
+        created_at=copy.created_at or (question and question.created_at) or None,
+        title=mask_secrets(copy.title or _title_from(copy.slug)),
+    )
+
+
+def _title_from(slug: str) -> str:
+    return slug.replace("-", " ")
+
+
+def _digest_of(post: RawPost) -> str:
+    return post.digest or digest("")[:16]
+
+
+def _members_posts(copy: Copy) -> list[RawPost]:
+    return [post for post in copy.posts if post.kind is Kind.PUBLIC] or copy.readable_posts()
+
+
+def _read(copy: Copy) -> list[str]:
+    from summarizer.sources.text.posts import texts_of  # beautifulsoup4 is slow to load.
+
+    host, has_bbcode = copy.forum.partition("/")[0], format_of(copy.platform).has_bbcode
+    try:
+        return texts_of(_members_posts(copy), host, has_bbcode=has_bbcode)
+    except Exception as error:  # One post that upsets a parser must not end a forum's run.
+        raise ThreadFailed(f"A post cannot be read ({type(error).__name__}).") from error
+
+
+def _thread_of(copy: Copy, texts: list[str]) -> Thread:
+    identity, complete = _identity_of(copy), not copy.lacks_posts()
+    read = list(zip(_members_posts(copy), texts, strict=True))
+    posts = tuple(
+        Post(
+            number=post.number,
+            text=text,
+            id=post.id or None,
+            author=mask_secrets(post.author),
+            created_at=post.created_at or None,
+            updated_at=post.updated_at or None,
+            reply_to=post.reply_to or None,
+            likes=post.likes,
+            staff=post.staff,
+            trust_level=post.trust_level,
+            edited=post.version > 1,
+            accepted=post.number in copy.accepted,
+            digest=_digest_of(post),
+            url=post.url or None,
+            author_url=post.author_url or None,
         )
-        title_had_secret = copy.title and copy.title != identity.title  # The slug repeats it.
-        pairs = [(copy.title, identity.title), *((post.body, text) for post, text in read)]
-        return Thread(
-            topic_id=copy.topic_id,
-            title=identity.title,
-            posts=posts,
-            forum=identity.forum,
-            slug=None if title_had_secret else copy.slug or None,
-            created_at=identity.created_at,
-            complete=not self._lacks_posts(),
-            whole_up_to=self._whole_up_to(),
-            withdrawn=tuple(sorted({number for _, number in copy.withdrawn})),
-            automatic=tuple(sorted({number for _, number in copy.automatic})),
-            first_post=identity.first_post,
-            masked=sum(max(0, count_masks(after) - count_masks(before)) for before, after in pairs),
-            source=copy.source,
-            warnings=copy.warnings,
-            platform=copy.platform,
-            url=copy.url or None,
-            site=copy.site or None,
-            license=copy.license or None,
-            views=copy.views,
-            category=copy.category or None,
-            tags=copy.tags,
+        for post, text in read
+    )
+    pairs = [(copy.title, identity.title), *((post.body, text) for post, text in read)]
+    thread = Thread(
+        topic_id=copy.topic_id,
+        title=identity.title,
+        posts=posts,
+        forum=identity.forum,
+        slug=None if count_masks(identity.title) else copy.slug or None,  # It repeats the secret.
+        created_at=identity.created_at,
+        complete=complete,
+        withdrawn=tuple(copy.numbers_of(Kind.WITHDRAWN)),
+        automatic=tuple(copy.numbers_of(Kind.AUTOMATIC)),
+        first_post=identity.first_post,
+        masked=sum(max(0, count_masks(after) - count_masks(before)) for before, after in pairs),
+        source=copy.source,
+        warnings=copy.warnings,
+        platform=copy.platform,
+        url=copy.url or None,
+        site=copy.site or None,
+        license=copy.license or None,
+        views=copy.views,
+        category=copy.category or None,
+        tags=copy.tags,
+        seen_at=copy.seen_at or None,
+        active_at=max(copy.dates()) or None,
+        post_ids=copy.post_ids if not complete and copy.names_every_post() else (),
+        left_out_ids={p.id: p.number for p in copy.posts if p.id and p.kind is not Kind.PUBLIC},
+    )
+    return with_addresses(thread)
+
+
+def _copy_of(stored: Thread) -> Copy:
+    """The stored thread as one more copy."""
+    ids = {number: post_id for post_id, number in stored.left_out_ids.items()}
+    withdrawn = (
+        # The dates that these posts had are no later than `active_at`.
+        RawPost(number, ids.get(number, ""), Kind.WITHDRAWN, updated_at=stored.active_at or "")
+        for number in stored.withdrawn
+    )
+    automatic = (RawPost(n, ids.get(n, ""), Kind.AUTOMATIC) for n in stored.automatic)
+    posts = (
+        RawPost(
+            number=post.number,
+            id=post.id or "",
+            body=post.text,
+            markup=Markup.TEXT,
+            author=post.author,
+            created_at=post.created_at or "",
+            updated_at=post.updated_at or "",
+            version=2 if post.edited else 1,
+            reply_to=post.reply_to or 0,
+            likes=post.likes,
+            staff=post.staff,
+            trust_level=post.trust_level,
+            url=post.url or "",
+            author_url=post.author_url or "",
+            given_digest=post.digest or "",
         )
-
-    def _whole_up_to(self) -> int:
-        copy = self._copy
-        seen = copy.numbers()
-        if len(copy.stream) < copy.posts_count:
-            return 0  # The scrape was filtered, so its list leaves out posts that exist.
-        return max((seen[key] for key in takewhile(seen.__contains__, copy.stream)), default=0)
-
-    def _lacks_posts(self) -> bool:
-        copy = self._copy
-        seen = copy.numbers()
-        numbers = set(seen.values())
-        if copy.partial or 1 not in numbers:
-            return True
-        if copy.stream and min(seen) > 0:
-            return not seen.keys() >= set(copy.stream)
-        expected = len(copy.stream) or copy.posts_count
-        # With nothing to count against, a skipped number may be a post that was not saved.
-        return len(numbers) < (expected or (max(numbers) if copy.loose else 0))
+        for post in stored.posts
+    )
+    return Copy(
+        topic_id=stored.topic_id,
+        source=stored.source,
+        forum=stored.forum or "",
+        title="" if stored.title == _title_from(stored.slug or "") else stored.title,
+        slug=stored.slug or "",
+        created_at=stored.created_at or "",
+        posts=(*posts, *withdrawn, *automatic),
+        accepted=tuple(post.number for post in stored.posts if post.accepted),
+        post_ids=stored.post_ids,
+        active_at=stored.active_at or "",
+        seen_at=stored.seen_at or "",
+        partial=not stored.complete,
+        stored=True,
+        warnings=stored.warnings,
+        platform=stored.platform,
+        url=stored.url or "",
+        site=stored.site or "",
+        license=stored.license or "",
+        views=stored.views,
+        category=stored.category or "",
+        tags=stored.tags,
+        first_post=stored.first_post or "",
+    )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from summarizer.declared_fields import DeclaredField
 from summarizer.kb import Filters
 from tests.kb.samples import seen, store_solved
@@ -7,19 +9,12 @@ def test_views_and_tags_change_without_touching_the_text_or_its_review(kb):
     entry_id = store_solved(kb)
     kb.reviews.approve(*seen(kb, entry_id))
     before, stored = kb.entry(entry_id), kb.lookup(kb.thread(entry_id).identity)
-    kb.update_details(entry_id, views=70, category="Vision", tags=("GPU",))
+    later = replace(kb.thread(entry_id), views=70, category="Vision", tags=("GPU",))
+    kb.update_thread(entry_id, later, fingerprint=stored.fingerprint)
     (after,) = kb.entries(Filters(tags=("gpu",)))
     assert (after.views, after.category, after.tags) == (70, "Vision", ("GPU",))
     assert (after.fix, after.review) == (before.fix, before.review)
     assert kb.lookup(kb.thread(entry_id).identity) == stored
-
-
-def test_an_older_or_silent_copy_takes_no_detail_away(kb):
-    entry_id = store_solved(kb)
-    kb.update_details(entry_id, views=70, tags=("gpu",))
-    kb.update_details(entry_id, views=20, tags=("cpu",))
-    kb.update_details(entry_id)
-    assert (kb.entry(entry_id).views, kb.entry(entry_id).tags) == (70, ("gpu",))
 
 
 def test_a_field_keeps_the_values_of_earlier_prompts(kb):

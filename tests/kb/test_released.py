@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from summarizer.kb import KnowledgeBase
+from summarizer.sources import scan
 from tests.builders import summarize
 
 FOLDER = Path("old")
@@ -37,8 +38,8 @@ def test_it_opens_with_the_new_columns_null():
 
 def test_it_gains_the_columns_without_being_made_again():
     before = entries()[0]
-    with KnowledgeBase.open(FOLDER) as kb:
-        kb.update_details(before.id)
+    with KnowledgeBase.open(FOLDER) as kb, scan([FOLDER / "topics.json"]) as dump:
+        assert kb.catch_up(before.id, next(iter(dump)))
     after = entries()[0]
     assert (after.families, after.replies, after.fix_author) == (("out-of-memory",), 2, "bob")
     assert (after.fix, after.review) == (before.fix, before.review)

@@ -5,8 +5,9 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from summarizer.kb.documents import dump_thread, load_thread
 from summarizer.sources import scan
-from tests.builders import make_topic
+from tests.builders import make_topic, write_dump
 
 
 def topics(count=3):
@@ -36,6 +37,15 @@ def read(*contents, name="dump.json", **options):
             Path(folder, f"{index:04}-{name}").write_bytes(data)
         with scan([Path(folder)], **options) as dump:
             return [replace(topic.to_thread(), source="") for topic in dump], dump.notices
+
+
+def read_into(stored, content):
+    """The thread as a knowledge base would store it after a run on this file."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_dump(Path(folder, "dump.json"), content)
+        with scan([path]) as dump:
+            [topic] = [*dump, *dump.withdrawals]
+    return load_thread(dump_thread(topic.to_thread(stored)))
 
 
 def ids(threads):

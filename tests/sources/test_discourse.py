@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from summarizer.sources import completed_from, scan
+from summarizer.sources import scan
 from tests.builders import make_topic, write_dump
-from tests.sources.reading import posts_of, read, topics
+from tests.sources.reading import posts_of, read, read_into, topics
 from tests.sources.test_merging import in_any_order, numbers
 
 
@@ -126,6 +126,6 @@ def test_the_forums_notices_are_left_out_but_not_a_moderators_advice(author, tex
     [stored], _ = read(make_topic(("ana", "It stalls."), ("mod", "As an earlier release read it.")))
     posts_of(topic)[1]["post_type"] = 2
     [thread], _ = read(topic)
-    for joined in (thread, completed_from(thread, stored)):
+    for joined in (thread, read_into(stored, topic)):
         assert (numbers(joined), joined.complete) == ([1] if is_notice else [1, 2], True)
         assert joined.withdrawn == ()

@@ -8,7 +8,8 @@ from click.testing import CliRunner
 
 from summarizer.cli.main import cli
 from summarizer.errors import UsageError
-from summarizer.sources import completed_from, limits, scan
+from summarizer.kb.changed_posts import removed_posts
+from summarizer.sources import limits, scan
 from tests.builders import make_topic
 from tests.sources.other_sites import (
     ADVICE,
@@ -122,9 +123,9 @@ def test_a_deleted_reply_is_withdrawn_and_takes_no_other_with_it(source, deleted
     stored = topic().to_thread()
     del replies[deleted]
     write(source, replies, changed=changed)
-    joined = completed_from(topic().to_thread(), stored)
-    assert [post.text for post in joined.replies] == list(replies.values())
-    assert topic().withdrawn_since(stored) == (number,)
+    merged = topic().to_thread(stored)
+    assert merged.posts == topic().to_thread().posts
+    assert [post.number for post in removed_posts(stored, merged)] == [number]
 
 
 @pytest.mark.parametrize("source", SOURCES)
@@ -132,8 +133,7 @@ def test_an_older_dump_does_not_undo_a_newer_one(source):
     write(source, {6: ADVICE, 7: "Update the driver."}, changed=30)
     stored = topic().to_thread()
     write(source, {5: "Since deleted.", 6: ADVICE})
-    assert completed_from(topic().to_thread(), stored).posts == stored.posts
-    assert topic().withdrawn_since(stored) == ()
+    assert topic().to_thread(stored).posts == stored.posts
 
 
 @pytest.mark.parametrize("source", SOURCES)
@@ -165,7 +165,7 @@ def test_an_older_dump_does_not_bring_back_a_deleted_last_reply(source):
     write(source, {5: "Reboot."}, changed=30)
     stored = topic().to_thread()
     write(source, {5: "Reboot.", 6: "Since deleted."})
-    assert completed_from(topic().to_thread(), stored).posts == stored.posts
+    assert topic().to_thread(stored).posts == stored.posts
 
 
 @pytest.mark.parametrize(("old", "new"), ["ab", "ba"])
@@ -182,4 +182,4 @@ def test_more_views_show_that_a_last_answer_was_deleted():
     write_site(DUMPS / "stackoverflow.com", question(ViewCount=5), answer(2, "Reboot."), answer(3))
     stored = topic().to_thread()
     write_site(DUMPS / "stackoverflow.com", question(ViewCount=9), answer(2, "Reboot."))
-    assert topic().withdrawn_since(stored) == (3,)
+    assert [post.text for post in topic().to_thread(stored).replies] == ["Reboot."]

@@ -57,7 +57,10 @@ def test_a_pull_request_and_its_comments_are_skipped():
     pull = [rest_issue(2, pull_request={}), rest_comment(6, html_url=f"{url}#issuecomment-6")]
     threads, notices = read([rest_issue(), *pull, gh_issue(url=url, number=2)])
     assert ids(threads) == [1]
-    assert [(notice.cause, notice.count) for notice in notices] == [("a pull request", 2)]
+    assert [(notice.cause, notice.count) for notice in notices] == [
+        ("a pull request", 2),
+        ("a comment on a pull request", 1),
+    ]
 
 
 def test_bots_and_spam_are_left_out_and_a_resolved_comment_is_kept():

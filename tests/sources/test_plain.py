@@ -52,9 +52,9 @@ def test_what_the_schema_refuses_is_reported_with_its_place(fields, place):
 
 def test_a_bad_date_or_link_costs_only_that_field():
     reply = {"text": ADVICE, "created_at": "last week", "url": "javascript:alert(1)"}
-    (thread,), (notice,) = read(plain(reply))
+    (thread,), notices = read(plain(reply))
     assert (thread.posts[1].text, thread.posts[1].url) == (ADVICE, None)
-    assert "posts.1.url" in notice.detail
+    assert ["posts.1.url" in notice.detail for notice in notices] == [True, False]
 
 
 def test_a_hidden_post_keeps_its_position():

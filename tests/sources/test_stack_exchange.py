@@ -27,7 +27,8 @@ def test_a_question_gathers_its_answers_and_comments_in_the_order_written():
         ("Ben", ADVICE, None, True, "https://stackoverflow.com/a/9"),
         ("Ana", "That worked.", 3, False, "https://stackoverflow.com/posts/comments/7"),
     ]
-    assert (thread.tags, notices) == (("cuda", "pytorch"), [])
+    assert thread.tags == ("cuda", "pytorch")
+    assert [(notice.damage, "wiki" in notice.cause) for notice in notices] == [(False, True)]
 
 
 @pytest.mark.parametrize(

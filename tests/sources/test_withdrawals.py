@@ -1,12 +1,13 @@
+import functools
 import json
 from itertools import permutations
 
 import pytest
 
 from summarizer.errors import UsageError
-from summarizer.sources import completed_from, scan
+from summarizer.sources import scan
 from tests.builders import make_topic, write_dump
-from tests.sources.reading import posts_of, read
+from tests.sources.reading import posts_of, read, read_into
 from tests.sources.test_merging import in_any_order, numbers, page
 
 POSTS = [("ana", "It stalls."), ("ben", "Which version?"), ("cy", "Set x=5.")]
@@ -21,11 +22,7 @@ def scrape(views, without=(), **fields):
 
 
 def across_runs(*dumps):
-    stored = None
-    for dump in dumps:
-        [thread], _ = read(dump)
-        stored = completed_from(thread, stored) if stored else thread
-    return stored
+    return functools.reduce(read_into, dumps, None)
 
 
 @pytest.fixture
@@ -87,7 +84,7 @@ def test_a_topic_names_the_stored_posts_that_it_takes_back(scanned):
     later = scrape(55, without=[3])
     posts_of(later)[1]["hidden"] = True
     [topic], _ = scanned(later)
-    assert topic.withdrawn_since(stored) == (2, 3)
+    assert topic.applied_to(stored).withdrawn == (2, 3)
 
 
 @pytest.mark.parametrize(
@@ -111,9 +108,9 @@ def test_a_withdrawn_topic_is_reported_with_its_moment(scanned, record, views, a
     [public], _ = scanned(scrape(40))
     for items in ([record], [record, scrape(40)], [scrape(40), record]):
         topics, [withdrawal] = scanned(*items)
-        assert (topics, withdrawal.posts) == ([], ())
+        assert (topics, withdrawal.is_gone) == ([], True)
         assert withdrawal.identity.matches(public.identity)
-        assert withdrawal.moment.at.startswith(at)
+        assert max(withdrawal.moment.active_at, withdrawal.moment.seen_at).startswith(at)
     assert scanned(record)[1][0].moment.views == views
 
 
@@ -123,8 +120,118 @@ def test_a_topic_made_public_again_is_read(scanned):
 
 
 def test_a_hidden_post_alone_withdraws_only_itself(scanned):
-    _, [withdrawal] = scanned(posts_of(scrape(40))[2] | {"hidden": True})
-    assert withdrawal.posts == (3,)
+    hidden = posts_of(scrape(40))[2] | {"hidden": True}
+    assert not scanned(hidden)[1][0].is_gone
+    for thread in (*in_any_order(scrape(40), hidden), across_runs(scrape(40), hidden, scrape(40))):
+        assert (numbers(thread), thread.withdrawn, thread.complete) == ([1, 2], (3,), True)
+
+
+def fetched(day, views=40, without=()):
+    return scrape(views, without, checked_at=f"2025-06-{day:02}T00:00:00Z")
+
+
+def with_hidden(topic, number):
+    posts_of(topic)[number - 1]["hidden"] = True
+    return topic
+
+
+def in_every_way(*copies):
+    """The thread that the copies give in one run and one a run, in any order."""
+    return [*in_any_order(*copies), *(across_runs(*order) for order in permutations(copies))]
+
+
+@pytest.mark.parametrize(
+    ("copies", "left"),
+    [
+        ([fetched(1, views=90), fetched(2, without=[3])], [1, 2]),
+        ([fetched(1), fetched(2, views=5, without=[2, 3]), fetched(3)], [1, 2, 3]),
+        ([fetched(1), with_hidden(fetched(2), 2), fetched(3)], [1, 2, 3]),
+        ([fetched(1), with_hidden(fetched(3, views=5), 2), fetched(2)], [1, 3]),
+        ([scrape(40), with_hidden(scrape(50), 3), scrape(60)], [1, 2, 3]),
+        ([scrape(40), scrape(50, without=[2]), scrape(60)], [1, 2, 3]),
+        ([scrape(40), with_hidden(scrape(40), 3)], [1, 2]),
+    ],
+    ids=["seen later", "stale", "restored", "hidden", "more views", "undeleted", "undecided"],
+)
+def test_the_newer_copy_is_the_truth_about_its_posts(copies, left):
+    assert all(numbers(thread) == left for thread in in_every_way(*copies))
+
+
+def after_split(topic):
+    """Posts 2 and 3 have been moved away, and an answer has taken the number 2."""
+    answer = {"id": 5000, "created_at": "2025-02-01T00:00:00Z", "cooked": "<p>Reboot.</p>"}
+    posts = [posts_of(topic)[0], posts_of(topic)[1] | answer]
+    return topic | {"posts_count": 2, "post_stream": {"posts": posts, "stream": [1001, 5000]}}
+
+
+@pytest.mark.parametrize(
+    "copies",
+    [
+        [fetched(1), fetched(2, without=[2, 3]), after_split(fetched(3))],
+        [scrape(40), scrape(50, without=[2, 3]), after_split(scrape(50))],
+        [scrape(40), after_split(scrape(40))],
+    ],
+)
+def test_a_number_that_is_used_again_after_a_split_is_a_new_post(copies):
+    for thread in in_every_way(*copies):
+        assert ([post.text for post in thread.replies], thread.complete) == (["Reboot."], True)
+
+
+def test_a_mark_that_the_newer_copy_has_lost_goes():
+    later = fetched(2)
+    posts_of(later)[2]["accepted_answer"] = False
+    assert not any(p.accepted for thread in in_every_way(fetched(1), later) for p in thread.posts)
+
+
+def test_an_older_or_silent_copy_takes_no_detail_away():
+    copies = scrape(70, tags=["gpu"]), scrape(20, tags=["cpu"]), scrape(None)
+    assert {(thread.views, thread.tags) for thread in in_every_way(*copies)} == {(70, ("gpu",))}
+
+
+def test_a_gone_record_is_not_dated_by_its_views(scanned):
+    gone = {"id": 1, "gone": True, "views": 5, "checked_at": "2025-06-02T00:00:00Z"}
+    assert scanned(scrape(900), gone)[0] == scanned(fetched(1, views=900), gone)[0] == []
+    assert len(scanned(fetched(3, views=1), gone)[0]) == 1
+
+
+STAFF = {"id": 4, "slug": "staff", "read_restricted": True}
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        [scrape(40, visible=False)],
+        [scrape(40, visible="false")],
+        [scrape(40, read_restricted=True)],
+        [scrape(40, category=STAFF)],
+        [scrape(40, category_id=4), {"categories": [STAFF]}],
+        [{"category_list": {"categories": [STAFF]}}, scrape(40, category_id=4)],
+        [
+            scrape(40, category_id=5),
+            {"categories": [STAFF, {"id": 5, "parent_category_id": 4, "read_restricted": False}]},
+        ],
+        [scrape(40), {"topic_list": {"topics": [{"id": 1, "visible": False}]}}],
+    ],
+)
+def test_restricted_and_unlisted_topics_are_read_only_on_request(scanned, items):
+    topics, [withdrawal] = scanned(*items)
+    assert (topics, withdrawal.is_private) == ([], True)
+    [topic], withdrawals = scanned(*items, include_private=True)
+    assert (numbers(topic.to_thread()), withdrawals) == ([1, 2, 3], [])
+
+
+def test_a_private_message_is_not_read_even_on_request(scanned):
+    message = scrape(40, archetype="private_message", visible=False)
+    assert scanned(message, include_private=True)[0] == []
+
+
+def test_a_list_of_categories_serves_only_the_topics_saved_near_it(tmp_path):
+    for forum in ("a", "b"):
+        topic = make_topic(*POSTS, forum=f"{forum}.example") | {"category_id": 4}
+        write_dump(tmp_path / forum / "topics" / "1.json", topic)
+    write_dump(tmp_path / "a" / "meta" / "site.json", {"categories": [STAFF]})
+    with scan([tmp_path]) as dump:
+        assert [topic.identity.forum for topic in dump] == ["b.example"]
 
 
 def test_a_dump_of_private_topics_can_still_be_refused(tmp_path):

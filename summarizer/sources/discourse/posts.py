@@ -3,13 +3,14 @@
 import re
 from typing import Any
 
-from summarizer.sources.copies import HTML, Copy, RawPost
+from summarizer.sources.copies import Copy, Kind, Markup, RawPost
 from summarizer.sources.discourse.address import forum_of_post
 from summarizer.sources.discourse.export import EXPORT_KEY
 from summarizer.sources.json_values import (
     Json,
     as_flag,
     as_list,
+    as_name,
     as_number,
     as_object,
     as_text,
@@ -39,42 +40,36 @@ PLACEHOLDER = re.compile(
 )
 
 
-def with_posts(copy: Copy, rows: list[Any], raw_form: int) -> tuple[Copy, int]:
+def with_posts(copy: Copy, rows: list[Any], raw_markup: Markup) -> tuple[Copy, int]:
     """Also returns the count of rows that could not be read."""
-    posts, withdrawn, automatic, accepted = [], [], [], []
+    posts, accepted = [], []
     forum, slug, number, unread = "", "", 0, 0
     for row in rows:
         if not isinstance(row, dict):
             unread += 1
             continue
         number = as_number(row.get("post_number")) or number + 1
-        key = as_number(row.get("id")) or -number
         forum = forum or forum_of_post(row)
         slug = slug or as_slug(row.get("topic_slug"))
-        body, form = row.get("cooked"), HTML
+        body, markup = row.get("cooked"), Markup.HTML
         if not (body and isinstance(body, str)) and isinstance(row.get("raw"), str):
-            body, form = row["raw"], raw_form
-        if _is_withdrawn(row) or (isinstance(body, str) and PLACEHOLDER.fullmatch(body)):
-            withdrawn.append((key, number))
-        elif _is_automatic(row, body):
-            automatic.append((key, number))
-        elif isinstance(body, str):
-            posts.append(_post(row, key, number, body, form))
-            if as_flag(row.get("accepted_answer")):
-                accepted.append(number)
-            # A notice stays among the posts, because stored fingerprints count it.
-            elif number > 1 and _is_notice(row, body):
-                automatic.append((key, number))
-        else:
+            body, markup = row["raw"], raw_markup
+        post = _post(row, number, body if isinstance(body, str) else "", markup)
+        if _is_withdrawn(row) or PLACEHOLDER.fullmatch(post.body):
+            posts.append(post.left_out_as(Kind.WITHDRAWN))
+        elif _is_automatic(row, post.body):
+            posts.append(post.left_out_as(Kind.AUTOMATIC))
+        elif not isinstance(body, str):
             unread += 1
-    filled = copy._replace(
-        forum=forum,
-        slug=slug,
-        posts=tuple(posts),
-        withdrawn=tuple(withdrawn),
-        automatic=tuple(automatic),
-        accepted=tuple(accepted),
-    )
+        elif as_flag(row.get("accepted_answer")):
+            posts.append(post)
+            accepted.append(number)
+        elif number > 1 and _is_notice(row, body):
+            # A notice keeps its text, because stored fingerprints count it.
+            posts.append(post._replace(kind=Kind.AUTOMATIC))
+        else:
+            posts.append(post)
+    filled = copy._replace(forum=forum, slug=slug, posts=tuple(posts), accepted=tuple(accepted))
     return filled, unread
 
 
@@ -88,12 +83,12 @@ def _is_withdrawn(row: Json) -> bool:
     )
 
 
-def _is_automatic(row: Json, body: object) -> bool:
+def _is_automatic(row: Json, body: str) -> bool:
     if as_number(row.get("post_type")) == SMALL_ACTION or as_flag(row.get("action_code")):
         return True
     # Imports and deleted accounts leave real posts under the system user, so the text decides.
     by_system = row.get("user_id") == SYSTEM_USER or row.get("username") == "system"
-    return by_system and isinstance(body, str) and bool(CLOSED_BY_TIMER.match(body))
+    return by_system and bool(CLOSED_BY_TIMER.match(body))
 
 
 def _is_notice(row: Json, body: str) -> bool:
@@ -105,22 +100,22 @@ def _is_notice(row: Json, body: str) -> bool:
     return by_system or (body.count("<p>") <= 1 and bool(STOCK_NOTICE.match(body)))
 
 
-def _post(row: Json, key: int, number: int, body: str, form: int) -> RawPost:
+def _post(row: Json, number: int, body: str, markup: Markup) -> RawPost:
     get = row.get
     likes = as_number(get("like_count"))
     for action in as_list(get("actions_summary")):
         if as_object(action).get("id") == LIKE:
             likes = as_number(action.get("count"))
-    author = as_text(get("username"))
+    author = as_text(get("username")) or as_name(get("author") or get("user"))
     if not author and (user_id := as_number(get("user_id"))):
         author = f"user-{user_id}"
     exported = as_object(get(EXPORT_KEY))
     return RawPost(
-        key=key,
         number=number,
+        id=as_id(get("id")),
         updated_at=as_time(get("updated_at")),
         version=as_number(get("version")),
-        form=form,
+        markup=markup,
         body=body,
         author=author,
         created_at=as_time(get("created_at")),
@@ -130,8 +125,12 @@ def _post(row: Json, key: int, number: int, body: str, form: int) -> RawPost:
         trust_level=as_number(get("trust_level")),
         url=as_text(exported.get("url")),
         author_url=as_text(exported.get("author_url")),
-        digest=as_text(exported.get("digest")),
+        given_digest=as_text(exported.get("digest")),
     )
+
+
+def as_id(value: object) -> str:
+    return str(as_number(value) or "")
 
 
 def as_slug(value: object) -> str:

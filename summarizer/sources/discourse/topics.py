@@ -4,22 +4,26 @@ import html
 from collections.abc import Iterator
 
 from summarizer.sources import limits
-from summarizer.sources.copies import MARKDOWN, TEXT, Copy, fullest_forum
+from summarizer.sources.copies import Copy, Markup, fullest_forum
 from summarizer.sources.discourse.address import forum_of_topic, stated_forum
 from summarizer.sources.discourse.export import EXPORT_KEY, EXPORT_VERSION
-from summarizer.sources.discourse.posts import as_slug, with_posts
+from summarizer.sources.discourse.posts import as_id, as_slug, with_posts
 from summarizer.sources.discourse.shapes import post_rows
 from summarizer.sources.json_values import (
     Json,
     as_flag,
     as_forum,
+    as_instant,
     as_list,
     as_number,
     as_object,
     as_text,
     as_time,
+    as_topic_id,
 )
 from summarizer.sources.notices import Notice, too_many_posts
+
+IN_RESTRICTED_CATEGORY = "a topic in a restricted category"
 
 
 def read_topic(value: Json, source: str) -> Iterator[Copy | Notice]:
@@ -42,13 +46,15 @@ def read_topic(value: Json, source: str) -> Iterator[Copy | Notice]:
     if len(set(owners) - {0}) > 1:  # A lost stretch can splice two topics into valid JSON.
         rows = [row for row, owner in zip(rows, owners, strict=True) if owner in (0, topic_id)]
         yield Notice(source, "another topic's posts were left out", f"topic {topic_id}", True)
-    copy, unread = with_posts(Copy(topic_id, source), rows, TEXT if export else MARKDOWN)
+    markup = Markup.TEXT if export else Markup.MARKDOWN
+    copy, unread = with_posts(Copy(topic_id, source), rows, markup)
     if unread:
         detail = f"{unread} in topic {topic_id}"
         yield Notice(source, "posts without text were left out", detail, damage=True)
     marks = [value.get("accepted_answer"), *as_list(value.get("accepted_answers"))]
     marked = {as_number(as_object(mark).get("post_number")) for mark in marks} - {0}
-    last_post = as_time(value.get("last_posted_at"))
+    deleted = _why_deleted(value.get("archetype"), value.get("deleted_at"))
+    private = _why_private(value)
     shown = as_forum(export.get("forum")) or copy.forum or forum_of_topic(value)
     yield copy._replace(
         forum=fullest_forum(shown, stated_forum(value)),
@@ -56,13 +62,15 @@ def read_topic(value: Json, source: str) -> Iterator[Copy | Notice]:
         slug=as_slug(value.get("slug")) or copy.slug,
         created_at=as_time(value.get("created_at")),
         accepted=tuple(sorted(marked.union(copy.accepted))),
-        stream=tuple(filter(None, map(as_number, as_list(stream.get("stream"))))),
+        post_ids=tuple(filter(None, map(as_id, as_list(stream.get("stream"))))),
         posts_count=as_number(value.get("posts_count")),
-        last_post_at=last_post or max((post.created_at for post in copy.posts), default=""),
-        checked_at=max(as_time(value.get("checked_at")), as_time(value.get("deleted_at"))),
-        barred=_barred(value.get("archetype"), value.get("deleted_at")),
+        active_at=max(as_time(value.get("last_posted_at")), as_time(value.get("deleted_at"))),
+        seen_at=as_instant(value.get("checked_at")),
+        gone=deleted or private,
+        private=bool(private and not deleted),
         views=as_number(value.get("views")) or (0 if value.get("views") == 0 else None),
         category=_category(value),
+        category_id=as_number(value.get("category_id")),
         tags=_tags(value.get("tags")),
         platform=as_text(export.get("platform")) or copy.platform,
         url=as_text(export.get("url")),
@@ -79,33 +87,45 @@ def read_post(row: Json, source: str) -> Iterator[Copy | Notice]:
     if not topic_id or not as_number(row.get("post_number")):
         yield Notice(source, "a post has no topic_id or post_number", damage=True)
         return
-    copy, unread = with_posts(Copy(topic_id, source, loose=True), [row], MARKDOWN)
+    copy, unread = with_posts(Copy(topic_id, source, posts_only=True), [row], Markup.MARKDOWN)
     if unread:
         yield Notice(source, "posts without text were left out", f"1 in topic {topic_id}", True)
     title = as_text(row.get("topic_title")) or as_text(row.get("title"))
     yield copy._replace(
         title=title or html.unescape(as_text(row.get("topic_html_title"))),
         posts_count=as_number(row.get("posts_count")) or as_number(row.get("topic_posts_count")),
-        barred=_barred(row.get("topic_archetype") or row.get("archetype"), None),
+        gone=_why_deleted(row.get("topic_archetype") or row.get("archetype"), None),
         category=_category(row),
+        category_id=as_number(row.get("category_id")),
     )
     if topic := as_object(row.get("topic")):
         yield from read_topic({"id": topic_id} | topic, source)
 
 
 def read_gone(value: Json, source: str) -> Copy:
-    """What `summarize fetch` leaves in the place of a topic that the forum no longer serves."""
+    """What `summarize fetch` leaves in the place of a topic that the forum no longer serves. Its
+    view count, if it has one, is that of an earlier copy and does not date it."""
     return Copy(
-        as_number(value.get("id")),
+        as_topic_id(value.get("id")),
         source,
         forum=stated_forum(value),
-        views=as_number(value.get("views")) or None,
-        checked_at=as_time(value.get("checked_at")),
-        barred="a topic that has gone from its forum",
+        seen_at=as_instant(value.get("checked_at")),
+        gone="a topic that has gone from its forum",
     )
 
 
-def _barred(archetype: object, deleted_at: object) -> str:
+def is_unlisted(topic: Json) -> bool:
+    visible = topic.get("visible")
+    return isinstance(visible, int | str) and visible != "" and not as_flag(visible)
+
+
+def _why_private(topic: Json) -> str:
+    if any(as_flag(as_object(it).get("read_restricted")) for it in (topic, topic.get("category"))):
+        return IN_RESTRICTED_CATEGORY
+    return "an unlisted topic" if is_unlisted(topic) else ""
+
+
+def _why_deleted(archetype: object, deleted_at: object) -> str:
     if archetype == "private_message":
         return "a private message"
     return "a deleted topic" if as_flag(deleted_at) else ""

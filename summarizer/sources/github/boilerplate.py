@@ -2,7 +2,7 @@
 
 import re
 
-from summarizer.sources.json_values import Json, as_text
+from summarizer.sources.json_values import Json
 from summarizer.thread import lines_of
 
 # `gh` does not say which commenters are bots, and some bots have ordinary accounts. A bare "bot"
@@ -43,9 +43,9 @@ MAIL_FOOTER = re.compile(
 )
 
 
-def is_bot(user: Json, body: str) -> bool:
+def is_bot(user: Json, login: str, body: str) -> bool:
     flagged = user.get("is_bot") is True or "Bot" in (user.get("type"), user.get("__typename"))
-    return flagged or bool(BOT_NAME.fullmatch(as_text(user.get("login"))) or REMINDER.match(body))
+    return flagged or bool(BOT_NAME.fullmatch(login) or REMINDER.match(body))
 
 
 def without_template(markdown: str) -> str:

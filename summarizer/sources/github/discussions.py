@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from summarizer.sources.github.address import address_of
 from summarizer.sources.github.posts import (
+    comments_in,
     has_body,
     is_cut_short,
     names_of,
@@ -11,7 +12,7 @@ from summarizer.sources.github.posts import (
     opens_thread,
     read_comment,
 )
-from summarizer.sources.github.threads import GitHubFormat, Record, read_opening
+from summarizer.sources.github.threads import GitHubFormat, Record, read_opening, unread_comments
 from summarizer.sources.interface import Found
 from summarizer.sources.json_values import Json, as_flag, as_number, as_object, as_text
 
@@ -45,7 +46,7 @@ class GitHubDiscussions(GitHubFormat):
             record = Record(source=source, address=address_of(value), comments=[])
             return self.keep(_with_comments(record, [value]))
         connection = value.get("comments")
-        rows = nodes_of(connection)
+        rows = comments_in(connection)
         record = _with_comments(read_opening(value, rows, source), rows)
         # The counts are of one level each, so what each list lacks is added to what they hold.
         lists = [connection, *(row.get("replies") for row in rows)]
@@ -56,14 +57,16 @@ class GitHubDiscussions(GitHubFormat):
             expected=len(record.comments) + lacking,
             is_whole=not lacking and _says_its_length(connection),
         )
-        return self.keep(_with_answer(record, value), value.get("number"))
+        number = value.get("number")
+        unread = unread_comments(rows, number, source)
+        return [*unread, *self.keep(_with_answer(record, value), number)]
 
 
 def _with_comments(record: Record, rows: list[Json]) -> Record:
     comments, answer = [], None
     for row in rows:
         parent = read_comment(row)
-        replies = [(it, read_comment(it, parent.names)) for it in nodes_of(row.get("replies"))]
+        replies = [(it, read_comment(it, parent.names)) for it in comments_in(row.get("replies"))]
         for value, comment in [(row, parent), *replies]:
             comments.append(comment)
             if as_flag(value.get("isAnswer")):

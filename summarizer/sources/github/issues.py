@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from summarizer.sources.github.address import address_of
 from summarizer.sources.github.posts import (
+    comments_in,
     has_body,
     is_cut_short,
     nodes_of,
     opens_thread,
     read_comment,
 )
-from summarizer.sources.github.threads import GitHubFormat, Record, read_opening
+from summarizer.sources.github.threads import GitHubFormat, Record, read_opening, unread_comments
 from summarizer.sources.interface import Found
 from summarizer.sources.json_values import Json, as_number, as_object
 from summarizer.sources.notices import Notice
@@ -40,13 +41,17 @@ class GitHubIssues(GitHubFormat):
         address = address_of(value)
         if address and address.kind == self.kind and _is_comment(value):
             return self.keep(Record(source=source, address=address, comments=[read_comment(value)]))
-        return ()
+        return [Notice(source, "a comment on a pull request")] if _is_comment(value) else ()
 
     def _read_issue(self, value: Json, source: str) -> Found:
         issue = value if _is_issue(value) else _wrapped_issue(value)
         # Each backup tool has its own name for the list of comments, in the issue or beside it.
-        lists = [*issue.values(), *([] if issue is value else value.values())]
-        rows = [row for found in lists for row in nodes_of(found) if _is_comment(row)]
+        fields = [*issue.items(), *([] if issue is value else value.items())]
+        listed = [row for key, found in fields if key == "comments" for row in comments_in(found)]
+        others = [row for key, found in fields if key != "comments" for row in nodes_of(found)]
+        # An event from a webhook or from GH Archive has the issue beside one of its comments.
+        in_event = _comment_of_event(value)
+        rows = [row for row in (*listed, *others, in_event) if _is_comment(row)]
         record = read_opening(issue, rows, source)
         has_pull_url = record.address and record.address.kind == "pull"
         if has_pull_url or issue.get("pull_request") is not None:
@@ -56,9 +61,13 @@ class GitHubIssues(GitHubFormat):
             record,
             comments=list(map(read_comment, rows)),
             expected=expected,
-            is_whole=len(rows) >= expected,
+            is_whole=len(rows) >= expected and not in_event,
         )
-        return self.keep(record, issue.get("number"))
+        if record.opening and value.get("action") == "deleted" and not in_event:
+            record = replace(record, opening=record.opening._replace(hidden=True))
+        number = issue.get("number")
+        comments = [row for row in listed if "event" not in row]
+        return [*unread_comments(comments, number, source), *self.keep(record, number)]
 
 
 def _is_issue(value: Json) -> bool:
@@ -73,6 +82,13 @@ def _wrapped_issue(value: Json) -> Json:
     return as_object(value.get("issue") or value.get("pull"))
 
 
+def _comment_of_event(payload: Json) -> Json:
+    comment = as_object(payload.get("comment"))
+    return (
+        comment | {"minimized": True} if comment and payload.get("action") == "deleted" else comment
+    )
+
+
 def _is_comment(value: Json) -> bool:
     is_other_event = value.get("event", "commented") != "commented"
     return has_body(value) and not opens_thread(value) and not is_other_event
@@ -81,7 +97,7 @@ def _is_comment(value: Json) -> bool:
 def _comments_expected(issue: Json) -> int:
     """Where comments may be lacking but the issue does not say how many, one more than it has."""
     comments = issue.get("comments")
-    count = len(nodes_of(comments))
+    count = len(comments_in(comments))
     if isinstance(comments, dict):
         return as_number(comments.get("totalCount")) or count + is_cut_short(comments)
     if isinstance(comments, list):

@@ -3,13 +3,14 @@
 import html
 from typing import Any, NamedTuple
 
-from summarizer.sources.copies import HTML, MARKDOWN, RawPost
+from summarizer.sources.copies import Markup, RawPost
 from summarizer.sources.github import boilerplate
 from summarizer.sources.github.address import address_of
 from summarizer.sources.json_values import (
     Json,
     as_flag,
     as_list,
+    as_name,
     as_number,
     as_object,
     as_text,
@@ -22,7 +23,8 @@ MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
 APPROVING = ("+1", "heart", "hooray", "rocket", "THUMBS_UP", "HEART", "HOORAY", "ROCKET")
 # A comment folded away for one of these reasons is still part of the conversation.
 FOLDED_ONLY = ("resolved", "outdated")
-DELETED_USER = "ghost"
+DELETED_USERS = ("ghost", "app/")  # `gh` gives a deleted user as a bot without a name.
+AUTHOR_KEYS = ("user", "author", "actor", "user_login", "author_login", "user.login", "username")
 
 
 class Comment(NamedTuple):
@@ -50,6 +52,15 @@ def nodes_of(value: object) -> list[Json]:
     return [node for node in nodes if isinstance(node, dict)]
 
 
+def comments_in(value: object) -> list[Json]:
+    """Some datasets keep only each comment's text. The place in the list then stands for its id."""
+    items = as_list(value) or nodes_of(value)
+    return [
+        {"body": item, "id": f"place {place}"} if isinstance(item, str) else as_object(item)
+        for place, item in enumerate(items)
+    ]
+
+
 def is_cut_short(value: object) -> bool:
     """Whether a GraphQL connection says that it has more than this page."""
     connection = as_object(value)
@@ -68,39 +79,40 @@ def names_of(value: Json) -> tuple[str, ...]:
 
 
 def read_comment(value: Json, parent: tuple[str, ...] = ()) -> Comment:
-    user = as_object(_field(value, "user", "author", "actor"))
-    login = as_text(user.get("login"))
+    user = _field(value, *AUTHOR_KEYS)
+    if (login := as_name(user)) in DELETED_USERS:
+        user, login = None, ""
     address = address_of(value)
-    body, form = _body(value)
+    body, markup = _body(value)
     post = RawPost(
-        key=0,
         number=0,
+        id=address.anchor if address else "",
         updated_at=as_time(_field(value, "updated_at", "updatedAt", "lastEditedAt")),
-        form=form,
+        markup=markup,
         body=body,
-        author="" if login == DELETED_USER else login,
+        author=login,
         created_at=as_time(_field(value, "created_at", "createdAt")),
         likes=_likes(value),
         staff=_field(value, "author_association", "authorAssociation") in MAINTAINERS,
         url=address.url if address and address.anchor else "",
-        digest=digest(_field(value, *BODY_KEYS))[:16],
+        given_digest=digest(_field(value, *BODY_KEYS))[:16],
     )
     return Comment(
         names=names_of(value) or (digest([login, body, parent]),),
         post=post,
         parent=parent or names_of(as_object(value.get("replyTo"))),
         hidden=_is_hidden(value),
-        by_bot=boilerplate.is_bot(user, body),
+        by_bot=boilerplate.is_bot(as_object(user), login, body),
     )
 
 
-def _body(value: Json) -> tuple[str, int]:
+def _body(value: Json) -> tuple[str, Markup]:
     if isinstance(markdown := value.get("body"), str):
-        return boilerplate.without_mail_footer(markdown.replace("\r\n", "\n")), MARKDOWN
+        return boilerplate.without_mail_footer(markdown.replace("\r\n", "\n")), Markup.MARKDOWN
     if isinstance(rendered := _field(value, "bodyHTML", "body_html"), str):
-        return boilerplate.without_decoration(rendered), HTML
+        return boilerplate.without_decoration(rendered), Markup.HTML
     text = _field(value, "bodyText", "body_text")
-    return html.escape(text) if isinstance(text, str) else "", HTML
+    return html.escape(text) if isinstance(text, str) else "", Markup.HTML
 
 
 def _is_hidden(value: Json) -> bool:

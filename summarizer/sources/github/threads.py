@@ -6,10 +6,10 @@ from itertools import islice
 from typing import ClassVar
 
 from summarizer.sources import limits
-from summarizer.sources.copies import MARKDOWN, Copy, RawPost
+from summarizer.sources.copies import Copy, Kind, Markup
 from summarizer.sources.github.address import Address, address_of
 from summarizer.sources.github.boilerplate import without_template
-from summarizer.sources.github.posts import Comment, nodes_of, read_comment
+from summarizer.sources.github.posts import Comment, has_body, nodes_of, read_comment
 from summarizer.sources.interface import Format, Found, Wanted
 from summarizer.sources.json_values import Json, as_list, as_number, as_object, as_text
 from summarizer.sources.notices import Notice, too_many_posts
@@ -18,6 +18,7 @@ from summarizer.thread import Thread
 
 # Several dumps may each hold every comment of a thread, one record at a time.
 MOST_RECORDS = 10 * limits.POSTS
+NEVER = "9999"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +45,7 @@ class Record:
 def read_opening(value: Json, comments: list[Json], source: str) -> Record:
     """The part of a record that issues and discussions have in common."""
     opening = read_comment(value)
-    if opening.post.form == MARKDOWN:
+    if opening.post.markup is Markup.MARKDOWN:
         body = without_template(opening.post.body)
         opening = opening._replace(post=opening.post._replace(body=body))
     labels = as_list(value.get("labels")) or nodes_of(value.get("labels"))
@@ -59,6 +60,13 @@ def read_opening(value: Json, comments: list[Json], source: str) -> Record:
         title=as_text(value.get("title")),
         tags=tags if "labels" in value else None,
     )
+
+
+def unread_comments(rows: list[Json], number: object, source: str) -> list[Notice]:
+    if not (count := sum(not has_body(row) for row in rows)):
+        return []
+    detail = f"{count} in #{as_number(number)}"
+    return [Notice(source, "comments without a body were left out", detail, damage=True)]
 
 
 class GitHubFormat(Format):
@@ -113,15 +121,12 @@ def _thread(number: int, records: list[Record], platform: str) -> Copy | Notice:
     def number_of(names: Iterable[str]) -> int:
         return next((numbers[name] for name in names if name in numbers), 0)
 
-    posts: list[RawPost] = [opening.post._replace(key=1, number=1)]
-    withdrawn, automatic = [], []
+    posts = [opening.post._replace(number=1, id="")]
     for n, comment in enumerate(comments, 2):
-        if comment.hidden:
-            withdrawn.append((n, n))
-        elif comment.by_bot:
-            automatic.append((n, n))
-        else:
-            posts.append(comment.post._replace(key=n, number=n, reply_to=number_of(comment.parent)))
+        post = comment.post._replace(number=n, reply_to=number_of(comment.parent))
+        if comment.hidden or comment.by_bot:
+            post = post.left_out_as(Kind.WITHDRAWN if comment.hidden else Kind.AUTOMATIC)
+        posts.append(post)
     answer = next((it.answer for it in reversed(records) if it.answer is not None), ())
     return Copy(
         number,
@@ -132,11 +137,9 @@ def _thread(number: int, records: list[Record], platform: str) -> Copy | Notice:
         title=newest.title,
         created_at=opening.post.created_at,
         posts=tuple(posts),
-        withdrawn=tuple(withdrawn),
-        automatic=tuple(automatic),
         accepted=tuple(filter(None, [number_of(answer)])),
         partial=len(comments) < newest.expected,
-        barred="a deleted topic" if opening.hidden else "",
+        gone="a deleted topic" if opening.hidden else "",
         category=newest.category,
         tags=newest.tags,
     )
@@ -147,7 +150,9 @@ def _current_comments(oldest_first: list[Record]) -> list[Comment]:
     nothing of votes or the chosen answer, and a new comment changes no other's number."""
     current: dict[str, Comment] = {}
     first_names: dict[str, str] = {}
+    hidden_at: dict[str, str] = {}
     for record in oldest_first:
+        time = record.time
         earlier = current
         if record.is_whole:  # What it lacks has been deleted.
             current = {}
@@ -156,12 +161,15 @@ def _current_comments(oldest_first: list[Record]) -> list[Comment]:
                 (first_names[n] for n in comment.names if n in first_names), comment.names[0]
             )
             first_names |= dict.fromkeys(comment.names, key)
-            # Hiding a comment does not change its date, so a copy that shows it may look newer.
+            if comment.hidden:
+                # A comment that is saved alone does not tell when its thread was seen.
+                hidden_at[key] = time if record.opening else NEVER
             if old := earlier.get(key):
+                # Hiding a comment need not change any date, so only a later one brings it back.
                 comment = comment._replace(
                     names=tuple({*old.names, *comment.names}),
                     parent=comment.parent or old.parent,
-                    hidden=old.hidden or comment.hidden,
+                    hidden=comment.hidden or (old.hidden and time <= hidden_at[key]),
                     by_bot=old.by_bot or comment.by_bot,
                 )
             current[key] = comment

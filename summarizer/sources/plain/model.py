@@ -7,6 +7,8 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from summarizer.sources.json_values import as_flag
+
 Url = Annotated[str, Field(pattern=r"^https?://[^\s/@<>\"]+(/[^\s<>\"]*)?$", max_length=1000)]
 # A thread is refused for a fault in one of these. To drop a faulty `hidden` or `deleted` could
 # publish what is private.
@@ -28,19 +30,26 @@ class PlainObject(BaseModel):
         return {k: v for k, v in value.items() if v is not None and (v != "" or k in texts)}
 
 
-def _with_text(key: str) -> dict[str, Any]:
-    return {"required": [key], "properties": {key: {"type": "string"}}}
+def _having(**schemas: dict[str, Any]) -> dict[str, Any]:
+    return {"required": list(schemas), "properties": schemas}
+
+
+TEXT, TRUE = {"type": "string"}, {"const": True}
+POST_NEEDS = [_having(text=TEXT), _having(html=TEXT), _having(hidden=TRUE), _having(deleted=TRUE)]
+THREAD_NEEDS = [_having(title=TEXT, posts={"minItems": 1}), _having(deleted=TRUE)]
 
 
 class PlainPost(PlainObject):
-    """One post. It needs `text` or `html`."""
+    """One post. It needs `text` or `html`, unless it is hidden or deleted."""
 
-    model_config = ConfigDict(json_schema_extra={"anyOf": [_with_text("text"), _with_text("html")]})
+    model_config = ConfigDict(json_schema_extra={"anyOf": [*POST_NEEDS]})
 
     text: str | None = None
     """The post in Markdown."""
     html: str | None = None
     """The post in HTML. It is preferred where both are given."""
+    id: str | int | None = None
+    """Tells the post from others in a later copy of the thread. By default its `url` does."""
     author: str | None = None
     """Tells the asker's own replies from those of others."""
     author_url: Url | None = None
@@ -55,11 +64,13 @@ class PlainPost(PlainObject):
     likes: int | None = None
     staff: bool | None = None
     hidden: bool | None = None
-    """Private or deleted: the post keeps its position, and is never read."""
+    """The post keeps its position, and is never read."""
+    deleted: bool | None = None
+    """The same as `hidden`."""
 
     @model_validator(mode="after")
     def _has_text(self) -> Self:
-        if self.text is None and self.html is None:
+        if self.text is None and self.html is None and not (self.hidden or self.deleted):
             raise ValueError("needs text or html")
         return self
 
@@ -67,17 +78,21 @@ class PlainPost(PlainObject):
 class PlainThread(PlainObject):
     """A thread from any source. Other keys are ignored."""
 
+    model_config = ConfigDict(json_schema_extra={"anyOf": [*THREAD_NEEDS]})
+
     id: int | str
     """Unique within the forum."""
-    title: str
-    posts: list[PlainPost] = Field(min_length=1)
+    title: str | None = None
+    posts: list[PlainPost] = []
     """In the order in which they were written. The first is the question."""
     url: Url | None = None
     forum: str | None = None
     """The host, with a path if ids are unique only there. By default it is taken from `url`."""
     created_at: datetime | None = None
     updated_at: datetime | None = None
-    """Decides which of several copies is read. By default it is the time of the latest post."""
+    """When the thread last changed. By default it is the time of the latest post."""
+    checked_at: datetime | None = None
+    """When this copy was taken. Of two copies that have it, the later one is the truth."""
     category: str | None = None
     tags: list[str] | None = None
     views: int | None = Field(None, ge=0)
@@ -88,11 +103,19 @@ class PlainThread(PlainObject):
     complete: bool | None = None
     """False if posts are missing."""
     deleted: bool | None = None
-    """The thread is deleted or private, and its entry is withdrawn."""
+    """The thread is deleted or private, and its entry is withdrawn. It needs no title or posts."""
+
+    @model_validator(mode="after")
+    def _has_content(self) -> Self:
+        if not self.deleted and (self.title is None or not self.posts):
+            raise ValueError("posts: needs one" if self.title else "title: Field required")
+        return self
 
 
 def read_thread(value: dict[str, Any]) -> tuple[PlainThread | None, list[str]]:
     """The thread, and what is wrong with it. A bad date or link costs only that field."""
+    if as_flag(value.get("deleted")) and not isinstance(value.get("posts"), list):
+        value = value | {"posts": []}
     try:
         return PlainThread.model_validate(value), []
     except ValidationError as error:
@@ -106,14 +129,15 @@ def read_thread(value: dict[str, Any]) -> tuple[PlainThread | None, list[str]]:
                 trimmed.pop(key, None)
             case _:
                 return None, [_describe(fault)]
-    return PlainThread.model_validate(trimmed), list(map(_describe, faults))
+    thread, fatal = read_thread(trimmed)
+    return thread, fatal or list(dict.fromkeys(map(_describe, faults)))
 
 
 def _describe(fault: ErrorDetails) -> str:
     place = ".".join(str(step) for step in fault["loc"] if step not in ("int", "str"))
     if fault["type"] == "string_pattern_mismatch":
         return f"{place}: not an http or https URL"
-    return f"{place}: {fault['msg'].removeprefix('Value error, ')}"
+    return f"{place}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")
 
 
 def json_schema() -> str:

@@ -1,15 +1,15 @@
 """The Stack Exchange data dump: Posts.xml, with Comments.xml and Users.xml if they are there."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from summarizer.sources import limits
 from summarizer.sources.copies import Copy
 from summarizer.sources.interface import Format, Found, Wanted
 from summarizer.sources.json_values import as_number, as_text
-from summarizer.sources.notices import Notice, too_many_posts
+from summarizer.sources.notices import Notice, too_large, too_many_posts
 from summarizer.sources.parts import Parts
 from summarizer.sources.stack_exchange import sites
 from summarizer.sources.stack_exchange.rows import Row, read_rows
@@ -17,6 +17,7 @@ from summarizer.sources.stack_exchange.threads import (
     ANSWER,
     QUESTION,
     build_thread,
+    is_planted,
     newest_rows,
     tags_of,
 )
@@ -49,6 +50,33 @@ class IdSet:
             self._bits[number >> 3] |= 1 << (number & 7)
 
 
+class OverLimit(Exception):
+    def __init__(self, notice: Notice) -> None:
+        self.notice = notice
+
+
+class ThreadRows:
+    """Loads one thread's rows, and stops at the first that takes it past a limit."""
+
+    def __init__(self, question_id: int) -> None:
+        self._question_id = question_id
+        self._posts = 0
+        self._size = 0
+
+    def load(self, rows: Iterable[Row]) -> list[Row]:
+        loaded, ids = [], set()
+        for row in rows:
+            loaded.append(row)
+            self._posts += row["Id"] not in ids  # Several dumps may each have the row.
+            ids.add(row["Id"])
+            self._size += sum(map(len, row.values()))
+            if self._posts > limits.POSTS:
+                raise OverLimit(too_many_posts(self._question_id, row[SOURCE]))
+            if self._size > limits.ALL_COPIES_SIZE:
+                raise OverLimit(too_large(self._question_id, row[SOURCE]))
+        return loaded
+
+
 class StackExchange(Format):
     platform = "stackexchange"
     expected = "Posts.xml of the Stack Exchange dump"
@@ -60,6 +88,8 @@ class StackExchange(Format):
         self._comments: Parts[Row] = Parts()  # Under the id of their post.
         self._names: Parts[str] = Parts()
         self._unwanted: defaultdict[str, IdSet] = defaultdict(IdSet)
+        self._wanted: defaultdict[str, IdSet] = defaultdict(IdSet)  # Questions with a wanted tag.
+        self._unplaced: Counter[str] = Counter()  # By file, the comments that no thread has taken.
         self._sites_with_comments: set[str] = set()
 
     def claims_file(self, name: str, head: str) -> bool:
@@ -82,70 +112,94 @@ class StackExchange(Format):
                 if isinstance(row, Notice):
                     yield row
                 elif as_number(row.get("Id")):
-                    keep(site, row, name)
+                    yield from keep(site, row | {SOURCE: name})
                 elif table != "users":  # The site's own account has the id -1.
                     yield Notice(name, "a row has no Id", damage=True)
 
-    def _post(self, site: str, row: Row, source: str) -> None:
-        kind, unwanted = row.get("PostTypeId"), self._unwanted[site]
-        if kind not in (QUESTION, ANSWER):
-            return
-        number = as_number(row["Id"])
+    def _post(self, site: str, row: Row) -> Iterator[Notice]:
+        kind, number = row.get("PostTypeId"), as_number(row["Id"])
         question = number if kind == QUESTION else as_number(row.get("ParentId"))
-        if kind == QUESTION and not self._has_wanted_tag(row):
+        unwanted, wanted = self._unwanted[site], self._wanted[site]
+        if kind not in (QUESTION, ANSWER):
+            yield Notice(row[SOURCE], "a post that is no question or answer, such as a tag's wiki")
+        elif kind == ANSWER and is_planted(row):
+            yield Notice(row[SOURCE], "an answer that was planted in the dump", f"post {number}")
+        elif kind == QUESTION and not (question in wanted or self._has_wanted_tag(row)):
             self.filtered_out += number not in unwanted
             unwanted.add(number)
-        elif kind == ANSWER and question in unwanted:
+        elif kind == ANSWER and self._is_unwanted(site, question):
             unwanted.add(number)
         else:
-            self._posts.add(site, question, row | {SOURCE: source})
+            if self.wanted.tags and kind == QUESTION:
+                wanted.add(number)
+            self._posts.add(site, question, row)
 
     def _has_wanted_tag(self, question: Row) -> bool:
         """A deleted question has lost its tags, and must be withdrawn all the same."""
         if not self.wanted.tags or "DeletionDate" in question:
             return True
+        if as_number(question["Id"]) in self.wanted.stored_ids:
+            return True
         return any(tag.casefold() in self.wanted.tags for tag in tags_of(question))
 
-    def _comment(self, site: str, row: Row, source: str) -> None:
-        self._sites_with_comments.add(site)
-        if (post := as_number(row.get("PostId"))) not in self._unwanted[site]:
-            self._comments.add(site, post, row)
+    def _is_unwanted(self, site: str, post: int) -> bool:
+        """Another dump of the site may have the question with other tags."""
+        return post in self._unwanted[site] and post not in self._wanted[site]
 
-    def _user(self, site: str, row: Row, source: str) -> None:
+    def _comment(self, site: str, row: Row) -> Iterable[Notice]:
+        self._sites_with_comments.add(site)
+        if not self._is_unwanted(site, post := as_number(row.get("PostId"))):
+            self._comments.add(site, post, row)
+            self._unplaced[row[SOURCE]] += 1
+        return ()
+
+    def _user(self, site: str, row: Row) -> Iterable[Notice]:
         self._names.add(site, as_number(row["Id"]), as_text(row.get("DisplayName")))
+        return ()
 
     def finish(self) -> Found:
+        # With --tag or past a limit, comments are left over for a reason that is already known.
+        all_were_placed = not self.wanted.tags
         for site, number, group in self._posts.groups():
-            posts = _current_posts(list(islice(group, 2 * limits.POSTS)))
-            question = next((row for row in posts if row["PostTypeId"] == QUESTION), None)
-            if len(posts) > limits.POSTS:
-                yield too_many_posts(number, posts[0][SOURCE])
-            elif question:
-                copy, match = self._thread(site, number, question, posts), self.wanted.match
-                # A deletion must reach the knowledge base even if it took the matching words.
-                if not match or copy.withdrawn or copy.matches(match):
-                    yield copy
-                else:
-                    self.filtered_out += 1
-            elif number not in self._unwanted[site]:
-                cause = "answers whose question is not in the dump"
-                yield Notice(posts[0][SOURCE], cause, f"question {number}")
+            try:
+                yield from self._found(site, number, group)
+            except OverLimit as over:
+                all_were_placed = False
+                yield over.notice
+        for source, count in (+self._unplaced).items() if all_were_placed else ():
+            yield Notice(source, "a comment whose post is not in the dump", count=count)
 
-    def _thread(self, site: str, number: int, question: Row, posts: list[Row]) -> Copy:
+    def _found(self, site: str, number: int, group: Iterator[Row]) -> Found:
+        rows = ThreadRows(number)
+        posts = _current_posts(rows.load(group))
+        question = next((row for row in posts if row["PostTypeId"] == QUESTION), None)
+        if question:
+            copy, match = self._thread(site, question, posts, rows), self.wanted.match
+            if not match or copy.gone or number in self.wanted.stored_ids or copy.matches(match):
+                yield copy
+            else:
+                self.filtered_out += 1
+        elif number not in self._unwanted[site]:
+            cause = "answers whose question is not in the dump"
+            yield Notice(posts[0][SOURCE], cause, f"question {number}")
+
+    def _thread(self, site: str, question: Row, posts: list[Row], rows: ThreadRows) -> Copy:
         answers = [row for row in posts if row is not question]
         lacks_posts = len(answers) < as_number(question.get("AnswerCount"))
         comments = []
         for post in posts if site in self._sites_with_comments else ():
-            found = newest_rows(self._comments.get(site, as_number(post["Id"])))
+            loaded = rows.load(self._comments.get(site, as_number(post["Id"])))
+            self._unplaced.subtract(row[SOURCE] for row in loaded)
+            found = newest_rows(loaded)
             lacks_posts |= len(found) < as_number(post.get("CommentCount"))
             comments += found
-        forum = "" if site.startswith(" ") else site
+        number, forum = as_number(question["Id"]), "" if site.startswith(" ") else site
         copy = Copy(number, question[SOURCE], forum, platform=self.platform, partial=lacks_posts)
         return build_thread(
             copy,
             question,
             answers + comments,
-            lambda user: max(self._names.get(site, user) or [""]),
+            lambda user: max(self._names.get(site, user), default=""),
         )
 
     def close(self) -> None:

@@ -4,17 +4,23 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from summarizer.sources.copies import HTML, MARKDOWN, Copy, RawPost
+from summarizer.sources.copies import Copy, Kind, Markup, RawPost
 from summarizer.sources.json_values import as_number, as_text, as_time
 from summarizer.sources.stack_exchange.rows import Row
 from summarizer.sources.stack_exchange.sites import license_of
 
 QUESTION, ANSWER = "1", "2"
+FIRST_PLANTED_ID = 1_000_000_000
 TAG = re.compile(r"[^<>|\s]+")  # Older dumps write "<a><b>", and newer ones "|a|b|".
 
 
 def tags_of(question: Row) -> tuple[str, ...]:
     return tuple(TAG.findall(as_text(question.get("Tags"))))
+
+
+def is_planted(post: Row) -> bool:
+    """Dumps since 2025 hold invented posts, by the site's own account and under huge ids."""
+    return post.get("OwnerUserId") == "-1" and as_number(post["Id"]) >= FIRST_PLANTED_ID
 
 
 def newest_rows(rows: Iterable[Row]) -> list[Row]:
@@ -38,22 +44,20 @@ def build_thread(
     numbers = {row["Id"]: n for n, row in enumerate(rows, 1) if not _is_comment(row)}
     deleted = {row["Id"] for row in rows if "DeletionDate" in row and not _is_comment(row)}
     authors = _authors(rows, name_of)
-    posts, withdrawn = [], []
+    posts = []
     for number, row in enumerate(rows, 1):
-        if "DeletionDate" in row or row.get("PostId") in deleted:
-            withdrawn.append((number, number))
-        else:
-            posts.append(_post(row, number, numbers.get(row.get("PostId", ""), 0), authors))
+        post = _post(row, number, numbers.get(row.get("PostId", ""), 0), authors)
+        is_deleted = "DeletionDate" in row or row.get("PostId") in deleted
+        posts.append(post.left_out_as(Kind.WITHDRAWN) if is_deleted else post)
     accepted = numbers.get(question.get("AcceptedAnswerId", ""))
     return copy._replace(
         url=f"/questions/{copy.topic_id}",
         title=as_text(question.get("Title")),
         created_at=as_time(question.get("CreationDate")),
         posts=tuple(posts),
-        withdrawn=tuple(withdrawn),
         accepted=(accepted,) if accepted else (),
-        checked_at=as_time(question.get("DeletionDate")),
-        barred="a deleted topic" if "DeletionDate" in question else "",
+        active_at=as_time(question.get("DeletionDate")),
+        gone=_why_gone(question),
         # A work that adapts posts under several versions of the licence may use the latest.
         license=as_text(max(map(license_of, rows))),
         views=as_number(question["ViewCount"]) if "ViewCount" in question else None,
@@ -61,22 +65,29 @@ def build_thread(
     )
 
 
+def _why_gone(question: Row) -> str:
+    if is_planted(question):
+        return "a question that was planted in the dump"
+    return "a deleted topic" if "DeletionDate" in question else ""
+
+
 def _post(row: Row, number: int, reply_to: int, authors: dict[int, str]) -> RawPost:
     user = _user_of(row)
     kept_name = as_text(row.get("OwnerDisplayName") or row.get("UserDisplayName"))
     route = "posts/comments" if _is_comment(row) else "questions" if number == 1 else "a"
+    url = f"/{route}/{as_number(row['Id'])}"
     return RawPost(
-        key=number,
         number=number,
+        id=url,
         updated_at=as_time(row.get("LastEditDate")),
         version=2 if "LastEditDate" in row else 1,
-        form=MARKDOWN if _is_comment(row) else HTML,
+        markup=Markup.MARKDOWN if _is_comment(row) else Markup.HTML,
         body=row.get("Text") or row.get("Body", ""),
         author=authors.get(user, kept_name),
         created_at=as_time(row.get("CreationDate")),
         reply_to=reply_to,
         likes=as_number(row.get("Score")),
-        url=f"/{route}/{as_number(row['Id'])}",
+        url=url,
         author_url=f"/users/{user}" if user else "",
     )
 

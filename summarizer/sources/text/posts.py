@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from summarizer.sources.copies import MARKDOWN, TEXT, RawPost
+from summarizer.sources.copies import Markup, RawPost
 from summarizer.sources.masking import clean, mask_secrets
 from summarizer.sources.text import bbcode
 from summarizer.sources.text.from_html import render
@@ -71,9 +71,9 @@ def texts_of(posts: Sequence[RawPost], host: str, *, has_bbcode: bool) -> list[s
 
 def _text_of(post: RawPost, host: str, earlier: EarlierPosts, has_bbcode: bool) -> str:
     body = post.body
-    if post.form == TEXT:
+    if post.markup is Markup.TEXT:
         return clean(body)
-    if post.form == MARKDOWN:
+    if post.markup is Markup.MARKDOWN:
         from summarizer.sources.text.from_markdown import cook  # Few dumps need its parser.
 
         body = cook(clean(body))
