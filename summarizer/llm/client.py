@@ -83,7 +83,7 @@ class Client:
             flight.reply = reply
             return reply
         except AskFailed as failure:
-            failure.usage, flight.failure = attempts.usage, failure
+            flight.failure = failure
             raise
         finally:
             self.usage += attempts.usage

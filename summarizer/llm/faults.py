@@ -6,7 +6,6 @@ from summarizer.errors import ThreadFailed
 from summarizer.llm.extra_body import NO_THINKING
 from summarizer.llm.prices import Tokens
 from summarizer.llm.request import Request
-from summarizer.llm.usage import Usage
 
 
 class Pending(Exception):
@@ -18,9 +17,7 @@ class Pending(Exception):
 
 
 class AskFailed(ThreadFailed):
-    """A request got no valid answer. `usage` is what trying cost."""
-
-    usage = Usage()
+    """A request got no valid answer."""
 
 
 class NotCached(AskFailed):

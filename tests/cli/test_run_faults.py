@@ -16,9 +16,12 @@ import pytest
 import summarizer
 from summarizer.cores import usable_cores
 from summarizer.kb import KnowledgeBase
+from summarizer.run import threads
 from summarizer.run.workers import MIN_FOR_PROCESSES
 from tests.builders import full_answer, make_topic, summarize, write_dump
 from tests.fake_server import DROP, STALL, FakeServer, completion, error, prompt_of
+
+pytestmark = pytest.mark.slow
 
 SOUND = full_answer("Use spawn for the workers.", [2])
 CONCURRENCY = 4
@@ -172,10 +175,9 @@ def test_a_cut_off_reply_is_named_and_a_guided_entry_does_without_it(tmp_path, p
     assert "cut off" in result.stdout
 
 
-def test_forked_and_fresh_workers_give_the_same_entries(tmp_path):
-    path = dump(tmp_path, MIN_FOR_PROCESSES)
-    assert summarize(path, "--model", "none").returncode == 0  # Only the command forks.
+def test_worker_processes_give_the_entries_that_one_thread_gives(tmp_path, monkeypatch):
+    path = dump(tmp_path, 10)
+    summarizer.summarize(path, model="none")
+    monkeypatch.setattr(threads, "process_count", lambda total: 2)
     summarizer.summarize(path, model="none", kb="other")
-    forked, fresh = ({e.id: e for e in summarizer.entries(kb)} for kb in ("kb", "other"))
-    assert len(forked) == MIN_FOR_PROCESSES
-    assert forked == fresh
+    assert list(summarizer.entries()) == list(summarizer.entries("other")) != []

@@ -77,7 +77,6 @@ def test_a_failure_is_named_counted_and_not_cached(reply, kind, words, requests)
         asked = ask(server)
         assert ask(server).only.usage.requests == 1
     assert type(asked.only) is kind and words in str(asked.only)
-    assert asked.only.usage == asked.usage
     assert asked.usage.requests == requests
     assert asked.usage.prompt_tokens == (100 * requests if reply.status == 200 else 0)
 

@@ -270,3 +270,38 @@ def test_a_redirect_is_not_followed():
         with FakeServer(in_turn(moved)) as server:
             assert isinstance(ask(server).only, RunStopped)
     assert elsewhere.calls == []
+
+
+def passed_on(complaint):
+    """A provider's error as OpenRouter gives it."""
+    raw = json.dumps({"error": {"message": complaint, "type": "invalid_request_error"}})
+    return error(400, "Provider returned error", code=400, metadata={"raw": raw})
+
+
+def test_a_complaint_that_openrouter_passes_on_is_shown():
+    with FakeServer(in_turn(passed_on("The moon is full."))) as server:
+        assert "Provider returned error: The moon is full." in str(ask(server).only)
+
+
+def test_a_complaint_that_openrouter_passes_on_is_mended():
+    refusal = passed_on("`temperature` is not supported with this model.")
+    with FakeServer(lambda body: refusal if "temperature" in body else GOOD) as server:
+        assert ask(server).replies
+
+
+@pytest.mark.parametrize("wrapped", [lambda text: error(400, text), passed_on])
+def test_a_schema_with_too_many_unions_for_anthropic_goes_in_the_prompt(wrapped):
+    refusal = wrapped("Too many parameters with union types (17). The limit is 16.")
+    with FakeServer(lambda body: refusal if "json_schema" in str(body) else GOOD) as server:
+        assert ask(server).replies
+    assert '"confidence"' in prompt_of(server.requests[-1])
+
+
+@pytest.mark.parametrize(
+    ("model", "temperature"),
+    [("gemini-2.5-flash", 0), ("models/gemini-3-pro", None), ("google/gemini-3.5-flash", None)],
+)
+def test_gemini_keeps_its_own_temperature_from_version_3_on(model, temperature):
+    with FakeServer(in_turn(GOOD)) as server:
+        ask(server, model=model, price=(1, 1))
+    assert server.requests[0].get("temperature") == temperature

@@ -1,12 +1,16 @@
 import random
+from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import genai_prices
 import pytest
 
 from summarizer.errors import RunStopped
-from summarizer.llm import live_sender
+from summarizer.llm import live_sender, prices
 from summarizer.llm.endpoint import OPENAI_URL, parse_endpoint
+from summarizer.llm.model import choose_model
 from summarizer.llm.prices import Tokens, list_price
+from summarizer.llm.settings import ModelSettings
 from tests.fake_server import DROP, FakeServer, completion, prompt_of
 from tests.llm.asking import GOOD, ask, in_turn, questions
 
@@ -49,6 +53,18 @@ def test_costs_agree_with_the_price_library(prompt, batch):
 def test_a_price_is_known_only_where_it_applies(model, url, known):
     price = list_price(model, parse_endpoint(url))
     assert price.input > 0 if known else price is None
+
+
+def test_a_price_follows_the_hour_and_the_cap_reserves_the_dearest(monkeypatch):
+    model = choose_model(
+        ModelSettings(model="deepseek-v4-flash", base_url="https://api.deepseek.com")
+    )
+    seen = []
+    for hour in (12, 2):  # Off-peak, then peak.
+        moment = datetime(2026, 12, 1, hour, tzinfo=UTC)
+        monkeypatch.setattr(prices, "datetime", SimpleNamespace(now=lambda zone, at=moment: at))
+        seen.append((model.price.output, model.price_for_cap().output))
+    assert seen == [(0.6, 1.2), (1.2, 1.2)]
 
 
 def test_an_unknown_price_is_not_zero_and_a_given_one_is_used():

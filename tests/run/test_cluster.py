@@ -5,9 +5,12 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
 from summarizer.run import cluster as driver
@@ -16,6 +19,7 @@ from tests.fake_server import FakeServer, completion, error
 from tests.run.batch.forum import answer, entries, invention, is_reask, number_of, run, write_forum
 
 pytest.importorskip("distributed")
+pytestmark = pytest.mark.slow
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 WORKER_KEY = "the-key-of-the-workers"
@@ -100,6 +104,23 @@ def killing(process, script, *, at):
     return kill_midway
 
 
+class BusiestWorker:
+    """The one that has most connections to the server when it is first killed."""
+
+    def __init__(self, cluster, server):
+        self.workers, self.port = list(cluster.workers), urlsplit(server.url).port
+        self.lock, self.chosen = threading.Lock(), None
+
+    def kill(self):
+        with self.lock:
+            self.chosen = self.chosen or max(self.workers, key=self._connections)
+            self.chosen.kill()
+
+    def _connections(self, worker):
+        found = psutil.Process(worker.pid).net_connections()
+        return sum(bool(each.raddr) and each.raddr.port == self.port for each in found)
+
+
 def test_entries_equal_one_machines_though_a_worker_is_killed(cluster, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "the-key-of-the-driver")
     write_forum(120)
@@ -129,7 +150,8 @@ def test_the_cap_counts_what_a_killed_worker_had_in_flight(cluster):
     def dearest(body):
         return completion(answer(body), usage=(100, body["max_tokens"]))
 
-    with FakeServer(killing(cluster.workers[0], dearest, at=8), delay=0.1) as server:
+    with FakeServer(None, delay=0.1) as server:
+        server.script = killing(BusiestWorker(cluster, server), dearest, at=8)
         options = ("--scheduler", cluster.address, "--price", "0,100", "--max-cost", "3")
         code, report, _ = summarise(server, *options)
     assert code == 1

@@ -28,8 +28,8 @@ def topic(number, *more, **details):
 class Way:
     """Runs a dump to the end. `said` is what the user was told, and `asked` what was sent."""
 
-    def __init__(self, name, caplog):
-        self.name, self.caplog = name, caplog
+    def __init__(self, name, server, caplog):
+        self.name, self.server, self.caplog = name, server, caplog
 
     def __call__(self, dump, script=lambda body: SOUND, **options):
         if not isinstance(dump, Path):
@@ -43,14 +43,14 @@ class Way:
 
         if self.name == "batch":
             return self._batch(dump, answer, options)
-        with FakeServer(answer) as server:
-            if self.name == "run":
-                return self._command("run", dump, "--base-url", server.url, options=options)
-            self.caplog.clear()
-            with self.caplog.at_level(logging.WARNING):
-                report = summarizer.summarize(dump, base_url=server.url, **options)
-            self.said = self.caplog.text
-            return report.model_dump()
+        self.server.script = answer
+        if self.name == "run":
+            return self._command("run", dump, "--base-url", self.server.url, options=options)
+        self.caplog.clear()
+        with self.caplog.at_level(logging.WARNING):
+            report = summarizer.summarize(dump, base_url=self.server.url, **options)
+        self.said = self.caplog.text
+        return report.model_dump()
 
     def _command(self, *arguments, options):
         for name, value in options.items():
@@ -75,7 +75,8 @@ class Way:
 
 @pytest.fixture(params=["run", "api", "batch"])
 def way(request, caplog):
-    return Way(request.param, caplog)
+    with FakeServer(None) as server:
+        yield Way(request.param, server, caplog)
 
 
 def test_what_the_forum_takes_back_leaves_and_an_old_dump_does_not_restore_it(way):

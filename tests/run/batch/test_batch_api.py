@@ -205,6 +205,53 @@ def test_the_cost_cap_holds_whatever_the_usage_leaves_out(usage, billed, options
     assert 1 < len(server.answered) <= 0.3 / (billed * 5e-6)
 
 
+def stepping(server, steps, *options):
+    """Repeats one command, as cron would. Gives the last report."""
+    for _ in range(steps):
+        _, report, _ = batch(server, "--no-wait", "--price", "10,10", *options)
+    return report
+
+
+@pytest.mark.parametrize("limit", [(), ("--limit", 2)], ids=["whole", "limited"])
+def test_a_jobs_cap_lasts_until_it_is_raised(limit):
+    write_forum(14)
+    with BatchServer(answer) as server:
+        report = stepping(server, 18, "--max-cost", "0.05", *limit)
+        assert "Raise --max-cost" in report["stopped"]
+        assert 0 < server.bill(10, 10) <= 0.05
+        assert batch(server, "--price", "10,10", "--max-cost", "5")[0] == 0
+    assert len(entries()) == 14
+
+
+def test_a_thread_that_always_fails_gets_no_new_cap_at_each_step():
+    write_forum(1)
+    with BatchServer(lambda body: completion("", refusal="No.", usage=(4000, 0))) as server:
+        report = stepping(server, 10, "--max-cost", "0.05")
+    assert "cost cap" in report["stopped"]
+    assert server.bill(10, 10) <= 0.05
+
+
+def test_a_finished_job_and_another_knowledge_base_have_a_new_cap():
+    capped = ("--price", "10,10", "--max-cost", "0.1")
+    with BatchServer(lambda body: completion(answer(body), usage=(4000, 0))) as server:
+        write_forum(9)
+        assert batch(server, *capped)[0] == 1
+        for month in range(1, 7):
+            write_forum(1, padding=f" It is month {month}.")
+            assert batch(server, *capped, "--kb", "other")[0] == 0
+        write_forum(9)
+        assert batch(server, *capped)[1]["requests"] == 0
+
+
+def test_a_repeated_extra_body_is_merged():
+    write_forum(1)
+    given = ('{"seed": 1, "a": {"b": 1, "c": 1}}', '{"top_p": 0.5, "a": {"c": 2}}')
+    with BatchServer(answer) as server:
+        batch(server, *(f"--extra-body={text}" for text in given))
+    body = server.lines(server.batches["batch_0"])[0]["body"]
+    assert (body["seed"], body["top_p"], body["a"]) == (1, 0.5, {"b": 1, "c": 2})
+
+
 def test_azure_gets_its_own_paths_and_files_that_expire():
     write_forum(1)
     with BatchServer(answer) as server:

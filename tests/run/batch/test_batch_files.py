@@ -6,6 +6,7 @@ import pytest
 
 from summarizer.kb import KnowledgeBase
 from summarizer.run.batch import queue
+from tests.fake_server import completion
 from tests.run.batch.batch_server import result_line
 from tests.run.batch.forum import answer, entries, invention, is_reask, number_of, run, write_forum
 
@@ -139,6 +140,21 @@ def test_a_request_file_cannot_cost_more_than_the_cap():
     assert 3 - allowed[0] / 2000 < sum(allowed) / 2000 <= 3
     assert code == 1
     assert "cost cap" in report["stopped"]
+
+
+def test_the_cap_covers_every_round_of_request_files():
+    def dearest(body):
+        return completion(answer(body), usage=(1, body["max_completion_tokens"]))
+
+    write_forum(20)
+    capped, spent = ("--requests", "in.jsonl", "--price", "0,1000", "--max-cost", "3"), 0
+    batch(*capped)
+    while lines_of("in.jsonl"):
+        run_elsewhere(dearest)
+        _, report, _ = batch(*capped, "--results", "out.jsonl")
+        spent += report["cost"]
+    assert 2 < spent <= 3
+    assert "Raise --max-cost" in report["stopped"]
 
 
 @pytest.mark.parametrize("options", [(), ("--accepted",)], ids=["labels", "accepted"])
