@@ -1,4 +1,8 @@
-"""Runs the product, Curator and a plain script on the same threads against one loopback server."""
+"""Runs the product, Curator and a plain script on the same threads against one loopback server.
+
+Each tool sends one request a thread, so the product runs with --no-check. The two default
+scenarios take about twelve minutes on two cores.
+"""
 
 import json
 import os
@@ -28,7 +32,8 @@ from benchmarks.tools import (
     run_tool,
 )
 
-SLOW_SECONDS, SLOW_CONCURRENCY = 0.5, 32
+THREADS = 10_000
+SLOW_SECONDS, SLOW_CONCURRENCY = 2, 128
 INSTANT_CONCURRENCY = 64
 SCALE = 10
 WARM_UP_THREADS = 10
@@ -77,8 +82,13 @@ class Bench:
         """Each tool's median cold run. The tools take turns, so that drift affects all alike."""
         return self._medians(name, name, tools, dump, server, concurrency)
 
+    @property
+    def without_curator(self) -> list[str]:
+        """Curator is far behind the script wherever it is left out, and would add minutes."""
+        return [tool for tool in self.tools if tool != CURATOR]
+
     def rerun(self, name: str, cold: str, server: Server, concurrency: int) -> dict[str, Run]:
-        return self._medians(name, cold, self.tools, self.dump, server, concurrency)
+        return self._medians(name, cold, self.without_curator, self.dump, server, concurrency)
 
     def _medians(
         self, name: str, state: str, tools: Sequence[str], dump: Path, server: Server, slots: int
@@ -99,8 +109,7 @@ class Bench:
 def slow_replies(bench: Bench) -> Iterator[Figure]:
     name = f"{SLOW_SECONDS} s replies"
     with serving(SLOW_SECONDS) as server:
-        cold = bench.compare(name, bench.tools, bench.dump, server, SLOW_CONCURRENCY)
-        again = bench.rerun("Unchanged rerun", name, server, SLOW_CONCURRENCY)
+        cold = bench.compare(name, bench.without_curator, bench.dump, server, SLOW_CONCURRENCY)
 
     # Only first requests count: a thread that needs none, and a re-ask, earn nothing.
     shares = {
@@ -109,35 +118,37 @@ def slow_replies(bench: Bench) -> Iterator[Figure]:
     }
     for tool, share in shares.items():
         yield Figure(
-            f"{name}: share of the limit, {tool}", share, 0.92 if tool == PRODUCT else None
+            f"{name}: share of the limit, {tool}", share, 0.96 if tool == PRODUCT else None
         )
     if SCRIPT in shares:
         yield Figure(f"{name}: share against {SCRIPT}", shares[PRODUCT] / shares[SCRIPT], 1)
-    seconds = again[PRODUCT].seconds
-    yield Figure("Rerun: share of the cold run", seconds / cold[PRODUCT].seconds, at_most=0.04)
-    for peer in bench.tools[1:]:
-        target = 2 if peer == SCRIPT else None
-        yield Figure(f"Rerun: speed against {peer}", again[peer].seconds / seconds, target)
 
 
 def instant_replies(bench: Bench) -> Iterator[Figure]:
+    name = "Instant replies"
     with serving(0) as server:
-        runs = bench.compare(
-            "Instant replies", bench.tools, bench.dump, server, INSTANT_CONCURRENCY
-        )
+        runs = bench.compare(name, bench.tools, bench.dump, server, INSTANT_CONCURRENCY)
+        again = bench.rerun("Unchanged rerun", name, server, INSTANT_CONCURRENCY)
     for peer in bench.tools[1:]:
         speed = runs[peer].seconds / runs[PRODUCT].seconds
-        yield Figure(f"Instant replies: speed against {peer}", speed, 2 if peer == CURATOR else 1.3)
+        yield Figure(f"{name}: speed against {peer}", speed, 2 if peer == CURATOR else 1.3)
+    for tool, run in runs.items():
+        yield Figure(
+            f"Processor time a thread in ms, {tool}",
+            1000 * run.cpu_seconds / len(bench.topics),
+            at_most=12 if tool == PRODUCT else None,
+        )
+    if SCRIPT in again:
+        speed = again[SCRIPT].seconds / again[PRODUCT].seconds
+        yield Figure(f"Unchanged rerun: speed against {SCRIPT}", speed, 3)
 
 
 def ten_times(bench: Bench) -> Iterator[Figure]:
-    large = write_dump(
-        bench.scratch / "large.json", repeated(bench.topics, SCALE * len(bench.topics))
-    )
+    tenth = write_dump(bench.scratch / "tenth.json", bench.topics[: len(bench.topics) // SCALE])
     with serving(0) as server:
         one, ten = (
             bench.compare(name, [PRODUCT], dump, server, INSTANT_CONCURRENCY)[PRODUCT]
-            for name, dump in (("The threads once", bench.dump), ("Ten times the threads", large))
+            for name, dump in (("A tenth of the threads", tenth), ("All the threads", bench.dump))
         )
     yield Figure("Ten times the threads: time", ten.seconds / one.seconds, at_most=11)
     yield Figure("Ten times the threads: memory", ten.peak_mb / one.peak_mb, at_most=1.5)
@@ -166,7 +177,7 @@ def tokens_sent(bench: Bench) -> Iterator[Figure]:
         for topic in bench.topics
     )
     yield Figure("Tokens: the threads' plain text", plain)
-    for tool in (tool for tool in bench.tools if tool != CURATOR):
+    for tool in bench.without_curator:
         log = bench.scratch / f"{tool}.jsonl"
         log.touch()
         with serving(0, log) as server:
@@ -206,26 +217,35 @@ def warm_up(bench: Bench) -> None:
     "--only",
     type=click.Choice(list(SCENARIOS)),
     multiple=True,
-    help="A scenario to run; repeatable. 'slow' includes the unchanged rerun.",
+    default=("slow", "instant"),
+    show_default=True,
+    help="A scenario to run; repeatable. 'instant' includes the unchanged rerun.",
 )
 @click.option("--dumps", type=click.Path(exists=True, path_type=Path), help="Threads to run on.")
-@click.option("--threads", type=click.IntRange(min=1), help="Use only the first so many.")
+@click.option(
+    "--threads",
+    type=click.IntRange(min=SCALE),
+    default=THREADS,
+    show_default=True,
+    help="So many threads. Where the dumps hold fewer, they are repeated with other ids and words.",
+)
 @click.option("--repeats", type=click.IntRange(min=1), default=1, help="Take the median of N runs.")
 @click.option("--no-peers", is_flag=True, help="Run the product alone.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def main(
     only: tuple[str, ...],
     dumps: Path | None,
-    threads: int | None,
+    threads: int,
     repeats: int,
     no_peers: bool,
     as_json: bool,
 ) -> None:
     machine = describe_machine()
     topics, source = load_topics(dumps, threads)
-    source = f"{len(topics):,} {source}"
+    source = f"{threads:,} threads, made from {len(topics):,} {source}"
+    topics = list(repeated(topics, threads))
     click.echo(f"Running on {source}.", err=True)
-    chosen = [name for name in SCENARIOS if name in only or not only]
+    chosen = [name for name in SCENARIOS if name in only]
     with tempfile.TemporaryDirectory(prefix="summarize-speed-") as scratch:
         dump = write_dump(Path(scratch, "topics.json"), topics)
         bench = Bench(topics, dump, Path(scratch), [PRODUCT] if no_peers else TOOLS, repeats)

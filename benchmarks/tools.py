@@ -46,7 +46,7 @@ def run_tool(tool: str, dump: Path, folder: Path, server: Server | None, concurr
         command += ["--kb", folder / "kb", "--cache", folder / "cache"]
         command += ["--model", MODEL if server else "none"]
         if server:
-            command += ["--base-url", server.url, "--concurrency", str(concurrency)]
+            command += ["--base-url", server.url, "--concurrency", str(concurrency), "--no-check"]
         measured = measure(command, reports=True)
         report = json.loads(measured.stdout)
         if report["stopped"]:
