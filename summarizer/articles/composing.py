@@ -1,119 +1,157 @@
-"""Makes an article from its entries, with no model."""
+"""Makes an article from its contents. Every count, and the order by counts, is worked out here."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from summarizer.articles.article import Article, Finding, Link, Remedy
-from summarizer.articles.remedies import group_alike, group_texts
-from summarizer.articles.wordings import Wording, with_wording
-from summarizer.declared_fields import DIAGNOSIS
-from summarizer.entry import STATUSES, WITH_FIX, Entry
+from summarizer.articles.by_words import family_name
+from summarizer.articles.contents import Contents, Support, Texts
 from summarizer.facts.versions import versions_of
-from summarizer.kb import KnowledgeBase
-from summarizer.kb.article_store import ArticleStore, Outline
 from summarizer.locate.roles import without_solved_mark
+from summarizer.locate.terms import stems_of
+
+# An article is about an error if at least this share of its threads paste one.
+ERROR_SHARE = 1 / 3
 
 
-def compose(kb: KnowledgeBase, outline: Outline, members: Mapping[int, Entry]) -> Article:
-    links = {
-        entry.id: Link(
-            entry=entry.id,
-            title=entry.title,
-            url=kb.thread(entry.id).post_url(entry.fix_posts[0]) if entry.fix_posts else entry.url,
-            status=entry.status,
-        )
-        for entry in members.values()
-    }
-    entries = sorted(members.values(), key=best_first)
-    by_id = {entry.id: entry for entry in entries}
-    fixes = {entry.id: entry.fix for entry in entries if entry.fix and entry.status in WITH_FIX}
-    remedies = [
-        _remedy([by_id[each] for each in ids], links) for ids in group_alike(fixes, "fix", kb)
-    ]
-    wanted = set(outline.signatures)
-    errors = [error for entry in entries for error in entry.errors if error.signature in wanted]
-    counts = Counter(error.signature for error in errors)
+def compose(contents: Contents, former_ids: Sequence[str], *, with_hidden: bool) -> Article:
+    members = [contents.members[key] for key in contents.keys]
+    links = {key: _link(contents, key) for key in contents.keys}
+    texts = contents.texts(contents.record, contents.keys)
+    remedies, failed_attempts = [], []
+    for remedy_id, support in contents.remedies.items():
+        if contents.records.remedies[remedy_id].hidden and not with_hidden:
+            continue
+        if _is_offered(contents, remedy_id, support):
+            remedies.append(_remedy(contents, remedy_id, support, links))
+        elif support.failed_in:
+            failed_attempts.append(_failed_attempt(contents, remedy_id, support))
+    in_remedies = {entry_id for remedy in remedies for entry_id in remedy.entries}
+
     # Among equals the first stored wins, so that a review does not rename the article.
-    signatures = sorted(filter(counts.get, outline.signatures), key=lambda text: -counts[text])
-    statuses = Counter(entry.status for entry in entries)
-    asked = members[min(members)].title
-    article = Article(
-        id=outline.id,
-        former_ids=outline.former_ids,
-        kind="error" if signatures else "question",
-        title=signatures[0] if signatures else without_solved_mark(asked) or asked,
-        family=outline.family,
+    oldest_first = [contents.members[key] for key in sorted(contents.keys)]
+    errors = [member.main_error for member in oldest_first if member.main_error]
+    if len(errors) < ERROR_SHARE * len(members):
+        errors = []
+    signatures = [each for each, _ in Counter(error.signature for error in errors).most_common()]
+    example = next((error for error in errors if error.signature == signatures[0]), None)
+    asked = without_solved_mark(oldest_first[0].title) or oldest_first[0].title
+    statuses = Counter(member.status for member in members)
+    return Article(
+        id=contents.id,
+        former_ids=tuple(former_ids),
+        kind="error" if example else "question",
+        title=texts.get("title") or (example.signature if example else asked),
+        family=family_name(example) if example else None,
         signatures=tuple(signatures),
-        example=next((error.text for error in errors if error.signature == signatures[0]), None),
-        entries=tuple(by_id),
+        example=example.text if example else None,
+        entries=tuple(member.id for member in members),
         confirmed=statuses["confirmed"],
         suggested=statuses["suggested"],
         unresolved=statuses["unresolved"],
-        resolved_share=round(statuses["confirmed"] / len(entries), 4),
-        remedies=tuple(sorted(remedies, key=lambda each: (-each.confirmed, -each.suggested))),
-        diagnosis=_findings((entry.id, step) for entry in entries for step in _diagnosis(entry)),
-        failed_attempts=_findings(
-            (entry.id, attempt) for entry in entries for attempt in entry.failed_attempts
+        resolved_share=round(statuses["confirmed"] / len(members), 4),
+        remedies=tuple(remedies),
+        diagnosis=_diagnosis(contents, texts),
+        failed_attempts=tuple(failed_attempts),
+        open_threads=tuple(link for link in links.values() if link.status == "unresolved"),
+        other_threads=tuple(
+            link
+            for link in links.values()
+            if link.status != "unresolved" and link.entry not in in_remedies
         ),
-        open_threads=tuple(links[entry.id] for entry in entries if entry.status == "unresolved"),
-    )
-    if stored := ArticleStore(kb.database).wording(outline.id):
-        return with_wording(article, by_id, Wording.model_validate_json(stored))
-    return article
-
-
-def is_reviewed(entry: Entry) -> bool:
-    return entry.review.state in ("approved", "edited")
-
-
-def best_first(entry: Entry) -> tuple[object, ...]:
-    return (
-        entry.review.state != "edited",
-        not is_reviewed(entry),
-        STATUSES.index(entry.status),
-        bool(entry.doubts),
-        -(entry.confidence or 0),
-        entry.topic_id,
-        entry.id,
+        summary=texts.get("summary"),
+        summary_entries=_ids(contents, (k for s in texts.statements("summary") for k in s.sources)),
+        worded_by=next(filter(None, [texts.model, *(each.worded_by for each in remedies)]), None),
+        hidden=contents.record.hidden,
     )
 
 
-def _remedy(entries: Sequence[Entry], links: Mapping[str, Link]) -> Remedy:
-    versions: dict[str, set[str]] = defaultdict(set)
-    for entry in entries:
-        for name, version in (versions_of(entry.environment) or {}).items():
-            versions[name].add(version)
-    text = entries[0].fix or ""
-    causes = (entry.root_cause for entry in entries if entry.root_cause)
+def _is_offered(contents: Contents, remedy_id: str, support: Support) -> bool:
+    """Sentences that word rules took from one thread may be no advice at all. It takes a second
+    thread, a confirmation, a model or a person to make a remedy of them."""
+    if len(support.offered_in) != 1:
+        return bool(support.offered_in)
+    member, record = contents.members[support.offered_in[0]], contents.records.remedies[remedy_id]
+    is_guess = member.fix_origin == "extract" and member.status != "confirmed"
+    is_written = bool(contents.texts(record, support.threads).by_model)
+    return not is_guess or member.read_by_a_person or record.kept or is_written
+
+
+def _remedy(contents: Contents, remedy_id: str, support: Support, links: dict[int, Link]) -> Remedy:
+    record = contents.records.remedies[remedy_id]
+    members = [contents.members[key] for key in support.offered_in]
+    texts = contents.texts(record, support.threads)
+    steps = texts.get("steps")
+    by_keeper = bool(texts.by_keeper.get("steps"))
+    # What a reviewer wrote for a remedy's only thread is not reworded.
+    if len(members) == 1 and members[0].fix_origin == "human" and not by_keeper:
+        steps = None
+    cause = texts.get("cause")
+    if not (cause or "cause" in texts.by_keeper or (steps and texts.get("title"))):
+        cause = next((member.root_cause for member in members if member.root_cause), None)
+    named = [found for member in members if (found := versions_of(member.environment))]
     return Remedy(
-        id=f"r-{min(entry.id for entry in entries)}",
-        text=text,
-        entries=tuple(entry.id for entry in entries),
-        confirmed=sum(entry.status == "confirmed" for entry in entries),
-        suggested=sum(entry.status == "suggested" for entry in entries),
-        cause=next(causes, None),
-        versions={
-            name: tuple(sorted(found, key=lambda version: [*map(int, version.split("."))]))
-            for name, found in sorted(versions.items())
-        },
-        links=tuple(links[entry.id] for entry in entries),
-        reviewed=is_reviewed(entries[0]),
+        id=remedy_id,
+        title=texts.get("title"),
+        when=texts.get("when"),
+        text=steps or members[0].fix or "",
+        entries=tuple(member.id for member in members),
+        confirmed=sum(member.status == "confirmed" for member in members),
+        suggested=sum(member.status == "suggested" for member in members),
+        failed=len(support.failed_in),
+        failed_in=tuple(links[key] for key in support.failed_in),
+        cause=cause,
+        versions=_versions(named),
+        with_versions=len(named),
+        links=tuple(links[key] for key in support.offered_in),
+        reviewed=by_keeper or (not steps and members[0].read_by_a_person),
+        worded_by=texts.model if steps and not by_keeper else None,
+        quoted=not steps,
+        hidden=record.hidden,
     )
 
 
-def _diagnosis(entry: Entry) -> tuple[str, ...]:
-    value = entry.fields.get(DIAGNOSIS)
-    return (value,) if isinstance(value, str) else value if isinstance(value, tuple) else ()
+def _failed_attempt(contents: Contents, remedy_id: str, support: Support) -> Finding:
+    title = contents.texts(contents.records.remedies[remedy_id], support.threads).get("title")
+    text = title or next(iter(support.failed_in.values()))
+    return Finding(text=text, entries=_ids(contents, support.failed_in))
 
 
-def _findings(said: Iterable[tuple[str, str]]) -> tuple[Finding, ...]:
-    """Takes pairs of an entry's id and a text. What most threads say comes first."""
-    pairs = list(said)
-    findings = (
-        Finding(
-            text=pairs[places[0]][1],
-            entries=tuple(dict.fromkeys(pairs[place][0] for place in places)),
-        )
-        for places in group_texts([text for _, text in pairs])
+def _diagnosis(contents: Contents, texts: Texts) -> tuple[Finding, ...]:
+    """Where nobody has written the checks, they are the entries' steps, the commonest first."""
+    if "check" in texts.by_keeper:
+        lines = filter(None, map(str.strip, texts.by_keeper["check"].splitlines()))
+        return tuple(Finding(text=line, entries=()) for line in lines)
+    if texts.statements("check") or texts.statements("title"):
+        checks = texts.statements("check")
+        return tuple(Finding(text=c.text, entries=_ids(contents, c.sources)) for c in checks)
+    steps: dict[object, dict[int, str]] = defaultdict(dict)
+    for key in contents.keys:
+        for step in contents.members[key].diagnosis:
+            steps[stems_of(step) or step].setdefault(key, step)
+    return tuple(
+        Finding(text=next(iter(said.values())), entries=_ids(contents, said))
+        for said in sorted(steps.values(), key=len, reverse=True)
     )
-    return tuple(sorted(findings, key=lambda finding: -len(finding.entries)))
+
+
+def _versions(named: Iterable[dict[str, str]]) -> dict[str, tuple[str, ...]]:
+    versions: dict[str, set[str]] = defaultdict(set)
+    for each in named:
+        for name, version in each.items():
+            versions[name].add(version)
+    return {
+        name: tuple(sorted(found, key=lambda text: [*map(int, re.findall(r"\d+", text))]))
+        for name, found in sorted(versions.items())
+    }
+
+
+def _link(contents: Contents, key: int) -> Link:
+    member = contents.members[key]
+    url = contents.records.placements[key].fix_url or member.url
+    return Link(entry=member.id, title=member.title, url=url, status=member.status)
+
+
+def _ids(contents: Contents, keys: Iterable[int]) -> tuple[str, ...]:
+    return tuple(contents.members[key].id for key in keys)

@@ -1,42 +1,70 @@
-"""Articles as the entries stand now."""
+"""Articles as the entries stand now. Nothing here asks a model."""
 
 from collections.abc import Iterable, Iterator
 
 from summarizer.articles.article import Article
 from summarizer.articles.composing import compose
-from summarizer.articles.outlining import LEAST_THREADS, regroup
+from summarizer.articles.contents import Contents
+from summarizer.articles.members import load_members
+from summarizer.articles.placing import LEAST_THREADS
+from summarizer.articles.records import Records
+from summarizer.articles.workspace import current_records
 from summarizer.kb import Filters, KnowledgeBase
-from summarizer.kb.article_store import ArticleStore, Outline
+from summarizer.kb.article_store import ArticleStore
 from summarizer.kb.filters import EVERYTHING_KEPT
 
 
-def load_articles(kb: KnowledgeBase, filters: Filters = EVERYTHING_KEPT) -> list[Article]:
+def load_articles(
+    kb: KnowledgeBase, filters: Filters = EVERYTHING_KEPT, *, with_hidden: bool = False
+) -> list[Article]:
     """The largest first. Filters choose among an article's entries, and leave its id alone."""
-    articles = _composed(kb, regroup(kb), ArticleStore(kb.database).passing(filters))
+    store, records = ArticleStore(kb.database), current_records(kb).load()
+    articles = _composed(store, records, records.articles, filters, with_hidden)
     return sorted(articles, key=lambda each: (-len(each.entries), -each.confirmed, each.id))
 
 
-def load_article(kb: KnowledgeBase, article_id: str) -> Article | None:
+def load_article(
+    kb: KnowledgeBase, article_id: str, filters: Filters = EVERYTHING_KEPT
+) -> Article | None:
     """The article with this id or, after a merge, with this among its former ids."""
-    store = ArticleStore(kb.database)
-    outlines = store.outlines_named(article_id) if store.is_current() else regroup(kb)
-    named = [each for each in outlines if article_id in (each.id, *each.former_ids)]
-    return next(_composed(kb, named), None)
+    store, records = ArticleStore(kb.database), current_records(kb)
+    article_id = records.current_id(article_id)
+    return next(_composed(store, records.load(article_id), [article_id], filters), None)
 
 
-def articles_with(kb: KnowledgeBase, entry_id: str) -> list[Article]:
-    store = ArticleStore(kb.database)
-    (key,) = store.keys_of([entry_id])
-    outlines = store.outlines_near(key) if store.is_current() else regroup(kb)
-    articles = _composed(kb, [each for each in outlines if key in each.keys])
-    return [article for article in articles if entry_id in article.entries]
+def articles_with(
+    kb: KnowledgeBase, entry_id: str, filters: Filters = EVERYTHING_KEPT
+) -> list[Article]:
+    """A thread is in one article at most."""
+    article_id = article_id_of(kb, entry_id)
+    article = load_article(kb, article_id, filters) if article_id else None
+    return [article] if article and entry_id in article.entries else []
+
+
+def article_id_of(kb: KnowledgeBase, entry_id: str) -> str | None:
+    """The article in which the entry has its place, whether or not either is published."""
+    if (key := ArticleStore(kb.database).key_of(entry_id)) is None:
+        return None
+    placement = current_records(kb).load_placements([key]).placements.get(key)
+    return placement.article if placement else None
 
 
 def _composed(
-    kb: KnowledgeBase, outlines: Iterable[Outline], passing: set[int] | None = None
+    store: ArticleStore,
+    records: Records,
+    article_ids: Iterable[str],
+    filters: Filters,
+    with_hidden: bool = False,
 ) -> Iterator[Article]:
-    store = ArticleStore(kb.database)
-    for outline in outlines:
-        members = store.published(key for key in outline.keys if passing is None or key in passing)
-        if len(members) >= LEAST_THREADS:
-            yield compose(kb, outline, members)
+    threads, former_ids = records.threads(), records.former_ids()
+    for article_id in article_ids:
+        keys = threads.get(article_id)
+        if not keys or (records.articles[article_id].hidden and not with_hidden):
+            continue
+        members, _ = load_members(store, keys)
+        passing = members.keys() & store.passing(filters, keys)
+        # An article that has fallen to one thread stays. One that a filter cuts to one does not.
+        if passing and len(passing) >= min(LEAST_THREADS, len(members)):
+            chosen = {key: members[key] for key in passing}
+            contents = Contents(records, article_id, keys, chosen)
+            yield compose(contents, former_ids.get(article_id, ()), with_hidden=with_hidden)

@@ -93,6 +93,13 @@ def shipped_messages(name: str) -> tuple[Message, ...]:
     return _messages(path, _FRONT_MATTER.sub("", _read(path), count=1))
 
 
+def load_templates(path: Path) -> tuple[tuple[Message, ...], set[str]]:
+    """The templates of a prompt that is no reader's, and the variables that they use."""
+    text = _read(path)
+    front = _FRONT_MATTER.match(text)
+    return _messages(path, text[front.end() :] if front else text), _variables(path, text)
+
+
 def filled_in(templates: Iterable[Message], values: Mapping[str, object]) -> tuple[Message, ...]:
     return tuple(Message(part.role, _compiled(part.content).render(values)) for part in templates)
 

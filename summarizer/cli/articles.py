@@ -3,90 +3,108 @@
 import json
 import sys
 import textwrap
-from dataclasses import fields
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from summarizer.articles import Article, load_articles
-from summarizer.articles.model_wording import word_articles
+from summarizer.articles.model_pass import PassReport, ask_model, choose_author, drop_wording
 from summarizer.cli.filters import family_option, filter_options
 from summarizer.cli.index import suggest_index
-from summarizer.cli.options import json_option, kb_option, model_options
+from summarizer.cli.options import delivery_options, json_option, kb_option, request_options
 from summarizer.cli.progress import progress_bar, say
+from summarizer.cli.run_output import print_spending
 from summarizer.cli.search import WIDTH
 from summarizer.kb import Filters, KnowledgeBase
-from summarizer.kb.article_store import ArticleStore
-from summarizer.llm.model import Model, choose_model
-from summarizer.llm.settings import ModelSettings
-from summarizer.messages import counted, without_controls
-from summarizer.run.settings import Settings
+from summarizer.llm.usage import Usage
+from summarizer.messages import counted, dollars, without_controls
+from summarizer.run.batch.through_files import check_request_files
+from summarizer.run.settings import Delivery, Settings
 
 ARTICLES_SHOWN = 20
 REMEDIES_SHOWN = 3
 FAILURES_SHOWN = 5
-# The model options that only bear on making entries. They are taken, so that a script can pass
-# one set of options to every command.
-FOR_RUNS = {each.name for each in fields(Settings)} - {each.name for each in fields(ModelSettings)}
+# One of these on the command line brings in a model. A variable in the environment never does,
+# so a listing spends nothing.
+FOR_A_MODEL = (
+    *("model", "base_url", "max_cost", "prompts", "check", "no_check", "force"),
+    *("dry_run", "batch", "requests", "results"),
+)
 
 
 @click.command("articles")
 @kb_option
 @family_option
 @filter_options
-@model_options
+@request_options
+@click.option(
+    "--prompt",
+    "prompts",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    multiple=True,
+    help="Your own version of a prompt for articles. May be repeated.",
+)
+@click.option("--force", is_flag=True, help="Ask again what another model or prompt decided.")
+@delivery_options
 @json_option
-def command(kb: Path, filters: Filters, settings: Settings, as_json: bool) -> None:
-    """Gather the threads that share an error or a question, with each remedy once.
+def command(
+    *,
+    kb: Path,
+    filters: Filters,
+    settings: Settings,
+    prompts: tuple[Path, ...],
+    force: bool,
+    delivery: Delivery,
+    as_json: bool,
+) -> None:
+    """Gather the threads that have the same problem, and sort their fixes into remedies.
 
-    With --model, --base-url or --max-cost, a model words each article from its entries, in one
-    request. --model none goes back to the entries' own text.
+    By itself this lists the articles. With --model, --base-url or --max-cost, a model first
+    places the new threads and writes what is missing. --model none drops what models wrote.
     """
-    context, done = click.get_current_context(), True
-    for name in sorted(FOR_RUNS):
-        if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
-            say(f"--{name.replace('_', '-')} has no effect on articles.")
+    context, report = click.get_current_context(), None
+    source = context.get_parameter_source
+    typed = {name for name in FOR_A_MODEL if source(name) is click.core.ParameterSource.COMMANDLINE}
+    if delivery.requests:
+        check_request_files(delivery.requests, [*prompts, *delivery.results], [kb, settings.cache])
     with KnowledgeBase.open(kb) as base:
-        # Only an option brings in a model: listing articles should never cost money unasked.
-        asked = settings.model or settings.base_url or settings.max_cost is not None
-        model = choose_model(settings) if asked else None
-        if settings.model and not model:
-            ArticleStore(base.database).forget_wordings()
-        articles = load_articles(base, filters)
-        if model:
-            done = _word(base, articles, model)
-            articles = load_articles(base, filters)
-    if as_json:
-        _print_json(articles)
-    else:
-        _print(articles)
-    suggest_index(kb, "Remedies and questions were compared by their words alone.")
-    sys.exit(int(not done))
+        author = (
+            choose_author(delivery.applied_to(settings), prompts, force=force) if typed else None
+        )
+        if author:
+            in_files = delivery.requests or delivery.results
+            where = "the text stays on this machine" if in_files else author.model.destination
+            say(f"Model: {author.model.name}; {where}.")
+            suggest_index(kb, "Threads are proposed to the model by their words alone.")
+            report = ask_model(base, author, filters, delivery, progress_bar)
+            _print_report(report, delivery)
+        elif "model" in typed and str(settings.model).lower() == "none" and not delivery.dry_run:
+            drop_wording(base)
+        if not delivery.dry_run:
+            (_print_json if as_json else _print)(load_articles(base, filters))
+        elif as_json:
+            click.echo(json.dumps(asdict(report.forecast if report else Usage()), indent=2))
+    sys.exit(int(bool(report and (report.failures or report.totals.stopped))))
 
 
-for parameter in command.params:
-    if isinstance(parameter, click.Option) and parameter.name in FOR_RUNS:
-        parameter.hidden = True
-
-
-def _word(base: KnowledgeBase, articles: list[Article], model: Model) -> bool:
-    """Whether every request was answered."""
-    say(f"Model: {model.name}; {model.destination}.")
-    with base.writer_lock():
-        report = word_articles(base, articles, model, progress=progress_bar)
-    usage = report.usage
-    refused = counted(report.refused, "text")
-    say(f"Articles  {report.worded:,} worded, {refused} refused by verification")
-    say(f"Requests  {usage.requests:,} sent, {counted(usage.cache_hits, 'cache hit')}")
-    say(f"Tokens    {usage.prompt_tokens:,} in, {usage.completion_tokens:,} out")
-    say("Cost      " + ("unknown (give --price)" if usage.cost is None else f"${usage.cost:,.4f}"))
+def _print_report(report: PassReport, delivery: Delivery) -> None:
+    say(f"Threads   {report.new_threads:,} new to the model")
+    if not delivery.dry_run:
+        say(f"Articles  {report.written:,} written or brought up to date")
+    print_spending(report.totals, delivery, "request")
+    whole = report.forecast
+    if delivery.dry_run and whole.requests > report.totals.usage.requests:
+        cost = "" if whole.cost is None else f", for {dollars(whole.cost)}"
+        say(
+            "Later requests depend on these replies. If every new thread joins an article, the"
+            f" whole pass takes about {counted(whole.requests, 'request')}, with"
+            f" {whole.prompt_tokens:,} tokens in and {whole.completion_tokens:,} out{cost}."
+        )
     for failure in report.failures[:FAILURES_SHOWN]:
         say(f"Failed: {failure}")
-    if report.stopped:
-        say(f"Stopped: {report.stopped}")
-    if report.stopped or report.failures:
-        say("The other articles keep their entries' text. Run the same command again for those.")
-    return not (report.stopped or report.failures)
+    if report.failures or report.totals.stopped:
+        say("What was answered is stored. Run the same command again for the rest.")
 
 
 def _print_json(articles: list[Article]) -> None:
@@ -111,11 +129,11 @@ def _print(articles: list[Article]) -> None:
         for remedy in article.remedies[:REMEDIES_SHOWN]:
             counts = {"confirmed": remedy.confirmed, "suggested": remedy.suggested}
             lead = "  - " + ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) + ": "
-            click.echo(lead + _line(remedy.text, WIDTH - len(lead)))
+            click.echo(lead + _line(remedy.title or remedy.text, WIDTH - len(lead)))
         if (more := len(article.remedies) - REMEDIES_SHOWN) > 0:
             click.echo(f"    and {more:,} more")
         click.echo()
-    threads = len({entry for article in articles for entry in article.entries})
+    threads = sum(len(article.entries) for article in articles)
     rest = f", of which {ARTICLES_SHOWN} are shown" if len(articles) > ARTICLES_SHOWN else ""
     click.echo(f"{counted(len(articles), 'article')} from {counted(threads, 'thread')}{rest}.")
     click.echo("--json gives everything, and `summarize export --format markdown` makes the pages.")

@@ -75,7 +75,7 @@ forum_option = option(
     "--forum", metavar="HOST[/PATH]", help="The forum or repository, where dumps do not name it."
 )
 
-MODEL_OPTIONS = (
+REQUEST_OPTIONS = (
     option(
         "--model",
         metavar="MODEL",
@@ -83,13 +83,7 @@ MODEL_OPTIONS = (
         "the model of --base-url or OPENAI_API_KEY, or else downloads the embedded one.",
     ),
     option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint."),
-    option(
-        "--prompt",
-        metavar="NAME|FILE",
-        help="'full' (default for servers), 'guided' (for embedded models) or your own template.",
-    ),
     option("--check", metavar="MODEL", help="A second model that settles an entry's doubts."),
-    option("--check-all", is_flag=True, help="Have --check read undoubted entries too."),
     option("--no-check", is_flag=True, help="Do not have a model check what was written."),
     option(
         "--cache",
@@ -98,20 +92,9 @@ MODEL_OPTIONS = (
         show_default=True,
         help="The folder of cached replies.",
     ),
-    option(
-        "--calibration",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help="Coefficients written by `summarize calibrate`.",
-    ),
     option("--concurrency", type=COUNT, metavar="N", help="Requests in flight at once."),
     option("--timeout", type=Amount(), metavar="SECONDS", help="Longest wait for one reply."),
     option("--context", type=COUNT, metavar="TOKENS", help="The model's context window."),
-    option(
-        "--budget",
-        type=click.IntRange(min=200),
-        metavar="TOKENS",
-        help="Most tokens of thread text in a prompt.",
-    ),
     option(
         "--extra-body",
         metavar="JSON",
@@ -139,21 +122,49 @@ MODEL_OPTIONS = (
     option("--tpm", type=Amount(), help="Most tokens a minute."),
     option("--refresh", is_flag=True, help="Ask again even where a reply is cached."),
     option("--offline", is_flag=True, help="Send nothing: use cached replies only."),
+)
+# These bear only on making entries.
+ENTRY_OPTIONS = (
+    option(
+        "--prompt",
+        metavar="NAME|FILE",
+        help="'full' (default for servers), 'guided' (for embedded models) or your own template.",
+    ),
+    option("--check-all", is_flag=True, help="Have --check read undoubted entries too."),
+    option(
+        "--calibration",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Coefficients written by `summarize calibrate`.",
+    ),
+    option(
+        "--budget",
+        type=click.IntRange(min=200),
+        metavar="TOKENS",
+        help="Most tokens of thread text in a prompt.",
+    ),
     option("--scheduler", metavar="ADDRESS", help="Spread the work over a Dask cluster."),
 )
 
 
 def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds the model options and hands them to the command as one `settings` argument."""
+    """Adds the options of `request_options`, and those for making entries."""
+    return request_options(command, ENTRY_OPTIONS)
+
+
+def request_options(
+    command: Callable[..., Any], more: Sequence[Decorator] = ()
+) -> Callable[..., Any]:
+    """Adds the options for asking a model, and hands them over as one `settings` argument."""
 
     @functools.wraps(command)
     def with_settings(**values: Any) -> Any:
         named = dict(values["prices"])
         values |= {"price": named.pop("", None), "prices": named}
-        settings = Settings(**{field.name: values.pop(field.name) for field in fields(Settings)})
+        given = [field.name for field in fields(Settings) if field.name in values]
+        settings = Settings(**{name: values.pop(name) for name in given})
         return command(settings=settings, **values)
 
-    return with_options(MODEL_OPTIONS, with_settings)
+    return with_options((*REQUEST_OPTIONS, *more), with_settings)
 
 
 DELIVERY_OPTIONS = (

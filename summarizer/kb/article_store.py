@@ -1,128 +1,188 @@
-"""What the knowledge base keeps of articles. Their text is made from the entries on each use."""
+"""The tables of articles. The records in them are JSON, which `summarizer.articles` reads."""
 
-import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import NamedTuple
 
-from summarizer.entry import Entry, Frozen
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
-from summarizer.kb.documents import load_entry
+from summarizer.kb.documents import stored_thread
 from summarizer.kb.filters import Filters, condition
-from summarizer.kb.meanings import Meanings
+from summarizer.kb.lost_words import LostWords, lost_words
+from summarizer.kb.migrations import MIGRATIONS
 
-# Entries are grouped whatever their reviews say, so that a rejection moves no other entry.
-GROUPED = "NOT withdrawn"
+# A migration may change what every entry says, so the format is part of an entry's revision.
+_REVISION = f"'{len(MIGRATIONS)}.' || entries.revision"
 
 
-class Outline(Frozen):
-    """Which entries an article groups."""
+class EntryRow(NamedTuple):
+    key: int
+    published: bool  # Whether an article may show it.
+    document: str
 
-    id: str
-    former_ids: tuple[str, ...] = ()  # Of the articles that have merged into it.
-    family: str | None = None
-    signatures: tuple[str, ...] = ()  # A question has none.
-    keys: tuple[int, ...]
+
+class DecisionRow(NamedTuple):
+    step: int
+    articles: str  # The ids of the articles that it touched, with spaces between them.
+    action: str
+    reviewer: str | None
+    made_at: str
+    undone_at: str | None
 
 
 class ArticleStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def all_entries(self) -> Iterator[tuple[int, Entry]]:
-        """With their keys, in the order in which they were first stored."""
-        for key, document in self._database.stream(
-            f"SELECT key, {DOCUMENT} FROM entries JOIN documents USING (key)"
-            f" WHERE {GROUPED} ORDER BY key"
-        ):
-            yield key, load_entry(document)
+    @property
+    def writable(self) -> bool:
+        return self._database.writable
 
-    def published(self, keys: Iterable[int]) -> dict[int, Entry]:
-        """Leaves out the rejected, withdrawn and held-back entries."""
-        where, values = condition(self._database, Filters())
-        # The keys are numbers, and may be more than SQLite takes as parameters.
-        rows = self._database.rows(
-            f"SELECT key, {DOCUMENT} FROM entries JOIN documents USING (key)"
-            f" WHERE key IN ({','.join(map(str, keys))}) AND {where}"
-            " AND status != 'not_a_question'",
-            values,
+    def reading(self) -> AbstractContextManager[None]:
+        return self._database.reading()
+
+    def writing(self) -> AbstractContextManager[None]:
+        return self._database.writing(durable=True)
+
+    def entries(self, keys: Iterable[int] | None = None) -> Iterator[EntryRow]:
+        """In the order in which they were first stored."""
+        published, values = condition(self._database, Filters())
+        sql = (
+            f"SELECT key, {published} AND status != 'not_a_question', {DOCUMENT}"
+            f" FROM entries JOIN documents USING (key) WHERE {_among('key', keys)} ORDER BY key"
         )
-        return {key: load_entry(document) for key, document in rows}
+        read = self._database.stream if keys is None else self._database.rows
+        return map(EntryRow._make, read(sql, values))
 
-    def passing(self, filters: Filters) -> set[int]:
+    def passing(self, filters: Filters, keys: Iterable[int] | None = None) -> set[int]:
         where, values = condition(self._database, filters)
-        sql = f"SELECT key FROM entries WHERE {where}"
+        sql = f"SELECT key FROM entries WHERE {_among('key', keys)} AND {where}"
         return {key for (key,) in self._database.rows(sql, values)}
 
-    def keys_of(self, entry_ids: Iterable[str]) -> list[int]:
-        """Zero, which is no entry's key, for an id that is not stored."""
-        sql = "SELECT key FROM entries WHERE id = ?"
-        return [self._database.value(sql, [entry_id]) or 0 for entry_id in entry_ids]
+    def key_of(self, entry_id: str) -> int | None:
+        key: int | None = self._database.value("SELECT key FROM entries WHERE id = ?", [entry_id])
+        return key
 
-    def stamp(self) -> str:
-        """Changes when a run stores or withdraws an entry, or when the index grows."""
-        runs = self._database.value(
-            f"SELECT group_concat(key || fingerprint || recipe) FROM entries WHERE {GROUPED}"
+    def question(self, key: int) -> str:
+        post = stored_thread(self._database, key).question
+        return post.text if post else ""
+
+    def post_url(self, key: int, number: int) -> str | None:
+        return stored_thread(self._database, key).post_url(number)
+
+    def changed_entries(self) -> dict[int, str]:
+        """The present revision of each entry that is new or has changed since it was placed."""
+        return dict(
+            self._database.rows(
+                f"SELECT key, {_REVISION} FROM entries LEFT JOIN placements USING (key)"
+                f" WHERE placements.revision IS NOT {_REVISION}"
+            )
         )
-        index = Meanings(self._database)
-        size = index.path.stat().st_size if index.exists() else 0
-        return hashlib.sha256(f"{runs} {size}".encode()).hexdigest()
 
-    def is_current(self) -> bool:
-        return bool(self._database.value("SELECT stamp FROM grouping") == self.stamp())
+    def with_lost_words(self, keys: Iterable[int]) -> set[int]:
+        """The threads that have been withdrawn, or have lost a post or some words."""
+        sql = (
+            f"SELECT key FROM entries WHERE {_among('key', keys)}"
+            " AND (withdrawn OR key IN (SELECT key FROM old_texts))"
+        )
+        return {key for (key,) in self._database.rows(sql)}
 
-    def outlines(self) -> list[Outline]:
-        return self._outlines("")
+    def lost_words(self, keys: Iterable[int]) -> LostWords:
+        return lost_words(self._database, keys)
 
-    def outlines_named(self, article_id: str) -> list[Outline]:
-        """The article that has this id, or that had it."""
-        return self._outlines("WHERE instr(outline, ?)", f'"{article_id}"')
+    def saves(self) -> int:
+        """How often the records have been saved, by which a writer notices another."""
+        return int(self._database.value("SELECT saves FROM article_saves"))
 
-    def outlines_near(self, key: int) -> list[Outline]:
-        """The articles that have ever had this entry."""
-        had = "SELECT article FROM article_history WHERE key = ?"
-        return self._outlines(f"WHERE article IN ({had})", key)
+    def count_save(self) -> int:
+        self._database.rows("UPDATE article_saves SET saves = saves + 1")
+        return self.saves()
 
-    def history(self) -> list[tuple[str, int]]:
-        """Each id with each key that it has stood for, the oldest first."""
-        return self._database.rows("SELECT article, key FROM article_history ORDER BY rowid")
+    def forwards(self) -> dict[str, str]:
+        """For each article that has merged into another, the other's id."""
+        sql = "SELECT id, merged_into FROM articles WHERE merged_into IS NOT NULL ORDER BY rowid"
+        return dict(self._database.rows(sql))
 
-    def save(self, outlines: Sequence[Outline], stamp: str) -> None:
-        """Saves nothing in a read-only knowledge base, which is grouped anew on each use."""
-        if not self._database.writable:
-            return
-        stored = set(self.outlines())
-        if stored == set(outlines) and self._database.value("SELECT stamp FROM grouping") == stamp:
-            return
-        with self._database.writing(durable=True):
-            for outline in stored.difference(outlines):
-                self._database.rows("DELETE FROM outlines WHERE article = ?", [outline.id])
-            for outline in (outline for outline in outlines if outline not in stored):
-                self._database.rows(
-                    "INSERT OR REPLACE INTO outlines VALUES (?, ?)",
-                    [outline.id, outline.model_dump_json()],
-                )
-                for key in outline.keys:
-                    self._database.rows(
-                        "INSERT OR IGNORE INTO article_history VALUES (?, ?)", [outline.id, key]
-                    )
-            self._database.rows("DELETE FROM grouping")
-            self._database.rows("INSERT INTO grouping VALUES (?)", [stamp])
+    def is_taken(self, new_id: str) -> bool:
+        sql = "SELECT 1 FROM articles WHERE id = ?1 UNION ALL SELECT 1 FROM remedies WHERE id = ?1"
+        return bool(self._database.value(sql, [new_id]))
 
-    def wording(self, article_id: str) -> str | None:
-        sql = "SELECT wording FROM wordings WHERE article = ?"
-        wording: str | None = self._database.value(sql, [article_id])
-        return wording
+    def articles(self, article_id: str | None = None) -> list[tuple[str, str]]:
+        """Each id with its record, the oldest first. Without an id, all of them."""
+        return self._records("SELECT id, record FROM articles", "id", article_id)
 
-    def save_wording(self, article_id: str, wording: str) -> None:
-        with self._database.writing():
-            sql = "INSERT OR REPLACE INTO wordings VALUES (?, ?)"
-            self._database.rows(sql, [article_id, wording])
+    def remedies(self, article_id: str | None = None) -> list[tuple[str, str]]:
+        return self._records("SELECT id, record FROM remedies", "article", article_id)
 
-    def forget_wordings(self) -> None:
-        if self._database.value("SELECT 1 FROM wordings"):
-            with self._database.writing():
-                self._database.rows("DELETE FROM wordings")
+    def placements(self, article_id: str | None = None) -> list[tuple[int, str]]:
+        sql = "SELECT key, record FROM placements"
+        return [(int(key), record) for key, record in self._records(sql, "article", article_id)]
 
-    def _outlines(self, where: str, *values: object) -> list[Outline]:
-        rows = self._database.rows(f"SELECT outline FROM outlines {where}", values)
-        return [Outline.model_validate_json(outline) for (outline,) in rows]
+    def placements_of(self, keys: Iterable[int]) -> list[tuple[int, str]]:
+        return self._database.rows(
+            f"SELECT key, record FROM placements WHERE {_among('key', keys)}"
+        )
+
+    def save_article(self, article_id: str, merged_into: str | None, record: str) -> None:
+        self._database.rows(
+            "INSERT INTO articles VALUES (?1, ?2, ?3)"
+            " ON CONFLICT (id) DO UPDATE SET merged_into = ?2, record = ?3",
+            [article_id, merged_into, record],
+        )
+
+    def save_remedy(self, remedy_id: str, article_id: str, record: str) -> None:
+        self._database.rows(
+            "INSERT INTO remedies VALUES (?1, ?2, ?3)"
+            " ON CONFLICT (id) DO UPDATE SET article = ?2, record = ?3",
+            [remedy_id, article_id, record],
+        )
+
+    def save_placement(self, key: int, article_id: str | None, revision: str, record: str) -> None:
+        sql = "INSERT OR REPLACE INTO placements VALUES (?, ?, ?, ?)"
+        self._database.rows(sql, [key, article_id, revision, record])
+
+    def decisions(self) -> list[DecisionRow]:
+        """The oldest first."""
+        sql = f"SELECT {', '.join(DecisionRow._fields)} FROM article_decisions ORDER BY step"
+        return [DecisionRow(*row) for row in self._database.rows(sql)]
+
+    def changes_of(self, step: int) -> str:
+        sql = "SELECT changes FROM article_decisions WHERE step = ?"
+        return str(self._database.value(sql, [step]))
+
+    def add_decision(
+        self, articles: str, action: str, reviewer: str | None, made_at: str, changes: str
+    ) -> int:
+        return self._database.insert(
+            "INSERT INTO article_decisions (articles, action, reviewer, made_at, changes)"
+            " VALUES (?, ?, ?, ?, ?)",
+            [articles, action, reviewer, made_at, changes],
+        )
+
+    def mark_undone(self, step: int, undone_at: str | None) -> None:
+        sql = "UPDATE article_decisions SET undone_at = ? WHERE step = ?"
+        self._database.rows(sql, [undone_at, step])
+
+    def format_4_threads(self) -> dict[str, list[int]]:
+        """The threads of each article id that format 4 gave out, the oldest id first."""
+        threads: dict[str, list[int]] = {}
+        sql = "SELECT article, key FROM article_history ORDER BY rowid"
+        for article_id, key in self._database.rows(sql):
+            threads.setdefault(article_id, []).append(key)
+        return threads
+
+    def format_4_outlines(self) -> list[str]:
+        return [outline for (outline,) in self._database.rows("SELECT outline FROM outlines")]
+
+    def format_4_wordings(self) -> dict[str, str]:
+        return dict(self._database.rows("SELECT article, wording FROM wordings"))
+
+    def _records(self, sql: str, column: str, value: str | None) -> list[tuple[str, str]]:
+        if value is None:
+            return self._database.rows(f"{sql} ORDER BY rowid")
+        return self._database.rows(f"{sql} WHERE {column} = ? ORDER BY rowid", [value])
+
+
+def _among(column: str, keys: Iterable[int] | None) -> str:
+    # The keys are numbers, and may be more than SQLite takes as parameters.
+    return "1" if keys is None else f"{column} IN ({','.join(map(str, keys))})"

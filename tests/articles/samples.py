@@ -1,6 +1,8 @@
 """Invented entries for the tests of articles and of search by meaning."""
 
+from summarizer.facts.columns import with_columns
 from summarizer.facts.error_lines import find_errors
+from summarizer.sources import Moment
 from tests.builders import make_entry, make_thread
 from tests.kb.samples import store
 
@@ -20,4 +22,9 @@ def add(kb, topic_id, fix=None, *, error=MEMORY, title=None, question="It stops.
     )
     solved = {"status": "confirmed", "fix": fix, "fix_posts": (2,), "confidence": 0.8}
     given = (solved if fix else {"status": "unresolved"}) | fields
-    return store(kb, make_entry(thread, errors=find_errors(thread), **given), thread)
+    entry = make_entry(thread, errors=find_errors(thread), **given)
+    return store(kb, with_columns(entry, thread), thread)
+
+
+def withdraw(kb, entry_id):
+    kb.withdraw(kb.thread(entry_id).identity, Moment())

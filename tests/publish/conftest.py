@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
 
 from summarizer.cli.main import cli
-from summarizer.facts.error_lines import find_errors
+from summarizer.facts.error_lines import find_errors, main_error_of
 from summarizer.kb import KnowledgeBase
 from tests.builders import make_entry, make_thread
 
@@ -46,7 +46,9 @@ def add(kb):
         if fields.get("fix"):
             with_fix = {"status": "confirmed", "fix_posts": (2,), "fix_origin": "extract"}
             fields = with_fix | {"confidence": 0.8} | fields
-        entry = make_entry(thread, errors=find_errors(thread), **fields)
+        errors = find_errors(thread)
+        fields.setdefault("main_error", main_error_of(errors, thread))
+        entry = make_entry(thread, errors=errors, **fields)
         kb.store(entry, thread, fingerprint=thread.text_digest, recipe="r")
         return entry
 

@@ -3,7 +3,15 @@
 A released migration is never changed: a change to the format is one more module at the end.
 """
 
-from summarizer.kb.migrations import format_1, format_2, format_3, format_4, format_5, format_6
+from summarizer.kb.migrations import (
+    format_1,
+    format_2,
+    format_3,
+    format_4,
+    format_5,
+    format_6,
+    format_7,
+)
 from summarizer.kb.migrations.format_1 import APPLICATION_ID
 
 __all__ = ["APPLICATION_ID", "MIGRATIONS"]
@@ -15,4 +23,5 @@ MIGRATIONS = (
     format_4.STATEMENTS,
     format_5.STATEMENTS,
     format_6.STATEMENTS,
+    format_7.STATEMENTS,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from summarizer.articles.remedies import group_alike
+from summarizer.articles.alike import alike_advice
 from summarizer.entry import STATUSES, Doubt, Entry, ErrorLine, Frozen, Status
 from summarizer.facts.families import Family, family_of
 from summarizer.kb import KnowledgeBase
@@ -165,7 +165,8 @@ def _alike(
 ) -> tuple[Alike, ...]:
     stated = [(card.id, text) for card in cards if (text := getattr(card, name))]
     texts = dict(stated[:TEXTS_COMPARED])
-    groups = group_alike(texts, name, kb)
+    ids, alike = list(texts), sorted(alike_advice([*texts.values()]), key=len, reverse=True)
+    groups = [[ids[place] for place in places] for places in alike]
     return tuple(Alike(text=texts[ids[0]], entries=tuple(ids)) for ids in groups[:TEXTS_KEPT])
 
 

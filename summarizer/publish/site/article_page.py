@@ -1,9 +1,8 @@
-"""One article as a page: what has worked for an error or a question, most often first."""
+"""One article as a page: what the problem means, what to check first, and the remedies."""
 
 from collections.abc import Iterable, Sequence
 
 from summarizer.articles import Article, Finding, Link, Remedy
-from summarizer.entry import Doubt
 from summarizer.kb import KnowledgeBase
 from summarizer.messages import counted
 from summarizer.publish.site import safe_markdown as safe
@@ -13,7 +12,6 @@ from summarizer.publish.site.layout import (
     article_link,
     blocks,
     bullets,
-    doubts_box,
     item,
     labelled,
     note_section,
@@ -25,6 +23,7 @@ from summarizer.publish.site.layout import (
 MOST_REMEDIES = 100
 MOST_LINKS = 25
 MOST_FINDINGS = 15
+MOST_CITED = 5  # Links after one statement.
 
 
 class ArticlePage:
@@ -36,22 +35,20 @@ class ArticlePage:
 
     def text(self) -> str:
         article = self._article
-        remedies = list(enumerate(article.remedies[:MOST_REMEDIES], 1))
         outcome = f"Solved in {article.confirmed:,} of {counted(len(article.entries), 'thread')}"
+        summary = safe.markdown(article.summary or "")
         lead = [
             self._verdict(outcome),
             safe.code_block(article.example, "text") if article.example else "",
-            safe.markdown(article.summary or ""),
+            summary and _followed_by(summary, self._cited(article.summary_entries)),
         ]
+        remedies = enumerate(article.remedies[:MOST_REMEDIES], 1)
         sections = [
             note_section(*map(self._kb.notes.of, (article.id, *article.former_ids))),
-            ("What has worked", blocks(self._remedy(n, r) for n, r in remedies if r.confirmed)),
-            ("How to diagnose it", self._findings(article.diagnosis)),
-            (
-                "Suggested, but not confirmed",
-                blocks(self._remedy(n, r) for n, r in remedies if not r.confirmed),
-            ),
+            ("What to check first", self._findings(article.diagnosis)),
+            ("What to do", blocks(self._remedy(*numbered) for numbered in remedies)),
             ("What did not work", self._findings(article.failed_attempts)),
+            ("Other threads", self._links(article.other_threads)),
             ("Still open", self._links(article.open_threads)),
             ("Forms of this error", self._forms()),
         ]
@@ -78,53 +75,55 @@ class ArticlePage:
         return " · ".join(filter(None, parts))
 
     def _remedy(self, number: int, remedy: Remedy) -> str:
-        best = self._kb.entry(remedy.entries[0])
-        counts = {"confirmed": remedy.confirmed, "suggested": remedy.suggested}
-        support = ", ".join(f"{how} in {counted(n, 'thread')}" for how, n in counts.items() if n)
-        versions = "; ".join(f"{name} {', '.join(seen)}" for name, seen in remedy.versions.items())
+        forum = self._kb.entry(remedy.entries[0]).forum
+        heading = remedy.heading()
         # With no model, the cause is often one of the fix's own sentences.
         cause = remedy.cause if remedy.cause and remedy.cause not in remedy.text else ""
+        sources = (each for each in remedy.entries if self._kb.entry(each).root_cause == cause)
+        if cause and remedy.quoted and (source := next(sources, None)):
+            self._used[source] = None
         parts = [
-            f"### {number}. {support.capitalize()}",
-            safe.markdown(remedy.text, best.forum),
-            doubts_box(doubt for doubt in best.doubts if doubt.field in ("fix", "status")),
-            labelled("Cause", safe.markdown(cause, best.forum)),
-            doubts_box(self._doubts_on(cause, remedy)),
-            labelled("Versions", safe.text(versions)),
-            "#### From",
-            self._links(remedy.links),
+            f"### {number}. {_inline(heading)}",
+            labelled("When", safe.markdown(remedy.when or "", forum)),
+            labelled("Why", safe.markdown(cause, forum)),
+            safe.markdown(remedy.text, forum) if remedy.text.strip() != heading else "",
+            f"#### {remedy.support()}",
+            self._links(remedy.links, remedy.failed_in),
+            safe.text(remedy.details()),
         ]
         return blocks(parts)
 
-    def _doubts_on(self, cause: str, remedy: Remedy) -> list[Doubt]:
-        """The cause may come from another thread than the remedy's text does."""
-        for entry in map(self._kb.entry, remedy.entries if cause else ()):
-            if entry.root_cause == cause:
-                self._used[entry.id] = None
-                return [doubt for doubt in entry.doubts if doubt.field == "root_cause"]
-        return []
-
-    def _links(self, links: Sequence[Link]) -> str:
+    def _links(self, links: Sequence[Link], failed_in: Sequence[Link] = ()) -> str:
         mixed = len({link.status for link in links}) > 1
-        lines = []
-        for link in links[:MOST_LINKS]:
-            parts = [
-                f"[{safe.text(link.title) or 'Untitled'}]({self._address(link.entry)})",
-                link.status if mixed else "",
-                safe.link("original", link.url) if link.url else "",
-            ]
-            lines.append(" · ".join(filter(None, parts)))
-        return bullets([*lines, *_rest(len(links) - MOST_LINKS)])
+        lines = [self._link(link, link.status if mixed else "") for link in links[:MOST_LINKS]]
+        lines += _rest(len(links) - MOST_LINKS)
+        lines += [self._link(link, "did not help") for link in failed_in[:MOST_CITED]]
+        return bullets([*lines, *_rest(len(failed_in) - MOST_CITED)])
+
+    def _link(self, link: Link, outcome: str) -> str:
+        parts = [
+            f"[{safe.text(link.title) or 'Untitled'}]({self._address(link.entry)})",
+            outcome,
+            safe.link("original", link.url) if link.url else "",
+        ]
+        return " · ".join(filter(None, parts))
 
     def _findings(self, findings: Sequence[Finding]) -> str:
-        items = []
-        for finding in findings[:MOST_FINDINGS]:
-            text = item(finding.text)
-            source = f"[{counted(len(finding.entries), 'thread')}]"
-            source += f"({self._address(finding.entries[0])})"
-            # Nothing may follow a closing fence on its line.
-            items.append(text + ("\n\n" if text.endswith(("```", "|")) else " ") + f"({source})")
+        items = (
+            _followed_by(item(finding.text), self._cited(finding.entries))
+            for finding in findings[:MOST_FINDINGS]
+        )
         return blocks([*items, bullets(_rest(len(findings) - MOST_FINDINGS))])
+
+    def _cited(self, entry_ids: Sequence[str]) -> str:
+        """Each thread has one number throughout the page, as the references of a paper do."""
+        links = []
+        for entry_id in entry_ids[:MOST_CITED]:
+            address = self._address(entry_id)
+            links.append(f"[{list(self._used).index(entry_id) + 1}]({address})")
+        if (more := len(entry_ids) - MOST_CITED) > 0:
+            links[-1] += f" and {more:,} more"
+        return f"({'threads' if links[1:] else 'thread'} {', '.join(links)})" if links else ""
 
     def _forms(self) -> str:
         signatures = self._article.signatures[:MOST_LINKS]
@@ -142,7 +141,7 @@ class ArticlePage:
         about = f"This page sums up {all_threads}, whose text belongs to its authors."
         if (left_out := len(article.remedies) - MOST_REMEDIES) > 0:
             about += f" They hold {counted(left_out, 'more remedy', 'more remedies')}."
-        if article.worded_by or any(remedy.worded_by for remedy in article.remedies):
+        if article.worded_by:
             about += " A language model worded parts of it. The counts are not the model's."
         threads = ((entry_id, self._kb.thread(entry_id)) for entry_id in self._used)
         credits = [short_credit(self._kb.entry(id), each) for id, each in threads if each.license]
@@ -155,6 +154,17 @@ def forwarding_page(article: Article) -> str:
     """Stands at the address of an article that has merged into this one."""
     link = article_link(article, "../")
     return page("This article has moved", [f"It is now part of {link}."], kind="moved")
+
+
+def _inline(line: str) -> str:
+    """A heading may hold code spans, but no link and nothing that starts a block."""
+    is_prose = line[:1].isalpha() and "://" not in line and "](" not in line
+    return safe.markdown(line) if is_prose else safe.text(line.replace("`", ""))
+
+
+def _followed_by(text: str, cited: str) -> str:
+    # Nothing may follow a closing fence or a table's row on its line.
+    return text + ("\n\n" if text.endswith(("```", "|")) else " ") + cited if cited else text
 
 
 def _rest(count: int) -> Iterable[str]:

@@ -50,7 +50,7 @@ def test_the_site_opens_on_families_then_articles_then_entries(pair, built):
     ]
     page = read("articles", article.id)
     assert "Solved in 1 of 2 threads" in page.text
-    assert page.select_one("#what-has-worked + h3 + p").text == "Lower the batch size."
+    assert page.select_one("#what-to-do + h3").text == "1. Lower the batch size."
     assert "Open one" in links(page, "#still-open + ul")
     assert links(read("entries", solved.id))[article.title].endswith(f"articles/{article.id}/")
 
@@ -89,8 +89,8 @@ def test_doubts_fields_and_diagnosis_are_shown(kb, add, built):
     assert details == ["Layer: user code", "Gpus: 0", "Amp: no"]
     assert page.select_one("#how-it-was-diagnosed + ul code").text == "x"
     article = read("articles", load_articles(kb)[0].id)
-    assert "On <fix>." in article.text
-    assert article.select_one("#how-to-diagnose-it + ul code").text == "x"
+    assert "On <fix>." not in article.text
+    assert article.select_one("#what-to-check-first + ul code").text == "x"
 
 
 def test_a_licensed_thread_is_credited_on_its_entry_and_its_article(kb, add, built):

@@ -3,13 +3,11 @@ import random
 import pytest
 
 from summarizer.articles import articles_with, load_article, load_articles
-from summarizer.articles.grouping import group
-from summarizer.articles.remedies import group_texts
+from summarizer.articles.alike import alike_advice, group
 from summarizer.entry import Component
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.edits import Edit
-from summarizer.sources import Moment
-from tests.articles.samples import add
+from tests.articles.samples import add, withdraw
 from tests.kb.samples import seen
 
 
@@ -75,13 +73,18 @@ def test_an_article_counts_each_remedy_once_and_lists_the_rest(kb):
     ],
 )
 def test_remedies_merge_only_where_they_give_the_same_advice(one, other, same):
-    assert len(group_texts([one, other])) == (1 if same else 2)
+    assert len(alike_advice([one, other])) == (1 if same else 2)
 
 
 @pytest.mark.parametrize(
     ("one", "other"),
     [
         ("ImportError: No module named 'yaml'", "ImportError: No module named 'cv2'"),
+        ("AssertionError", "AssertionError"),
+        (
+            "RuntimeError: DataLoader worker (pid 7) is killed by signal: Bus error.",
+            "RuntimeError: DataLoader worker (pid 7) is killed by signal: Segmentation fault.",
+        ),
         ("RuntimeError: CUDA error: invalid argument", "RuntimeError: CUDA error: unknown error"),
         (
             "ImportError: libone.so: cannot open shared object file: No such file or directory",
@@ -95,11 +98,60 @@ def test_different_errors_make_no_article(kb, one, other):
     assert load_articles(kb) == []
 
 
-def test_errors_that_always_come_together_make_one_article(kb):
+def test_a_thread_is_in_the_article_of_its_main_error_alone(kb):
     for topic in (1, 2):
         add(kb, topic, error="KeyError: 'weight'\nValueError: the checkpoint is unreadable")
     (article,) = load_articles(kb)
-    assert len(article.signatures) == 2
+    assert article.signatures == (kb.entry(article.entries[0]).main_error.signature,)
+
+
+def test_a_forms_own_title_makes_no_article(kb):
+    for topic, question in enumerate(["Tiles come out black.", "The login page reloads."], 1):
+        add(kb, topic, error=None, title="[Bug] Write a short title here", question=question)
+    assert load_articles(kb) == []
+
+
+def test_an_unconfirmed_extract_from_one_thread_is_no_remedy(kb):
+    guess = {"status": "suggested", "fix_origin": "extract"}
+    alone = add(kb, 1, "I would delete this post.", **guess)
+    twice = [add(kb, topic, "Lower the batch size.", **guess) for topic in (2, 3)]
+    (article,) = load_articles(kb)
+    assert [remedy.entries for remedy in article.remedies] == [tuple(twice)]
+    assert [link.entry for link in article.other_threads] == [alone]
+
+
+def test_advice_that_helped_some_and_failed_others_is_one_remedy(kb):
+    add(kb, 1, "Lower the batch size.")
+    add(kb, 2, failed_attempts=("Reducing the batch size",))
+    (article,) = load_articles(kb)
+    (remedy,) = article.remedies
+    assert remedy.support() == "Confirmed in 1 thread, did not help in 1"
+    assert article.failed_attempts == ()
+
+
+def test_a_bulk_approval_does_not_count_as_read(kb):
+    add(kb, 1, "Lower the batch size.")
+    bulk = add(kb, 2, "Use a smaller batch size.", status="suggested")
+    kb.reviews.approve_in_bulk([seen(kb, bulk)])
+    (remedy,) = load_articles(kb)[0].remedies
+    assert (remedy.text, remedy.reviewed) == ("Lower the batch size.", False)
+
+
+def test_an_article_that_falls_to_one_thread_keeps_its_id(kb):
+    first, second = add(kb, 1), add(kb, 2)
+    (before,) = load_articles(kb)
+    withdraw(kb, first)
+    assert [(each.id, each.entries) for each in load_articles(kb)] == [(before.id, (second,))]
+
+
+def test_a_remedy_keeps_its_id_through_new_and_remade_entries(kb):
+    add(kb, 1, "Lower the batch size.")
+    add(kb, 2)
+    (before,) = load_articles(kb)[0].remedies
+    add(kb, 1, "Halve the batch size.")
+    add(kb, 3, "Use a smaller batch size.", confidence=0.99)
+    (after,) = load_articles(kb)[0].remedies
+    assert (after.id, len(after.entries)) == (before.id, 2)
 
 
 def test_threads_without_an_error_are_grouped_by_their_question(kb):
@@ -124,7 +176,7 @@ def test_rejected_withdrawn_and_held_back_entries_stay_out(kb):
     ids = [add(kb, topic, "Lower the batch size.") for topic in range(1, 6)]
     (before,) = load_articles(kb)
     kb.reviews.reject(*seen(kb, ids[0]))
-    kb.withdraw(kb.thread(ids[1]).identity, Moment())
+    withdraw(kb, ids[1])
     kb.withdraw_posts(ids[2], [2])
     assert load_article(kb, before.id).entries == tuple(ids[3:])
     (after,) = load_articles(kb, Filters(include_rejected=True, include_held=True))
@@ -140,7 +192,7 @@ def test_an_id_outlives_new_threads_filters_and_the_thread_that_founded_it(kb):
     for topic in (1, 2):
         add(kb, topic, "Lower the batch size.", error="RuntimeError: CUDA error: out of memory")
     assert len(load_article(kb, first.id).entries) == 4
-    kb.withdraw(kb.thread(founder).identity, Moment())
+    withdraw(kb, founder)
     assert [article.id for article in load_articles(kb)] == [first.id]
     (solved,) = load_articles(kb, Filters(statuses=("confirmed",)))
     assert (solved.id, len(solved.entries)) == (first.id, 2)

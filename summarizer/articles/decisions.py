@@ -1,0 +1,148 @@
+"""The history of the keeper's decisions, with undo and redo.
+
+A decision is stored as the fields that it changed, before and after. So undoing one leaves alone
+whatever a model has added since.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from summarizer.articles.by_words import sort_by_words
+from summarizer.articles.members import load_members
+from summarizer.articles.records import Records
+from summarizer.articles.workspace import current_records
+from summarizer.entry import Frozen
+from summarizer.kb import KnowledgeBase
+from summarizer.kb.article_store import ArticleStore, DecisionRow
+from summarizer.kb.history import Conflict
+
+Kind = Literal["articles", "remedies", "placements"]
+
+
+class Change(Frozen):
+    kind: Kind
+    name: str | int  # An id, or the key of a thread.
+    before: dict[str, Any]
+    after: dict[str, Any]
+
+
+_CHANGES = TypeAdapter(list[Change])
+
+
+class Decisions:
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self._kb = kb
+        self._store = ArticleStore(kb.database)
+
+    def on(self, article_ids: Collection[str]) -> list[DecisionRow]:
+        """Those that touched any of these articles, undone ones included. The oldest is first."""
+        rows = self._store.decisions()
+        return [row for row in rows if not set(row.articles.split()).isdisjoint(article_ids)]
+
+    def get(self, step: int) -> DecisionRow:
+        if found := next((row for row in self._store.decisions() if row.step == step), None):
+            return found
+        raise Conflict("There is no such decision.")
+
+    def changes_of(self, step: int) -> list[Change]:
+        return _CHANGES.validate_json(self._store.changes_of(step))
+
+    def make(
+        self,
+        action: str,
+        reviewer: str | None,
+        decide: Callable[[Records], None],
+        *,
+        article_ids: Collection[str],
+        keys: Collection[int] = (),
+    ) -> int:
+        """Records what `decide` changes in these articles and threads, and gives its step."""
+        with self._changing(article_ids, keys) as records:
+            before = {kind: dict(table) for kind, table in _tables(records).items()}
+            decide(records)
+            self._settle(records)
+            changes = list(_differences(before, records))
+            touched = " ".join(dict.fromkeys([*article_ids, *records.articles]))
+            stored = _CHANGES.dump_json(changes).decode()
+            return self._store.add_decision(touched, action, reviewer, _now(), stored)
+
+    def undo(self, step: int) -> None:
+        self._turn(step, undoing=True)
+
+    def redo(self, step: int) -> None:
+        self._turn(step, undoing=False)
+
+    def _turn(self, step: int, *, undoing: bool) -> None:
+        changes = self.changes_of(self.get(step).step)
+        keys = [int(each.name) for each in changes if each.kind == "placements"]
+        with self._changing(self.get(step).articles.split(), keys) as records:
+            self._require_turn(self.get(step), undoing=undoing)
+            for change in changes:
+                now, wanted = (
+                    (change.after, change.before) if undoing else (change.before, change.after)
+                )
+                table = _tables(records)[change.kind]
+                record = table.get(change.name)
+                if record is None or getattr(record, "merged_into", None) != now.get("merged_into"):
+                    raise Conflict("A model has merged this since, so nothing was changed.")
+                table[change.name] = record.model_validate(record.model_dump() | wanted)
+            self._settle(records)
+            self._store.mark_undone(step, _now() if undoing else None)
+
+    def _require_turn(self, decision: DecisionRow, *, undoing: bool) -> None:
+        """On each article, decisions are undone from the latest back, and redone in order."""
+        if bool(decision.undone_at) == undoing:
+            raise Conflict(f"That decision is {'undone' if undoing else 'in force'} already.")
+        for other in self.on(decision.articles.split()):
+            if other.step > decision.step and not other.undone_at:
+                raise Conflict(f"A later decision comes first: “{other.action}”. Undo that one.")
+            if other.step < decision.step and (other.undone_at or "") > decision.made_at:
+                raise Conflict(f"It rests on “{other.action}”, which is undone. Redo that first.")
+
+    @contextmanager
+    def _changing(self, article_ids: Collection[str], keys: Collection[int]) -> Iterator[Records]:
+        current_records(self._kb)
+        with self._store.writing():
+            records = Records(self._store).load_placements(keys)
+            homes = filter(None, (placement.article for placement in records.placements.values()))
+            for article_id in {*article_ids, *map(records.current_id, article_ids), *homes}:
+                records.load(article_id)
+            yield records
+            records.save()
+
+    def _settle(self, records: Records) -> None:
+        records.follow_merges()
+        sort_by_words(records, load_members(self._store, records.placements)[0])
+
+
+def _tables(records: Records) -> dict[Kind, dict[Any, Any]]:
+    return {
+        "articles": records.articles,
+        "remedies": records.remedies,
+        "placements": records.placements,
+    }
+
+
+def _differences(before: Mapping[Kind, dict[Any, Frozen]], records: Records) -> Iterator[Change]:
+    for kind, table in _tables(records).items():
+        for name, record in table.items():
+            # What a split makes was, until then, a part of that from which it was split.
+            earlier = before[kind].get(name) or record.but(merged_into=record.split_from)
+            if earlier is not record:
+                old, new = earlier.model_dump(mode="json"), record.model_dump(mode="json")
+                # A merge is always noted, so that undo can tell whether one has happened since.
+                fields = [each for each in new if old[each] != new[each] or each == "merged_into"]
+                yield Change(
+                    kind=kind,
+                    name=name,
+                    before={field: old[field] for field in fields},
+                    after={field: new[field] for field in fields},
+                )
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
