@@ -76,7 +76,7 @@ def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb
     else:
         base.count(filters)  # A wrong --field is refused before the header is written.
     if out != STDOUT:
-        check_output(out, inputs=base.dump_files(), stores=[kb])
+        check_output(out, inputs=[filters.families_file, *base.dump_files()], stores=[kb])
         remove_scratch(out.resolve())
     with output(out) as file:
         if kind == "csv":

@@ -3,13 +3,14 @@
 import functools
 from collections.abc import Callable
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import click
 
 from summarizer.cli.options import WHOLE_TEXT, option, with_options
 from summarizer.entry import STATUSES
-from summarizer.facts.families import load_families, named
+from summarizer.facts.families import load_families, named, shipped_families
 from summarizer.kb.filters import STATES, Filters
 
 
@@ -33,19 +34,19 @@ class NameAndValue(click.ParamType[tuple[str, str]]):
         return name.strip(), wanted.strip()
 
 
-def _family_names(ctx: Any, param: Any, given: tuple[str, ...]) -> tuple[str, ...]:
-    names = [name for each in given for name in each.split(",")]
-    return tuple(family.name for family in named(load_families(), names)) if names else ()
-
-
-# `report` has a --family of its own, since it also takes a user's file of families.
+families_option = option(
+    "--families",
+    "families_file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Your own families of errors, in place of those for CUDA and PyTorch.",
+)
+# `report` has a --family of its own, which also chooses the errors that it shows.
 family_option = click.option(
     "--family",
-    "only_families",
+    "family_names",
     metavar="NAME",
     multiple=True,
-    callback=_family_names,
-    help="Only this family of errors, or 'all'. May be repeated.",
+    help="Only this family of errors, 'cuda' for the GPU's, or 'all'. May be repeated.",
 )
 
 FILTER_OPTIONS = (
@@ -109,6 +110,7 @@ FILTER_OPTIONS = (
         "May be repeated.",
     ),
     option("--include-rejected", is_flag=True, help="Keep the entries that a reviewer rejected."),
+    families_option,
 )
 
 
@@ -116,10 +118,16 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the filter options and hands them to the command as one `filters` argument."""
 
     @functools.wraps(command)
-    def with_filters(*, only_families: tuple[str, ...] = (), **values: Any) -> Any:
-        names = {field.name for field in fields(Filters)} - {"families", "include_held"}
+    def with_filters(*, family_names: tuple[str, ...] = (), **values: Any) -> Any:
+        names = {field.name for field in fields(Filters)} - {
+            "families",
+            "own_families",
+            "include_held",
+        }
         given = {name: values.pop(name) for name in names}
-        filters = Filters(families=only_families, **given)
+        own = load_families(given["families_file"]) if given["families_file"] else ()
+        chosen = named(own or shipped_families(), family_names) if family_names else ()
+        filters = Filters(families=tuple(each.name for each in chosen), own_families=own, **given)
         low, high = filters.min_confidence, filters.max_confidence
         if low is not None and high is not None and low > high:
             raise click.UsageError("--min-confidence is above --max-confidence.")

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from summarizer.cli.filters import filter_options
-from summarizer.cli.options import COUNT, json_option, kb_option, option
+from summarizer.cli.options import COUNT, json_option, kb_option
 from summarizer.cli.output import STDOUT, output
 from summarizer.cli.progress import say
-from summarizer.facts.families import load_families, named
+from summarizer.facts.families import named, shipped_families
 from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.publish.report.csv_rows import write_study_csv
@@ -47,18 +47,12 @@ OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
     help=f"Put the largest first: {', '.join(SORT_FIGURES)}. Or '{BY_KEY}', for the rows' names.",
 )
 @click.option("--reverse", is_flag=True, help="Turn the order round.")
-@option(
-    "--families",
-    "families_file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Your own families, in place of those for CUDA and PyTorch.",
-)
 @click.option(
     "--family",
     "names",
     metavar="NAME",
     multiple=True,
-    help="Only this family of errors, or 'all'. May be repeated.",
+    help="Only this family of errors, 'cuda' for the GPU's, or 'all'. May be repeated.",
 )
 @click.option(
     "--limit",
@@ -76,7 +70,6 @@ def command(
     html: Path | None,
     sort: str | None,
     reverse: bool,
-    families_file: Path | None,
     names: tuple[str, ...],
     limit: int | None,
     filters: Filters,
@@ -87,12 +80,12 @@ def command(
         raise click.UsageError("Only one of --json, --csv and --html can take stdout. Name a file.")
     if len({path.resolve() for path in files}) < len(files):
         raise click.UsageError("--csv and --html name the same file.")
-    families = load_families(families_file)
+    families = filters.own_families or shipped_families()
     only = named(families, [name for given in names for name in given.split(",")])
     shown = limit or (MOST_ROWS if html or by else TERMINAL_SIGNATURES)
     with KnowledgeBase.open(kb) as base:
         for path in files:
-            check_output(path, inputs=[families_file, *base.dump_files()], stores=[kb])
+            check_output(path, inputs=[filters.families_file, *base.dump_files()], stores=[kb])
             base.require_match(filters)
         keys = find_keys(by, base.declared_fields(), families)
         options = StudyOptions(

@@ -15,7 +15,7 @@ def with_columns(entry: Entry, thread: Thread) -> Entry:
     authors = {post.author for post in thread.posts}
     return entry.but(
         main_error=main_error_of(entry.errors, thread),
-        families=families_of(entry),
+        families=families_of(entry.errors),
         versions=versions_of(entry.environment),
         replies=len(thread.replies),
         # Posts without a name may be by one person or by many.

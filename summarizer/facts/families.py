@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import yaml
 
-from summarizer.entry import Entry, ErrorLine
+from summarizer.entry import ErrorLine
 from summarizer.errors import UsageError
 from summarizer.files.reading import read_text
 
@@ -83,9 +83,9 @@ def family_of(error: ErrorLine, families: tuple[Family, ...]) -> Family | None:
     return found[0] if found else None
 
 
-def families_of(entry: Entry) -> tuple[str, ...]:
-    """The names of the shipped families that the entry's errors belong to, in their order."""
-    found = (family_of(error, shipped_families()) for error in entry.errors)
+def families_of(errors: Iterable[ErrorLine], families: tuple[Family, ...] = ()) -> tuple[str, ...]:
+    """The names of the families, by default the shipped ones, that these errors belong to."""
+    found = (family_of(error, families or shipped_families()) for error in errors)
     return tuple(dict.fromkeys(family.name for family in found if family))
 
 

@@ -1,7 +1,10 @@
 """The values by which filters find an entry: its families, tags, source and declared fields."""
 
-from summarizer.entry import Entry, FieldValue
-from summarizer.facts.families import families_of
+import functools
+import json
+
+from summarizer.entry import Entry, ErrorLine, FieldValue
+from summarizer.facts.families import Family, families_of
 from summarizer.kb.database import Database
 
 FAMILY, TAG, SOURCE, DUMP = "family", "tag", "source", "dump"
@@ -11,7 +14,7 @@ FIRST_SOURCE = "discourse"  # An entry that was stored in format 1 names no sour
 
 
 def index(database: Database, key: int, entry: Entry) -> None:
-    wanted = {(FAMILY, family) for family in families_of(entry)}
+    wanted = {(FAMILY, family) for family in families_of(entry.errors)}
     wanted |= {(TAG, tag.casefold()) for tag in entry.tags or ()}
     wanted |= {(SOURCE, entry.source or FIRST_SOURCE), (DUMP, entry.provenance.source)}
     for name, value in entry.fields.items():
@@ -21,6 +24,23 @@ def index(database: Database, key: int, entry: Entry) -> None:
         database.rows("DELETE FROM facets WHERE name = ? AND value = ? AND key = ?", [*pair, key])
     for pair in wanted - present:
         database.rows("INSERT OR IGNORE INTO facets VALUES (?, ?, ?)", [*pair, key])
+
+
+def keys_in_families(
+    database: Database, families: tuple[Family, ...], wanted: tuple[str, ...]
+) -> list[int]:
+    """The index knows only the shipped families, so a user's own are tried on every error."""
+
+    @functools.cache
+    def is_wanted(errors: str) -> bool:
+        names = families_of((ErrorLine(**error) for error in json.loads(errors)), families)
+        return not set(names).isdisjoint(wanted)
+
+    rows = database.stream(
+        "SELECT key, json_extract(generated, '$.errors') FROM documents"
+        " WHERE key IN (SELECT key FROM signatures)"
+    )
+    return [key for key, errors in rows if errors and is_wanted(errors)]
 
 
 def texts_of(value: FieldValue) -> list[str]:

@@ -2,8 +2,10 @@
 
 import shlex
 from dataclasses import dataclass
+from pathlib import Path
 
 from summarizer.errors import UsageError
+from summarizer.facts.families import Family
 from summarizer.kb import facets
 from summarizer.kb.database import Database
 from summarizer.kb.declarations import declared_fields
@@ -36,6 +38,8 @@ class Filters:
     include_held: bool = False  # Nothing that publishes may set this.
     doubted: bool | None = None
     families: tuple[str, ...] = ()
+    own_families: tuple[Family, ...] = ()  # They take the place of the shipped families.
+    families_file: Path | None = None  # Where `own_families` were read from.
     fields: tuple[tuple[str, str], ...] = ()  # Each is a name and a value, as a user types them.
     tags: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
@@ -103,8 +107,12 @@ def condition(database: Database, filters: Filters, *, unpublished: bool = False
     require_any([_words_test(words) for words in filters.containing if words])
     if filters.doubted is not None:
         require("doubted = ?", filters.doubted)
+    if filters.own_families and filters.families:
+        keys = facets.keys_in_families(database, filters.own_families, filters.families)
+        # The keys are numbers, and may be more than SQLite takes as parameters.
+        require(f"+entries.key IN ({','.join(map(str, keys))})")
     for name, wanted in (
-        (facets.FAMILY, filters.families),
+        (facets.FAMILY, () if filters.own_families else filters.families),
         (facets.TAG, filters.tags),
         (facets.SOURCE, filters.sources),
     ):

@@ -116,3 +116,31 @@ def test_a_latin_1_terminal_gets_no_traceback(add, monkeypatch, command):
 
 def test_a_search_result_shows_its_doubts(run):
     assert f"Doubt   {DOUBT.text}" in run("search", "restart")
+
+
+def test_the_gpu_families_have_one_name(add, run):
+    add(4, "RuntimeError: NCCL error: unhandled system error")
+    add(5, "RuntimeError: mat1 and mat2 shapes cannot be multiplied")
+    lines = run("export", "--family", "cuda").splitlines()
+    assert [json.loads(line)["topic_id"] for line in lines] == [1, 4]
+
+
+@pytest.mark.parametrize(
+    "command", ["export", "search stalls --json", "labels draw 9 --json", "report --json"]
+)
+def test_a_users_own_families_filter_every_command(add, run, command):
+    disk = add(4, "OSError: no space left")
+    Path("f.yaml").write_text("version: 1\nfamilies: [{name: disk, patterns: [no space]}]")
+    printed = run(*command.split(), "--families", "f.yaml", "--family", "disk")
+    assert disk.id in printed and "CUDA out of memory" not in printed
+    with pytest.raises(UsageError, match=r"no family 'disk'.*--families"):
+        run(*command.split(), "--family", "disk")
+
+
+def test_the_site_has_a_page_for_each_of_a_users_own_families(add, run, monkeypatch):
+    add(4, "OSError: no space left")
+    families = "[{name: 磁盘, patterns: [no space]}, {name: 内存, patterns: [memory]}]"
+    Path("f.yaml").write_text(f"version: 1\nfamilies: {families}", encoding="utf-8")
+    monkeypatch.setenv("SUMMARIZE_FAMILIES", "f.yaml")
+    run("export", "--format", "markdown", "--out", "site")
+    assert len(list(Path("site/docs/families").iterdir())) == 2

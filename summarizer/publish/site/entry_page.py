@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from summarizer.articles import Article
 from summarizer.declared_fields import DIAGNOSIS, DeclaredField
 from summarizer.entry import Entry, FieldValue
+from summarizer.facts.logs import is_wrapper
 from summarizer.messages import counted
 from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.credit import entry_credit, title_of
@@ -62,7 +63,7 @@ def entry_page(
         schema_version=entry.schema_version,
         kind="entry",
         summary=STATUS_NAMES[entry.status],
-        signatures=tuple(dict.fromkeys(error.signature for error in entry.errors)),
+        signatures=tuple(error.signature for error in entry.errors if not is_wrapper(error.text)),
         fields=entry.fields,
         license=thread.license,
     )

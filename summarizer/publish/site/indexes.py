@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from summarizer.articles import Article
 from summarizer.entry import STATUSES, Entry, Status
-from summarizer.facts.families import families_of, shipped_families
+from summarizer.facts.families import Family, families_of, shipped_families
 from summarizer.messages import counted
 from summarizer.publish.folder import StagedFiles
 from summarizer.publish.site import safe_markdown as safe
@@ -41,21 +41,22 @@ class ListedEntry:
 class Indexes:
     """In these methods `root` is the way from the page being written back to docs/."""
 
-    def __init__(self, files: StagedFiles) -> None:
+    def __init__(self, files: StagedFiles, own_families: tuple[Family, ...] = ()) -> None:
         self.entries: dict[str, ListedEntry] = {}
         self._files = files
         self._by_family: dict[str, list[ListedEntry]] = defaultdict(list)
-        self._titles = {family.name: family.title for family in shipped_families()}
+        self._families = own_families or shipped_families()
+        self._titles = {family.name: family.title for family in self._families}
 
     def add(self, entry: Entry) -> None:
         listed = self.entries[entry.id] = ListedEntry(entry.id, title_of(entry), entry.status)
-        for family in families_of(entry):
+        for family in families_of(entry.errors, self._families):
             self._by_family[family].append(listed)
 
     def family_link(self, family: str | None, root: str) -> str:
         if family is None or family not in self._by_family:
             return ""
-        return f"[{safe.text(self._titles[family])}]({root}{page_name('families', family)})"
+        return f"[{safe.text(self._titles[family])}]({root}{_family_page(family)})"
 
     def write_threads_of(self, article: Article) -> str:
         """Lists all of an article's threads, and returns the name of the first page."""
@@ -111,7 +112,7 @@ class Indexes:
         covered = {entry_id for article in articles for entry_id in article.entries}
         others = [entry for entry in members if entry.id not in covered]
         if len(others) > LINKS_PER_PAGE:
-            first = self._write_list(f"family-{family}", title, _with_status(others, ""))
+            first = self._write_list(f"family-{_in_ascii(family)}", title, _with_status(others, ""))
             threads = f"[{counted(len(others), 'thread')}](../{first})"
         else:
             threads = bullets(_with_status(others, "../"))
@@ -121,7 +122,7 @@ class Indexes:
             ("Other threads" if articles else "Threads", threads),
         ]
         text = page(title, [f"**{outcome}**"], sections, kind="family", summary=outcome)
-        self._files.write(f"docs/{page_name('families', family)}", text)
+        self._files.write(f"docs/{_family_page(family)}", text)
 
     def _write_list(self, name: str, title: str, lines: list[str]) -> str:
         """Writes as many pages as the lines need, and returns the name of the first."""
@@ -152,3 +153,12 @@ def _article_table(articles: Sequence[Article], root: str) -> str:
     rows = [f"| {article_link(a, root)} | {len(a.entries):,} | {a.confirmed:,} |" for a in articles]
     header = ["| Article | Threads | Solved |", "| --- | ---: | ---: |"]
     return "\n".join([*header, *rows]) if rows else ""
+
+
+def _family_page(family: str) -> str:
+    return page_name("families", _in_ascii(family))
+
+
+def _in_ascii(family: str) -> str:
+    """A page's name keeps only ASCII, which would make two names in another script the same."""
+    return family if family.isascii() else family.encode("punycode").decode()

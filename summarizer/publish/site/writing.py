@@ -43,7 +43,7 @@ def write_site(
         for entry_id in article.entries:
             articles_of[entry_id].append(article)
 
-    indexes, declared = Indexes(files), kb.declared_fields()
+    indexes, declared = Indexes(files, filters.own_families), kb.declared_fields()
     for entry in kb.entries(filters):
         text = entry_page(
             entry,

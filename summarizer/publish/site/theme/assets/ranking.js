@@ -1,15 +1,11 @@
-// Orders pages for a query. Pages whose error signature is in the query come first, articles
-// before entries. The rest are ranked by their words. No character of a query is syntax.
+// Orders pages for a query. Pages with the main error of a pasted log come first, articles before
+// entries, and then those with its other errors. The rest are ranked by their words. No character
+// of a query is syntax.
 "use strict";
 
 class Ranking {
-  // A signature has these where an error line has its numbers, paths and times.
-  static PLACEHOLDER = /\bN(?:D|d|th|ms|s| bytes)?\b|<(?:path|url|time)>/;
-  // People often leave off the exception's name, and releases rename it.
-  static EXCEPTION = /^\s*[\w.]*(?:Error|Exception|Warning)\s*:/i;
   // Chinese, Japanese and Thai put no spaces between words, so each character counts as one.
   static UNSPACED = /[\u0e00-\u0e7f\u3040-\u9fff]/g;
-  static FEWEST_WORDS = 3; // Fewer words than this do not tell one error from another.
   static TITLE_WEIGHT = 5;
   static ARTICLE_WEIGHT = 1.25;
 
@@ -21,30 +17,13 @@ class Ranking {
       return this.count(page.text, number, 1);
     });
     this.meanLength = this.lengths.reduce((sum, length) => sum + length, 1) / pages.length;
-    this.signatures = pages.map((page) => page.signatures.map(Ranking.parsed));
+    this.signatures = pages.map((page) => page.signatures.map((text) => new Signature(text)));
   }
 
   static words(text) {
     const plain = text.replace(Ranking.UNSPACED, " $& ").normalize("NFKD").toLowerCase();
     const found = plain.replace(/[\u0300-\u036f]/g, "").match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
     return found.map((word) => word.replace(/(?<=.{3})(?:ing|ed|es|e|(?<!s)s)$/, ""));
-  }
-
-  // The letters alone, with a space at each end so that only whole words match.
-  static letters(text) {
-    return ` ${(text.toLowerCase().match(/\p{L}+/gu) ?? []).join(" ")} `;
-  }
-
-  static isTelling(letters) {
-    return letters.trim().split(" ").length >= Ranking.FEWEST_WORDS;
-  }
-
-  static parsed(signature) {
-    const message = signature.replace(Ranking.EXCEPTION, "");
-    const telling = Ranking.isTelling(Ranking.letters(message));
-    const pieces = (telling ? message : signature).split(Ranking.PLACEHOLDER).map(Ranking.letters);
-    const parts = pieces.filter((piece) => piece.trim());
-    return { parts, whole: Ranking.letters(parts.join("")) };
   }
 
   count(text, number, weight) {
@@ -55,15 +34,6 @@ class Ranking {
       pages.set(number, (pages.get(number) ?? 0) + weight);
     }
     return words.length;
-  }
-
-  // How many letters the query shares with a signature that it holds, or that it is a part of.
-  errorScore(number, query, message) {
-    const scores = this.signatures[number].map(({ parts, whole }) => {
-      if (parts.length && parts.every((part) => query.includes(part))) return whole.length + 1;
-      return message && whole.includes(message) ? message.length : 0;
-    });
-    return Math.max(0, ...scores);
   }
 
   // BM25, times the share of the query's words that the page has.
@@ -91,10 +61,8 @@ class Ranking {
   }
 
   search(query) {
-    // A signature has this one in its later wording, whichever way it was posted.
-    const letters = Ranking.letters(query.replace(/cuda runtime error/gi, "CUDA error"));
-    const message = Ranking.letters(query.replace(Ranking.EXCEPTION, ""));
-    const isError = /error|exception|warning/.test(letters) && query.includes(":");
+    const log = new PastedLog(query);
+    const isError = /error|exception|warning/i.test(query) && query.includes(":");
     const wordScore = this.wordScores(query);
     // An error may be worded as in none of an article's threads. The article then scores as its
     // closest thread does, and so stays ahead of it.
@@ -105,16 +73,18 @@ class Ranking {
       }
     });
     const hits = this.pages.map((page, number) => {
-      const error = this.errorScore(number, letters, Ranking.isTelling(message) && message);
+      const match = log.bestOf(this.signatures[number]);
+      const error = match?.length ?? 0;
       const isArticle = page.kind === "article";
       const lent = isArticle ? page.signatures.map((signature) => best.get(signature) ?? 0) : [];
       const words = Math.max(wordScore(number), ...lent) * (isArticle ? Ranking.ARTICLE_WEIGHT : 1);
-      return { page, error, words, pinned: isArticle && error ? 1 : 0 };
+      return { page, match, error, words, pinned: isArticle && error ? 1 : 0 };
     });
     return hits
       .filter((hit) => hit.error || hit.words)
       .sort(
         (a, b) =>
+          PastedLog.compare(a.match, b.match) ||
           b.pinned - a.pinned ||
           b.error - a.error ||
           a.pinned * (b.page.threads - a.page.threads) ||

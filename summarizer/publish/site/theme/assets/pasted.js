@@ -1,0 +1,97 @@
+// Finds a page's error signatures in a pasted log, and tells which of them matters most there.
+// It follows summarizer/facts/logs.py, and both are tested on tests/facts/pasted.json.
+"use strict";
+
+class Signature {
+  // A signature has these where an error line has its numbers, paths and times. Between its
+  // clauses, too, the line may have something that the signature has dropped.
+  static GAP = /\bN(?:D|d|th|ms|s| bytes)?\b|<(?:path|url|time)>|: | \(/;
+  // People often leave off the exception's name, and releases rename it.
+  static EXCEPTION = /^\s*[\w.]*(?:Error|Exception|Warning)\s*:/i;
+  static WARNING = /^(?:\w+ )?\w*warn/i;
+  static CRASH = /^(?:Segmentation fault|Bus error|Illegal instruction|Abort|Killed)|signal|exitcode/;
+  static FEWEST_WORDS = 3; // Fewer words than this do not tell one error from another.
+
+  constructor(text) {
+    const message = text.replace(Signature.EXCEPTION, "");
+    const pieces = (Signature.isTelling(message) ? message : text).split(Signature.GAP);
+    this.parts = pieces.map(Signature.tokens).filter((part) => part.trim());
+    this.whole = Signature.tokens(this.parts.join(""));
+    this.isWarning = Signature.WARNING.test(text);
+    this.isCrash = Signature.CRASH.test(text);
+  }
+
+  // The words and numbers, with a space at each end so that only whole ones match.
+  static tokens(text) {
+    return ` ${(text.toLowerCase().match(/\p{L}+|\d+/gu) ?? []).join(" ")} `;
+  }
+
+  static isTelling(text) {
+    return (text.match(/\p{L}+/gu) ?? []).length >= Signature.FEWEST_WORDS;
+  }
+}
+
+class PastedLog {
+  static COLOUR = /(?:[\x1b\ufffd\u241b←]|\^\[|#033|\\(?:033|x1b|e|u001b))?\[\d[\d;]*m/gi;
+  static FAULT = /\w(?:Error|Exception)\b|[Aa]ssert|ASSERT|: error|CUDA error|panicked/;
+  static LOOK_UP = /KeyError|StopIteration|FileNotFoundError|AttributeError|JSONDecodeError/;
+  static LONGEST_GAP = 200; // Characters between two parts of a signature.
+  // The lower the number, the more a message says about what went wrong.
+  static KINDS = { fault: 1, logged: 2, crash: 3, warning: 4, partOfOne: 5 };
+
+  constructor(query) {
+    // A signature has CUDA's error in its later wording, whichever way it was posted.
+    const plain = query.replace(PastedLog.COLOUR, "").replace(/cuda runtime error/gi, "CUDA error");
+    this.lines = plain.split("\n").filter((line) => /[\p{L}\d]/u.test(line));
+    this.text = " ";
+    this.ends = this.lines.map((line) => (this.text += Signature.tokens(line).slice(1)).length - 1);
+    this.lastCause = this.lines.findLastIndex((line) => line.includes("Caused by: "));
+    const message = plain.replace(Signature.EXCEPTION, "");
+    this.message = Signature.isTelling(message) ? Signature.tokens(message) : null;
+  }
+
+  // Orders matches with the most telling first, and anything before no match.
+  static compare(a, b) {
+    return a && b ? a.kind - b.kind || a.line - b.line : !a - !b;
+  }
+
+  // The kind, line and length of the best match among these signatures, if there is one.
+  bestOf(signatures) {
+    const matches = signatures.map((signature) => this.match(signature)).filter(Boolean);
+    return matches.sort((a, b) => PastedLog.compare(a, b) || b.length - a.length)[0];
+  }
+
+  match(signature) {
+    const start = this.find(signature.parts);
+    if (start < 0) {
+      const isPart = this.message && signature.whole.includes(this.message);
+      return isPart && { kind: PastedLog.KINDS.partOfOne, line: 0, length: this.message.length };
+    }
+    const line = this.ends.findIndex((end) => end > start);
+    return { kind: this.kindOf(signature, line), line, length: signature.whole.length };
+  }
+
+  // Where the parts first stand in their order and close together, or -1.
+  find([first, ...others]) {
+    let start = first ? this.text.indexOf(first) : -1;
+    for (; start >= 0; start = this.text.indexOf(first, start + 1)) {
+      let end = start + first.length - 1;
+      const followsClosely = (part) => {
+        const gap = this.text.substr(end, PastedLog.LONGEST_GAP + part.length).indexOf(part);
+        end += gap + part.length - 1;
+        return gap >= 0;
+      };
+      if (others.every(followsClosely)) break;
+    }
+    return start;
+  }
+
+  kindOf(signature, line) {
+    const { fault, logged, crash, warning } = PastedLog.KINDS;
+    if (signature.isWarning) return warning;
+    const text = this.lines[line];
+    const caught = PastedLog.LOOK_UP.test(text) && this.lines[line + 1]?.includes("During handling");
+    if (PastedLog.FAULT.test(text)) return caught || line < this.lastCause ? logged : fault;
+    return signature.isCrash ? crash : logged;
+  }
+}
