@@ -13,7 +13,7 @@ from summarizer.files.atomic import atomic_file
 from summarizer.sources.copies import Copy
 from summarizer.sources.discourse.topics import read_topic
 from summarizer.sources.fetch.state import State, open_state
-from summarizer.sources.json_values import Json, as_list, as_number, as_object, as_text, as_time
+from summarizer.sources.json_values import Json, as_number, as_object, as_text, as_time
 
 HIDDEN = ".fetch"
 # These describe other topics, and differ from one request to the next.
@@ -31,10 +31,7 @@ class DumpFolder:
 
     def save(self, topic_id: int, topic: Json) -> None:
         saved = {key: value for key, value in topic.items() if key not in NOT_KEPT}
-        old, stream = self.read(topic_id), topic["post_stream"]
-        posts = stream["posts"] + _deleted_posts(old, topic)
-        saved["checked_at"] = _now_after(old)
-        saved |= {"forum": self._forum_of(topic), "post_stream": stream | {"posts": posts}}
+        saved |= {"forum": self._forum_of(topic), "checked_at": _now_after(self.read(topic_id))}
         self._write(topic_id, saved)
 
     def save_as_gone(self, topic_id: int, reason: str) -> None:
@@ -90,21 +87,6 @@ def open_folder(path: Path, forum: str) -> Iterator[DumpFolder]:
         for scratch in hidden.glob("*.partial"):
             scratch.unlink()
         yield DumpFolder(path, forum, state)
-
-
-def _deleted_posts(old: Json, new: Json) -> list[Json]:
-    """A forum drops a deleted post without a trace. Unless the dump says that it was deleted, a
-    knowledge base would take the new copy for an incomplete one, and keep the post."""
-    stream = new["post_stream"]
-    if not as_list(stream.get("stream")):
-        return []
-    present = {*map(as_number, stream["stream"]), *(post.get("id") for post in stream["posts"])}
-    return [
-        {key: post.get(key) for key in ("id", "topic_id", "post_number")}
-        | {"deleted_at": post.get("deleted_at") or _now_after(old)}
-        for post in map(as_object, as_list(as_object(old.get("post_stream")).get("posts")))
-        if as_number(post.get("id")) not in present
-    ]
 
 
 def _now_after(old: Json) -> str:
