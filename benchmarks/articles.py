@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("--kb", type=Path, help="Keep the knowledge base in this folder.")
     parser.add_argument("--index", action="store_true", help="With an index of random vectors.")
     options = parser.parse_args()
-    install(print)
+    install()
     for name, errors in (("fitted on", FITTING), ("held out", HELD_OUT)):
         print(f"Remedies {name}, by words: {pairs_found(errors, None)}")
         print(f"Remedies {name}, with the index: {pairs_found(errors, installed_model())}")

@@ -22,8 +22,7 @@ from summarizer.embedding import install, installed_model
 from summarizer.entry import WITH_FIX, Entry, ErrorLine, Provenance
 from summarizer.facts.signatures import signature
 from summarizer.kb import Filters, KnowledgeBase
-from summarizer.kb.article_store import ArticleStore
-from summarizer.kb.meanings import VECTOR_BYTES, Meanings, texts_of
+from summarizer.kb.embeddings import VECTOR_BYTES, EmbeddingIndex, texts_of
 from summarizer.review.app import create_app
 from summarizer.thread import Post, Thread
 
@@ -127,21 +126,21 @@ def random_index(kb: KnowledgeBase, *, wanted: bool) -> Iterator[None]:
     if not wanted:
         yield
         return
-    install(print)
+    install()
     chance, centre = np.random.default_rng(0), installed_model()([COMMON])
 
     def draw(texts: list[str]) -> np.ndarray:
         vector = centre + chance.standard_normal(VECTOR_BYTES) / VECTOR_BYTES**0.5
         return vector / np.linalg.norm(vector)
 
-    meanings = Meanings(kb.database)
-    meanings.path.touch()
+    index = EmbeddingIndex(kb.database)
+    index.path.touch()
     try:
-        for key, entry in ArticleStore(kb.database).all_entries():
-            meanings.write(key, texts_of(entry, kb.thread(entry.id)), lambda: draw)
+        for key, entry_id in kb.database.rows("SELECT key, id FROM entries"):
+            index.write(key, texts_of(kb.entry(entry_id), kb.thread(entry_id)), lambda: draw)
         yield
     finally:
-        meanings.path.unlink()
+        index.path.unlink()
 
 
 def measure(name: str, calls: list[Callable[[], object]]) -> None:
@@ -161,6 +160,7 @@ def time_searches(kb: KnowledgeBase) -> None:
         "one common word": lambda: chance.choice(VOCABULARY[9:30]),
         "three common words": lambda: " ".join(chance.sample(VOCABULARY[9:60], 3)),
         "a question of twelve words": lambda: words(chance, 12),
+        "a whole question of 200 words": lambda: f"{words(chance, 8)}\n\n{words(chance, 200)}",
         "a common error line": lambda: common_error(chance),
         "a rare error line": lambda: rare_error(chance),
         "a traceback of 40 frames": lambda: traceback(chance, 40, common_error(chance)),

@@ -18,8 +18,7 @@ import summarizer
 from summarizer.embedding import install
 from summarizer.entry import Entry
 from summarizer.kb import KnowledgeBase
-from summarizer.kb.embedding import embed_entries, outdated_keys
-from summarizer.kb.meanings import Meanings
+from summarizer.kb.embeddings import EmbeddingIndex
 
 THREADS = 1861  # Those that have a query, and others drawn at random.
 ERROR_LINE = re.compile(r"\w*(?:Error|Exception): .{15,250}")
@@ -58,9 +57,9 @@ def report(kb: KnowledgeBase, queries: dict[tuple[int, str], str]) -> None:
             parts[part].append((query, entry.id))
         if line := pasted(kb, entry):
             parts["error lines"].append((line, entry.id))
-    embed_entries(kb.database, outdated_keys(kb.database), lambda: None)
+    kb.embed(kb.entries_to_embed())
     fused = {name: hits(kb, cases) for name, cases in parts.items()}
-    index = Meanings(kb.database).path
+    index = EmbeddingIndex(kb.database).path
     aside = index.rename(index.with_suffix(".aside"))
     print(f"{f'Among {kb.count():,} threads':<24}{'words alone':>20}{'with the index':>20}")
     for name, cases in parts.items():
@@ -78,7 +77,7 @@ def main() -> None:
         raise SystemExit(f"Skipped: there is no {recorded}. Give its folder as --data.")
     lines = map(json.loads, recorded.read_text(encoding="utf-8").splitlines())
     queries = {(line["topic_id"], line["title"]): line["query"] for line in lines if line["query"]}
-    install(print)
+    install()
     with (
         tempfile.TemporaryDirectory() as scratch,
         KnowledgeBase.open(options.kb or Path(scratch, "kb"), create=True) as kb,

@@ -1,6 +1,7 @@
 """Downloads and runs the small local model that turns a text into an embedding."""
 
 import functools
+import logging
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 from summarizer.errors import StorageError
 from summarizer.llm.embedded.download import download
 from summarizer.llm.embedded.models import models_folder
+
+logger = logging.getLogger(__name__)
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # Pinned, so that stored vectors stay valid.
@@ -31,12 +34,12 @@ def is_installed() -> bool:
     return all((model_folder() / name).is_file() for name in (TOKENIZER, WEIGHTS))
 
 
-def install(notify: Callable[[str], None]) -> None:
+def install() -> None:
     if is_installed():
         return
     folder = model_folder()
     folder.mkdir(parents=True, exist_ok=True)
-    notify(f"Downloading {REPOSITORY} (24 MB) from Hugging Face to {folder}, once.")
+    logger.info("Downloading %s (24 MB) from Hugging Face to %s, once.", REPOSITORY, folder)
     otherwise = f"put its {TOKENIZER} and {WEIGHTS} in {folder}"
     download(REPOSITORY, REVISION, (TOKENIZER, WEIGHTS), folder, otherwise=otherwise)
 

@@ -9,12 +9,14 @@ from tests.conftest import ROOT
 
 def test_the_public_surface_is_pinned():
     assert summarizer.__all__ == [
-        *("Entry", "RunReport", "SummarizeError", "entries", "search", "summarize")
+        *("Answer", "Article", "Entry", "Forecast", "RunReport", "SummarizeError"),
+        *("answer", "articles", "entries", "entry", "search", "summarize"),
     ]
     assert list(inspect.signature(summarizer.summarize).parameters) == [
         *("paths", "kb", "cache", "model", "base_url", "extra_body", "prompt", "calibration"),
         *("forum", "match", "limit", "concurrency", "max_cost", "price", "force"),
-        *("tags", "check", "check_all", "no_check"),
+        *("tags", "check", "check_all", "no_check", "include_private", "budget", "context"),
+        *("timeout", "rpm", "tpm", "scheduler", "refresh", "offline", "dry_run"),
     ]
 
 

@@ -14,7 +14,7 @@ from summarizer.articles.statements import without_bold
 from summarizer.entry import STATUSES, Frozen
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.article_store import ArticleStore
-from summarizer.kb.meanings import Meanings
+from summarizer.kb.embeddings import EmbeddingIndex
 from summarizer.thread import digest
 
 # Format 4 worded this many remedies of an article, each from this many of its best entries.
@@ -132,7 +132,7 @@ class _OldWording:
 
     def _worded(self, keys: list[int], mates: dict[int, list[int]]) -> Iterator[list[int]]:
         """The best entries of each remedy that has a text."""
-        index, tried = Meanings(self._kb.database), keys[:FIXES_TRIED]
+        index, tried = EmbeddingIndex(self._kb.database), keys[:FIXES_TRIED]
         vectors = index.vectors("fix", tried) if index.exists() else None
         for place, first in enumerate(tried):
             near = [] if vectors is None else (vectors @ vectors[place] >= LEAST_NEARNESS).tolist()

@@ -6,33 +6,24 @@ import os
 import shlex
 import sys
 from dataclasses import asdict
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from summarizer.cli.options import COUNT, FOLDER, Amount, json_option
+from summarizer.cli.options import COUNT, FOLDER, Amount, json_option, since_option
 from summarizer.cli.progress import progress_bar
 from summarizer.files.outputs import check_output
 from summarizer.messages import counted, printable
 from summarizer.sources.fetch.address import credentials, parse_address
 from summarizer.sources.fetch.download import FetchReport
 from summarizer.sources.fetch.sync import FetchOptions, fetch
-from summarizer.sources.json_values import as_time
 
 logger = logging.getLogger(__name__)
 
 REPORT_VERSION = 1
 FAILURES_NAMED = 10
-
-
-def _date(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
-    try:
-        return "" if value is None else as_time(datetime.fromisoformat(value).isoformat())
-    except ValueError:
-        raise click.BadParameter(f"{value!r} is not a date such as 2026-01-31.") from None
 
 
 # These options ignore SUMMARIZE_LIMIT and SUMMARIZE_RPM, which people set with a model in mind.
@@ -46,7 +37,7 @@ def _date(context: click.Context, parameter: click.Parameter, value: str | None)
     multiple=True,
     help="Only this category and those below it. Repeat it for more.",
 )
-@click.option("--since", metavar="DATE", callback=_date, help="Only topics active since then.")
+@since_option("Only topics active since then.")
 @click.option("--limit", type=COUNT, metavar="N", help="Download at most N topics this time.")
 @click.option("--rpm", type=Amount(), help="Requests a minute: 150, or 50 with an API key.")
 @click.option("--sweep", is_flag=True, help="Check every topic again, for edits and deletions.")

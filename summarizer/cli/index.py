@@ -2,18 +2,20 @@
 
 import contextlib
 import json
+import logging
 import time
 from pathlib import Path
 
 import click
 
 from summarizer.cli.options import json_option, kb_option
-from summarizer.cli.progress import duration, progress_bar, say
-from summarizer.embedding import install, is_installed
+from summarizer.cli.progress import duration, progress_bar
+from summarizer.embedding import install
 from summarizer.kb import KnowledgeBase
-from summarizer.kb.embedding import embed_entries, outdated_keys
-from summarizer.kb.meanings import FILE_NAME
+from summarizer.kb.embeddings import FILE_NAME
 from summarizer.messages import counted
+
+logger = logging.getLogger(__name__)
 
 SUGGESTED = ".index-suggested"
 
@@ -22,18 +24,18 @@ SUGGESTED = ".index-suggested"
 @kb_option
 @json_option
 def command(kb: Path, as_json: bool) -> None:
-    """Build or update the index of meanings.
+    """Build or update the embedding index.
 
-    With it, search finds threads that use other words than yours, and articles merge remedies
-    that are worded differently. A small model is downloaded once and runs on this machine.
-    It is safe to interrupt, and only what has changed is embedded again.
+    With it, search and answer find threads that use other words than yours, and a model is shown
+    better candidates for each article. A small model is downloaded once and runs on this
+    machine. It is safe to interrupt, and only what has changed is embedded again.
     """
     with KnowledgeBase.open(kb) as base:
-        install(say)
+        install()
         started = time.monotonic()
-        keys = outdated_keys(base.database)
+        keys = base.entries_to_embed()
         with progress_bar("Indexing", len(keys)) as advance:
-            embed_entries(base.database, keys, advance)
+            base.embed(keys, advance)
     path = kb / FILE_NAME
     if as_json:
         click.echo(json.dumps({"embedded": len(keys), "path": str(path)}, indent=2))
@@ -48,10 +50,7 @@ def command(kb: Path, as_json: bool) -> None:
 def suggest_index(kb: Path, lack: str) -> None:
     """Says how to get the index, once for each knowledge base."""
     said = kb / SUGGESTED
-    if (kb / FILE_NAME).is_file():
-        if not is_installed():
-            say("The model of the index is not on this machine. `summarize index` downloads it.")
-    elif not said.exists():
-        say(f"{lack} `summarize index` lets meaning count too, with a small local model.")
+    if not (kb / FILE_NAME).is_file() and not said.exists():
+        logger.info("%s `summarize index` lets meaning count too, with a small local model.", lack)
         with contextlib.suppress(OSError):  # A read-only folder cannot remember.
             said.touch()

@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,22 @@ WHOLE_TEXT = WholeText()
 def option(flag: str, *names: str, **attributes: Any) -> Decorator:
     variable = "SUMMARIZE_" + flag.removeprefix("--").replace("-", "_").upper()
     return click.option(flag, *names, envvar=variable, **attributes)
+
+
+def since_option(text: str) -> Decorator:
+    """The command gets a time in Discourse's spelling, which compares as text, or nothing."""
+
+    def as_time(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
+        if value is None:
+            return ""
+        try:
+            moment = datetime.fromisoformat(value)
+            utc = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        except (ValueError, OverflowError):
+            raise click.BadParameter(f"{value!r} is not a date such as 2026-01-31.") from None
+        return utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    return click.option("--since", metavar="DATE", callback=as_time, help=text)
 
 
 def with_options(options: Sequence[Decorator], command: Callable[..., Any]) -> Callable[..., Any]:

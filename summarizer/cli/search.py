@@ -1,6 +1,7 @@
 """`summarize search`"""
 
 import json
+import logging
 import re
 import sys
 import textwrap
@@ -11,13 +12,14 @@ import click
 from summarizer.cli.filters import family_option, filter_options
 from summarizer.cli.index import suggest_index
 from summarizer.cli.options import COUNT, json_option, kb_option
-from summarizer.cli.progress import say
-from summarizer.entry import Entry
+from summarizer.entry import Entry, how_known
 from summarizer.errors import UsageError
 from summarizer.kb import Filters, KnowledgeBase
-from summarizer.kb.words import words_of
+from summarizer.kb.words import terms_of
 from summarizer.messages import without_controls
 from summarizer.thread import lines_of
+
+logger = logging.getLogger(__name__)
 
 COLOURS = {"confirmed": "green", "suggested": "blue", "unresolved": "yellow"}
 OPTION = re.compile(r"--?|--?[a-z][\w-]*(?:=.*)?", re.DOTALL)
@@ -59,28 +61,29 @@ def command(query: tuple[str, ...], kb: Path, limit: int, filters: Filters, as_j
     python train.py 2>&1 | summarize search
     """
     with KnowledgeBase.open(kb) as base:
-        text = _text(query)
+        text = given_text(query, "search")
         entries = base.search(text, filters, limit)
         links = [_link(base, entry) for entry in entries]
     if as_json:
         click.echo(json.dumps([entry.model_dump(mode="json") for entry in entries], indent=2))
     elif entries:
-        asked = set(words_of(text))
+        asked = set(terms_of(text))
         results = enumerate(zip(entries, links, strict=True), 1)
         click.echo("\n\n".join(_described(rank, *result, asked) for rank, result in results))
     else:
         advice = "other words" if filters == Filters() else "other words or fewer filters"
-        say(f"No entry matches. Try {advice}.")
+        logger.info("No entry matches. Try %s.", advice)
     if not as_json:
         suggest_index(kb, "This search went by words alone.")
 
 
-def _text(query: tuple[str, ...]) -> str:
+def given_text(query: tuple[str, ...], command: str) -> str:
+    """From the arguments or, with none or with "-", from standard input."""
     text = " ".join(query)
     if query == ("-",) or not (query or sys.stdin.isatty()):
         text = sys.stdin.buffer.read().decode(errors="replace")
     if not text.strip():
-        raise UsageError('Give words or an error to look for: summarize search "out of memory"')
+        raise UsageError(f'Give words or an error to look for: summarize {command} "out of memory"')
     return text
 
 
@@ -89,23 +92,19 @@ def _link(base: KnowledgeBase, entry: Entry) -> str | None:
 
 
 def _described(rank: int, entry: Entry, link: str | None, asked: set[str]) -> str:
-    facts = [click.style(entry.status.replace("_", " "), fg=COLOURS.get(entry.status))]
-    if entry.confidence is not None:
-        facts.append(f"confidence {entry.confidence:.2f}")
-    if entry.review.state != "pending":
-        facts.append(entry.review.state + (" (stale)" if entry.review.stale else ""))
-    facts.append(without_controls(link or f"topic {entry.topic_id}"))
+    known = click.style(how_known(entry), fg=COLOURS.get(entry.status))
+    place = without_controls(link or f"topic {entry.topic_id}")
     errors = (error.text for error in entry.errors)
     fields = {
-        "Error": max(errors, key=lambda line: len(asked & set(words_of(line))), default=None),
+        "Error": max(errors, key=lambda line: len(asked & set(terms_of(line))), default=None),
         "Problem": None if entry.errors or entry.problem == entry.title else entry.problem,
         "Cause": entry.root_cause,
         "Fix": entry.fix,
+        "Note": entry.note,
     }
     lines = [click.style(f"{rank}. {without_controls(entry.title)}", bold=True)]
-    lines.append("   " + ", ".join(facts))
+    lines.append(f"   {known} · {place}")
     lines += [_field(name, text) for name, text in fields.items() if text]
-    lines += [_field("Doubt", doubt.text) for doubt in entry.doubts]
     return "\n".join(lines)
 
 

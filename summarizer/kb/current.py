@@ -3,14 +3,14 @@
 from summarizer.entry import Entry, FieldValue, Review
 from summarizer.errors import StorageError
 from summarizer.facts.columns import with_columns
-from summarizer.kb import facets, meanings
+from summarizer.kb import embeddings, facets
 from summarizer.kb.changed_posts import carried_over, cites_removed_post, same_posts
 from summarizer.kb.database import Database
 from summarizer.kb.declarations import declared_fields
 from summarizer.kb.documents import dump_entry, load_entry, load_thread, stored_thread
 from summarizer.kb.filters import NO_CONFIDENCE
 from summarizer.kb.lost_words import lost_by, recover_old_texts
-from summarizer.kb.words import indexed_words
+from summarizer.kb.words import index_words
 from summarizer.thread import Thread
 
 DOCUMENT = "coalesce(documents.reviewed, documents.generated)"
@@ -53,19 +53,14 @@ def index(database: Database, key: int, entry: Entry, thread: Thread) -> None:
     database.rows("DELETE FROM signatures WHERE key = ?", [key])
     for signature in {error.signature for error in entry.errors}:
         database.rows("INSERT OR IGNORE INTO signatures VALUES (?, ?)", [signature, key])
-    words = indexed_words(entry, thread)
-    columns = "title, errors, summary, thread"
-    if database.rows(f"SELECT {columns} FROM words WHERE rowid = ?", [key]) != [words]:
-        database.rows(
-            f"INSERT OR REPLACE INTO words (rowid, {columns}) VALUES (?, ?, ?, ?, ?)", [key, *words]
-        )
-    meanings.keep_true(database, key, entry, thread)
+    index_words(database, key, entry, thread)
+    embeddings.update(database, key, entry, thread)
 
 
 def unindex(database: Database, key: int) -> None:
     database.rows("DELETE FROM signatures WHERE key = ?", [key])
     database.rows("DELETE FROM words WHERE rowid = ?", [key])
-    meanings.erase(database, key)
+    embeddings.erase(database, key)
 
 
 def rederive(database: Database) -> None:

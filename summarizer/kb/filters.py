@@ -9,7 +9,7 @@ from summarizer.facts.families import Family
 from summarizer.kb import facets
 from summarizer.kb.database import Database
 from summarizer.kb.declarations import declared_fields
-from summarizer.kb.words import match_all, telling_words
+from summarizer.kb.words import match_every_word
 
 REVIEW_STATES = ("pending", "approved", "edited", "rejected")
 FLAGS = ("stale", "regenerated")  # Since the review, the thread or the generated entry changed.
@@ -136,7 +136,7 @@ def _signature_test(database: Database, given: str) -> Condition:
 
 
 def _words_test(given: str) -> Condition:
-    words = match_all(telling_words(given)) or '""'
+    words = match_every_word(given)
     return "+entries.key IN (SELECT rowid FROM words WHERE words MATCH ?)", [words]
 
 

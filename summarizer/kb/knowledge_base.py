@@ -1,6 +1,6 @@
 """What runs and commands do with a knowledge base."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, count
@@ -10,7 +10,7 @@ from typing import Self
 from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Entry
 from summarizer.errors import StorageError, UsageError
-from summarizer.kb import current, declarations, facets, storing, withdrawals
+from summarizer.kb import current, declarations, facets, indexing, storing, withdrawals
 from summarizer.kb.changed_posts import without_posts
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
@@ -24,7 +24,7 @@ from summarizer.kb.notes import Notes
 from summarizer.kb.queue import Queue, edition
 from summarizer.kb.reviews import Reviews
 from summarizer.kb.sample import Sampling
-from summarizer.kb.search import ranked_keys
+from summarizer.kb.search import Search
 from summarizer.labels.label import Label
 from summarizer.sources import Moment, Topic
 from summarizer.thread import Identity, Thread
@@ -61,8 +61,18 @@ class KnowledgeBase:
         self._promised: dict[str, Identity] = {}  # Ids given to entries that are not stored yet.
 
     @classmethod
-    def open(cls, folder: Path, *, create: bool = False, reviewer: str | None = None) -> Self:
-        return cls(Database(folder, create=create, after_migration=current.rederive), reviewer)
+    def open(
+        cls,
+        folder: Path,
+        *,
+        create: bool = False,
+        reviewer: str | None = None,
+        read_only: bool = False,
+    ) -> Self:
+        """With `read_only` it changes nothing, once an older format has been upgraded."""
+        database = Database(folder, create=create, after_migration=_fill_in)
+        database.writable &= not read_only
+        return cls(database, reviewer)
 
     def __enter__(self) -> Self:
         return self
@@ -189,6 +199,13 @@ class KnowledgeBase:
     def entry(self, entry_id: str) -> Entry:
         return load_entry(self._document(DOCUMENT, "documents", entry_id))
 
+    def published_entry(self, entry_id: str, filters: Filters = EVERYTHING_KEPT) -> Entry | None:
+        """The entry, if an export with these filters would have it."""
+        where, values = condition(self.database, filters)
+        sql = f"SELECT {DOCUMENT} FROM entries JOIN documents USING (key) WHERE id = ? AND {where}"
+        document = self.database.value(sql, [entry_id, *values])
+        return load_entry(document) if document else None
+
     def thread(self, entry_id: str) -> Thread:
         return load_thread(self._document("thread", "threads", entry_id))
 
@@ -220,10 +237,18 @@ class KnowledgeBase:
         self, query: str, filters: Filters = EVERYTHING_KEPT, limit: int = 10
     ) -> list[Entry]:
         """Best first. The query is words, an error line or a whole traceback."""
-        sql = f"SELECT {DOCUMENT} FROM documents WHERE key = ?"
-        with self.database.reading():
-            keys = ranked_keys(self.database, query, filters, limit)
-            return [load_entry(self.database.value(sql, [key])) for key in keys]
+        return [match.entry for match in self.searching(filters).matches(query, limit)]
+
+    def searching(self, filters: Filters = EVERYTHING_KEPT) -> Search:
+        """For several queries, or to learn how well each entry fits."""
+        return Search(self.database, filters)
+
+    def entries_to_embed(self) -> list[int]:
+        """Starts an embedding index if there is none, and returns the keys that it lacks."""
+        return indexing.outdated_keys(self.database)
+
+    def embed(self, keys: Sequence[int], advance: Callable[[], None] = lambda: None) -> None:
+        indexing.embed_entries(self.database, keys, advance)
 
     def labelled(self, filters: Filters = EVERYTHING_KEPT) -> Iterator[tuple[Label, Thread]]:
         """One label for each thread that people have labelled or reviewed, with that thread."""
@@ -254,3 +279,9 @@ class KnowledgeBase:
         if document is None:
             raise UsageError(f"There is no entry {entry_id} in {self.database.path.parent}.")
         return document
+
+
+def _fill_in(database: Database) -> None:
+    """A migration leaves empty whatever can be made from the stored entries."""
+    current.rederive(database)
+    indexing.fill_word_index(database)

@@ -1,50 +1,60 @@
-"""What a search is about: the words that matter in it, and the errors that it quotes."""
+"""What a search is about: the error that it quotes, what it says in words, and the rest."""
 
+import re
 from dataclasses import dataclass
 
-from summarizer.kb.words import telling_words, words_of
+from summarizer.entry import ErrorLine
+from summarizer.facts.error_lines import errors_in, main_error_in
+from summarizer.facts.signatures import signature
+from summarizer.kb.words import both_ends, terms_of
+from summarizer.locate.links import without_links
+from summarizer.thread import lines_of
 
 EDGE = 10_000  # Characters read from each end of a pasted log.
-MAX_ERRORS = 3
-MAX_MAIN = 32
-MAX_DETAILS = 24
-LONGEST_TYPED = 12  # Words. A longer query was pasted, and its numbers and paths are incidental.
+MOST_TERMS = 200
+MOST_DETAILS = 24
+PLAIN_WORD = re.compile(r"[^\W\d_][^\W_]*(?:['’-]\w+)*[,.?!]*")
+PLAIN_SHARE_OF_PROSE = 0.65
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    signatures: tuple[str, ...]
-    main: tuple[str, ...]
-    details: tuple[str, ...]  # Sizes, paths and stack frames: they tell like errors apart.
-    numbers: frozenset[str]  # Those in the first error line.
-    pasted: bool  # It holds an error line.
+    error: ErrorLine | None
+    signature: str  # Of its main error. A single line is tried as an error, however it looks.
+    gist: str  # The main error and the sentences, without code, stack frames and log lines.
+    terms: tuple[str, ...]  # Those of the gist.
+    details: tuple[str, ...]  # Sizes, paths and stack frames, which tell like errors apart.
 
 
 def parse(text: str) -> Query:
-    # Imported here because compiling its patterns would slow every command's start.
-    from summarizer.facts.error_lines import errors_in
-    from summarizer.facts.signatures import signature
-
-    if len(text) > 2 * EDGE:
-        text = f"{text[:EDGE]}\n{text[-EDGE:]}"
-    text = "\n".join(line.lstrip("> ") for line in text.strip().splitlines())
-    errors = errors_in(text)[:MAX_ERRORS]
-    everything = telling_words(text) or words_of(text)
-    if errors:
-        signatures = tuple(error.signature for error in errors)
-        gist = " ".join(signatures)
+    lines = [re.sub(r"^(?:> ?)+", "", line) for line in both_ends(text.strip(), EDGE).splitlines()]
+    text = "\n".join(lines)
+    error = main_error_in(text)
+    if error or len(lines) > 1:
+        rest = text
+        for each in errors_in(text):
+            rest = rest.replace(each.text, "")
+        # The first line of a question is often its title, which need not read as a sentence.
+        sentences = [
+            line
+            for number, (line, in_code) in enumerate(lines_of(without_links(rest)))
+            if not in_code and (_is_prose(line) or not (number or error))
+        ]
+        gist = " ".join([error.signature if error else "", *sentences]).strip() or text
     else:
-        lines = text.splitlines()[::-1][:MAX_MAIN]
-        signatures = (signature(text),) if len(lines) == 1 else ()
-        gist = text if len(everything) <= LONGEST_TYPED else " ".join(map(signature, lines))
+        gist = text
     # A signature's placeholders are no words of the query.
-    written = set(everything)
-    main = [word for word in words_of(gist) if word in written] or everything
-    if len(everything) <= LONGEST_TYPED and "\n" not in text:
-        main = [word for word in everything if word in main or word.isalpha()]
-    main = main[:MAX_MAIN]
-    # The error line's own details come first, then the frames nearest to it.
-    nearest = [*telling_words(" ".join(error.text for error in errors)), *reversed(everything)]
-    details = [word for word in dict.fromkeys(nearest) if word not in main]
-    numbers = frozenset(filter(str.isdigit, words_of(errors[0].text if errors else "")))
-    return Query(signatures, tuple(main), tuple(details[:MAX_DETAILS]), numbers, bool(errors))
+    written = terms_of(text)
+    terms = [term for term in terms_of(gist) if term in written] or written
+    key = error.signature if error else signature(text) if len(lines) == 1 else ""
+    # The error line's own details come first, and then the frames nearest to it.
+    nearest = dict.fromkeys([*terms_of(error.text if error else ""), *reversed(written)])
+    known = set(terms_of(key) if len(lines) == 1 else terms)
+    details = [term for term in nearest if term not in known]
+    return Query(error, key, gist, tuple(terms[:MOST_TERMS]), tuple(details[:MOST_DETAILS]))
+
+
+def _is_prose(line: str) -> bool:
+    words = line.split()
+    plain = sum(bool(PLAIN_WORD.fullmatch(word)) for word in words)
+    return not line.startswith(("  ", "\t")) and plain > PLAIN_SHARE_OF_PROSE * len(words)

@@ -197,4 +197,4 @@ def _stored_signature(database: Database, text: str) -> str:
     sql = "SELECT 1 FROM signatures WHERE instr(lower(signature), lower(?)) LIMIT 1"
     if database.value(sql, [text]):
         return text
-    return next(filter(None, parse(text).signatures), text)
+    return parse(text).signature or text

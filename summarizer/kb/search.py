@@ -1,101 +1,217 @@
-"""Ranks entries for a query: by its words and, where there is an index, by its meaning too."""
+"""Ranks entries for a query: by its error, its words and, where there is an index, its embedding.
 
+Each of the three proposes candidates, and then every candidate is scored by all of them.
+"""
+
+import json
+import logging
+import math
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from summarizer.entry import Entry
+from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
-from summarizer.kb.filters import Filters, condition, marks
-from summarizer.kb.meanings import MOST_CHARACTERS, Meanings, installed
-from summarizer.kb.query import parse
-from summarizer.kb.word_search import STATUS_WORTH, Term, WordMatches, match_words, worth_of
+from summarizer.kb.documents import load_entry
+from summarizer.kb.embeddings import MOST_CHARACTERS, EmbeddingIndex, installed_model
+from summarizer.kb.filters import NO_CONFIDENCE, Condition, Filters, condition, marks
+from summarizer.kb.query import Query, parse
+from summarizer.kb.word_search import Terms, best_fixes_for
+from summarizer.kb.words import terms_of
+from summarizer.messages import counted
 
 if TYPE_CHECKING:
     from summarizer.embedding import Vectors
 
-NEAREST = 100  # Entries proposed by their meaning.
-# These weights were fitted on half of the queries of benchmarks/search_quality.py.
-# The fix has this share in an entry's nearness to a query, and the question has the rest.
-FIX_SHARE = 0.4
+logger = logging.getLogger(__name__)
+
+CANDIDATES = 100  # Each way of finding candidates proposes at least this many.
+MOST_CANDIDATES = 5000
+# The weights below were fitted on the even topic ids of benchmarks/search_quality.py.
+WORDS_WEIGHT = 0.4  # The best BM25 score counts as much as this cosine.
+FIX_SHARE = 0.4  # The fix has this share in an entry's similarity, and the question has the rest.
 NO_FIX = 0.8  # A fix that is missing or far off counts as this much of the question's cosine.
-# A query may describe only the fix, so an entry scores at least this much of its fix's cosine.
-FIX_ALONE = 0.7
-WORDS_WORTH = 0.32
-# A usual entry has this many different words. In a longer one, a match says less.
-USUAL_LENGTH = 150
-LENGTH_EFFECT = 0.3
-# A match inside a name, such as "shader" in "SetShaderParameter", is worth this much.
-INSIDE_A_WORD = 0.7
-EVERY_WORD = 0.1
-STATUS_EFFECT = 0.25
-LEAST_MEANING = 0.27  # An entry that the words did not find must be at least this near.
-LEAST_SHARE_OF_BEST = 0.5
+FIX_ALONE = 0.7  # A query may describe only the fix, whose cosine then counts this much.
+SAME_ERROR = 1.5  # More than words and similarity reach together.
+# The share of a paste's details that an entry has is squared and multiplied by this, because only
+# the thread that the paste came from has nearly all of them.
+DETAILS_WEIGHT = 0.7
+# A whole question seldom repeats another exactly, and a longer discussion covers more of it.
+WHOLE_QUESTION_TERMS = 15
+REPLIES_WEIGHT = 0.03
+# Among threads with the same error, the fix decides. Among others it only breaks near ties.
+STATUS_COST = {"confirmed": 0.0, "suggested": 0.07, "unresolved": 0.17, "not_a_question": 0.2}
+STATUS_EFFECT_ON_OTHERS = 0.25
+CONFIDENCE_WEIGHT = 0.03
+LEAST_SIMILARITY = 0.27  # An entry that has none of the words must be at least this similar.
+LEAST_SHARE_OF_BEST = 0.35
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Match:
+    """How well an entry fits a query."""
+
+    key: int
+    entry: Entry
+    same_error: bool
+    coverage: float  # The share of the query's terms that it has, rare ones counting for more.
+    similarity: float | None  # A cosine of embeddings, or None without one.
 
 
 def ranked_keys(database: Database, text: str, filters: Filters, limit: int) -> list[int]:
-    query = parse(text)
-    words = match_words(database, query, filters, limit)
-    # A pasted error is best matched letter for letter, so meaning only fills the places left.
-    known = "SELECT 1 FROM signatures WHERE signature = ? LIMIT 1"
-    exact = query.pasted or any(database.value(known, [each]) for each in query.signatures)
-    first = words.ranked if exact else []
-    meanings = Meanings(database)
-    if not words.terms or len(first) >= limit or not meanings.exists():
-        return words.ranked
-    if (embed := installed()) is None:
-        return words.ranked
-    vector = embed([(" ".join(query.signatures) if query.pasted else "") or text[:MOST_CHARACTERS]])
-    fused = _fused(database, words, _nearness(meanings, vector[0]), filters, limit)
-    return list(dict.fromkeys((*first, *fused)))[:limit]
+    return [match.key for match in Search(database, filters).matches(text, limit)]
 
 
-def _nearness(meanings: Meanings, vector: "Vectors") -> "Vectors":
-    question, fix = meanings.cosines(("question", "fix"), vector)
-    both = (1 - FIX_SHARE) * question + FIX_SHARE * fix.clip(NO_FIX * question, None)
-    nearness: Vectors = both.clip(FIX_ALONE * fix, None)
-    return nearness
+class Search:
+    """Answers any number of queries, and warns only once if the embeddings cannot all be used."""
+
+    def __init__(self, database: Database, filters: Filters) -> None:
+        self._database = database
+        self._passing: Condition = condition(database, filters)
+        self._index = EmbeddingIndex(database)
+        self._embed = installed_model() if self._index.exists() else None
+        self._embedded: set[int] = self._index.keys() if self._embed else set()
+        if self._index.exists():
+            self._warn_of_gaps()
+
+    def matches(self, text: str, limit: int) -> list[Match]:
+        """Best first. The text is words, an error line, a traceback or a whole question."""
+        with self._database.reading():
+            return self._matches(parse(text), limit)
+
+    def _matches(self, query: Query, limit: int) -> list[Match]:
+        database, passing = self._database, self._passing
+        count = min(max(CANDIDATES, limit), MOST_CANDIDATES)
+        terms, details = Terms(database, query.terms), Terms(database, query.details)
+        similarities = self._similarities(query)
+        others = {
+            *best_fixes_for(database, query.signature, passing, count),
+            *details.best_matches(passing, count),
+            *self._most_similar(similarities, count),
+        }
+        bm25 = terms.best_matches(passing, count, besides=others)
+        similarity = {
+            key: float(similarities[key])
+            for key in others | bm25.keys()
+            if similarities is not None and key in self._embedded
+        }
+        relevance = _relevance(others | bm25.keys(), bm25, similarity)
+        least = max(LEAST_SHARE_OF_BEST * max(relevance.values(), default=0), math.ulp(0))
+        error_share = terms.share_in(terms_of(query.signature))
+        is_whole_question = len(query.terms) >= WHOLE_QUESTION_TERMS
+
+        def score(candidate: _Candidate) -> float:
+            fit = relevance[candidate.key]
+            if candidate.same_error:
+                fit = SAME_ERROR + (1 - error_share) * fit
+            elif is_whole_question:
+                fit += REPLIES_WEIGHT * math.log(1 + candidate.replies)
+            shared = details.share_in(candidate.terms, out_of_at_least=2)
+            return fit * (1 + DETAILS_WEIGHT * shared**2) * candidate.worth
+
+        candidates = [
+            candidate
+            for candidate in _candidates(database, list(relevance), query.signature)
+            if candidate.same_error or relevance[candidate.key] >= least
+        ]
+        sql = f"SELECT {DOCUMENT} FROM documents WHERE key = ?"
+        return [
+            Match(
+                key=candidate.key,
+                entry=load_entry(database.value(sql, [candidate.key])),
+                same_error=candidate.same_error,
+                coverage=terms.share_in(candidate.terms),
+                similarity=similarity.get(candidate.key),
+            )
+            for candidate in sorted(candidates, key=score, reverse=True)[:limit]
+        ]
+
+    def _similarities(self, query: Query) -> "Vectors | None":
+        """For every entry, by its key."""
+        if not (self._embed and query.terms):
+            return None
+        [vector] = self._embed([query.gist[:MOST_CHARACTERS]])
+        question, fix = self._index.cosines(("question", "fix"), vector)
+        both = (1 - FIX_SHARE) * question + FIX_SHARE * fix.clip(NO_FIX * question, None)
+        similarities: Vectors = both.clip(FIX_ALONE * fix, None)
+        return similarities
+
+    def _most_similar(self, similarities: "Vectors | None", count: int) -> list[int]:
+        """Among the entries that pass the filters."""
+        if similarities is None:
+            return []
+        where, values = self._passing
+        (near,) = (similarities >= LEAST_SIMILARITY).nonzero()
+        order = near[(-similarities[near]).argsort()]
+        found: list[int] = []
+        for start in range(0, len(order), 5 * CANDIDATES):
+            keys = order[start : start + 5 * CANDIDATES].tolist()
+            sql = f"SELECT key FROM entries NOT INDEXED WHERE key IN ({marks(keys)}) AND {where}"
+            passing = {key for (key,) in self._database.rows(sql, [*keys, *values])}
+            found += (key for key in keys if key in passing)
+            if len(found) >= count:
+                break
+        return found[:count]
+
+    def _warn_of_gaps(self) -> None:
+        if not self._embed:
+            logger.warning(
+                "The embedding model is not on this machine, so search goes by words alone. "
+                "`summarize index` downloads it."
+            )
+            return
+        total = self._database.value("SELECT count(*) FROM entries WHERE NOT withdrawn")
+        if (lacking := total - len(self._embedded)) > 0:
+            logger.warning(
+                "The index lacks %s of %s, which search finds by their words alone. Run "
+                "`summarize index` to complete it.",
+                f"{lacking:,}",
+                counted(total, "entry", "entries"),
+            )
 
 
-def _fused(
-    database: Database, words: WordMatches, nearness: "Vectors", filters: Filters, limit: int
-) -> list[int]:
-    keys = list({*words.candidates, *_nearest(database, nearness, filters, max(limit, NEAREST))})
-    by_words = set(words.ranked)
-    scored = []
-    for key, status, *columns in database.rows(
-        "SELECT key, status, words.title, errors, summary, thread FROM entries"
-        f" CROSS JOIN words ON words.rowid = key WHERE key IN ({','.join(map(str, keys))})"
-    ):
-        meaning = float(nearness[key]) if key < len(nearness) else 0.0
-        if key in by_words or meaning >= LEAST_MEANING:
-            score = max(meaning, 0) + _word_score(words.terms, " ".join(columns))
-            scored.append((score * (1 - STATUS_EFFECT * (1 - STATUS_WORTH[status])), -key))
-    scored.sort(reverse=True)
-    return [-key for score, key in scored if score >= LEAST_SHARE_OF_BEST * scored[0][0]]
+def _relevance(
+    keys: set[int], bm25: dict[int, float], similarity: dict[int, float]
+) -> dict[int, float]:
+    """An entry without an embedding is taken to be as similar as its words are apt, so that a gap
+    in the index does not bury it."""
+    best_words = max(bm25.values(), default=1)
+    best_similarity = max([1 - WORDS_WEIGHT] if not similarity else [0, *similarity.values()])
+    relevance = {}
+    for key in keys:
+        words = bm25.get(key, 0) / best_words
+        cosine = similarity.get(key, words * best_similarity)
+        is_related = words or cosine >= LEAST_SIMILARITY
+        relevance[key] = max(cosine, 0) + WORDS_WEIGHT * words if is_related else 0
+    return relevance
 
 
-def _nearest(database: Database, nearness: "Vectors", filters: Filters, count: int) -> list[int]:
-    """The nearest that pass the filters."""
-    where, values = condition(database, filters)
-    (near,) = (nearness >= LEAST_MEANING).nonzero()
-    order = near[(-nearness[near]).argsort()]
-    found: list[int] = []
-    for start in range(0, len(order), 5 * NEAREST):
-        keys = order[start : start + 5 * NEAREST].tolist()
-        sql = f"SELECT key FROM entries NOT INDEXED WHERE key IN ({marks(keys)}) AND {where}"
-        passing = {key for (key,) in database.rows(sql, [*keys, *values])}
-        found += (key for key in keys if key in passing)
-        if len(found) >= count:
-            break
-    return found[:count]
+@dataclass(frozen=True, slots=True)
+class _Candidate:
+    key: int
+    status: str
+    certainty: float
+    replies: int
+    same_error: bool
+    terms: set[str]
+
+    @property
+    def worth(self) -> float:
+        confidence = 0.5 if self.certainty == NO_CONFIDENCE else self.certainty
+        cost = STATUS_COST[self.status] - CONFIDENCE_WEIGHT * confidence
+        return 1 - cost * (1 if self.same_error else STATUS_EFFECT_ON_OTHERS)
 
 
-def _word_score(terms: list[Term], text: str) -> float:
-    """The share of the query's words that the entry has anywhere, rare ones counting for more."""
-    padded = f" {text} "
-    worths = [
-        worth_of(term, padded) or INSIDE_A_WORD * (len(term.stem) > 3 and term.stem in text)
-        for term in terms
+def _candidates(database: Database, keys: list[int], signature: str) -> list[_Candidate]:
+    rows = database.rows(
+        "SELECT key, status, certainty, json_extract(generated, '$.replies'),"
+        " EXISTS (SELECT 1 FROM signatures WHERE signature = ? AND signatures.key = entries.key),"
+        " words.title || ' ' || errors || ' ' || summary || ' ' || thread"
+        " FROM entries CROSS JOIN documents USING (key) CROSS JOIN words ON words.rowid = key"
+        " WHERE key IN (SELECT value FROM json_each(?)) ORDER BY key",
+        [signature, json.dumps(keys)],
+    )
+    return [
+        _Candidate(key, status, certainty, replies or 0, bool(same_error), set(text.split()))
+        for key, status, certainty, replies, same_error, text in rows
     ]
-    found = sum(term.rarity * worth for term, worth in zip(terms, worths, strict=True))
-    share = found / sum(term.rarity for term in terms)
-    length = 1 + LENGTH_EFFECT * (len(set(text.split())) / USUAL_LENGTH - 1)
-    return WORDS_WORTH * share / length + EVERY_WORD * all(worths)

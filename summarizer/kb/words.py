@@ -1,69 +1,86 @@
-"""Text as the words that the full-text index holds and that queries ask for."""
+"""Text as the terms that the word index holds and that queries ask for."""
 
+import functools
 import re
+import unicodedata
+from collections.abc import Iterable
+from itertools import chain
 
 from summarizer.entry import Entry
-from summarizer.locate.terms import ascii_words, lowered
+from summarizer.kb.database import Database
 from summarizer.thread import Thread
+from summarizer.words import STOP_WORDS, UNSPACED, stem
 
 WORD = re.compile(r"[^\W_]+")
-# Chinese, Japanese and Thai put no spaces between words, so pairs of characters stand in.
-UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
+PART_OF_A_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+ACCENTS = re.compile("[\u0300-\u036f]")
 LONGEST_WORD = 40
 POST_EDGE = 3000  # Characters from each end of a post: a log's error is at its end.
-THREAD_WORDS = 300
-STOP_WORDS = frozenset(
-    WORD.findall(
-        "a about am an and any are as at be been but by can could did do does for from had has"
-        " have how i if in into is it its m me my of on or s so t that the their them then there"
-        " these they this to ve was we were what when which why will with would you your"
-    )
-)
+THREAD_TERMS = 400
+COLUMNS = "title, errors, summary, thread"
 
 
-def words_of(text: str) -> list[str]:
-    """Each word once, in order of first use."""
-    text = lowered(text)
-    if text.isascii():
-        words = ascii_words(text, split_names=True)  # This is quicker than WORD.
-    else:
-        words = WORD.findall(UNSPACED.sub(_pairs, text))
-    return [word for word in dict.fromkeys(words) if len(word) <= LONGEST_WORD]
+def terms_of(text: str) -> list[str]:
+    """The stem of each word that is no stop word, once, in order of first use. A name is followed
+    by its parts, so that "memcpy" finds `cudaMemcpyAsync`."""
+    return list(dict.fromkeys(chain.from_iterable(map(_terms_of_word, _words(text)))))
 
 
-def telling_words(text: str) -> list[str]:
-    return [word for word in words_of(text) if word not in STOP_WORDS]
-
-
-def indexed_words(entry: Entry, thread: Thread) -> tuple[str, str, str, str]:
-    """The index's columns: title, errors, summary and thread."""
+def index_words(database: Database, key: int, entry: Entry, thread: Thread) -> None:
     summary = (entry.problem, entry.root_cause or "", entry.fix or "")
     versions = (f"{part.name} {part.version}" for part in entry.environment)
     from_posts: dict[str, None] = {}
     for post in thread.posts:
-        if len(from_posts) >= THREAD_WORDS:
+        if len(from_posts) >= THREAD_TERMS:
             break
-        text = post.text
-        if len(text) > 2 * POST_EDGE:
-            text = f"{text[:POST_EDGE]} {text[-POST_EDGE:]}"
-        from_posts.update(dict.fromkeys(telling_words(text)))
-    return (
-        " ".join(telling_words(entry.title)),
-        " ".join(telling_words(" ".join(error.text for error in entry.errors))),
-        " ".join(telling_words(" ".join((*summary, *versions)))),
+        from_posts.update(dict.fromkeys(terms_of(both_ends(post.text, POST_EDGE))))
+    row = (
+        " ".join(terms_of(entry.title)),
+        " ".join(terms_of(" ".join(error.text for error in entry.errors))),
+        " ".join(terms_of(" ".join((*summary, *versions)))),
         " ".join(from_posts),
     )
+    if database.rows(f"SELECT {COLUMNS} FROM words WHERE rowid = ?", [key]) != [row]:
+        database.rows(f"REPLACE INTO words (rowid, {COLUMNS}) VALUES (?, ?, ?, ?, ?)", [key, *row])
 
 
-def match_all(words: list[str]) -> str:
-    """An FTS5 query. Words hold no punctuation, and the quotes disarm AND, OR, NOT and NEAR."""
-    return " ".join(f'"{word}"' for word in words)
+def both_ends(text: str, length: int) -> str:
+    return text if len(text) <= 2 * length else f"{text[:length]}\n{text[-length:]}"
 
 
-def match_any(words: list[str]) -> str:
-    return " OR ".join(f'"{word}"' for word in words)
+def match_every_word(text: str) -> str:
+    """An FTS5 query. A name in the text must be there whole, and not only its parts."""
+    wholes = (terms[0] for terms in map(_terms_of_word, _words(text)) if terms)
+    return " ".join(map(_quoted, wholes)) or '""'
+
+
+def match_any(terms: Iterable[str]) -> str:
+    return " OR ".join(map(_quoted, terms))
+
+
+def _quoted(term: str) -> str:
+    """Terms hold no punctuation, and the quotes disarm AND, OR, NOT and NEAR."""
+    return f'"{term}"'
+
+
+def _words(text: str) -> Iterable[str]:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+        text = UNSPACED_RUN.sub(_pairs, text)
+    return dict.fromkeys(WORD.findall(text))
 
 
 def _pairs(match: re.Match[str]) -> str:
+    """In a script without spaces, each pair of characters stands in for a word."""
     run = match[0]
     return f" {' '.join(run[i : i + 2] for i in range(max(len(run) - 1, 1)))} "
+
+
+@functools.lru_cache(maxsize=50_000)
+def _terms_of_word(word: str) -> tuple[str, ...]:
+    parts = PART_OF_A_NAME.findall(word) if word.isascii() and not word.islower() else []
+    forms = (form.lower() for form in dict.fromkeys([word, *parts]))
+    return tuple(
+        stem(form) for form in forms if form not in STOP_WORDS and len(form) <= LONGEST_WORD
+    )

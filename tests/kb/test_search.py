@@ -1,13 +1,10 @@
 import json
-import random
-import re
 from pathlib import Path
 
 import pytest
 
 from summarizer.facts.error_lines import find_errors
-from summarizer.kb import Filters, word_search
-from summarizer.sources import scan
+from summarizer.kb import Filters, search, word_search
 from tests.builders import make_entry, make_thread, summarize
 from tests.kb.samples import seen, store
 
@@ -38,6 +35,7 @@ def forum(kb):
     add(kb, 3, "Linear layer", SHAPES.format(64, 5), "suggested", "Flatten first.")
     add(kb, 4, "Slow loader", FRAMES + "KeyError: 'image'")
     add(kb, 5, "Freezing layers in a café", "训练时显存不足怎么办")
+    add(kb, 6, "Step time doubles", "Each `cudaMemcpyAsync` call in pytorch blocks my stream.")
     return kb
 
 
@@ -51,6 +49,9 @@ def forum(kb):
         pytest.param("freeze layer", 5, id="other forms of words"),
         pytest.param("cafe", 5, id="accents"),
         pytest.param("显存不足", 5, id="Chinese"),
+        pytest.param("memcpy", 6, id="a part of a name"),
+        pytest.param("cudamemcpyasync", 6, id="a name in lower case"),
+        pytest.param(FRAMES + "ValueError: shapes cannot be multiplied", 3, id="a like error"),
         pytest.param("no_grad", 2, id="words of the fix"),
     ],
 )
@@ -65,6 +66,13 @@ def test_query_syntax_is_only_text(forum, query):
     assert topics(forum, query) == []
 
 
+@pytest.mark.parametrize(
+    ("words", "found"), [("memcpy", 1), ("PyTorch", 1), ("cudaMalloc", 0)]
+)
+def test_the_words_filter_finds_a_part_of_a_name_but_does_not_split_its_own(forum, words, found):
+    assert forum.count(Filters(containing=(words,))) == found
+
+
 def test_search_heeds_filters_and_rejections(forum):
     assert topics(forum, "out of memory", Filters(statuses=("unresolved",))) == [1]
     forum.reviews.reject(*seen(forum, forum.search("no_grad")[0].id))
@@ -74,13 +82,8 @@ def test_search_heeds_filters_and_rejections(forum):
 
 @pytest.mark.parametrize("query", ["cuda memory", "memory", MEMORY.format(7, 7)])
 def test_confirmed_fix_is_found_among_more_matches_than_are_ranked(kb, monkeypatch, query):
-    for name, value in {
-        "SAMPLE": 5,
-        "RANKED_BUDGET": 10,
-        "CANDIDATES": 3,
-        "SCAN_BUDGET": 9,
-    }.items():
-        monkeypatch.setattr(word_search, name, value)
+    monkeypatch.setattr(search, "CANDIDATES", 3)
+    monkeypatch.setattr(word_search, "MOST_OCCURRENCES", 10)
     for topic_id in range(1, 41):
         status = "confirmed" if topic_id == 30 else "unresolved"
         add(kb, topic_id, "Crash", MEMORY.format(100, 16), status)
@@ -88,8 +91,7 @@ def test_confirmed_fix_is_found_among_more_matches_than_are_ranked(kb, monkeypat
 
 
 def test_very_line_finds_its_thread_among_more_matches_than_are_ranked(kb, monkeypatch):
-    for name, value in {"RANKED_BUDGET": 3, "CANDIDATES": 3, "SCAN_BUDGET": 9}.items():
-        monkeypatch.setattr(word_search, name, value)
+    monkeypatch.setattr(search, "CANDIDATES", 3)
     for topic_id in range(36):
         add(kb, topic_id, "Crash", MEMORY.format(100 + topic_id // 6, 10 + topic_id % 6))
     assert topics(kb, MEMORY.format(104, 13), Filters(), 1) == [27]
@@ -97,7 +99,7 @@ def test_very_line_finds_its_thread_among_more_matches_than_are_ranked(kb, monke
 
 def test_command_prints_the_fix_without_terminal_codes(forum):
     result = summarize("search", "-----------\n" + MEMORY.format(1, 2), "--limit", 1, "--kb=kb")
-    assert result.stdout.startswith("1. Validation dies\n   confirmed, topic 2")
+    assert result.stdout.startswith("1. Validation dies\n   Confirmed · not read by a person · topic 2")
     assert "Use `no_grad`." in result.stdout
     assert "\x1b" not in result.stdout
 
@@ -120,24 +122,3 @@ def test_command_explains_bad_usage(forum, arguments, message):
     result = summarize("search", *arguments)
     assert (result.returncode, message in result.stderr) == (2, True)
     assert not Path("absent").exists()
-
-
-def test_real_error_lines_find_their_threads(kb, real_suites):
-    chance, lines = random.Random(0), {}
-    with scan([real_suites / "pytorch-pairs" / "dumps"]) as dump:
-        for topic in dump:
-            thread = topic.to_thread()
-            status = "confirmed" if topic.accepted_posts else "unresolved"
-            store(kb, make_entry(thread, status=status, errors=find_errors(thread)), thread)
-            # Drawn without the product's own finder, so that its misses count.
-            if found := re.findall(r"\w*(?:Error|Exception): .{15,250}", thread.posts[0].text):
-                lines[thread.topic_id] = chance.choice(found)
-
-    def elsewhere(line):
-        line = re.sub(r"(?:/[\w.-]+)+(?=/)", "/srv/other", line)
-        return re.sub(r"\b\d+", lambda _: str(chance.randrange(2, 999)), line)
-
-    for paste in (str, elsewhere, lambda line: FRAMES + elsewhere(line)):
-        hits = sum(topic in topics(kb, paste(line))[:3] for topic, line in lines.items())
-        print(f"{hits} of {len(lines)} in the top three")
-        assert hits >= 0.9 * len(lines)

@@ -11,6 +11,7 @@ from summarizer.kb.migrations import (
     format_5,
     format_6,
     format_7,
+    format_8,
 )
 from summarizer.kb.migrations.format_1 import APPLICATION_ID
 
@@ -24,4 +25,5 @@ MIGRATIONS = (
     format_5.STATEMENTS,
     format_6.STATEMENTS,
     format_7.STATEMENTS,
+    format_8.STATEMENTS,
 )

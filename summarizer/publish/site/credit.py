@@ -49,8 +49,16 @@ def short_credit(entry: Entry, thread: Thread) -> str:
     return f"{_place(entry, thread)}{authors and ','}{authors}{terms}"
 
 
-def _place(entry: Entry, thread: Thread) -> str:
-    title = f"“{safe.link(safe.text(title_of(entry)), entry.url)}”"
+def fix_credit(entry: Entry, thread: Thread) -> str:
+    """Part of a sentence, which links the post that holds the fix."""
+    address = thread.post_url(entry.fix_posts[0]) if entry.fix_posts else entry.url
+    authors = _by(thread, list(entry.fix_posts))
+    terms = f", under {_license(thread.license)}" if thread.license else ""
+    return f"{_place(entry, thread, address)}{authors and ', answered'}{authors}{terms}"
+
+
+def _place(entry: Entry, thread: Thread, address: str | None = None) -> str:
+    title = f"“{safe.link(safe.text(title_of(entry)), address or entry.url)}”"
     if thread.site:
         return f"{title} on {safe.link(safe.text(thread.site), _home(entry.url))}"
     if entry.forum:

@@ -1,4 +1,4 @@
-"""The index of meanings, with the real model, which is downloaded once for all these tests."""
+"""The embedding index, with the real model, which is downloaded once for all these tests."""
 
 import json
 import os
@@ -8,15 +8,15 @@ import sys
 import pytest
 
 import summarizer
-from summarizer.articles import load_articles
 from summarizer.kb import Filters
 from summarizer.kb.edits import Edit
-from summarizer.kb.embedding import embed_entries, outdated_keys
-from summarizer.kb.meanings import Meanings
+from summarizer.kb.embeddings import EmbeddingIndex
 from summarizer.sources import Moment
 from tests.articles.samples import MEMORY, add
 from tests.builders import summarize
 from tests.kb.samples import seen
+
+pytestmark = pytest.mark.slow
 
 QUERY = "my speakers are mute"
 
@@ -24,7 +24,7 @@ QUERY = "my speakers are mute"
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
-    script = "from summarizer.embedding import install; install(print)"
+    script = "from summarizer.embedding import install; install()"
     environment = os.environ | {"SUMMARIZE_MODELS": str(folder)}
     if subprocess.run([sys.executable, "-c", script], env=environment).returncode:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
@@ -43,7 +43,7 @@ def forum(kb, models, monkeypatch):
 
 @pytest.fixture
 def indexed(forum):
-    embed_entries(forum.database, outdated_keys(forum.database), lambda: None)
+    forum.embed(forum.entries_to_embed())
     return forum
 
 
@@ -67,7 +67,7 @@ def test_search_says_once_how_to_get_the_index(kb):
 def test_without_a_connection_no_index_is_begun(kb):
     result = summarize("index")
     assert result.returncode == 1 and "Cannot download" in result.stderr
-    assert not Meanings(kb.database).exists()
+    assert not EmbeddingIndex(kb.database).exists()
 
 
 def test_filters_and_nonsense_find_nothing_by_meaning(indexed):
@@ -84,32 +84,40 @@ def test_runs_reviews_and_withdrawals_keep_the_index_true(indexed):
     new = add(indexed, 4, "Ask again.", error=None, title="Odd", question="It is odd.")
     fix = "Unmute the speaker and turn its volume up."
     indexed.reviews.edit(*seen(indexed, new), Edit(status="confirmed", fix=fix, fix_posts=(2,)))
-    assert outdated_keys(indexed.database) == []
+    assert indexed.entries_to_embed() == []
     assert 4 in topics(indexed, QUERY)
     indexed.withdraw(indexed.thread(new).identity, Moment())
     assert topics(indexed, QUERY) == [1]
-    assert not Meanings(indexed.database).vectors("fix", [4]).any()
+    assert not EmbeddingIndex(indexed.database).vectors("fix", [4]).any()
 
 
 def test_an_index_that_was_cut_short_works_and_resumes(indexed):
-    path = Meanings(indexed.database).path
+    path = EmbeddingIndex(indexed.database).path
     path.write_bytes(path.read_bytes()[:-1000])
     assert topics(indexed, QUERY) == [1]
-    assert outdated_keys(indexed.database) == [3]
+    assert indexed.entries_to_embed() == [3]
 
 
-def test_without_the_model_words_still_work_and_no_old_vector_stays(indexed, monkeypatch):
+def test_without_the_model_words_still_work_and_no_old_vector_stays(indexed, monkeypatch, caplog):
     monkeypatch.setenv("SUMMARIZE_MODELS", "elsewhere")
     add(indexed, 3, "Buy a card.", title="Training dies")
     assert topics(indexed, "audio") == [1]
-    assert not Meanings(indexed.database).vectors("fix", [3]).any()
-    assert outdated_keys(indexed.database) == [3]
+    assert "words alone" in caplog.text
+    assert not EmbeddingIndex(indexed.database).vectors("fix", [3]).any()
+    assert indexed.entries_to_embed() == [3]
 
 
-def test_the_index_merges_remedies_in_other_words_but_no_opposites(indexed):
-    fixes = ["Reduce the image size.", "Resize the images to a smaller resolution."]
-    for topic, fix in enumerate([*fixes, "Increase the batch size."], 4):
-        add(indexed, topic, fix)
-    assert [len(remedy.entries) for remedy in load_articles(indexed)[0].remedies] == [2, 1, 1]
-    Meanings(indexed.database).path.unlink()
-    assert len(load_articles(indexed)[0].remedies) == 4
+def test_search_warns_of_a_partial_index_and_still_finds_what_it_lacks(
+    indexed, monkeypatch, caplog
+):
+    with monkeypatch.context() as patch:
+        patch.setenv("SUMMARIZE_MODELS", "elsewhere")
+        add(indexed, 4, error=None, title="Speakers are mute", question="My speakers are mute.")
+        add(
+            indexed, 2, "Reboot.", error=None, title="Server is slow", question="Requests time out."
+        )
+    assert topics(indexed, QUERY) == [4, 1]
+    assert "lacks 2 of 4 entries" in caplog.text
+    indexed.embed(indexed.entries_to_embed())
+    caplog.clear()
+    assert (topics(indexed, QUERY), caplog.text) == ([4, 1], "")

@@ -1,4 +1,4 @@
-"""The index of meanings: a file of vectors beside the database, which may be deleted at any time.
+"""The embedding index: a file of vectors beside the database, which may be deleted at any time.
 
 It is an array with one record for each entry's key, so a search maps it into memory and has
 nothing to load. Each vector is stored with a digest of its text. That shows what has changed, and
@@ -7,6 +7,7 @@ keeps a vector from being used for another text.
 
 import hashlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -22,10 +23,12 @@ if TYPE_CHECKING:
     from summarizer.embedding import Embed, Vectors
 
 FILE_NAME = "meanings-1.index"  # The number changes with the layout or the model.
-Part = Literal["title", "question", "fix", "root_cause"]
-PARTS: tuple[Part, ...] = ("title", "question", "fix", "root_cause")
+Part = Literal["title", "question", "fix"]
+PARTS: tuple[Part, ...] = ("title", "question", "fix")
 DIGEST_BYTES, VECTOR_BYTES = 8, 384
 PART_BYTES = DIGEST_BYTES + VECTOR_BYTES
+SLOTS = 4  # A record has room for one more part than is used.
+RECORD_BYTES = SLOTS * PART_BYTES
 SCALE = 400  # A byte holds a coordinate times this. Hardly any coordinate exceeds 0.3.
 MOST_CHARACTERS = 1300  # About as much as the model reads.
 NO_TEXT = bytes(DIGEST_BYTES)
@@ -38,11 +41,10 @@ def texts_of(entry: Entry, thread: Thread) -> dict[Part, str]:
         "title": entry.title,
         "question": f"{entry.title}. {prose}",
         "fix": entry.fix or "",
-        "root_cause": entry.root_cause or "",
     }
 
 
-class Meanings:
+class EmbeddingIndex:
     def __init__(self, database: Database) -> None:
         self.path: Path = database.path.with_name(FILE_NAME)
 
@@ -50,9 +52,7 @@ class Meanings:
         return self.path.is_file()
 
     def outdated(self, key: int, texts: dict[Part, str]) -> list[Part]:
-        with self.path.open("rb") as file:
-            file.seek(_offset(key, PARTS[0]))
-            record = file.read(len(PARTS) * PART_BYTES).ljust(len(PARTS) * PART_BYTES, b"\0")
+        record = self._record(key)
         return [
             part
             for place, part in enumerate(PARTS, 1)
@@ -61,25 +61,30 @@ class Meanings:
         ]
 
     def write(self, key: int, texts: dict[Part, str], model: Callable[[], "Embed | None"]) -> None:
-        """Embeds the texts that have changed. Without a model, it erases their old vectors."""
+        """Embeds the texts that have changed. Without a model it erases the entry's whole record,
+        so that the entry counts as missing until `summarize index` is run."""
         try:
-            for part in self.outdated(key, texts):
-                data, text = bytes(PART_BYTES), texts.get(part, "")
-                if text and (embed := model()):
-                    vector = embed([text[:MOST_CHARACTERS]])[0] * SCALE
-                    # The digest comes last, so a write that is cut short shows as outdated.
-                    data = vector.round().clip(-127, 127).astype("i1").tobytes() + _digest(text)
-                with self.path.open("r+b") as file:
-                    # A reader ignores a partial record, so the file is first made long enough.
-                    if file.seek(0, 2) < (end := _offset(key + 1, PARTS[0])):
-                        file.seek(end - 1)
-                        file.write(b"\0")
-                    file.seek(_offset(key, part))
-                    file.write(data)
+            if not (outdated := self.outdated(key, texts)):
+                return
+            embed = model() if texts else None
+            record = bytearray(self._record(key) if embed else RECORD_BYTES)
+            for part in outdated:
+                start, text = PARTS.index(part) * PART_BYTES, texts.get(part, "")
+                record[start : start + PART_BYTES] = (
+                    _packed(text, embed) if text and embed else bytes(PART_BYTES)
+                )
+            with self.path.open("r+b") as file:
+                file.seek(key * RECORD_BYTES)
+                file.write(record)
         except OSError as error:
             raise StorageError(
                 f"Cannot write {self.path}: {error.strerror}. Mend that, or delete the file."
             ) from error
+
+    def keys(self) -> set[int]:
+        """Of the entries that it holds."""
+        digests = self._records()[:, PARTS.index("question"), VECTOR_BYTES:]
+        return set(digests.view("i8").nonzero()[0].tolist())
 
     def vectors(
         self, part: Part, keys: Sequence[int], texts: Sequence[str] | None = None
@@ -99,8 +104,6 @@ class Meanings:
 
     def cosines(self, parts: Sequence[Part], vector: "Vectors") -> "Vectors":
         """For each part, how near each entry is, by its key."""
-        from concurrent.futures import ThreadPoolExecutor
-
         import numpy as np
 
         records = self._records()
@@ -115,35 +118,44 @@ class Meanings:
         with ThreadPoolExecutor() as threads:
             return np.stack(list(threads.map(scan, parts)))
 
+    def _record(self, key: int) -> bytes:
+        """All zeros if the file ends before it does, as it may after a kill."""
+        with self.path.open("rb") as file:
+            file.seek(key * RECORD_BYTES)
+            record = file.read(RECORD_BYTES)
+        return record if len(record) == RECORD_BYTES else bytes(RECORD_BYTES)
+
     def _records(self) -> "NDArray[Any]":
         import numpy as np
 
-        shape = (self.path.stat().st_size // _offset(1, PARTS[0]), len(PARTS), PART_BYTES)
+        shape = (self.path.stat().st_size // RECORD_BYTES, SLOTS, PART_BYTES)
         if not shape[0]:
             return np.zeros(shape, "i1")
         return np.asarray(np.memmap(self.path, "i1", "r", shape=shape))
 
 
-def keep_true(database: Database, key: int, entry: Entry, thread: Thread) -> None:
+def update(database: Database, key: int, entry: Entry, thread: Thread) -> None:
     """Called whenever an entry's words change. It does nothing until there is an index."""
-    if (meanings := Meanings(database)).exists():
-        meanings.write(key, texts_of(entry, thread), installed)
+    if (index := EmbeddingIndex(database)).exists():
+        index.write(key, texts_of(entry, thread), installed_model)
 
 
 def erase(database: Database, key: int) -> None:
-    if (meanings := Meanings(database)).exists():
-        meanings.write(key, {}, installed)
+    if (index := EmbeddingIndex(database)).exists():
+        index.write(key, {}, installed_model)
 
 
-def installed() -> "Embed | None":
+def installed_model() -> "Embed | None":
     # Imported here because numpy would slow the start of every command.
-    from summarizer.embedding import installed_model
+    from summarizer import embedding
 
-    return installed_model()
+    return embedding.installed_model()
 
 
-def _offset(key: int, part: Part) -> int:
-    return (key * len(PARTS) + PARTS.index(part)) * PART_BYTES
+def _packed(text: str, embed: "Embed") -> bytes:
+    vector = embed([text[:MOST_CHARACTERS]])[0] * SCALE
+    data: bytes = vector.round().clip(-127, 127).astype("i1").tobytes()
+    return data + _digest(text)
 
 
 def _digest(text: str) -> bytes:

@@ -1,0 +1,98 @@
+"""Chooses the article and the entries that answer a text, or finds that none does."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import replace
+
+from summarizer.answers.fitting import fits, with_same_error
+from summarizer.answers.reply import write_reply
+from summarizer.articles import Article, load_article
+from summarizer.articles.loading import article_id_of
+from summarizer.entry import Entry, Frozen
+from summarizer.errors import UsageError
+from summarizer.kb import Filters, KnowledgeBase
+from summarizer.kb.filters import EVERYTHING_KEPT
+from summarizer.kb.query import parse
+
+MATCHES_CONSIDERED = 30
+MOST_ENTRIES = 3
+ARTICLES_KEPT_IN_MEMORY = 100
+
+
+class Answer(Frozen):
+    """The result of `summarizer.answer`, and the output of `summarize answer --json`."""
+
+    schema_version: int = 1
+    article: Article | None = None
+    entries: tuple[Entry, ...] = ()  # Those that fit and have a fix, best first.
+    reply: str | None = None  # Markdown. None where the knowledge base has no fix to offer.
+
+
+class OpenThread(Frozen):
+    """An unresolved thread, with the reply that the knowledge base has for it."""
+
+    id: str
+    topic_id: int
+    title: str
+    url: str | None
+    created_at: str | None
+    article: str | None  # These two hold ids.
+    entries: tuple[str, ...]
+    reply: str
+
+
+class Answerer:
+    def __init__(self, kb: KnowledgeBase, filters: Filters = EVERYTHING_KEPT) -> None:
+        """The filters choose the entries that an answer may draw on."""
+        self._kb = kb
+        self._filters = filters
+        self._search = kb.searching(filters)
+        self._article = functools.lru_cache(ARTICLES_KEPT_IN_MEMORY)(self._load_article)
+
+    def answer(self, text: str, *, asked_in: str | None = None) -> Answer:
+        """`asked_in` is the id of the entry that the text comes from, which cannot answer it."""
+        if not text.strip():
+            raise UsageError("Give an error or a question to answer.")
+        query = parse(text)
+        matches = self._search.matches(text, MATCHES_CONSIDERED)
+        matches = [match for match in matches if match.entry.id != asked_in]
+        same_error = with_same_error(query, matches)
+        fitting = [match.entry for match in matches if match in same_error or fits(query, match)]
+        entries = [entry for entry in fitting if entry.fix][:MOST_ENTRIES]
+        # The article of a thread that is merely like the question may be about something else.
+        leading = [match.entry for match in same_error] or fitting[:1]
+        article_ids = filter(None, (article_id_of(self._kb, entry.id) for entry in leading))
+        article = next(filter(None, map(self._article, article_ids)), None)
+        return Answer(
+            article=article,
+            entries=tuple(map(_for_readers, entries)),
+            reply=write_reply(self._kb, article, entries, asked_in),
+        )
+
+    def open_threads(self, since: str = "") -> Iterator[OpenThread]:
+        """Newest first. `since` is a time in the form of `Entry.created_at`."""
+        unresolved = replace(EVERYTHING_KEPT, statuses=("unresolved",), forums=self._filters.forums)
+        recent = [each for each in self._kb.entries(unresolved) if (each.created_at or "") >= since]
+        for entry in sorted(recent, key=lambda e: (e.created_at or "", e.topic_id), reverse=True):
+            question = self._kb.thread(entry.id).question
+            text = f"{entry.title}\n\n{question.text if question else ''}"
+            answer = self.answer(text, asked_in=entry.id) if text.strip() else Answer()
+            if answer.reply:
+                yield OpenThread(
+                    id=entry.id,
+                    topic_id=entry.topic_id,
+                    title=entry.title,
+                    url=entry.url,
+                    created_at=entry.created_at,
+                    article=answer.article.id if answer.article else None,
+                    entries=tuple(each.id for each in answer.entries),
+                    reply=answer.reply,
+                )
+
+    def _load_article(self, article_id: str) -> Article | None:
+        return load_article(self._kb, article_id, self._filters)
+
+
+def _for_readers(entry: Entry) -> Entry:
+    """Doubts and the reviewer's name are the team's own business."""
+    return entry.but(doubts=(), review=entry.review.but(reviewer=None))

@@ -1,0 +1,1 @@
+"""Serves the knowledge base to coding assistants over the Model Context Protocol."""
