@@ -16,8 +16,8 @@ from pathlib import Path
 
 from invented_remedies import FITTING, HELD_OUT
 from search import build, random_index
-
 from summarizer.articles.remedies import group_texts
+
 from summarizer.embedding import Embed, install, installed_model
 from summarizer.kb import KnowledgeBase
 

@@ -66,9 +66,7 @@ def test_query_syntax_is_only_text(forum, query):
     assert topics(forum, query) == []
 
 
-@pytest.mark.parametrize(
-    ("words", "found"), [("memcpy", 1), ("PyTorch", 1), ("cudaMalloc", 0)]
-)
+@pytest.mark.parametrize(("words", "found"), [("memcpy", 1), ("PyTorch", 1), ("cudaMalloc", 0)])
 def test_the_words_filter_finds_a_part_of_a_name_but_does_not_split_its_own(forum, words, found):
     assert forum.count(Filters(containing=(words,))) == found
 
@@ -99,7 +97,9 @@ def test_very_line_finds_its_thread_among_more_matches_than_are_ranked(kb, monke
 
 def test_command_prints_the_fix_without_terminal_codes(forum):
     result = summarize("search", "-----------\n" + MEMORY.format(1, 2), "--limit", 1, "--kb=kb")
-    assert result.stdout.startswith("1. Validation dies\n   Confirmed · not read by a person · topic 2")
+    assert result.stdout.startswith(
+        "1. Validation dies\n   Confirmed · not read by a person · topic 2"
+    )
     assert "Use `no_grad`." in result.stdout
     assert "\x1b" not in result.stdout
 
