@@ -4,8 +4,9 @@ import re
 
 from pydantic import ValidationError
 
-# Text from a forum or a server could drive a terminal with these codes.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Text from a forum or a server could drive a terminal with the control characters. The rest are
+# code points that UTF-8 or XML cannot hold.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def without_controls(text: str, replacement: str = "") -> str:

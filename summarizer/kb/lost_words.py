@@ -22,7 +22,7 @@ SHORTEST_NAME = 4  # Characters.
 # An edit that takes no more than this many words from a post is aimed at those very words.
 SMALL_EDIT = 3
 
-JOINED_WORDS = re.compile(r"\w++(?:[-./\\@]\w++)*+")
+JOINED_WORDS = re.compile(r"\w++(?>[-./\\@]\w++)*+")
 PATH_STEP = re.compile(r"[./\\@]")
 NOT_PROSE = re.compile(r"[\d_./\\@]")
 PROPER_NOUN = re.compile(r"(?<=[a-z,] )[A-Z][a-z]++\b(?: [A-Z][a-z]++\b)?")

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TextIO
 
 from summarizer.entry import Entry, FieldValue
+from summarizer.messages import without_controls
 
 CELL_LIMIT = 32_767  # Excel spills a longer cell into the rows below. It counts UTF-16 units.
 CUT_MARK = " [cut: the whole text is in the JSONL export]"
 
 _FORMULA = re.compile(r"[\t\r]|[\s\u200b\ufeff]*[-=+@＝＋－＠]")
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 # These are valid inside a JSON string, but many programs take them for the end of a line.
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
@@ -115,7 +115,7 @@ def cell(value: FieldValue) -> str | float | None:
         value = "\n".join(value)
     if not isinstance(value, str):
         return value
-    text = _CONTROL.sub("", value)
+    text = without_controls(value)
     if _FORMULA.match(text):
         text = "'" + text
     if 2 * len(text) > CELL_LIMIT and len(units := text.encode("utf-16-le")) > 2 * CELL_LIMIT:

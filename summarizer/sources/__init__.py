@@ -1,10 +1,10 @@
 """Dumps, however they were saved, read into threads."""
 
+from summarizer.sources.copies import Moment
 from summarizer.sources.discourse.export import topic_json
 from summarizer.sources.dump import Dump, scan
 from summarizer.sources.formats import posts_now, with_addresses
 from summarizer.sources.masking import count_masks
-from summarizer.sources.moments import Moment
 from summarizer.sources.notices import Notice, describe_notices
 from summarizer.sources.topic import Topic, moment_of
 

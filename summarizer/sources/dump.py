@@ -23,8 +23,6 @@ from summarizer.sources.notices import (
     Notice,
     NoticeLog,
     describe_notices,
-    too_large,
-    too_many_posts,
 )
 from summarizer.sources.same_topic import split_by_forum
 from summarizer.sources.topic import Topic
@@ -72,6 +70,7 @@ class Dump:
         # The topics with no public post, of which the dump only shows what has been taken back.
         self.withdrawals: list[Topic] = []
         self.filtered_out = 0  # Topics that `match` or `tags` dropped during the scan.
+        self.files: list[Path] = []  # The files on disk that were read, in order.
         self.log = NoticeLog()
         self._spool = spool
         self._paths = paths
@@ -92,7 +91,7 @@ class Dump:
             if copy.gone or copy.numbers_of(Kind.WITHDRAWN):
                 self.withdrawals.append(self._topic(copy))
         elif count > limits.POSTS:
-            self.log.add(too_many_posts(copy.topic_id, copy.source))
+            self.log.add(limits.too_many_posts(copy.topic_id, copy.source))
         else:
             self.add_spooled(self._spool.write(copy))
 
@@ -150,7 +149,7 @@ def scan(
     try:
         spool = Spool()
         dump = Dump(spool, paths, as_forum(forum))
-        _fill(dump, open_files(paths, skip, dump.log.add), formats, spool)
+        _fill(dump, open_files(paths, skip, dump.log.add, dump.files), formats, spool)
         if not dump.withdrawals:
             dump.require_topics()
     except BaseException as error:
@@ -224,7 +223,7 @@ def _distinct_copies(offset: int, spool: Spool, log: NoticeLog) -> list[Copy]:
         total += 0 if content in distinct else size
         distinct[content] = copy
         if total > limits.ALL_COPIES_SIZE:
-            log.add(too_large(copy.topic_id, copy.source))
+            log.add(limits.too_large(copy.topic_id, copy.source))
             return []
     return list(reversed(distinct.values()))
 

@@ -1,5 +1,7 @@
 """Bounds far above real use. An item past one is refused with a notice, and the scan goes on."""
 
+from summarizer.sources.notices import Notice
+
 MEGABYTE = 1 << 20
 
 TOPIC_SIZE = 32 * MEGABYTE  # Characters of JSON.
@@ -13,3 +15,13 @@ STRAYS_IN_A_ROW = 200_000
 
 def expanded_size(packed_size: int) -> int:
     return max(EXPANDED_SIZE, EXPANSION * packed_size)
+
+
+def too_many_posts(topic_id: int, source: str) -> Notice:
+    detail = f"topic {topic_id}; the limit is {POSTS:,}"
+    return Notice(source, "topic has too many posts", detail, damage=True)
+
+
+def too_large(topic_id: int, source: str) -> Notice:
+    detail = f"topic {topic_id}; the limit is {ALL_COPIES_SIZE // MEGABYTE} MB in all"
+    return Notice(source, "topic too large", detail, damage=True)

@@ -10,8 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from summarizer.sources.copies import Copy, Kind, RawPost, fullest_forum
-from summarizer.sources.moments import Moment
+from summarizer.sources.copies import Copy, Kind, Moment, RawPost, fullest_forum
 from summarizer.sources.pairing import PostKeys
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from summarizer.sources import limits
-
 FILES_NAMED = 3
 DAMAGE_NAMED = 10
 DAMAGE_KEPT_PER_FILE = 20
@@ -36,16 +34,6 @@ class NoticeLog:
 
     def notices(self) -> list[Notice]:
         return [notice for alike in self._kept.values() for notice in alike]
-
-
-def too_many_posts(topic_id: int, source: str) -> Notice:
-    detail = f"topic {topic_id}; the limit is {limits.POSTS:,}"
-    return Notice(source, "topic has too many posts", detail, damage=True)
-
-
-def too_large(topic_id: int, source: str) -> Notice:
-    detail = f"topic {topic_id}; the limit is {limits.ALL_COPIES_SIZE // limits.MEGABYTE} MB in all"
-    return Notice(source, "topic too large", detail, damage=True)
 
 
 def describe_notices(notices: Iterable[Notice]) -> list[str]:

@@ -11,11 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from summarizer.errors import ThreadFailed
-from summarizer.sources.copies import Copy, Kind, Markup, RawPost
+from summarizer.sources.copies import Copy, Kind, Markup, Moment, RawPost
 from summarizer.sources.formats import format_of, with_addresses
 from summarizer.sources.masking import count_masks, mask_secrets
 from summarizer.sources.merging import merge
-from summarizer.sources.moments import Moment
 from summarizer.thread import Identity, Post, Thread, digest
 
 

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from summarizer.errors import UsageError
 from summarizer.sources import scan
 from tests.builders import make_topic, write_dump
 from tests.sources.reading import posts_of, read, read_into, topics
@@ -129,3 +130,9 @@ def test_the_forums_notices_are_left_out_but_not_a_moderators_advice(author, tex
     for joined in (thread, read_into(stored, topic)):
         assert (numbers(joined), joined.complete) == ([1] if is_notice else [1, 2], True)
         assert joined.withdrawn == ()
+
+
+def test_a_data_explorer_result_is_not_taken_for_an_error_reply():
+    result = {"success": True, "errors": [], "columns": ["topic_id", "raw"], "rows": [[1, "Why?"]]}
+    with pytest.raises(UsageError, match="a Data Explorer result"):
+        read(result)

@@ -10,7 +10,7 @@ from summarizer.cli.main import cli
 from summarizer.errors import UsageError
 from summarizer.kb.changed_posts import removed_posts
 from summarizer.sources import limits, scan
-from tests.builders import make_topic
+from tests.builders import make_topic, write_dump
 from tests.sources.other_sites import (
     ADVICE,
     QUESTION,
@@ -183,3 +183,47 @@ def test_more_views_show_that_a_last_answer_was_deleted():
     stored = topic().to_thread()
     write_site(DUMPS / "stackoverflow.com", question(ViewCount=9), answer(2, "Reboot."))
     assert [post.text for post in topic().to_thread(stored).replies] == ["Reboot."]
+
+
+@pytest.mark.parametrize("option", [("--match", "batch size"), ("--tag", "cuda")])
+def test_a_filter_does_not_hide_that_an_answer_was_deleted(option):
+    run = "run", str(DUMPS), "--model", "none", *option
+    write_site(DUMPS / "stackoverflow.com", question(ViewCount=5), answer(2))
+    summarize(*run)
+    assert ADVICE in summarize("export")
+    write_site(DUMPS / "stackoverflow.com", question(ViewCount=9, Tags="<other>"))
+    summarize(*run)
+    assert ADVICE not in summarize("export")
+
+
+@pytest.mark.parametrize(
+    ("thread", "record"),
+    [
+        (
+            rest_issue(repository="Acme/GPU"),
+            {"id": 1, "forum": "github.com/Acme/GPU", "gone": True},
+        ),
+        (plain(id="T-1"), {"id": "T-1", "forum": "help.example.org", "gone": True}),
+        (plain(), {"id": 1, "url": plain()["url"], "deleted": True}),
+        (plain(), plain(deleted=True, posts=[])),
+        (plain(url=None), {"id": 1, "deleted": True}),
+    ],
+)
+def test_a_record_without_posts_withdraws_its_thread(thread, record):
+    write_dump(DUMPS / "thread.json", thread)
+    assert len(entries()) == 1
+    write_dump(DUMPS / "thread.json", record)
+    assert entries() == []
+
+
+def test_an_unlisted_topic_is_withdrawn_and_comes_back_on_request():
+    unlisted = make_topic(("ana", QUESTION)) | {"visible": False}
+    write_dump(DUMPS / "topics.json", unlisted, make_topic(("ana", QUESTION), topic_id=2))
+    for options, count in [
+        ([], 1),
+        (["--include-private"], 2),
+        ([], 1),
+        (["--include-private"], 2),
+    ]:
+        summarize("run", str(DUMPS), "--model", "none", *options)
+        assert len(summarize("export").splitlines()) == count

@@ -5,6 +5,7 @@ import pytest
 from tests.sources.other_sites import (
     ADVICE,
     QUESTION,
+    at,
     discussion,
     gh_comment,
     gh_issue,
@@ -12,7 +13,7 @@ from tests.sources.other_sites import (
     rest_comment,
     rest_issue,
 )
-from tests.sources.reading import ids, read
+from tests.sources.reading import ids, read, read_into
 
 
 def only(*contents):
@@ -165,3 +166,46 @@ def test_a_cut_off_list_gives_its_whole_issues_and_reports_the_rest():
     threads, notices = read(text[:-30])
     assert ids(threads) == [1]
     assert [(notice.cause, notice.damage) for notice in notices] == [("cut off", True)]
+
+
+def said(thread):
+    return [(post.author, post.text) for post in thread.posts]
+
+
+def test_comments_and_authors_may_be_bare_text():
+    [thread], notices = read(rest_issue(user="ana", comments=["+1", ADVICE, "+1"]))
+    assert said(thread) == [("ana", QUESTION), ("", "+1"), ("", ADVICE), ("", "+1")]
+    assert (thread.complete, notices) == (True, [])
+
+
+def test_a_comment_without_a_body_is_reported():
+    [thread], [notice] = read(gh_issue({"text": ADVICE}, gh_comment(5)))
+    assert (len(thread.replies), thread.complete, notice.damage) == (1, False, True)
+
+
+def test_an_archive_of_events_gives_the_comments_that_remain():
+    def event(action, count, comment):
+        issue = rest_issue(comments=count, updated_at=at(20 + len(events)))
+        events.append({"type": "Event", "payload": {"action": action, "issue": issue} | comment})
+
+    events = []
+    event("opened", 0, {})
+    event("created", 1, {"comment": rest_comment(5, "Spam.")})
+    event("created", 1, {"comment": rest_comment(6)})
+    event("deleted", 1, {"comment": rest_comment(5, "Spam.")})
+    [thread], notices = read("\n".join(map(json.dumps, events)))
+    assert (said(thread), notices) == ([("ana", QUESTION), ("ben", ADVICE)], [])
+
+
+def test_a_deleted_user_is_no_bot():
+    nobody = {"login": "app/", "is_bot": True}
+    [thread], _ = read(gh_issue(gh_comment(5, author=nobody), author=nobody))
+    assert said(thread) == [("", QUESTION), ("", ADVICE)]
+
+
+@pytest.mark.parametrize(("shown_at", "replies"), [(10, 0), (20, 0), (30, 1)])
+def test_a_hidden_comment_returns_only_with_a_later_copy(shown_at, replies):
+    hidden = gh_issue(gh_comment(5, isMinimized=True), updatedAt=at(20))
+    shown = gh_issue(gh_comment(5), updatedAt=at(shown_at))
+    assert len(read(hidden, shown)[0][0].replies) == replies
+    assert len(read_into(read_into(None, hidden), shown).replies) == replies

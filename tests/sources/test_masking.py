@@ -142,3 +142,26 @@ def test_titles_slugs_code_links_and_previews_are_masked():
     assert thread.title == "Why is [secret] refused?"
     assert RANDOM.lower() not in repr(thread).lower()
     assert "ana@" not in repr(thread)
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("/relay?h=Bearer%20sk-proj-Made7Up4For2This9Test3x&n=1", "/relay?h=Bearer%20[secret]&n=1"),
+        (
+            "?next=%2Fapi%3Fapi_key%3Dq7Lm2Xv9Rt4Kp8Zw%26n%3D1",
+            "?next=%2Fapi%3Fapi_key%3D[secret]%26n%3D1",
+        ),
+        (
+            "to=postgres%3A%2F%2Fana%3Ahunter22%40db%2Fapp",
+            "to=postgres%3A%2F%2Fana%3A[secret]%40db%2Fapp",
+        ),
+        (f"token%2520ghp_{'a1B2' * 9}", "token%2520[secret]"),
+        ("/reset?user=ana%40corp.com&n=1", "/reset?user=[email]&n=1"),
+        (rf"one\nghp_{'a1B2' * 9}", r"one\n[secret]"),
+        (rf"one\u003dghp_{'a1B2' * 9}", r"one\u003d[secret]"),
+        ("100%20of%20runs, x %20 y", "100%20of%20runs, x %20 y"),
+    ],
+)
+def test_escapes_hide_no_secret(text, masked):
+    assert mask_secrets(text) == masked

@@ -3,10 +3,11 @@ import json
 import jsonschema
 import pytest
 
+from summarizer.sources import posts_now
 from summarizer.sources.plain.model import json_schema
 from tests.conftest import ROOT
 from tests.sources.other_sites import ADVICE, QUESTION, plain
-from tests.sources.reading import ids, read
+from tests.sources.reading import ids, read, read_into
 
 SCHEMA = json.loads((ROOT / "docs" / "plain-thread.schema.json").read_text())
 
@@ -70,3 +71,22 @@ def test_the_newer_copy_is_read_in_any_order():
 def test_ids_are_unique_within_the_project_that_the_url_names():
     threads, _ = read([plain(url=f"https://git.example.org/{p}/issues/1") for p in ("a", "b")])
     assert [thread.forum for thread in threads] == ["git.example.org/a", "git.example.org/b"]
+
+
+@pytest.mark.parametrize("key", ["hidden", "deleted"])
+def test_a_hidden_post_needs_no_text(key):
+    later = plain({key: True})
+    jsonschema.validate(later, SCHEMA)
+    assert read_into(read_into(None, plain()), later).replies == ()
+
+
+def test_a_post_is_known_by_its_id_when_an_earlier_one_has_gone():
+    first, second = {"id": "a", "text": "Spam."}, {"id": "b", "text": "Reboot."}
+    before = read_into(None, plain(first, second))
+    after = read_into(before, plain(second | {"text": "Reboot twice."}))
+    assert {old: new.number for old, new in posts_now(before, after).items()} == {1: 1, 3: 2}
+
+
+def test_replies_outside_the_posts_are_reported():
+    _, [notice] = read(plain({"text": ADVICE, "replies": [{"text": "Thanks."}]}))
+    assert (notice.damage, "replies" in notice.detail) == (True, True)

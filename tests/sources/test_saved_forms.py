@@ -91,11 +91,23 @@ def test_the_five_cut_files_give_eight_topics_and_five_warnings(real_suites):
         assert [(n.cause, n.damage) for n in dump.notices] == [("cut off in mid-topic", True)] * 5
 
 
-def test_windows_1252_is_read_and_reported():
-    topic = make_topic(("ana", "café “x”"))
-    threads, [notice] = read(json.dumps(topic, ensure_ascii=False).encode("cp1252"))
-    assert threads[0].posts[0].text == "café “x”"
-    assert notice.cause == "wrong encoding"
+def test_windows_1252_is_named_as_the_cause_and_no_word_is_guessed():
+    texts = ["Plain.", "café “x”", "Plain too."]
+    topics = [make_topic(("ana", text), topic_id=n) for n, text in enumerate(texts, 1)]
+    lines = "\n".join(json.dumps(topic, ensure_ascii=False) for topic in topics)
+    [thread], [notice] = read(lines.encode("cp1252"))
+    assert (thread.topic_id, notice.cause, notice.damage) == (
+        1,
+        "the text is not valid UTF-8",
+        True,
+    )
+    assert notice.detail.startswith("line 2;")
+
+
+def test_a_file_cut_within_a_character_is_reported_as_cut():
+    data = json.dumps(TOPICS, ensure_ascii=False).encode()
+    threads, [notice] = read(data[: data.rindex("显".encode()) + 1])
+    assert (len(threads), notice.cause) == (2, "cut off in mid-topic")
 
 
 def test_standard_input_may_be_a_zip(monkeypatch):

@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -110,3 +111,32 @@ def test_a_match_in_an_answer_or_a_comment_keeps_its_question_and_the_rest_are_c
         assert ([topic.identity.topic_id for topic in dump], dump.filtered_out) == ([2, 3], 1)
     with scan([SITE], tags=["java"]) as dump:
         assert (len(dump), dump.filtered_out) == (0, 3)
+
+
+def found_in(folder):
+    with scan([folder]) as dump:
+        return [topic.to_thread() for topic in dump], {notice.cause for notice in dump.notices}
+
+
+def test_planted_posts_are_left_out(tmp_path):
+    planted = {"OwnerUserId": -1, "CreationDate": "2025-06-01T10:00:00"}
+    rows = question(), question(Id=10**9 + 1, **planted), answer(2, Id=10**9 + 10, **planted)
+    [thread], causes = found_in(write_site(tmp_path, *rows))
+    assert (thread.topic_id, thread.replies, len(causes)) == (1, (), 2)
+
+
+def test_a_question_with_too_many_comments_is_refused_before_they_are_loaded(tmp_path, monkeypatch):
+    comments = [{"Id": n, "PostId": 1, "Text": "Me too. " * 200} for n in range(1, 5001)]
+    write_site(tmp_path, question(), question(2), comments=comments)
+    monkeypatch.setattr(limits, "POSTS", 10)
+    tracemalloc.start()
+    [thread], causes = found_in(tmp_path)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (thread.topic_id, causes) == (2, {"topic has too many posts"})
+    assert peak < (tmp_path / "Comments.xml").stat().st_size
+
+
+def test_a_comment_whose_post_is_missing_is_reported(tmp_path):
+    write_site(tmp_path, question(), comments=[{"Id": 1, "PostId": 9, "Text": "Why?"}])
+    assert found_in(tmp_path)[1] == {"a comment whose post is not in the dump"}

@@ -1,18 +1,18 @@
 """Reads a batch's result file, and keeps count of the lines that cannot be used."""
 
-import io
-import itertools
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from summarizer.errors import RunStopped
+from summarizer.files.reading import NotText, decode_blocks
 from summarizer.llm.batch_lines import read_result
 from summarizer.llm.raw import RawReply
 from summarizer.llm.server_errors import find_fault
 
 LONGEST_LINE = 10_000_000  # Characters. A result has a few thousand.
+BLOCK = 1 << 20
 LINES_NAMED = 5
 CAUSES_NAMED = 10
 
@@ -42,23 +42,27 @@ class Skipped:
 
 def results_in(path: Path, name: str, skipped: Skipped) -> Iterator[tuple[int, str, RawReply]]:
     """Each with its line number and the id of its request."""
-    with (
-        path.open("rb") as data,  # It may be a pipe, which can be opened only once.
-        io.TextIOWrapper(data, json.detect_encoding(data.peek(4)[:4]), errors="replace") as file,
-    ):
-        for number in itertools.count(1):
-            text = file.readline(LONGEST_LINE)
-            if not text:
-                return
-            if len(text) == LONGEST_LINE and not text.endswith("\n"):
-                while text and not text.endswith("\n"):
-                    text = file.readline(LONGEST_LINE)
-                skipped.add(name, number, "far too long to be a result")
-            elif text := text.lstrip("\ufeff").strip():
-                try:
-                    yield number, *read_result(text)
-                except ValueError as error:
-                    skipped.add(name, number, str(error))
+    with path.open("rb") as file:
+        try:
+            for number, line in enumerate(_lines_of(file), 1):
+                if len(line) >= LONGEST_LINE:
+                    skipped.add(name, number, "far too long to be a result")
+                elif text := line.lstrip("\ufeff").strip():
+                    try:
+                        yield number, *read_result(text)
+                    except ValueError as error:
+                        skipped.add(name, number, str(error))
+        except NotText as error:
+            skipped.add(name, error.line, f"{error.cause}, so reading ends here. Save it as UTF-8")
+
+
+def _lines_of(file: BinaryIO) -> Iterator[str]:
+    """Of a line that is too long, only enough is kept to show that."""
+    unfinished = ""
+    for text in decode_blocks(iter(lambda: file.read(BLOCK), b"")):
+        *lines, unfinished = (unfinished[:LONGEST_LINE] + text).split("\n")
+        yield from lines
+    yield unfinished
 
 
 def fatal_fault(raw: RawReply) -> str | None:

@@ -91,8 +91,10 @@ class Guarded(RawIOBase):
         return piece
 
 
-def open_files(paths: Sequence[Path], skip: Sequence[Path], report: Report) -> Iterator[File]:
-    """Each file must be read before the next is asked for."""
+def open_files(
+    paths: Sequence[Path], skip: Sequence[Path], report: Report, opened: list[Path]
+) -> Iterator[File]:
+    """Each file must be read before the next is asked for. Those on disk are added to `opened`."""
     for path in paths:
         if path != STDIN and not os.path.exists(path):  # noqa: PTH110 (never raises)
             raise UsageError(f"{shown_name(path)} does not exist. Give a dump file or a folder.")
@@ -103,6 +105,7 @@ def open_files(paths: Sequence[Path], skip: Sequence[Path], report: Report) -> I
             yield from _from_pipe("standard input", sys.stdin.buffer, report)
         else:
             for file in _walk(path, skipped, seen, report):
+                opened.append(file)
                 yield from _from_disk(file, report)
 
 

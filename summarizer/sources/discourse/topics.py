@@ -21,7 +21,7 @@ from summarizer.sources.json_values import (
     as_time,
     as_topic_id,
 )
-from summarizer.sources.notices import Notice, too_many_posts
+from summarizer.sources.notices import Notice
 
 IN_RESTRICTED_CATEGORY = "a topic in a restricted category"
 
@@ -41,7 +41,7 @@ def read_topic(value: Json, source: str) -> Iterator[Copy | Notice]:
         yield Notice(source, "exported by a newer version", "upgrade summarize", damage=True)
         return
     if len(rows) > limits.POSTS:
-        yield too_many_posts(topic_id, source)
+        yield limits.too_many_posts(topic_id, source)
         return
     if len(set(owners) - {0}) > 1:  # A lost stretch can splice two topics into valid JSON.
         rows = [row for row, owner in zip(rows, owners, strict=True) if owner in (0, topic_id)]

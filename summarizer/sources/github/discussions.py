@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from summarizer.sources.github.address import address_of
 from summarizer.sources.github.posts import (
+    address_of,
     comments_in,
     has_body,
     is_cut_short,

@@ -1,11 +1,11 @@
 """An issue's or discussion's text, or a comment, under the field names of any of GitHub's APIs."""
 
 import html
+import re
 from typing import Any, NamedTuple
 
 from summarizer.sources.copies import Markup, RawPost
 from summarizer.sources.github import boilerplate
-from summarizer.sources.github.address import address_of
 from summarizer.sources.json_values import (
     Json,
     as_flag,
@@ -25,6 +25,29 @@ APPROVING = ("+1", "heart", "hooray", "rocket", "THUMBS_UP", "HEART", "HOORAY", 
 FOLDED_ONLY = ("resolved", "outdated")
 DELETED_USERS = ("ghost", "app/")  # `gh` gives a deleted user as a bot without a name.
 AUTHOR_KEYS = ("user", "author", "actor", "user_login", "author_login", "user.login", "username")
+# The API's addresses are api.github.com/repos/…, or HOST/api/v3/repos/… on a company's own server.
+URL = re.compile(
+    r"https?://(?:api\.)?(?P<host>[\w.-]+(?::\d+)?)(?:(?:/api/v3)?/repos)?"
+    r"/(?P<repository>[\w.-]+/[\w.-]+)/(?P<kind>issues|pull|discussions)s?/(?P<number>[1-9]\d{0,14})"
+    r"/?(?:#(?P<anchor>[\w-]+))?"
+)
+
+
+class Address(NamedTuple):
+    repository: str  # With its host.
+    kind: str  # "issues", "pull" or "discussions".
+    number: int
+    anchor: str = ""
+
+    @property
+    def forum(self) -> str:
+        """GitHub ignores the letter case of a repository's name."""
+        return self.repository.lower()
+
+    @property
+    def url(self) -> str:
+        anchor = f"#{self.anchor}" if self.anchor else ""
+        return f"https://{self.repository}/{self.kind}/{self.number}{anchor}"
 
 
 class Comment(NamedTuple):
@@ -33,6 +56,14 @@ class Comment(NamedTuple):
     parent: tuple[str, ...] = ()
     hidden: bool = False
     by_bot: bool = False
+
+
+def address_of(value: Json) -> Address | None:
+    for key in ("html_url", "url", "issue_url"):
+        if key in value and (url := URL.fullmatch(as_text(value[key]))):
+            repository = f"{url['host']}/{url['repository']}"
+            return Address(repository, url["kind"], int(url["number"]), url["anchor"] or "")
+    return None
 
 
 def has_body(value: Json) -> bool:

@@ -7,12 +7,18 @@ from typing import ClassVar
 
 from summarizer.sources import limits
 from summarizer.sources.copies import Copy, Kind, Markup
-from summarizer.sources.github.address import Address, address_of
 from summarizer.sources.github.boilerplate import without_template
-from summarizer.sources.github.posts import Comment, has_body, nodes_of, read_comment
+from summarizer.sources.github.posts import (
+    Address,
+    Comment,
+    address_of,
+    has_body,
+    nodes_of,
+    read_comment,
+)
 from summarizer.sources.interface import Format, Found, Wanted
 from summarizer.sources.json_values import Json, as_list, as_number, as_object, as_text
-from summarizer.sources.notices import Notice, too_many_posts
+from summarizer.sources.notices import Notice
 from summarizer.sources.parts import Parts
 from summarizer.thread import Thread
 
@@ -92,7 +98,7 @@ class GitHubFormat(Format):
         for _, number, group in self._records.groups():
             records = list(islice(group, MOST_RECORDS))
             if len(records) == MOST_RECORDS:
-                yield too_many_posts(number, records[0].source)
+                yield limits.too_many_posts(number, records[0].source)
             else:
                 yield _thread(number, records, self.platform)
 

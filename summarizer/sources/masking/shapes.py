@@ -17,7 +17,8 @@ class Shape(NamedTuple):
 
 def _prefixed(prefixes: str, applies: Callable[[str], bool]) -> Shape:
     either = "|".join(map(re.escape, prefixes.split()))
-    pattern = rf"(?<![A-Za-z0-9])(?P<secret>(?:{either})[\w-]{{16,}}+(?>\.[\w-]{{16,}}+)*+)"
+    start = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # A printed string has its line breaks escaped.
+    pattern = rf"{start}(?P<secret>(?:{either})[\w-]{{16,}}+(?>\.[\w-]{{16,}}+)*+)"
     return Shape(tuple(prefixes.lower().split()), re.compile(pattern, re.ASCII), applies)
 
 

@@ -21,7 +21,7 @@ from summarizer.sources.json_values import (
 )
 from summarizer.sources.masking import mask_secrets
 from summarizer.sources.merging import likely_age, merge
-from summarizer.sources.notices import Notice, too_many_posts
+from summarizer.sources.notices import Notice
 from summarizer.sources.parts import Parts
 from summarizer.sources.plain.model import PlainPost, PlainThread, read_thread
 from summarizer.sources.same_topic import split_by_forum
@@ -56,7 +56,7 @@ class Plain(Format):
         name = mask_secrets(as_text(str(value.get("id", "without an id"))))[:40]
         posts = as_list(value.get("posts"))
         if len(posts) > limits.POSTS:
-            return [too_many_posts(as_number(value.get("id")), source)]
+            return [limits.too_many_posts(as_number(value.get("id")), source)]
         thread, faults = read_thread(value)
         if thread is None:
             return [Notice(source, "invalid plain thread", f"thread {name}, {faults[0]}", True)]

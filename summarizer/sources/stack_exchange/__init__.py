@@ -9,7 +9,7 @@ from summarizer.sources import limits
 from summarizer.sources.copies import Copy
 from summarizer.sources.interface import Format, Found, Wanted
 from summarizer.sources.json_values import as_number, as_text
-from summarizer.sources.notices import Notice, too_large, too_many_posts
+from summarizer.sources.notices import Notice
 from summarizer.sources.parts import Parts
 from summarizer.sources.stack_exchange import sites
 from summarizer.sources.stack_exchange.rows import Row, read_rows
@@ -71,9 +71,9 @@ class ThreadRows:
             ids.add(row["Id"])
             self._size += sum(map(len, row.values()))
             if self._posts > limits.POSTS:
-                raise OverLimit(too_many_posts(self._question_id, row[SOURCE]))
+                raise OverLimit(limits.too_many_posts(self._question_id, row[SOURCE]))
             if self._size > limits.ALL_COPIES_SIZE:
-                raise OverLimit(too_large(self._question_id, row[SOURCE]))
+                raise OverLimit(limits.too_large(self._question_id, row[SOURCE]))
         return loaded
 
 

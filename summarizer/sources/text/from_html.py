@@ -12,8 +12,8 @@ from bs4.element import NavigableString, Tag
 from summarizer.sources.masking import clean
 from summarizer.sources.text.bbcode import code_block
 from summarizer.sources.text.inline import attribute, decorated, image
-from summarizer.sources.text.mail import introduces_mail
 from summarizer.sources.text.markers import BLOCK, INDENT, QUOTE, CodeStash, link, paragraph, quoted
+from summarizer.sources.text.quotations import introduces_mail
 from summarizer.sources.text.tags import BLOCKS, SILENT, prepared
 
 DEEPEST = 80  # Deeper down, the words are kept and the formatting is not.

@@ -7,59 +7,16 @@ from summarizer.sources.copies import Markup, RawPost
 from summarizer.sources.masking import clean, mask_secrets
 from summarizer.sources.text import bbcode
 from summarizer.sources.text.from_html import render
-from summarizer.sources.text.mail import (
+from summarizer.sources.text.markers import CodeStash, quoted
+from summarizer.sources.text.quotations import (
     ATTRIBUTION_SIZE,
+    EarlierPosts,
     introduces_mail,
     with_trailing_mail_quoted,
 )
-from summarizer.sources.text.markers import CodeStash, quoted
 
-# What copying from a rendered page loses or alters. Operators count: `a - b` corrects `a + b`.
-UNCOPIED = re.compile(
-    r"\]\([^\s()]{1,2000}+\)|\[image\]|:[a-z_]{2,40}+:|^```.*+|^[ >]*+(?:-|\d{1,3}\.) "
-    r"""|^>++|[\s`"'“”‘’\[\]~.,?]++""",
-    re.MULTILINE,
-)
-OMISSION = re.compile(r"\n|…|\.\.\.")
 TYPED_QUOTE = re.compile(r"(?>^>.*+\n?)++", re.MULTILINE)
 TYPED_PREFIX = re.compile(r"^[> ]++", re.MULTILINE)
-SHORTEST_REPEAT = 8  # An output such as "False" recurs by chance.
-# Both limits are in characters. They keep the work in proportion to the thread's length.
-RECENT_SIZE = 200_000
-SEARCH_BUDGET = 100_000_000  # For one post.
-
-
-class EarlierPosts:
-    """What an author may be repeating: the question, and the latest replies."""
-
-    def __init__(self) -> None:
-        self.texts: list[str] = []
-        self._question = ""
-        self._recent = ""
-        self._included = 0
-        self._budget = SEARCH_BUDGET
-
-    def contain(self, text: str) -> bool:
-        """Every line must be there: a copy with one line changed is a correction."""
-        if not self.texts:
-            return False
-        self._catch_up()
-        lines = [line for line in map(_essence, OMISSION.split(mask_secrets(text))) if line]
-        if sum(map(len, lines)) < SHORTEST_REPEAT:
-            return False
-        for line in lines:
-            self._budget -= len(self._question) + len(self._recent)
-            if self._budget < 0 or (line not in self._question and line not in self._recent):
-                return False
-        return True
-
-    def _catch_up(self) -> None:
-        if self._included < len(self.texts):
-            added = list(map(_essence, self.texts[self._included :]))
-            if not self._included:
-                self._question = added.pop(0)
-            self._recent = (self._recent + "".join(added))[-RECENT_SIZE:]
-            self._included, self._budget = len(self.texts), SEARCH_BUDGET
 
 
 def texts_of(posts: Sequence[RawPost], host: str, *, has_bbcode: bool) -> list[str]:
@@ -91,7 +48,3 @@ def _text_of(post: RawPost, host: str, earlier: EarlierPosts, has_bbcode: bool) 
     if "\n>" in text:
         text = TYPED_QUOTE.sub(as_in_email, text)
     return stash.finish(with_trailing_mail_quoted(text) if earlier.texts else text)
-
-
-def _essence(text: str) -> str:
-    return UNCOPIED.sub("", text).lower()
