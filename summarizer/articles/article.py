@@ -76,6 +76,11 @@ class Finding(Frozen):
     entries: tuple[str, ...]
 
 
+class FailedAttempt(Finding):
+    id: str  # It is a remedy's id, which it keeps if a thread offers it after all.
+    hidden: bool = False
+
+
 class Article(Frozen):
     schema_version: int = ARTICLE_VERSION
     id: str
@@ -92,7 +97,7 @@ class Article(Frozen):
     resolved_share: float  # The share of `entries` that are confirmed.
     remedies: tuple[Remedy, ...]  # The best supported first, unless the keeper has ordered them.
     diagnosis: tuple[Finding, ...]  # What to check first.
-    failed_attempts: tuple[Finding, ...]  # What was tried, and is no thread's fix.
+    failed_attempts: tuple[FailedAttempt, ...]  # What was tried, and is no thread's fix.
     open_threads: tuple[Link, ...]
     other_threads: tuple[Link, ...] = ()  # Each has a fix, which is not offered as a remedy.
     summary: str | None = None  # What the problem means, by a model or the keeper.

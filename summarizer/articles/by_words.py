@@ -9,7 +9,7 @@ from summarizer.articles.members import Member, Members, best_first
 from summarizer.articles.placing import Group, inherited_ids, place
 from summarizer.articles.records import Placement, Records, Sorting
 from summarizer.entry import ErrorLine
-from summarizer.facts.families import family_of, shipped_families
+from summarizer.facts.families import Family, family_of, shipped_families
 from summarizer.kb.article_store import ArticleStore
 
 
@@ -35,8 +35,8 @@ def needs_sorting(placement: Placement, member: Member) -> bool:
     return free and placement.sorting.digest != member.text_digest()
 
 
-def family_name(error: ErrorLine) -> str | None:
-    family = family_of(error, shipped_families())
+def family_name(error: ErrorLine, own_families: tuple[Family, ...] = ()) -> str | None:
+    family = family_of(error, own_families or shipped_families())
     return family.name if family else None
 
 

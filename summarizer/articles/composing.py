@@ -4,9 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from summarizer.articles.article import Article, Finding, Link, Remedy
+from summarizer.articles.article import Article, FailedAttempt, Finding, Link, Remedy
 from summarizer.articles.by_words import family_name
 from summarizer.articles.contents import Contents, Support, Texts
+from summarizer.facts.families import Family
 from summarizer.facts.versions import versions_of
 from summarizer.locate.roles import without_solved_mark
 from summarizer.locate.terms import stems_of
@@ -15,7 +16,13 @@ from summarizer.locate.terms import stems_of
 ERROR_SHARE = 1 / 3
 
 
-def compose(contents: Contents, former_ids: Sequence[str], *, with_hidden: bool) -> Article:
+def compose(
+    contents: Contents,
+    former_ids: Sequence[str],
+    *,
+    with_hidden: bool,
+    own_families: tuple[Family, ...] = (),
+) -> Article:
     members = [contents.members[key] for key in contents.keys]
     links = {key: _link(contents, key) for key in contents.keys}
     texts = contents.texts(contents.record, contents.keys)
@@ -43,7 +50,7 @@ def compose(contents: Contents, former_ids: Sequence[str], *, with_hidden: bool)
         former_ids=tuple(former_ids),
         kind="error" if example else "question",
         title=texts.get("title") or (example.signature if example else asked),
-        family=family_name(example) if example else None,
+        family=family_name(example, own_families) if example else None,
         signatures=tuple(signatures),
         example=example.text if example else None,
         entries=tuple(member.id for member in members),
@@ -112,10 +119,15 @@ def _remedy(contents: Contents, remedy_id: str, support: Support, links: dict[in
     )
 
 
-def _failed_attempt(contents: Contents, remedy_id: str, support: Support) -> Finding:
-    title = contents.texts(contents.records.remedies[remedy_id], support.threads).get("title")
-    text = title or next(iter(support.failed_in.values()))
-    return Finding(text=text, entries=_ids(contents, support.failed_in))
+def _failed_attempt(contents: Contents, remedy_id: str, support: Support) -> FailedAttempt:
+    record = contents.records.remedies[remedy_id]
+    title = contents.texts(record, support.threads).get("title")
+    return FailedAttempt(
+        id=remedy_id,
+        text=title or next(iter(support.failed_in.values())),
+        entries=_ids(contents, support.failed_in),
+        hidden=record.hidden,
+    )
 
 
 def _diagnosis(contents: Contents, texts: Texts) -> tuple[Finding, ...]:

@@ -4,10 +4,10 @@ A decision is stored as the fields that it changed, before and after. So undoing
 whatever a model has added since.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -33,15 +33,25 @@ class Change(Frozen):
 _CHANGES = TypeAdapter(list[Change])
 
 
+class PastDecision(NamedTuple):
+    decision: DecisionRow
+    texts: dict[str, str | None]  # What it rewrote. None brought back the generated text.
+    can_turn: bool  # Whether it can be undone now or, if it is undone, redone.
+
+
 class Decisions:
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
         self._store = ArticleStore(kb.database)
 
-    def on(self, article_ids: Collection[str]) -> list[DecisionRow]:
-        """Those that touched any of these articles, undone ones included. The oldest is first."""
+    def history(self, article_ids: Collection[str]) -> list[PastDecision]:
+        """The decisions on any of these articles, undone ones included. The latest is first."""
         rows = self._store.decisions()
-        return [row for row in rows if not set(row.articles.split()).isdisjoint(article_ids)]
+        return [
+            PastDecision(row, self._rewritten_by(row), _obstacle(row, reversed(rows)) is None)
+            for row in reversed(rows)
+            if not set(row.articles.split()).isdisjoint(article_ids)
+        ]
 
     def get(self, step: int) -> DecisionRow:
         if found := next((row for row in self._store.decisions() if row.step == step), None):
@@ -80,7 +90,11 @@ class Decisions:
         changes = self.changes_of(self.get(step).step)
         keys = [int(each.name) for each in changes if each.kind == "placements"]
         with self._changing(self.get(step).articles.split(), keys) as records:
-            self._require_turn(self.get(step), undoing=undoing)
+            decision = self.get(step)
+            if bool(decision.undone_at) == undoing:
+                raise Conflict(f"That decision is {'undone' if undoing else 'in force'} already.")
+            if obstacle := _obstacle(decision, self._store.decisions()):
+                raise Conflict(obstacle)
             for change in changes:
                 now, wanted = (
                     (change.after, change.before) if undoing else (change.before, change.after)
@@ -93,15 +107,14 @@ class Decisions:
             self._settle(records)
             self._store.mark_undone(step, _now() if undoing else None)
 
-    def _require_turn(self, decision: DecisionRow, *, undoing: bool) -> None:
-        """On each article, decisions are undone from the latest back, and redone in order."""
-        if bool(decision.undone_at) == undoing:
-            raise Conflict(f"That decision is {'undone' if undoing else 'in force'} already.")
-        for other in self.on(decision.articles.split()):
-            if other.step > decision.step and not other.undone_at:
-                raise Conflict(f"A later decision comes first: “{other.action}”. Undo that one.")
-            if other.step < decision.step and (other.undone_at or "") > decision.made_at:
-                raise Conflict(f"It rests on “{other.action}”, which is undone. Redo that first.")
+    def _rewritten_by(self, decision: DecisionRow) -> dict[str, str | None]:
+        change = next((c for c in self.changes_of(decision.step) if "rewritten" in c.after), None)
+        before, after = (
+            (change.before["rewritten"], change.after["rewritten"]) if change else ({}, {})
+        )
+        return {
+            part: after.get(part) for part in before | after if before.get(part) != after.get(part)
+        }
 
     @contextmanager
     def _changing(self, article_ids: Collection[str], keys: Collection[int]) -> Iterator[Records]:
@@ -117,6 +130,17 @@ class Decisions:
     def _settle(self, records: Records) -> None:
         records.follow_merges()
         sort_by_words(records, load_members(self._store, records.placements)[0])
+
+
+def _obstacle(decision: DecisionRow, decisions: Iterable[DecisionRow]) -> str | None:
+    """On each article, decisions are undone from the latest back, and redone in order."""
+    articles = set(decision.articles.split())
+    for other in (each for each in decisions if not articles.isdisjoint(each.articles.split())):
+        if other.step > decision.step and not other.undone_at:
+            return f"A later decision comes first: “{other.action}”. Undo that one."
+        if other.step < decision.step and (other.undone_at or "") > decision.made_at:
+            return f"It rests on “{other.action}”, which is undone. Redo that first."
+    return None
 
 
 def _tables(records: Records) -> dict[Kind, dict[Any, Any]]:

@@ -81,7 +81,7 @@ class Keeper:
 
         def decide(records: Records) -> None:
             self._keep_remedies(records, [remedy_id])
-            if set(keys).issuperset(_offering(records, {remedy_id})):
+            if set(keys).issuperset(_offering(records, remedy_id)):
                 raise UsageError("To split a remedy, leave at least one thread in it.")
             new_id = records.add_remedy(self._id, entry_ids[0])
             records.change_remedy(new_id, kept=True, split_from=remedy_id)
@@ -181,7 +181,9 @@ class Keeper:
             if remedy is None or remedy.merged_into or remedy.article != self._id:
                 raise Conflict(CHANGED)
             records.change_remedy(remedy_id, kept=True)
-        self._resort(records, _offering(records, set(remedy_ids)), None, None)
+        chosen = set(remedy_ids)
+        keys = [key for key in records.placements if chosen.intersection(records.remedies_of(key))]
+        self._resort(records, keys, None, None)
 
     def _resort(
         self, records: Records, keys: Iterable[int], source: str | None, target: str | None
@@ -221,11 +223,11 @@ def _cleaned(part: Part, text: str | None) -> str | None:
     return text or (None if part in ("title", "steps") else "")
 
 
-def _offering(records: Records, remedy_ids: set[str]) -> list[int]:
+def _offering(records: Records, remedy_id: str) -> list[int]:
     return [
         key
         for key, placement in records.placements.items()
-        if placement.sorting and not remedy_ids.isdisjoint(placement.sorting.offers)
+        if placement.sorting and remedy_id in placement.sorting.offers
     ]
 
 

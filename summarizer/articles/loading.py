@@ -67,4 +67,9 @@ def _composed(
         if passing and len(passing) >= min(LEAST_THREADS, len(members)):
             chosen = {key: members[key] for key in passing}
             contents = Contents(records, article_id, keys, chosen)
-            yield compose(contents, former_ids.get(article_id, ()), with_hidden=with_hidden)
+            yield compose(
+                contents,
+                former_ids.get(article_id, ()),
+                with_hidden=with_hidden,
+                own_families=filters.own_families,
+            )

@@ -39,7 +39,7 @@ class Reading(Frozen):
     """An article as it was when the keeper last marked it as read."""
 
     at: str
-    digests: frozenset[str]
+    marks: frozenset[str]  # One for each thread and text.
 
 
 class Section(Frozen):

@@ -18,6 +18,9 @@ from summarizer.review.view import View
 
 LARGEST_NUMBER = 2**62  # SQLite refuses much more.
 
+# An entry that was opened from an article remembers it as far as these, and no further.
+ON_ONE_ENTRY = ("entry.show", "entry.decide", "entry.save_note")
+
 # An undo or redo is "refused" if its step can never be taken, and "failed" if it may be retried.
 Outcome = Literal["did", "undone", "redone", "refused", "failed"]
 
@@ -116,6 +119,8 @@ def number(name: str) -> int:
 def link(endpoint: str, **changes: Any) -> str:
     """An address that keeps the tab's filters, but for the changes; None removes one."""
     values: dict[str, Any] = view().parameters | changes
+    if endpoint not in ON_ONE_ENTRY:
+        values |= {"article": None, "anchor": None}
     return url_for(endpoint, **values)
 
 
@@ -124,6 +129,12 @@ def go_to(entry_id: str | None, **more: int) -> ResponseReturnValue:
     if entry_id is None:
         return redirect(link("entry.done", **more), 303)
     return redirect(link("entry.show", entry_id=entry_id, **more), 303)
+
+
+def back_to_article(**more: Any) -> ResponseReturnValue:
+    """Returns to the place in the article from which the entry was opened."""
+    article_id, anchor = view().article, view().anchor or None
+    return redirect(url_for("article.show", article_id=article_id, _anchor=anchor, **more), 303)
 
 
 def announce(outcome: Outcome, action: Action) -> dict[str, int]:

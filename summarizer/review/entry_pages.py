@@ -16,6 +16,7 @@ from summarizer.review.context import (
     Action,
     Outcome,
     announce,
+    back_to_article,
     concealed,
     go_to,
     kb,
@@ -82,6 +83,8 @@ def decide(entry_id: str) -> ResponseReturnValue:
     except StorageError as error:
         return _entry_page(item, Unsaved(action, str(error), typed)), 503
     flash = announce_review("redone" if action == "redo" else "did", step)
+    if view().article and action != "restore":
+        return back_to_article(**flash)
     return go_to(entry_id if action == "restore" else queue().after_deciding(place), **flash)
 
 

@@ -35,6 +35,8 @@ class View:
     order: str = ""
     blind: str = ""
     page: str = ""  # Of the list, which the way back from an entry leads to.
+    article: str = ""  # The article from which an entry was opened, and the place on its page.
+    anchor: str = ""
     declared: dict[str, str] = field(default_factory=dict)
 
     @classmethod

@@ -64,7 +64,9 @@ def test_a_decision_can_be_undone_and_redone_and_binds_the_model(kb, ids, articl
     assert shape(kb) == after
     consult(kb, model="another", force=True)
     assert shape(kb) == after
-    assert [(row.step, row.reviewer) for row in Decisions(kb).on([memory.id])] == [(step, "ann")]
+    assert [(p.decision.step, p.decision.reviewer) for p in Decisions(kb).history([memory.id])] == [
+        (step, "ann")
+    ]
 
 
 def test_what_was_split_never_merges_again_but_takes_new_threads(kb, ids, articles):
@@ -155,4 +157,4 @@ def test_a_decision_that_cannot_stand_changes_nothing(kb, ids):
     ]:
         with pytest.raises(error):
             refused()
-    assert (load_articles(kb), Decisions(kb).on([articles[0].id])) == (articles, [])
+    assert (load_articles(kb), Decisions(kb).history([articles[0].id])) == (articles, [])
