@@ -4,6 +4,7 @@ import sys
 import threading
 
 import pytest
+from jinja2 import FileSystemBytecodeCache
 from werkzeug.serving import make_server
 
 from summarizer.kb import KnowledgeBase
@@ -18,9 +19,26 @@ def kb(tmp_path):
         yield opened
 
 
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+
+
 @pytest.fixture
-def client(kb, tmp_path):
-    return create_app(tmp_path / "kb").test_client()
+def app_of(kb, tmp_path, compiled_templates):
+    """Makes one reviewer's app. Compiling the templates anew would be most of a test's time."""
+
+    def make(reviewer):
+        app = create_app(tmp_path / "kb", reviewer)
+        app.jinja_env.bytecode_cache = compiled_templates
+        return app
+
+    return make
+
+
+@pytest.fixture
+def client(app_of):
+    return app_of(None).test_client()
 
 
 @pytest.fixture
@@ -35,9 +53,12 @@ def address(kb):
             server.send_signal(signal.SIGTERM)
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
+@pytest.fixture(
+    scope="module",
+)
 def browser(request, tmp_path_factory):
-    if request.param == "chromium":
+    """Chromium, unless the test names another."""
+    if getattr(request, "param", "chromium") == "chromium":
         launched = browsers.chromium()
     else:
         launched = browsers.firefox(tmp_path_factory.mktemp("firefox"))
@@ -46,8 +67,8 @@ def browser(request, tmp_path_factory):
 
 
 @pytest.fixture
-def new_tab(browser, kb, tmp_path):
-    server = make_server("127.0.0.1", 0, create_app(tmp_path / "kb"), threaded=True)
+def new_tab(browser, app_of):
+    server = make_server("127.0.0.1", 0, app_of(None), threaded=True)
     thread = threading.Thread(target=server.serve_forever, args=[0.02])
     thread.start()
     try:

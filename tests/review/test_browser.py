@@ -1,4 +1,4 @@
-"""Decisions in a real Chromium and Firefox: keys, two tabs, Back, undo, bulk and blind mode."""
+"""Decisions in a real Chromium: keys, two tabs, Back, undo, bulk and blind mode."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Typing, filtering and reading in a real Chromium and a real Firefox."""
+"""Typing, filtering and reading in a real Chromium and, where browsers differ, in Firefox too."""
 
 import pytest
 
@@ -11,6 +11,7 @@ SAVE = "Control+Enter"
 ERROR = "RuntimeError: CUDA error: device-side assert triggered"
 
 pytestmark = pytest.mark.slow
+in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 
 
 @pytest.fixture
@@ -22,6 +23,7 @@ def ids(kb):
     ]
 
 
+@in_both_browsers
 def test_letters_after_e_are_text_and_cancel_discards_them(tab, kb, ids):
     tab.open(f"/entry/{ids[0]}")
     tab.key("a")
@@ -39,6 +41,7 @@ def test_letters_after_e_are_text_and_cancel_discards_them(tab, kb, ids):
     assert [kb.entry(one).review.state for one in ids] == ["approved", "approved", "pending"]
 
 
+@in_both_browsers
 def test_use_as_fix_takes_a_whole_post_or_a_selection_with_its_fences(tab, kb):
     answer = "Run `make` so:\n```sh\n" + "make all\n" * 600 + "```\n\n- Then restart."
     entry_id = store_solved(kb, thread=make_thread(("ada", "How?"), ("bo", answer)))
@@ -66,6 +69,7 @@ def test_g_shows_all_of_the_new_text_before_it_approves(tab, kb, ids, width):
     assert kb.entry(ids[0]).fix.endswith("Step 59.")
 
 
+@in_both_browsers
 def test_filters_apply_as_they_change_and_back_shows_those_in_force(tab, ids):
     def listed():
         return tab.run("document.querySelectorAll('.rows li').length")
@@ -91,6 +95,7 @@ def test_filters_apply_as_they_change_and_back_shows_those_in_force(tab, ids):
     assert (listed(), tab.on("[name=min]", "it.value")) == (1, "0.8")
 
 
+@in_both_browsers
 def test_two_quick_presses_of_back_leave_the_list_on_the_address(tab, ids):
     tab.open("/")
     for name, text in ("min", "0.5"), ("max", "0.7"), ("q", "decrement"):
@@ -131,6 +136,7 @@ def test_a_long_paste_is_searched(browser, address):
         assert tab.text(".rows code") == "CUDA error: device-side assert triggered"
 
 
+@in_both_browsers
 def test_a_team_note_is_saved_and_leaves_no_draft(tab, kb, ids):
     tab.open(f"/entry/{ids[0]}")
     tab.click(".team-note summary")

@@ -1,6 +1,8 @@
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
+import pytest
+
 from tests.builders import summarize
 from tests.kb.samples import QUESTION
 
@@ -12,6 +14,7 @@ def test_command_listens_on_loopback_and_explains_a_busy_port(address):
     assert "in use" in result.stderr
 
 
+@pytest.mark.slow
 def test_error_in_the_middle_of_a_long_paste_is_found(address):
     log = "step 1/9: [====>    ] 50%\n" * 3500
     query = urlencode({"q": f"{log}{QUESTION}\n{log}"})

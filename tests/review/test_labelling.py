@@ -7,7 +7,6 @@ import pytest
 
 from summarizer.declared_fields import DeclaredField
 from summarizer.kb import Filters
-from summarizer.review.app import create_app
 from tests.kb.samples import label_as, seen, solved_thread, store_solved, with_reply
 from tests.review.pages import decide, listed, soup, submit, topic_of
 
@@ -31,8 +30,8 @@ def drawn(kb, ids):
 
 
 @pytest.fixture
-def app_of(tmp_path):
-    return lambda reviewer: create_app(tmp_path / "kb", reviewer).test_client()
+def client_of(app_of):
+    return lambda reviewer: app_of(reviewer).test_client()
 
 
 def blind(client, entry_id=None):
@@ -40,10 +39,10 @@ def blind(client, entry_id=None):
     return soup(client.get(address, follow_redirects=True))
 
 
-def test_each_person_goes_through_the_sample_in_its_order(app_of, kb, drawn):
+def test_each_person_goes_through_the_sample_in_its_order(client_of, kb, drawn):
     before = list(kb.entries())
     for name, status in ("Ada", "unresolved"), ("Bo", "suggested"):
-        client = app_of(name)
+        client = client_of(name)
         page = blind(client)
         for done, entry_id in enumerate(drawn):
             assert f"{done} of 3 labelled" in page.select_one(".progress").text
@@ -59,11 +58,11 @@ def test_each_person_goes_through_the_sample_in_its_order(app_of, kb, drawn):
     assert list(kb.entries()) == before
 
 
-def test_no_page_shows_a_drawn_entry_until_its_reader_has_labelled_it(app_of, kb, ids):
-    article = soup(app_of("Cy").get("/articles")).select_one(".rows a")["href"]
+def test_no_page_shows_a_drawn_entry_until_its_reader_has_labelled_it(client_of, kb, ids):
+    article = soup(client_of("Cy").get("/articles")).select_one(".rows a")["href"]
     kb.sample.draw(5, Filters())
     label_as("Ada", ids[1], status="unresolved")
-    client = app_of("Bo")
+    client = client_of("Bo")
     paths = ["/?state=all", "/?q=decrement", "/bulk?from=0", "/next", "/articles", "/labels"]
     for path in (*paths, article, f"/entry/{ids[1]}"):
         text = client.get(path, follow_redirects=True).text
@@ -71,16 +70,16 @@ def test_no_page_shows_a_drawn_entry_until_its_reader_has_labelled_it(app_of, kb
     assert listed(client, "state=all&status=confirmed") == []
     assert "Decrement" not in decide(client, ids[1], revision=0, action="approve").text
 
-    assert listed(app_of("Ada")) == listed(app_of(None)) == [1]
+    assert listed(client_of("Ada")) == listed(client_of(None)) == [1]
     submit(client, blind(client, ids[2]), "#edit", status="confirmed")
     assert "Decrement" in client.get(f"/entry/{ids[2]}").text
 
 
-def test_a_drawn_entry_that_was_seen_is_marked_for_whoever_saw_it(app_of, kb, ids):
-    app_of("Ada").get(f"/entry/{ids[1]}")
+def test_a_drawn_entry_that_was_seen_is_marked_for_whoever_saw_it(client_of, kb, ids):
+    client_of("Ada").get(f"/entry/{ids[1]}")
     kb.sample.draw(5, Filters())
     for name, was_seen in ("Ada", True), ("Bo", False):
-        page = blind(client := app_of(name), ids[1])
+        page = blind(client := client_of(name), ids[1])
         assert bool(page.select(".seen")) == was_seen
         submit(client, page, "#edit", status="confirmed")
     assert [label.blind for label in kb.labels.of(ids[1]).labels] == [False, True]
@@ -159,10 +158,10 @@ def test_blind_mode_cannot_approve_and_gives_back_an_undone_label(client, kb, id
     assert kb.labels.of(ids[1]).settled.fix == "Mine."
 
 
-def test_a_disagreement_is_shown_side_by_side_and_settled(app_of, kb, drawn):
+def test_a_disagreement_is_shown_side_by_side_and_settled(client_of, kb, drawn):
     label_as("Ada", drawn[0], status="suggested", fields={"layer": "user_code", "gpus": 2})
     label_as("Bo", drawn[0], status="unresolved", fields={"layer": "driver", "gpus": 2})
-    client = app_of("Cy")
+    client = client_of("Cy")
     page = soup(client.get(soup(client.get("/labels")).select_one("#disputed a")["href"]))
     assert [re.sub(r"\s+", " ", row.text).strip() for row in page.select(".differs")] == [
         "Status SuggestedUnresolved",
