@@ -10,7 +10,7 @@ from summarizer.locate.features import Features
 from summarizer.locate.opening import invites_debate, reports_an_outage
 from summarizer.locate.post_features import post_features
 from summarizer.locate.thread_features import question_features, thread_features
-from summarizer.locate.turns import Turn, gives_a_step
+from summarizer.locate.turns import Turn, gives_a_step, own_solution
 from summarizer.locate.verdicts import confirmation_of, own_fix_of, refutation_of
 from summarizer.locate.weights import LocatorWeights, log_odds, probability
 from summarizer.thread import Thread
@@ -58,6 +58,8 @@ class Located:
         if best is None or self.odds[best.number] < LEAST_ODDS:
             return False
         if self.accepted is not None or self.has_fix >= FIX_THRESHOLD:
+            return True
+        if best.number == 1 and own_solution(best.segments):
             return True
         return self.has_fix >= 0.5 and not best.by_asker and bool(confirmation_of(best, self.turns))
 

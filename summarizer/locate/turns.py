@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from summarizer.locate.cues import ADVISING
+from summarizer.locate.layout import housekeeping, solution_section
 from summarizer.locate.segments import Segment
 from summarizer.locate.terms import NAME, content_words
 from summarizer.thread import Post
@@ -79,7 +80,7 @@ def turn_of(
         number=post.number,
         by_asker=by_asker,
         segments=segments,
-        offered=_offered(trusted, by_asker=by_asker),
+        offered=_offered(post, trusted, by_asker=by_asker),
         verdict=_verdict(trusted),
         cues=_cues(segments, by_asker=by_asker and post.number > 1),
         terms=content_words(" ".join([s.text[:1500] for s in segments])[:READ_CHARS]),
@@ -91,7 +92,8 @@ def turn_of(
 
 def as_vouched_for(turn: Turn) -> Turn:
     """An accepted or praised post may put its fix as a question: "Is the model in eval mode?"."""
-    return replace(turn, offered=_offered(turn.segments, by_asker=turn.by_asker, vouched_for=True))
+    offered = _offered(turn.post, turn.segments, by_asker=turn.by_asker, vouched_for=True)
+    return replace(turn, offered=offered)
 
 
 def _cues(segments: tuple[Segment, ...], *, by_asker: bool) -> Counter[str]:
@@ -116,9 +118,15 @@ def _verdict(segments: tuple[Segment, ...]) -> Segment | None:
 
 
 def _offered(
-    segments: tuple[Segment, ...], *, by_asker: bool, vouched_for: bool = False
+    post: Post, segments: tuple[Segment, ...], *, by_asker: bool, vouched_for: bool = False
 ) -> tuple[Segment, ...]:
-    if segments and segments[0].post == 1:
+    if not post.accepted and (chores := housekeeping(post, segments)):
+        segments = tuple(segment for segment in segments if segment not in chores)
+        if not any(map(gives_a_step, segments)):
+            return ()
+    if post.number == 1:
+        if section := own_solution(segments):
+            return section
         start = next((s.index for s in segments if "edit" in s.cues), len(segments))
         # An edit at the top is followed by the original question.
         segments = segments[start : _TOP_EDIT_SEGMENTS if start == 0 else None]
@@ -188,6 +196,14 @@ def _only_complains(segments: tuple[Segment, ...], cues: frozenset[str]) -> bool
     complaints = sum(s.about_self and not s.cues.isdisjoint(_COMPLAINING) for s in told)
     mostly_about_self = 2 * sum(s.about_self for s in told) >= len(told)
     return ("me_too" in cues and "advice" not in cues) or (complaints >= 2 and mostly_about_self)
+
+
+def own_solution(segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
+    """A first post's "Solution" section, unless it only wishes for one or asks for one."""
+    section = solution_section(segments)
+    if any(s.cues & {"wishing", "proposing", "question", "asking", "failure"} for s in section):
+        return ()
+    return section if any(map(says_how, section)) else ()
 
 
 def _reports_a_fix(edit: tuple[Segment, ...]) -> bool:

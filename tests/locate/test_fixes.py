@@ -221,3 +221,18 @@ def test_a_confirmation_may_leave_out_its_subject():
 
 def test_still_running_out_of_something_is_a_failure():
     assert reading(ADVICE, ("ann", "I added that and it still runs out of memory.")).fix is None
+
+
+@pytest.mark.parametrize(
+    ("heading", "text", "is_fix"),
+    [
+        ("Solution", "Keep `loss.item()` in the list, and not the tensor.", True),
+        ("The fix:", "I lowered the batch size to 8.", True),
+        ("Proposed solution", "Free the activations after each epoch.", False),
+        ("Solution", "I lowered the batch size, but it did not help. Any ideas?", False),
+        ("Solution", "No response", False),
+    ],
+)
+def test_a_first_posts_own_solution_section_is_its_fix(heading, text, is_fix):
+    post = f"Training runs out of memory.\n\n{heading}\n\n{text}\n\nEnvironment\n\nUbuntu 22.04."
+    assert reading(question=("ann", post)).fix == (text if is_fix else None)

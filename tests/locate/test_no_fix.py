@@ -117,3 +117,24 @@ def test_asking_for_opinions_on_some_trouble_is_a_question():
 @pytest.mark.parametrize("closing", ["Closing.", "Closing this as resolved.", "Resolved by #12."])
 def test_closing_a_thread_confirms_no_advice(closing):
     assert entry_for(QUESTION, ADVICE, ("ann", closing)).status != "confirmed"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "You should pick the option that works for you:\n\n[poll]\n\n> - Pages\n> - Timeout",
+        "Which default is best?\n\n[poll]\n\n> - Pages\n\nPlease vote by Friday.",
+        "Closing as a duplicate of #2, please follow there.",
+        "This is a duplicate of https://example.org/t/2. Please continue the discussion there.",
+        "Closing in favor of #2.",
+    ],
+)
+def test_a_reply_that_only_runs_the_forum_is_no_fix(reply):
+    assert entry_for(QUESTION, ("bob", reply), ("ann", "Thanks!")).fix is None
+
+
+@pytest.mark.parametrize(
+    "rest", ["\n\nWhich do you use?\n\n[poll]\n\n> - Pages", " It is a duplicate of #2."]
+)
+def test_advice_beside_a_poll_or_a_duplicate_notice_stays(rest):
+    assert entry_for(QUESTION, ("bob", ADVICE[1] + rest)).fix == ADVICE[1]
