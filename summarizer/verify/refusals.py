@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from summarizer.locate.terms import stem
 from summarizer.verify.literals import has_code, unknown_literals
 from summarizer.verify.source_text import SourceText, meaningful_words
 from summarizer.verify.spans import Span, clauses_of, sentences_of, starts_a_step
+from summarizer.words import stem
 
 # A paraphrase brings a new word here and there, and an invention brings several close together.
 # Along a sentence, each word that the thread lacks adds 1 and each that it has takes this off.

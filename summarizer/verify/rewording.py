@@ -9,10 +9,11 @@ from summarizer.locate.links import without_links
 from summarizer.locate.roles import is_chat
 from summarizer.locate.segments import Segment
 from summarizer.locate.sentences import pieces_of
-from summarizer.locate.terms import FUNCTION_WORDS, NAME, stem, stems_of, tokens_of
+from summarizer.locate.terms import NAME, stems_of, tokens_of
 from summarizer.verify.doubts import doubts_on_wording
 from summarizer.verify.refusals import brief, refusals_of
 from summarizer.verify.source_text import SourceText
+from summarizer.words import STOP_WORDS, stem
 
 MIN_KNOWN_WORDS = 0.75  # The model is told to copy, so it has little need of new ones.
 # A rewording stands in for a sentence if it has this share of the sentence's words.
@@ -45,7 +46,7 @@ def _splices(rewording: str, source: Sequence[Segment]) -> Iterator[str]:
     said = frozenset().union(*told)
     for sentence, _ in pieces_of(without_links(rewording)):
         rest = told
-        for word in (stem(token) for token in tokens_of(sentence) if token not in FUNCTION_WORDS):
+        for word in (stem(token) for token in tokens_of(sentence) if token not in STOP_WORDS):
             while word in said and rest and word not in rest[0]:
                 rest = rest[1:]
         if not rest:

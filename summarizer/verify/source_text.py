@@ -6,8 +6,9 @@ import unicodedata
 from dataclasses import dataclass
 
 from summarizer.locate.links import without_links
-from summarizer.locate.terms import FUNCTION_WORDS, stem, tokens_of
+from summarizer.locate.terms import tokens_of
 from summarizer.locate.turns import MENTION
+from summarizer.words import STOP_WORDS, UNSPACED, stem
 
 # Words that agree in this many letters are taken for forms of one word. That serves any language
 # that inflects by endings, and finds the parts of compounds and of names such as `SetViewport`.
@@ -18,8 +19,7 @@ SHOWN_WITH_EVERY_THREAD = "forum thread post reply asker helper staff accepted a
 _TYPOGRAPHY = dict.fromkeys('‘’“”"', "'") | dict.fromkeys("–—−", "-") | dict.fromkeys("`\\", "")
 _WORD_START, _ANYWHERE = re.compile("(?<![a-z])"), re.compile("")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-# Thai, Lao, Burmese and Khmer put no space between words, so they are read in short pieces.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{1,4}")
+_UNSPACED = re.compile(f"[{UNSPACED}]{{1,4}}")
 
 
 def folded(text: str) -> str:
@@ -34,9 +34,15 @@ def folded(text: str) -> str:
 def meaningful_words(text: str) -> list[str]:
     """The words that carry a statement's meaning, in order."""
     text = MENTION.sub("", without_links(text))
-    pieces = _UNSPACED.findall(text)
+    pieces = [word for piece in _UNSPACED.findall(text) for word in _words_in(piece)]
     tokens = tokens_of(folded(_UNSPACED.sub(" ", text)))
-    return [*pieces, *(t for t in tokens if t not in FUNCTION_WORDS and not t.isdigit())]
+    return [*pieces, *(t for t in tokens if t not in STOP_WORDS and not t.isdigit())]
+
+
+def _words_in(piece: str) -> list[str]:
+    """Text without spaces is read in short pieces. A wide character, as Chinese and Japanese have,
+    is nearly a word by itself."""
+    return list(folded(piece)) if unicodedata.east_asian_width(piece[0]) == "W" else [piece]
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ class Verifier:
             language_of(theirs) if len(theirs) >= ENOUGH_TO_TELL_A_LANGUAGE else self.language
         )
         prose = " ".join(span.text for span in sentences_of(text) if not span.code)
-        return language_of(without_links(prose)) != language
+        return language_of(without_links(prose), expected=language) != language
 
 
 def _prose(turns: Iterable[Turn]) -> str:

@@ -39,8 +39,14 @@ def test_a_name_is_found_between_chinese_characters():
 
 @pytest.mark.parametrize(
     ("text", "language"),
-    [(GERMAN_ADVICE, "de"), (ADVICE, "en"), ("Reinstall CUDA.", "en"), ("\x1b[0m\x00", "en")],
-    ids=["German", "English", "too short to tell", "control codes"],
+    [
+        pytest.param(GERMAN_ADVICE, "de", id="German"),
+        pytest.param("Reduza o tamanho do lote.", "pt", id="Portuguese without accents"),
+        pytest.param(ADVICE, "en", id="English"),
+        pytest.param("Reinstall CUDA.", "en", id="too short to tell"),
+        pytest.param("`a/eac3dc7bab436725b0ba65e556d3a6ffd43c24e1/b.py#L13`", "en", id="code"),
+        pytest.param("\x1b[0m\x00", "en", id="control codes"),
+    ],
 )
 def test_the_language_of_a_text(text, language):
     assert language_of(text) == language
