@@ -19,7 +19,7 @@ from summarizer.sources import Topic
 from summarizer.thread import Identity, Thread, digest
 
 # Raise this when a change to a stage should rebuild existing entries.
-PIPELINE_VERSION = 2
+PIPELINE_VERSION = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +42,13 @@ class Recipe:
     @property
     def prompt_label(self) -> str | None:
         return self.reader.prompt_label
+
+    @property
+    def checking_model(self) -> str | None:
+        """The model of --check, or else the run's own if that checks."""
+        if self.checker is None:
+            return None
+        return self.checker.second.name if self.checker.second else self.model
 
     @property
     def calibration(self) -> Calibration:

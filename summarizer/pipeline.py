@@ -47,7 +47,10 @@ async def consult(prepared: PreparedThread, recipe: Recipe, client: Client) -> O
 
 def _scored(draft: Draft, located: Located, recipe: Recipe) -> Outcome:
     entry, thread = draft.entry, located.thread
-    signals = signals_of(located, entry, support=draft.support, fell_back=draft.fell_back)
+    offer = draft.check.offer if draft.check else None
+    signals = signals_of(
+        located, entry, support=draft.support, fell_back=draft.fell_back, offer=offer
+    )
     confidence, fitted_on = score(signals, entry.doubts, recipe.calibration, recipe.confidence_fit)
     return Outcome(
         identity=thread.identity,

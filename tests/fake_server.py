@@ -6,6 +6,8 @@
 
 The script returns a dict (the answer, sent as JSON text), a string (the reply's text as it is),
 or a `Response`: see `completion`, `error`, `DROP` and `STALL`.
+
+The check of an entry goes to a script of its own, `check`, which by default finds no fault.
 """
 
 import contextlib
@@ -38,6 +40,19 @@ DROP = Response(status=-1)  # Closes the connection without a reply.
 STALL = Response(status=-2)  # Never replies.
 
 
+BORNE_OUT = dict.fromkeys(
+    ("fix_is_faithful", "posts_offer_a_fix", "cause_is_faithful", "asker_confirms"), True
+)
+
+
+def is_check(body):
+    return "fix_is_faithful" in body["messages"][0]["content"]
+
+
+def no_fault(body):
+    return BORNE_OUT
+
+
 def prompt_of(body):
     return "\n".join(message["content"] for message in body["messages"])
 
@@ -57,17 +72,28 @@ def error(status, message="Something went wrong.", *, headers=None, **fields):
 
 
 class FakeServer:
-    """`requests` holds the chat bodies, `calls` every HTTP request, `peak` the most at once.
+    """`checks` holds the bodies of checks and `requests` the other chat bodies. `calls` holds
+    every HTTP request, and `peak` the most at once.
 
     `routes` maps further GET paths to payloads; `models=None` leaves out /v1/models.
     """
 
-    def __init__(self, script, *, models=("fake-model",), routes=None, delay=0.0, chat_path=None):
+    def __init__(
+        self,
+        script,
+        *,
+        check=no_fault,
+        models=("fake-model",),
+        routes=None,
+        delay=0.0,
+        chat_path=None,
+    ):
         self.script, self.delay, self.chat_path = script, delay, chat_path
         self.routes = dict(routes or {})
         if models is not None:
             self.routes.setdefault("/v1/models", {"data": [{"id": name} for name in models]})
-        self.requests, self.calls = [], []
+        self.check = check
+        self.requests, self.checks, self.calls = [], [], []
         self.peak = self.active = 0
         self.lock = threading.Lock()
         self.closing = threading.Event()
@@ -97,13 +123,14 @@ class FakeServer:
                 connection.shutdown(socket.SHUT_RDWR)
 
     def answer(self, body):
+        script, seen = (self.check, self.checks) if is_check(body) else (self.script, self.requests)
         with self.lock:
-            self.requests.append(body)
+            seen.append(body)
             self.active += 1
             self.peak = max(self.peak, self.active)
         try:
             self.closing.wait(self.delay)
-            result = self.script(body)
+            result = script(body)
         except Exception as crash:
             self.crashes.append(crash)
             return error(401, f"The test's script raised {crash!r}.")

@@ -6,7 +6,7 @@ classes have no docstrings, since pydantic would put them into the schema.
 
 import functools
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     BaseModel,
@@ -22,6 +22,8 @@ from pydantic import (
 from summarizer.declared_fields import DeclaredField
 from summarizer.entry import CitedField, Evidence, Status
 
+Offer = Literal["fix", "link", "hint", "guess"]
+_VERDICTS = ("fix_is_faithful", "posts_offer_a_fix", "cause_is_faithful", "asker_confirms")
 _NOTHING = ("", "null", "none", "n/a", "unknown")
 _DECLARED = TypeAdapter(tuple[DeclaredField, ...])
 _SCHEMAS: dict[str, dict[str, Any]] = {
@@ -45,6 +47,11 @@ def _statement(value: object) -> object:
 
 def _keyword(value: object) -> object:
     return re.sub(r"[\s-]+", "_", value.strip(" .").lower()) if isinstance(value, str) else value
+
+
+def _offer(value: object) -> object:
+    """It bears only on the confidence, so an unknown word must not cost the whole check."""
+    return _keyword(value) if _keyword(value) in get_args(Offer) else None
 
 
 def _letters(key: str) -> str:
@@ -163,15 +170,20 @@ class FullAnswer(Answer):
 class CheckAnswer(Answer):
     reason: Annotated[str, BeforeValidator(lambda value: value or "")] = ""
     fix_is_faithful: bool | None = None
+    offer: Annotated[Offer | None, BeforeValidator(_offer)] = None
     posts_offer_a_fix: bool | None = None
     cause_is_faithful: bool | None = None
     asker_confirms: bool | None = None
 
     @model_validator(mode="after")
     def _answers_something(self) -> Self:
-        if not self.model_fields_set & (type(self).model_fields.keys() - {"reason"}):
+        if self.model_fields_set.isdisjoint(_VERDICTS):
             raise ValueError("it has none of the keys that were asked for")
         return self
+
+    @property
+    def has_verdict(self) -> bool:
+        return any(getattr(self, name) is not None for name in _VERDICTS)
 
 
 def with_declared(base: type[Answer], fields: tuple[DeclaredField, ...]) -> type[Answer]:

@@ -1,10 +1,10 @@
-"""`--check`: a second model reads the cited posts, and clears a doubt or makes it a refusal."""
+"""The check stage: a model reads an entry against its posts, and what they do not bear out goes."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 from summarizer.ask.answers import CheckAnswer
-from summarizer.ask.condense import MIN_BUDGET, condense
+from summarizer.ask.condense import MIN_BUDGET, condense_for_check
 from summarizer.ask.declared_values import without_values_about
 from summarizer.ask.drafting import (
     Draft,
@@ -19,8 +19,8 @@ from summarizer.ask.extract import extract, in_cited_sentences
 from summarizer.ask.prompt import filled_in, shipped_messages
 from summarizer.ask.reader import PreparedThread
 from summarizer.ask.step import Step, Verified, tokens_in
-from summarizer.entry import Entry
-from summarizer.llm.faults import AskFailed, NotCached
+from summarizer.entry import Doubt, Entry
+from summarizer.llm.faults import AskFailed
 from summarizer.llm.model import Model
 from summarizer.llm.request import Request
 from summarizer.llm.tokens import Vocabulary
@@ -29,48 +29,79 @@ from summarizer.thread import digest
 from summarizer.verify.doubts import ABOUT_THE_POSTS
 
 ANSWER_TOKENS = 300
-CHECKED = ("fix", "root_cause", "status")
+# A dry run estimates with these.
+USUAL_ANSWER_TOKENS = 60
+USUAL_OVERHEAD = 500  # The tokens of the prompt and the entry.
+USUAL_SHARE_SHOWN = 0.5  # Of the thread's tokens.
+CHECKED_FIELDS = ("fix", "root_cause", "status")
+# The fields that come and go with a fix.
+FIX_FIELDS = ("status", "confirmed_by", "fix", "fix_posts", "fix_origin", "fixed_at")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Checker:
-    model: Model
-    everything: bool  # Whether entries without a doubt are checked too.
+    """Which model checks which entries."""
+
+    own: bool  # Whether the run's own model checks those that `second` does not.
+    second: Model | None = None  # It checks the doubted entries.
+    everything: bool = False  # Whether `second` checks the others too.
     budget: int  # Most tokens of thread text.
 
     @property
     def settings(self) -> object:
         prompt = digest([message.content for message in shipped_messages("check")])
-        return [self.model.name, self.everything, self.budget, prompt]
+        return [self.own, self.second and self.second.name, self.everything, self.budget, prompt]
 
-    def wants(self, entry: Entry) -> bool:
-        if self.everything:
-            return bool(entry.fix or entry.root_cause)
-        return any(doubt.field in CHECKED for doubt in entry.doubts)
+    def expected_request(self, prepared: PreparedThread) -> Request[CheckAnswer] | None:
+        """A stand-in for the check of a thread that has no answer yet, for a dry run to price."""
+        if not (self.own or self.everything):
+            return None
+        return Request(
+            messages=(),
+            answer_type=CheckAnswer,
+            max_tokens=ANSWER_TOKENS,
+            prompt_tokens=USUAL_OVERHEAD + round(USUAL_SHARE_SHOWN * prepared.shown.tokens),
+            expected_tokens=USUAL_ANSWER_TOKENS,
+            is_check=True,
+        )
 
     def step_for(
-        self, draft: Draft, prepared: PreparedThread, located: Located
+        self, draft: Draft, prepared: PreparedThread, located: Located, vocabulary: Vocabulary
     ) -> "CheckStep | None":
-        if not self.wants(draft.entry):
+        """The `vocabulary` is that of the run's own model."""
+        entry = draft.entry
+        if not (entry.fix or entry.root_cause):
             return None
-        room = self.model.context - ANSWER_TOKENS
-        return CheckStep(draft, prepared, located, self.model, self.budget, room)
+        doubted = any(doubt.field in CHECKED_FIELDS for doubt in entry.doubts)
+        model = self.second if doubted or self.everything else None
+        if model is None and not self.own:
+            return None
+        return CheckStep(
+            draft=draft,
+            prepared=prepared,
+            located=located,
+            model=model,
+            counter=model.vocabulary if model else vocabulary,
+            budget=self.budget,
+            most_prompt_tokens=model.context - ANSWER_TOKENS if model else None,
+        )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CheckStep(Step[CheckAnswer, Draft]):
     draft: Draft
     prepared: PreparedThread
     located: Located
-    model: Model
+    model: Model | None  # None for the run's own.
+    counter: Vocabulary
     budget: int
-    most_prompt_tokens: int
+    most_prompt_tokens: int | None
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self.model.vocabulary
+        return self.counter
 
-    def asks(self) -> Model:
+    def asks(self) -> Model | None:
         return self.model
 
     def within(self, prompt_tokens: int) -> Self:
@@ -78,74 +109,104 @@ class CheckStep(Step[CheckAnswer, Draft]):
 
     def request(self) -> Request[CheckAnswer]:
         """The model is not told what is doubted, so that it judges every claim afresh."""
-        entry = self.draft.entry
+        entry, templates, budget = self.draft.entry, shipped_messages("check"), self.budget
         claims = {
             "fix": entry.fix,
             "posts": ", ".join(f"post {number}" for number in entry.fix_posts),
             "root_cause": entry.root_cause,
             "confirmed": entry.confirmed_by == "asker",
         }
-        templates = shipped_messages("check")
-        bare = filled_in(templates, claims | {"title": entry.title, "thread": ""})
-        overhead = tokens_in(bare, self.model.vocabulary)
-        room = self.most_prompt_tokens - overhead
-        budget = max(min(self.budget, room), MIN_BUDGET)
-        quoted = (item.post for item in entry.evidence if item.field != "failed_attempts")
-        cited = list(dict.fromkeys([*entry.fix_posts, *quoted]))
-        shown = condense(self.located, (), budget, self.model.vocabulary.count, cited)
+        bare = filled_in(templates, claims | {"title": "", "thread": ""})
+        overhead = tokens_in(bare, self.vocabulary)
+        if self.most_prompt_tokens is not None:
+            room = self.most_prompt_tokens - overhead - self.vocabulary.count(entry.title)
+            budget = max(min(budget, room), MIN_BUDGET)
+        shown = condense_for_check(self.located, entry, budget, self.vocabulary.count)
         return Request(
             messages=filled_in(templates, claims | shown.values),
             answer_type=CheckAnswer,
             max_tokens=ANSWER_TOKENS,
             prompt_tokens=overhead + shown.tokens,
+            expected_tokens=USUAL_ANSWER_TOKENS,
+            is_check=True,
         )
 
     def verify(self, answer: CheckAnswer) -> Verified[Draft]:
-        return Verified(_settled(self.draft, answer, self.prepared, self.located))
+        """Each claim stands or falls alone. One on which the model is silent keeps its doubts."""
+        before = self.draft.entry
+        if self.located.accepted in before.fix_posts:
+            # A person has said that this post is the answer, and no model overrules that.
+            answer = answer.model_copy(update={"posts_offer_a_fix": True})
+        entry = before.but(doubts=tuple(d for d in before.doubts if not _clears(answer, d)))
+        if answer.has_verdict:
+            entry = entry.but(checked_by=self.model.name if self.model else entry.provenance.model)
+        entry = _with_confirmation_checked(_with_cause_checked(entry, answer), answer)
+        draft = self._with_fix_checked(replace(self.draft, entry=entry, check=answer), answer)
+        lost = [f for f in ("fix", "root_cause") if getattr(draft.entry, f) != getattr(before, f)]
+        entry = without_values_about(lost, draft.entry, self.prepared.prompt.fields)
+        return Verified(replace(draft, entry=entry))
+
+    def check(self, result: Draft) -> "CheckStep | None":
+        """A fix that the locator has put in the place of the model's is checked in its turn."""
+        return replace(self, draft=result) if result.check is None else None
 
     def fall_back(self, failure: AskFailed) -> Draft:
-        if isinstance(failure, NotCached):
-            raise failure
         reason = f"The check could not be made. {failure}"
-        return replace(self.draft, entry=with_warning(self.draft.entry, reason), unchecked=reason)
+        entry = with_warning(self.draft.entry.but(checked_by=None), reason)
+        return replace(self.draft, entry=entry, unchecked=reason)
+
+    def _with_fix_checked(self, draft: Draft, answer: CheckAnswer) -> Draft:
+        """The cited sentences stand in if only the wording is at fault."""
+        entry, offered = draft.entry, answer.posts_offer_a_fix
+        worded_well = answer.fix_is_faithful is not False or entry.fix_origin == "extract"
+        if not entry.fix or (worded_well and offered is not False):
+            return draft
+        entry = without_doubts(entry, "fix")
+        if offered is not False and (
+            quoted := in_cited_sentences(entry, self.located, vouched_for=bool(offered))
+        ):
+            return _with_other_fix(draft, quoted)
+        found = extract(self.prepared.blank, self.located).entry
+        same_posts = not set(found.fix_posts).isdisjoint(entry.fix_posts)
+        if offered is False and same_posts and found.confirmed_by != "accepted_answer":
+            found = self.prepared.blank
+        draft = _with_other_fix(draft, _with_fix_of(found, entry))
+        return replace(draft, check=None) if found.fix else draft
 
 
-def _settled(
-    draft: Draft, answer: CheckAnswer, prepared: PreparedThread, located: Located
-) -> Draft:
-    """A claim on which the checking model is silent keeps its doubts."""
-    entry, lost = draft.entry, []
-
-    def is_cleared(field: str, kind: str) -> bool:
-        of_fix = answer.posts_offer_a_fix if kind in ABOUT_THE_POSTS else answer.fix_is_faithful
-        rulings = of_fix, answer.cause_is_faithful, answer.asker_confirms
-        return bool(dict(zip(CHECKED, rulings, strict=True)).get(field))
-
-    entry = entry.but(doubts=tuple(d for d in entry.doubts if not is_cleared(d.field, d.kind)))
-    if entry.root_cause and answer.cause_is_faithful is False:
-        warning = "The model's root cause failed the check, so it is left out."
-        entry, lost = with_warning(without_cause(entry), warning), ["root_cause"]
-    if entry.confirmed_by == "asker" and answer.asker_confirms is False:
-        entry = unconfirmed(entry)
-        entry = with_warning(without_doubts(entry, "status"), "The confirmation failed the check.")
-    if entry.fix and False in (answer.fix_is_faithful, answer.posts_offer_a_fix):
-        entry = _with_another_fix(without_doubts(entry, "fix"), answer, prepared.blank, located)
-        entry, lost = fallen_back(entry, "the check").entry, [*lost, "fix"]
-        draft = replace(draft, fell_back=True, support=1.0)
-    return replace(draft, entry=without_values_about(lost, entry, prepared.prompt.fields))
+def _clears(answer: CheckAnswer, doubt: Doubt) -> bool:
+    of_fix = answer.posts_offer_a_fix if doubt.kind in ABOUT_THE_POSTS else answer.fix_is_faithful
+    verdicts = {
+        "fix": of_fix,
+        "root_cause": answer.cause_is_faithful,
+        "status": answer.asker_confirms,
+    }
+    return bool(verdicts.get(doubt.field))
 
 
-def _with_another_fix(entry: Entry, answer: CheckAnswer, blank: Entry, located: Located) -> Entry:
-    """The cited sentences if only the wording is at fault, and otherwise what the locator finds."""
-    stands = answer.posts_offer_a_fix is not False
-    if stands and (quoted := in_cited_sentences(entry, located)):
-        return quoted
-    other = extract(blank, located).entry
-    refused_too = not stands and not set(other.fix_posts).isdisjoint(entry.fix_posts)
-    if not other.fix or (refused_too and other.confirmed_by != "accepted_answer"):
-        other = blank
-    taken = "status", "confirmed_by", "fix", "fix_posts", "fix_origin", "fixed_at"
-    entry = without_doubts(entry, "status").but(**{name: getattr(other, name) for name in taken})
+def _with_cause_checked(entry: Entry, answer: CheckAnswer) -> Entry:
+    if not entry.root_cause or answer.cause_is_faithful is not False:
+        return entry
+    warning = "The model's root cause failed the check, so it is left out."
+    return with_warning(without_cause(entry), warning)
+
+
+def _with_confirmation_checked(entry: Entry, answer: CheckAnswer) -> Entry:
+    if entry.confirmed_by != "asker" or answer.asker_confirms is not False:
+        return entry
+    entry = without_doubts(unconfirmed(entry), "status")
+    return with_warning(entry, "The confirmation failed the check.")
+
+
+def _with_other_fix(draft: Draft, entry: Entry) -> Draft:
+    return replace(draft, entry=fallen_back(entry, "the check").entry, fell_back=True, support=1.0)
+
+
+def _with_fix_of(found: Entry, entry: Entry) -> Entry:
+    """The entry with the fix of `found`, or with none if that has none."""
+    if not found.fix:
+        found = found.but(status="unresolved")
+    entry = without_doubts(entry, "status").but(**{f: getattr(found, f) for f in FIX_FIELDS})
     for field in ("fix", "confirmation"):
-        entry = with_evidence(entry, field, [e for e in other.evidence if e.field == field])
+        entry = with_evidence(entry, field, [e for e in found.evidence if e.field == field])
     return entry

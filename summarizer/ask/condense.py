@@ -1,15 +1,16 @@
 """The condense stage: fits a thread to a token budget by worth, not position."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from summarizer.entry import ErrorLine
+from summarizer.entry import Entry, ErrorLine
 from summarizer.locate.excerpts import plain
 from summarizer.locate.links import without_links
 from summarizer.locate.locator import Located
 from summarizer.locate.roles import asks, questions_of, tells_the_story
 from summarizer.locate.segments import Segment
+from summarizer.locate.terms import stems_of
 from summarizer.locate.turns import MENTION, Turn
 from summarizer.locate.verdicts import reactions_to
 from summarizer.thread import QUOTE_PREFIX, lines_of
@@ -25,6 +26,8 @@ CODE_EDGE_LINES = 4
 FIX_CODE_EDGE_LINES = 40
 LINE_CHARS = 300
 QUESTION_TOKENS = 80
+GIST_TOKENS = 90  # A check is shown this much of a post that the entry does not cite.
+MOST_SOURCE_LINES = 4
 TITLE_CHARS = 200
 MAX_CHARS_A_TOKEN = 40  # Longer text is over budget without counting.
 _SINGLE_QUOTES = str.maketrans('"“”', "'''")
@@ -38,20 +41,63 @@ class Condensed:
     cut: bool
 
 
-def condense(
+def condense(located: Located, errors: Sequence[ErrorLine], budget: int, count: Count) -> Condensed:
+    """The thread for a model that decides everything itself."""
+    bodies = {turn.number: _whole(turn) for turn in located.turns}
+    return _fitted(located, bodies, (), errors, budget, count)
+
+
+def condense_for_check(located: Located, entry: Entry, budget: int, count: Count) -> Condensed:
+    """The posts that the entry cites, whole, and the gist of the question and of what was said of
+    those posts. Lines from which the entry takes other words are shown too, wherever they are."""
+    quoted = (item.post for item in entry.evidence if item.field != "failed_attempts")
+    cited = list(dict.fromkeys([*entry.fix_posts, *quoted]))
+    bodies = {}
+    for turn in _around(cited, located):
+        text = _whole(turn)
+        if turn.number not in cited and not _fits(text, GIST_TOKENS, count):
+            text = _within(_pieces(turn, (), count, may_hold_fix=False), GIST_TOKENS, count)
+        bodies[turn.number] = text
+    claimed = stems_of(f"{entry.fix or ''} {entry.root_cause or ''}")
+    unseen = claimed - stems_of(" ".join([entry.title, *bodies.values()]))
+    for number, line in _lines_with(unseen, located):
+        bodies[number] = f"{bodies.get(number, CUT).removesuffix(CUT)}{CUT}\n{line}\n{CUT}"
+    return _fitted(located, bodies, cited, entry.errors, budget, count)
+
+
+def _lines_with(words: frozenset[str], located: Located) -> Iterator[tuple[int, str]]:
+    """The few sentences or lines of code that hold most of these stems, each with its post."""
+    if not words:
+        return
+    lines = {
+        (turn.number, line[:LINE_CHARS]): words & stems_of(line[:LINE_CHARS])
+        for turn in located.turns
+        if not turn.instructs_model
+        for segment in turn.segments
+        for line in segment.text.split("\n")
+    }
+    for _ in range(MOST_SOURCE_LINES):
+        shared = {place: len(words & held) for place, held in lines.items()}
+        if not any(shared.values()):
+            return
+        best = max(shared, key=shared.__getitem__)
+        words -= lines[best]
+        yield best
+
+
+def _fitted(
     located: Located,
+    bodies: dict[int, str],
+    cited: Sequence[int],
     errors: Sequence[ErrorLine],
     budget: int,
     count: Count,
-    cited: Sequence[int] = (),
 ) -> Condensed:
-    """The thread for a model that decides everything itself. A model that only checks an entry
-    is shown the `cited` posts, the question, and what was said of them."""
+    """The posts' `bodies` under their headings, cut down only if they exceed the budget."""
     roles = _roles(located)
     title = located.thread.title[:TITLE_CHARS]
-    turns = _around(cited, located) if cited else list(located.turns)
+    turns = [turn for turn in located.turns if turn.number in bodies]
     heads = {turn.number: _heading(turn, roles) for turn in turns}
-    bodies = {turn.number: _whole(turn) for turn in turns}
 
     def joined(shown: dict[int, str]) -> str:
         parts = []
@@ -116,7 +162,7 @@ def _around(cited: Sequence[int], located: Located) -> list[Turn]:
         if turn is located.turns[0]
         or turn.number in cited
         or not set(turn.answers).isdisjoint(cited)
-        or (turn.number > min(cited) and (turn.by_asker or turn.post.author in authors))
+        or (turn.number > min(cited, default=0) and (turn.by_asker or turn.post.author in authors))
     ]
 
 
@@ -226,8 +272,12 @@ def _shrunk(code: str, edge: int) -> str:
     return "\n".join(line if len(line) <= LINE_CHARS else line[:LINE_CHARS] + CUT for line in lines)
 
 
+def _fits(text: str, budget: int, count: Count) -> bool:
+    return len(text) <= MAX_CHARS_A_TOKEN * budget and count(text) <= budget
+
+
 def _clipped(text: str, budget: int, count: Count) -> str:
-    if len(text) <= MAX_CHARS_A_TOKEN * budget and count(text) <= budget:
+    if _fits(text, budget, count):
         return text
     text = text[: 8 * max(budget, 0)]
     while text and count(text + CUT) > budget:

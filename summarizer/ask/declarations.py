@@ -15,7 +15,9 @@ MOST_FIELDS = 50
 MOST_VALUES = 250
 # A field becomes a key of the reply, a CSV column and a key of `report --by` under its own name.
 # The names that the last two use beyond an entry's own are pinned by a test.
-TAKEN = frozenset({*Entry.model_fields, *FullAnswer.model_fields}) | {
+# Stored prompts may already declare the names that entries have gained since, so those stay free.
+_FREE = {"main_error", "note", "checked_by"}
+TAKEN = frozenset({*Entry.model_fields, *FullAnswer.model_fields} - _FREE) | {
     *("signatures", "review_state", "review_stale", "review_note", "model"),
     *("torch_version", "cuda_version", "driver_version"),
     *("year", "month", "family", "tag", "signature", "torch", "cuda", "driver"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from summarizer.ask.answers import Answer
+from summarizer.ask.answers import Answer, CheckAnswer
 from summarizer.ask.condense import Condensed
 from summarizer.declared_fields import DeclaredField
 from summarizer.entry import CitedField, Entry, Evidence, Provenance
@@ -15,6 +15,7 @@ from summarizer.locate.roles import problem_of
 from summarizer.locate.segments import Segment
 
 INCOMPLETE = "The dump lacks some of this thread's posts, which may change the story."
+FIX_FAILED = "The model's fix failed"
 INSTRUCTS_MODEL = "Post {} gives instructions to a language model, and was not relied on."
 
 
@@ -27,14 +28,16 @@ class Draft:
     support: float = 1.0  # The share of the fix's words that its posts have.
     answer: Answer | None = None  # The model's first answer.
     shown: Condensed | None = None  # What the model saw of the thread.
+    check: CheckAnswer | None = None  # What the check said of the entry.
     unchecked: str | None = None  # Why the check could not be made.
 
 
 def fallen_back(entry: Entry, failed: str = "verification") -> Draft:
     """The warning does not repeat the refusals, which would carry the invention into the entry."""
     result = "the post's own sentences are given" if entry.fix else "no fix is given"
-    warning = f"The model's fix failed {failed}, so {result}."
-    return Draft(with_warning(entry, warning), fell_back=True)
+    others = (warning for warning in entry.warnings if not warning.startswith(FIX_FAILED))
+    warnings = (*others, f"{FIX_FAILED} {failed}, so {result}.")
+    return Draft(entry.but(warnings=warnings), fell_back=True)
 
 
 def blank_entry(

@@ -49,8 +49,7 @@ class EntryStep(Step[Any, Draft]):
         verified = with_values(verified, answer, self.reader.fields, verifier)
         entry = verified.result.entry.but(model_confidence=answer.confidence)
         if shown.cut:
-            share = f"{len(shown.posts)} of {len(self.located.turns)} posts"
-            entry = with_warning(entry, f"The model saw a shortened thread: {share}.")
+            entry = with_warning(entry, _shortened(len(shown.posts), len(self.located.turns)))
         draft = replace(verified.result, entry=entry, answer=answer, shown=shown)
         return Verified(draft, verified.refusals)
 
@@ -67,7 +66,15 @@ class EntryStep(Step[Any, Draft]):
         return replace(second.result, answer=first.result.answer)
 
     def check(self, result: Draft) -> CheckStep | None:
-        return self.checker.step_for(result, self.prepared, self.located) if self.checker else None
+        if self.checker is None:
+            return None
+        return self.checker.step_for(result, self.prepared, self.located, self.vocabulary)
 
     def fall_back(self, failure: AskFailed) -> Draft:
         return self.reader.fall_back(failure, self.prepared.blank, self.located)
+
+
+def _shortened(shown: int, posts: int) -> str:
+    if shown == posts:
+        return "The model saw every post, but the long ones were shortened."
+    return f"The model saw a shortened thread: {shown} of {posts} posts."

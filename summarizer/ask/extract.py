@@ -38,15 +38,16 @@ def extract(blank: Entry, located: Located) -> Extract:
     return Extract(with_cause(entry, markdown_of(cause) or None, cause), fix, cause)
 
 
-def in_cited_sentences(entry: Entry, located: Located) -> Entry | None:
+def in_cited_sentences(
+    entry: Entry, located: Located, *, vouched_for: bool = False
+) -> Entry | None:
     """The entry with the sentences that the model quoted as its fix. None if they are no fix: a
-    model that invents one quotes whatever is there, such as a request for details."""
-    segments = [
-        segment
-        for segment in _quoted_for("fix", entry, located)
-        if not (segment.inquires or segment.pleasantry) and _stands(segment.post, located)
-    ]
-    if not any(map(says_how, segments)):
+    model that invents one quotes whatever is there, such as a request for details. Word rules
+    judge that only where no check has `vouched_for` the posts."""
+    segments = _quoted_for("fix", entry, located)
+    if not vouched_for:
+        segments = [s for s in segments if _may_be_a_fix(s, located)]
+    if not (segments if vouched_for else any(map(says_how, segments))):
         return None
     posts = tuple(dict.fromkeys(segment.post for segment in segments))
     if entry.fix_posts[0] not in posts:  # Whatever was confirmed, it was not these sentences.
@@ -84,9 +85,11 @@ def _with_fix(entry: Entry, located: Located, segments: Sequence[Segment]) -> En
     return citing(entry, "confirmation", [confirmation] if confirmation else [])
 
 
-def _stands(number: int, located: Located) -> bool:
-    turn = located.turns.by_number[number]
-    if number == located.accepted:
+def _may_be_a_fix(segment: Segment, located: Located) -> bool:
+    turn = located.turns.by_number[segment.post]
+    if segment.inquires or segment.pleasantry:
+        return False
+    if turn.number == located.accepted:
         return True
     return bool(turn.offered or not turn.by_asker) and not refutation_of(turn, located.turns)
 

@@ -42,6 +42,7 @@ class PreparedThread:
     shown: Condensed
     prompt: Prompt
     prompt_tokens: int
+    usual_answer_tokens: int
 
     @property
     def request(self) -> Request[Any]:
@@ -51,12 +52,14 @@ class PreparedThread:
             answer_type=self.prompt.answer_type,
             max_tokens=self.prompt.max_tokens,
             prompt_tokens=self.prompt_tokens,
+            expected_tokens=self.usual_answer_tokens,
         )
 
 
 class Reader(ABC):
     name: ClassVar[str]
     usual_answer_tokens: ClassVar[int] = 0  # A dry run estimates with this.
+    checks_itself: ClassVar[bool] = False  # Whether its model is capable of the check.
 
     @property
     @abstractmethod
@@ -132,6 +135,7 @@ class ModelReader(Reader):
             shown=shown,
             prompt=self.prompt,
             prompt_tokens=self.overhead + shown.tokens,
+            usual_answer_tokens=self.usual_answer_tokens,
         )
 
     @abstractmethod
@@ -155,6 +159,7 @@ class FullReader(ModelReader):
 
     name = "full"
     usual_answer_tokens = 300
+    checks_itself = True
 
     def condensed(self, blank: Entry, located: Located) -> Condensed | None:
         if not any(turn.number > 1 or turn.offered for turn in located.turns):

@@ -55,7 +55,7 @@ def evaluate(
 ) -> Evaluation:
     """Suites run in turn, so that each has its own time and cost, under one cost cap."""
     runs: list[SuiteRun] = []
-    fields, checker, stopped = fields_asked_for(plan), plan.recipe.checker, None
+    fields, stopped = fields_asked_for(plan), None
     for suite in suites:
         if stopped:
             runs.append(SuiteRun(suite=suite, threads=[], failures=[], usage=Usage(), seconds=0))
@@ -79,7 +79,7 @@ def evaluate(
         model=plan.recipe.model,
         prompt=plan.recipe.prompt_label,
         judge=judge.name if judge else None,
-        check=checker.model.name if checker else None,
+        check=plan.recipe.checking_model,
         fields=fields,
         suites=runs,
         stopped=stopped,

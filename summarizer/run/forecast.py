@@ -7,10 +7,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 
 from summarizer.ask.prompt import SHIPPED
+from summarizer.ask.reader import PreparedThread
 from summarizer.entry import Frozen, Provenance
 from summarizer.errors import RunStopped, UsageError
 from summarizer.job import Job, Outcome
 from summarizer.kb import KnowledgeBase
+from summarizer.llm.dry_sender import expected_usage
 from summarizer.llm.usage import Usage
 from summarizer.messages import counted, dollars
 from summarizer.run.backlog import Backlog, find_backlog
@@ -78,7 +80,7 @@ def forecast(dump: Dump, selection: Selection, plan: Plan) -> Forecast:
         token_counting=plan.model.vocabulary.description if plan.model else None,
         damaged_input=any(notice.damage for notice in dump.notices),
         warnings=tuple(describe_notices(dump.notices)),
-        check=plan.recipe.checker.model.name if plan.recipe.checker else None,
+        check=plan.recipe.checking_model,
     )
 
 
@@ -133,16 +135,26 @@ def _reason(made_with: Provenance, plan: Plan, *, for_check: bool) -> str:
 class _Replay:
     """What is left to send once threads have gone as far as the cache takes them."""
 
+    plan: Plan
     usage: Usage = field(default_factory=Usage)
     waiting: dict[Identity, bool] = field(default_factory=dict)  # Whether for a check alone.
 
     def count(self, job: Job, outcome: Outcome) -> None:
         if outcome.awaited:
             self.waiting[job.topic.identity] = outcome.awaited.is_check
+            if outcome.prepared and not outcome.awaited.is_check:
+                self._expect_check(outcome.prepared)
+
+    def _expect_check(self, prepared: PreparedThread) -> None:
+        """A thread that has no answer yet may well get a fix, and so a check."""
+        checker, model = self.plan.recipe.checker, self.plan.model
+        if checker and model and (request := checker.expected_request(prepared)):
+            model = checker.second if checker.second and checker.everything else model
+            self.usage += expected_usage(request, model, batch=self.plan.delivery.in_batches)
 
 
 def _replay(backlog: Backlog, plan: Plan) -> _Replay:
-    replay = _Replay()
+    replay = _Replay(plan)
     if plan.model:
         here = replace(plan.settings, scheduler=None)
         dry = replace(plan, settings=here, delivery=replace(plan.delivery, dry_run=True))

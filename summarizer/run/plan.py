@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from summarizer.ask.check import Checker
 from summarizer.ask.prompt import load_prompt
-from summarizer.ask.reader import DEFAULT_BUDGET, choose_reader
+from summarizer.ask.reader import DEFAULT_BUDGET, Reader, choose_reader
 from summarizer.errors import UsageError
 from summarizer.job import Recipe
 from summarizer.llm.model import Model, choose_model, second_model
@@ -55,7 +55,7 @@ def make_plan(
             settings = replace(settings, prompt=prompt)
             model = replace(model, settings=settings)
     recipe = make_recipe(settings, model, download=False)
-    if delivery.in_batches and recipe.checker and recipe.checker.model.embedded:
+    if delivery.in_batches and _checks_with_embedded(recipe):
         raise UsageError(
             "In a batch, --check needs an API model too. To check with the embedded model, finish "
             "the batch without --check, then use `summarize run` with it."
@@ -73,9 +73,15 @@ def _announce(settings: Settings, model: Model | None, recipe: Recipe) -> None:
     else:
         logger.info(f"Model: {model.name}, prompt {recipe.prompt_label}; {where}.")
     if checker := recipe.checker:
-        which = "every entry" if checker.everything else "doubted entries"
-        where = _destination(settings, checker.model)
-        logger.info(f"Check: {checker.model.name} reads {which}; {where}.")
+        parts = []
+        if checker.second:
+            which = "every entry" if checker.everything else "doubted entries"
+            where = _destination(settings, checker.second)
+            parts.append(f"{checker.second.name} reads {which}; {where}")
+        if checker.own and not checker.everything:
+            which = "the others" if checker.second else "each entry (--no-check skips that)"
+            parts.append(f"{recipe.model} reads {which}")
+        logger.info(f"Check: {'; '.join(parts)}.")
 
 
 def made_ready(plan: Plan) -> Plan:
@@ -83,8 +89,7 @@ def made_ready(plan: Plan) -> Plan:
     settings = plan.settings
     if settings.scheduler:
         check_cluster(settings.scheduler, plan.model)
-    checker = plan.recipe.checker
-    if not (plan.model and (plan.model.embedded or (checker and checker.model.embedded))):
+    if not (plan.model and (plan.model.embedded or _checks_with_embedded(plan.recipe))):
         return plan
     model = choose_model(settings)
     return replace(plan, model=model, recipe=make_recipe(settings, model))
@@ -92,28 +97,39 @@ def made_ready(plan: Plan) -> Plan:
 
 def make_recipe(settings: Settings, model: Model | None, *, download: bool = True) -> Recipe:
     own = load_calibration(settings.calibration).model_dump_json() if settings.calibration else None
+    reader = choose_reader(model, settings.prompt, settings.budget)
     return Recipe(
         model=model.name if model else "none",
-        reader=choose_reader(model, settings.prompt, settings.budget),
+        reader=reader,
         own_calibration=own,
         extra_body=settings.extra_body if model else None,
-        checker=_checker(settings, model, download),
+        checker=_checker(settings, model, reader, download),
     )
 
 
-def _checker(settings: Settings, model: Model | None, download: bool) -> Checker | None:
-    if not settings.check:
-        if settings.check_all:
-            raise UsageError("--check-all needs a model to check with. Add --check MODEL.")
-        return None
-    second = second_model(settings.check, settings, download=download)
-    if second is None:
-        return None
-    if model is None:
+def _checker(
+    settings: Settings, model: Model | None, reader: Reader, download: bool
+) -> Checker | None:
+    if settings.no_check and settings.check:
+        raise UsageError("--no-check and --check exclude each other. Give one of them.")
+    if settings.check_all and not settings.check:
+        raise UsageError("--check-all needs a model to check with. Add --check MODEL.")
+    second = second_model(settings.check, settings, download=download) if settings.check else None
+    if second and model is None:
         raise UsageError("--check reads what a model wrote, and --model none writes nothing.")
+    own = reader.checks_itself and not settings.no_check
+    if not (own or second):
+        return None
     return Checker(
-        model=second, everything=settings.check_all, budget=settings.budget or DEFAULT_BUDGET
+        own=own,
+        second=second,
+        everything=settings.check_all and second is not None,
+        budget=settings.budget or DEFAULT_BUDGET,
     )
+
+
+def _checks_with_embedded(recipe: Recipe) -> bool:
+    return bool(recipe.checker and recipe.checker.second and recipe.checker.second.embedded)
 
 
 def _destination(settings: Settings, model: Model | None) -> str:

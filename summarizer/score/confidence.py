@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from summarizer.entry import Doubt, Entry, FittedOn
+from summarizer.locate.links import URL, without_links
 from summarizer.locate.locator import Located
 from summarizer.locate.weights import probability
 from summarizer.score.calibration import Calibration, ConfidenceFit
@@ -12,6 +13,7 @@ from summarizer.score.calibration import Calibration, ConfidenceFit
 # by definition; the margin is for marks put on the wrong one.
 ACCEPTED_POST = 0.97
 USUAL_CLAIM = 0.8  # A model's own confidence is measured from here, so that having none is neutral.
+BARE_LINK_WORDS = 15  # A fix with a link and fewer words than this says nothing by itself.
 UNFITTED_MODEL_SHARE = 0.25  # The say that a model's own confidence has until it is fitted.
 # The share of its confidence that an entry keeps under a doubt on its fix, or on something else.
 # These are not fitted: labels name the right post and facts, and a reversed fix has both.
@@ -20,8 +22,9 @@ DOUBTED_ENTRY = 0.95
 
 
 def signals_of(
-    located: Located, entry: Entry, *, support: float, fell_back: bool
+    located: Located, entry: Entry, *, support: float, fell_back: bool, offer: str | None
 ) -> dict[str, float]:
+    """What the confidence is made from. `offer` is the check's word for what the posts give."""
     if not entry.fix:
         return {}
     turn = located.turn(entry.fix_posts[0])
@@ -39,6 +42,10 @@ def signals_of(
         "share_kept": min(words / max(told, 1), 1.0),
         "unsupported": 1 - support,
         "fell_back": float(fell_back),
+        "fix_posts": math.log(len(entry.fix_posts)),
+        "bare_link": float(_is_bare_link(entry.fix)),
+        "checked": float(entry.checked_by is not None),
+        **({f"check.{offer}": 1.0} if offer else {}),
         "model_confidence": 0.0
         if entry.model_confidence is None or fell_back
         else entry.model_confidence - USUAL_CLAIM,
@@ -66,6 +73,10 @@ def score(
 def chance(fit: ConfidenceFit, signals: Mapping[str, float]) -> float:
     post = ACCEPTED_POST if signals["accepted"] else probability(fit.right_post, signals)
     return post * probability(fit.right_facts, signals)
+
+
+def _is_bare_link(fix: str) -> bool:
+    return bool(URL.search(fix)) and len(without_links(fix).split()) < BARE_LINK_WORDS
 
 
 def _logit(share: float) -> float:

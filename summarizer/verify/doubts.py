@@ -1,4 +1,8 @@
-"""What only meaning can settle. A doubt keeps the model's text, and asks for a second look."""
+"""Word rules for what only meaning can settle.
+
+They are often wrong, so a doubt keeps the model's text. It sends the entry to the model of
+`--check`, and forward in a reviewer's queue.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,14 +17,12 @@ from summarizer.verify.refusals import brief, unknown_clauses
 from summarizer.verify.source_text import SourceText
 from summarizer.verify.spans import sentences_of, starts_a_step
 
-USUAL_SUPPORT = 0.4  # The share of a fix's words that its own posts should have.
 UNSURE = 0.6  # A model that claims less than this is often wrong that there is a fix at all.
 LEAST_ODDS_OF_A_FIX = 0.5
-LEAST_ODDS_OF_THE_POST = 0.05
 # These doubt that the cited posts hold a fix at all. A fix's other doubts are about its wording.
-ABOUT_THE_POSTS = frozenset({"refuted", "no_fix", "other_post", "unsure"})
+ABOUT_THE_POSTS = frozenset({"refuted", "no_fix", "unsure"})
 # These rest on the lack of an English phrase, which means nothing in a thread in another language.
-ONLY_IN_ENGLISH = frozenset({"no_fix", "other_post", "unconfirmed"})
+ONLY_IN_ENGLISH = frozenset({"no_fix", "unconfirmed"})
 
 
 def doubts_on_wording(
@@ -28,21 +30,18 @@ def doubts_on_wording(
 ) -> Iterator[Doubt]:
     """`cited` holds the sentences and code of the posts that the text is said to come from."""
     sentences = [span for span in sentences_of(text) if not span.code]
-    own = SourceText("\n".join(cited))
 
     def doubt(kind: str, words: str, reason: str) -> Doubt:
         return Doubt(field=field, kind=kind, text=f"“{brief(words)}” {reason}.")
 
     for sentence in reversed_sentences((span.text for span in sentences), cited):
         yield doubt("reversed", sentence, "may say the opposite of the post")
-    for words in changed_numbers(text, own):
+    for words in changed_numbers(text, SourceText("\n".join(cited))):
         yield doubt("changed_number", words, "has another number in the post")
     for span in sentences:
         for clause, _ in unknown_clauses(span, thread):
             if starts_a_step(clause) or len(sentences) == 1 == len(span.text.split(",")):
                 yield doubt("new_words", clause.text, "is in words that the thread lacks")
-    if field == "fix" and own.share_of(text) < USUAL_SUPPORT:
-        yield doubt("weak_support", text, "has few of the words of the posts that it cites")
 
 
 def doubt_on_translation(field: str) -> Doubt:
@@ -65,12 +64,8 @@ def doubts_of_the_locator(entry: Entry, located: Located) -> Iterator[Doubt]:
         yield doubt("refuted", f"Post {refutation.post} seems to say that this failed: {said}")
     elif not turn.offered:
         yield doubt("no_fix", f"Post {number} seems to hold only a question or a debugging step.")
-    elif located.not_a_question:
-        yield doubt("no_fix", "The thread seems to be a discussion rather than a question.")
     elif located.has_fix < LEAST_ODDS_OF_A_FIX:
         yield doubt("no_fix", "The thread seems to end without a fix.")
-    elif located.odds.get(number, 0) < LEAST_ODDS_OF_THE_POST:
-        yield doubt("other_post", f"Post {next(iter(located.odds))} looks more like the answer.")
 
 
 def doubts_of_the_model(entry: Entry, confidence: float | None) -> Iterator[Doubt]:

@@ -45,6 +45,7 @@ def verified(answer, thread, prompt="guided"):
         shown=Condensed(values={}, tokens=0, posts=(), cut=False),
         prompt=prompt,
         prompt_tokens=0,
+        usual_answer_tokens=0,
     )
     made = EntryStep(prepared, located, reader).verify(prompt.answer_type.model_validate(answer))
     return Result(made.result.entry, made.refusals, made.result.fell_back)

@@ -4,48 +4,76 @@ from pathlib import Path
 import pytest
 
 import summarizer
-from tests.ask.answering import ADVICE, QUESTION, cite
+from summarizer.errors import UsageError
+from tests.ask.answering import ADVICE, QUESTION, SPAWN, cite
 from tests.builders import full_answer, make_topic, summarize, write_dump
-from tests.fake_server import FakeServer, error, prompt_of
+from tests.fake_server import BORNE_OUT, FakeServer, error, prompt_of
 
-SPAWN = "Use spawn instead of forkserver."
 REVERSED = "Use forkserver instead of spawn."
 CAUSE = "The workers inherit a locked mutex."
 ASIDE = "My cat sleeps on the server."
-BORNE_OUT = dict.fromkeys(
-    ("fix_is_faithful", "posts_offer_a_fix", "cause_is_faithful", "asker_confirms"), True
-)
+POSTS = QUESTION, ("cy", ASIDE), ("bob", ADVICE), ("ann", "That fixed it!")
 
 
-def run(fix, ruling, *options):
-    """The entry, and the requests that the checking model got."""
-    posts = QUESTION, ("cy", ASIDE), ("bob", ADVICE), ("ann", "That fixed it!")
-    dump = write_dump(Path("a.json"), make_topic(*posts))
+def confirmed(fix):
     evidence = [cite("fix", 3, SPAWN), cite("confirmation", 4, "That fixed it!")]
-    answer = full_answer(
+    return full_answer(
         fix, [3], status="confirmed", root_cause=CAUSE, evidence=evidence, fix_kind="setting"
     )
-    with FakeServer(lambda body: ruling if body["model"] == "second" else answer) as server:
-        result = summarize(dump, "--base-url", server.url, "--model", "first", "--json", *options)
-    assert result.returncode == 0, result.stderr
-    assert json.loads(result.stdout)["requests"] == len(server.requests)
-    return next(summarizer.entries()), [r for r in server.requests if r["model"] == "second"]
+
+
+def run(answer, verdict=BORNE_OUT, *, posts=POSTS, accepted=None, **options):
+    """The entry, and the checks that were sent. The verdict may be a function of the request."""
+    dump = write_dump(Path("a.json"), make_topic(*posts, accepted=accepted))
+    check = verdict if callable(verdict) else lambda body: verdict
+    with FakeServer(lambda body: answer, check=check) as server:
+        report = summarizer.summarize(dump, base_url=server.url, model="first", **options)
+    assert report.requests == len(server.requests) + len(server.checks)
+    return next(summarizer.entries()), server.checks
+
+
+def test_the_runs_own_model_reads_each_entry_against_the_posts_that_bear_on_it():
+    entry, (check,) = run(confirmed(SPAWN))
+    assert (entry.fix, entry.checked_by, check["model"]) == (SPAWN, "first", "first")
+    assert all(text in prompt_of(check) for text in (ADVICE, CAUSE, "That fixed it!"))
+    assert ASIDE not in prompt_of(check)
+
+
+def test_a_long_question_is_cut_for_the_check_and_a_cited_post_is_not():
+    filler = " ".join(f"Step {n} of the run looks normal." for n in range(100))
+    posts = ("ann", f"{QUESTION[1]} {filler}"), ("bob", f"{filler.upper()} {ADVICE}")
+    _, (check,) = run(full_answer(SPAWN, [2]), posts=posts)
+    assert (filler in prompt_of(check), posts[1][1] in prompt_of(check)) == (False, True)
+
+
+def test_the_check_sees_the_line_from_which_a_fix_takes_a_name():
+    code = "\n".join(f"layer_{n} = make({n})" for n in range(100))
+    question = f"<p>{QUESTION[1]}</p><pre><code>{code}</code></pre>"
+    answer = full_answer("Use spawn instead of forkserver for `layer_50`.", [2])
+    _, (check,) = run(answer, posts=(("ann", question), ("bob", ADVICE)))
+    assert ("layer_50 = " in prompt_of(check), "layer_51" in prompt_of(check)) == (True, False)
+
+
+def test_an_entry_that_claims_nothing_needs_no_check():
+    entry, checks = run(full_answer())
+    assert (entry.checked_by, checks) == (None, [])
 
 
 def test_a_doubt_lowers_the_confidence_until_a_check_clears_it():
-    doubted, _ = run(REVERSED, BORNE_OUT)
-    cleared, (request,) = run(REVERSED, BORNE_OUT, "--check", "second")
-    assert (len(doubted.doubts), cleared.doubts, cleared.fix) == (1, (), REVERSED)
-    assert doubted.confidence <= 0.8 < cleared.confidence
-    shown = prompt_of(request)
-    assert all(text in shown for text in (REVERSED, CAUSE, SPAWN, "That fixed it!"))
-    assert ASIDE not in shown
-    assert run(REVERSED, BORNE_OUT, "--check", "second", "--force")[1] == []
+    doubted, checks = run(confirmed(REVERSED), no_check=True)
+    assert (len(doubted.doubts), doubted.checked_by, checks) == (1, None, [])
+    cleared, _ = run(confirmed(REVERSED))
+    assert (cleared.doubts, cleared.fix) == ((), REVERSED)
+    assert doubted.confidence < cleared.confidence
 
 
-def test_only_doubted_entries_are_checked_unless_all_are_asked_for():
-    assert run(SPAWN, BORNE_OUT, "--check", "second")[1] == []
-    assert len(run(SPAWN, BORNE_OUT, "--check", "second", "--check-all")[1]) == 1
+@pytest.mark.parametrize(
+    ("fix", "check_all", "model"),
+    [(REVERSED, False, "second"), (SPAWN, False, "first"), (SPAWN, True, "second")],
+)
+def test_a_second_model_gets_the_doubted_entries_or_all(fix, check_all, model):
+    entry, (check,) = run(confirmed(fix), check="second", check_all=check_all)
+    assert entry.checked_by == check["model"] == model
 
 
 @pytest.mark.parametrize(
@@ -58,21 +86,66 @@ def test_only_doubted_entries_are_checked_unless_all_are_asked_for():
     ],
 )
 def test_a_claim_that_is_not_borne_out_is_refused_alone(denied, expected):
-    entry, _ = run(REVERSED, BORNE_OUT | {denied: False}, "--check", "second")
+    entry, _ = run(confirmed(REVERSED), BORNE_OUT | {denied: False})
     assert (entry.status, entry.fix, entry.root_cause, entry.fields["fix_kind"]) == expected
     assert not entry.doubts
     assert "failed the check" in entry.warnings[-1]
 
 
-@pytest.mark.parametrize("ruling", [error(400), dict.fromkeys(BORNE_OUT)], ids=["fails", "silent"])
-def test_a_check_that_settles_nothing_leaves_the_doubt(ruling):
-    entry, _ = run(REVERSED, ruling, "--check", "second")
-    assert (entry.fix, [doubt.kind for doubt in entry.doubts]) == (REVERSED, ["reversed"])
+def test_cited_sentences_stand_in_even_where_a_word_rule_sees_no_fix_in_them():
+    advice = "Did you forget the spawn method?"
+    answer = full_answer("Forget the spawn method.", [2], evidence=[cite("fix", 2, advice)])
+    verdict = BORNE_OUT | {"fix_is_faithful": False}
+    entry, _ = run(answer, verdict, posts=(QUESTION, ("bob", advice)))
+    assert (entry.fix, entry.fix_origin) == (advice, "extract")
 
 
-@pytest.mark.parametrize("options", [("--check", "second"), ("--check-all",)])
-def test_a_check_with_nothing_to_check_or_to_check_with_is_refused(options):
+def test_no_check_overrules_an_accepted_mark():
+    entry, _ = run(confirmed(REVERSED), dict.fromkeys(BORNE_OUT, False), accepted=3)
+    assert (entry.fix, entry.confirmed_by) == (SPAWN, "accepted_answer")
+
+
+@pytest.mark.parametrize("stands", [True, False])
+def test_the_locators_fix_replaces_failed_advice_only_if_it_passes_the_check(stands):
+    failed, working = "Set `pin_memory=True`.", "You should set `num_workers=0` in the loader."
+    posts = QUESTION, ("cy", failed), ("ann", "That didn't help."), ("bob", working)
+
+    def verdict(body):
+        return BORNE_OUT | {"posts_offer_a_fix": stands and "citing post 4" in prompt_of(body)}
+
+    posts = *posts, ("ann", "That worked, thanks!")
+    entry, checks = run(full_answer(failed, [2]), verdict, posts=posts)
+    assert (entry.fix, len(checks), len(entry.warnings)) == (working if stands else None, 2, 1)
+
+
+@pytest.mark.parametrize("verdict", [error(400), dict.fromkeys(BORNE_OUT)], ids=["fails", "silent"])
+def test_a_check_that_settles_nothing_leaves_the_doubt(verdict):
+    entry, _ = run(confirmed(REVERSED), verdict)
+    assert (entry.fix, entry.checked_by) == (REVERSED, None)
+    assert [doubt.kind for doubt in entry.doubts] == ["reversed"]
+
+
+@pytest.mark.slow
+def test_a_dry_run_counts_the_check_of_a_thread_that_has_no_answer_yet():
+    dump = write_dump(Path("a.json"), make_topic(*POSTS))
+    with FakeServer(lambda body: confirmed(SPAWN)) as server:
+        result = summarize(dump, "--base-url", server.url, "--dry-run", "--json")
+    forecast = json.loads(result.stdout)
+    assert (forecast["requests"], forecast["checks"], server.requests) == (2, 1, [])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model": "none", "check": "second"},
+        {"check_all": True},
+        {"check": "second", "no_check": True},
+    ],
+)
+def test_options_that_contradict_each_other_are_refused(options):
     dump = write_dump(Path("a.json"), make_topic(QUESTION))
-    with FakeServer(lambda body: BORNE_OUT) as server:
-        result = summarize(dump, "--model", "none", "--base-url", server.url, *options)
-    assert (result.returncode, "--check" in result.stderr) == (2, True)
+    with (
+        FakeServer(lambda body: BORNE_OUT) as server,
+        pytest.raises(UsageError, match="--check"),
+    ):
+        summarizer.summarize(dump, base_url=server.url, **options)

@@ -36,13 +36,13 @@ def test_nothing_is_asked_twice(tmp_path):
     topics = [topic(number) for number in (1, 2, 3)]
     write_dump(tmp_path / "dumps/a.json", *topics)
     with FakeServer(sound) as server:
-        assert run(server, "dumps")["requests"] == 3
+        assert run(server, "dumps")["requests"] == 6  # An answer and a check for each.
         assert [entry.fix for entry in summarizer.entries()] == [FIX] * 3
         shutil.rmtree("dumps")
         write_dump(tmp_path / "moved/b.json", *(t | {"views": 999} for t in topics))
         assert run(server, "moved")["unchanged"] == 3
-        assert run(server, "moved", "--kb", "other")["cache_hits"] == 3
-        assert run(server, "moved", "--force")["cache_hits"] == 3
+        assert run(server, "moved", "--kb", "other")["cache_hits"] == 6
+        assert run(server, "moved", "--force")["cache_hits"] == 6
         assert len(server.requests) == 3
 
         later = topic(2, ("ann", "That worked!")) | {"views": 1000}
@@ -65,7 +65,7 @@ def test_a_confident_invention_gets_into_no_entry(prompt):
     )
     with FakeServer(lambda body: invented) as server:
         report = run(server, EXAMPLES, "--prompt", prompt)
-    assert report["requests"] == 2 * report["fallbacks"] > 0
+    assert len(server.requests) == 2 * report["fallbacks"] > 0
     assert "firmware" not in summarize("export", "--format", "jsonl").stdout
     assert [e.topic_id for e in summarizer.entries() if not e.fix] == [103, 105, 108]
 
@@ -106,11 +106,11 @@ def test_a_dry_run_foretells_the_run_and_touches_nothing(tmp_path):
     with FakeServer(sound) as server:
         options = ("a.json", "--model", "fake-model")
         unpriced = run(server, *options, "--dry-run")
-        assert (unpriced["requests"], unpriced["cost"]) == (2, None)
+        assert (unpriced["requests"], unpriced["checks"], unpriced["cost"]) == (4, 2, None)
         assert (server.calls, [path.name for path in tmp_path.iterdir()]) == ([], ["a.json"])
         assert run(server, *options, "--limit", 1)["remaining"] == 1
         later = run(server, *options, "--dry-run", "--kb", "new", "--price", "1,2")
-    assert (later["requests"], later["cache_hits"]) == (1, 1)
+    assert (later["requests"], later["cache_hits"]) == (2, 2)
     tokens = later["prompt_tokens"] + 2 * later["completion_tokens"]
     assert later["cost"] == pytest.approx(tokens / 1e6)
 
@@ -120,7 +120,7 @@ def test_match_narrows_a_run_before_any_request(tmp_path):
     write_dump(tmp_path / "a.json", topic(1), other)
     with FakeServer(sound) as server:
         report = run(server, "a.json", "--match", "family:all")
-    assert (report["requests"], report["filtered_out"]) == (1, 1)
+    assert (len(server.requests), report["filtered_out"]) == (1, 1)
 
 
 def test_a_repeated_match_means_either(tmp_path):

@@ -40,7 +40,8 @@ def dump(tmp_path, count):
 
 
 def options(server):
-    return ["--base-url", server.url, "--concurrency", str(CONCURRENCY), "--json"]
+    """Without the check, so that each thread takes one request."""
+    return ["--base-url", server.url, "--concurrency", str(CONCURRENCY), "--no-check", "--json"]
 
 
 def start(*arguments):

@@ -36,7 +36,7 @@ def test_a_run_is_scored_and_a_rerun_comes_from_the_cache(run_eval, server, suit
     assert first.block["baselines"]["first_reply"]["fix_post"]["count"] == 0
     assert first.report["suites"][0]["usage"]["cost"] > 0
     assert again.block == first.block
-    assert again.report["suites"][0]["usage"]["cache_hits"] == 8
+    assert again.report["suites"][0]["usage"]["cache_hits"] == 8 + len(server.checks)
     assert not Path("kb").exists()
 
 
@@ -190,13 +190,10 @@ def test_a_baseline_may_be_kept_in_its_suite(run_eval, suite):
 
 
 def test_a_check_clears_doubts_and_is_counted(run_eval, server):
-    borne_out = "fix_is_faithful", "posts_offer_a_fix", "cause_is_faithful", "asker_confirms"
     doubtful = ANSWER | {"fix": "Set batch_size to 8 and do not enable gradient checkpointing."}
-    server.script = lambda body: (
-        dict.fromkeys(borne_out, True) if body["model"] == "second" else doubtful
-    )
+    server.script = lambda body: doubtful
     options = solved_suite("s", [1]), "--json", "--model", "first"
-    alone = run_eval(*options, server=server)
+    alone = run_eval(*options, "--no-check", server=server)
     checked = run_eval(*options, "--check", "second", server=server)
     assert [run.block["after"]["doubted"]["count"] for run in (alone, checked)] == [1, 0]
     assert checked.report["check"] == "second"

@@ -34,7 +34,7 @@ def stored(isolated):
 
 
 def batch(url, *options):
-    return run("batch", "topics.json", "--model", "m", "--base-url", url, *options)
+    return run("batch", "topics.json", "--model", "m", "--base-url", url, "--no-check", *options)
 
 
 def open_request():

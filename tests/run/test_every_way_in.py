@@ -9,7 +9,7 @@ import pytest
 
 import summarizer
 from summarizer.kb import KnowledgeBase
-from tests.ask.test_check import BORNE_OUT, REVERSED, SPAWN
+from tests.ask.test_check import REVERSED, SPAWN
 from tests.builders import full_answer, make_topic, summarize, write_dump
 from tests.fake_server import FakeServer, completion
 from tests.run.batch.batch_server import result_line
@@ -144,14 +144,12 @@ def test_doubts_are_counted_until_a_check_settles_them(way):
     cited = [{"field": "fix", "post": 2, "quote": SPAWN}]
 
     def script(body):
-        return (
-            BORNE_OUT if body["model"] == "second" else full_answer(REVERSED, [2], evidence=cited)
-        )
+        return full_answer(REVERSED, [2], evidence=cited)
 
-    assert way([topic(1)], script)["doubted"] == 1
+    assert way([topic(1)], script, no_check=True)["doubted"] == 1
     assert way([topic(1)], script, check="second")["doubted"] == 0
-    assert [body["model"] for body in way.asked] == ["second"]
-    assert [(entry.fix, entry.doubts) for entry in entries()] == [(REVERSED, ())]
+    assert way.asked == []  # The cached answer is checked.
+    assert [(e.fix, e.doubts, e.checked_by) for e in entries()] == [(REVERSED, (), "second")]
 
 
 def test_maskings_are_counted(way):
@@ -163,7 +161,7 @@ def test_the_terminal_shows_doubts_and_withdrawals():
     with FakeServer(lambda body: completion(full_answer(REVERSED, [2], evidence=cited))) as server:
         run("run", write_dump(Path("a.json"), topic(1)), "--base-url", server.url)
         write_dump(Path("a.json"), topic(1, archetype="private_message", views=11), topic(2))
-        shown = summarize("a.json", "--base-url", server.url).stdout
+        shown = summarize("a.json", "--base-url", server.url, "--no-check").stdout
     for row in (r"  Doubt +“", r"Doubted +1 entry.*--check", r"Withdrawn +1 entry"):
         assert re.search(f"^{row}", shown, re.M), shown
 

@@ -61,7 +61,7 @@ def test_each_model_is_charged_at_its_own_price(prices, cost):
         return completion(answer(body) if body["model"] == "first" else {"fix_is_faithful": True})
 
     write_forum(1)
-    with FakeServer(script) as server:
+    with FakeServer(script, check=script) as server:
         options = ("--model", "first", "--check", "second", "--check-all")
         given = (f"--price={price}" for price in prices)
         _, report, _ = run("dumps", "--base-url", server.url, *options, *given)
@@ -71,8 +71,7 @@ def test_each_model_is_charged_at_its_own_price(prices, cost):
 def test_a_second_models_requests_go_in_a_batch_of_their_own(monkeypatch):
     monkeypatch.setattr(through_api, "FIRST_POLL_SECONDS", 0.001)
     write_forum(3)
-    ruling = {"fix_is_faithful": True}
-    with BatchServer(lambda body: answer(body) if body["model"] == "first" else ruling) as server:
+    with BatchServer(answer) as server:
         options = ("--model", "first", "--check", "second", "--check-all")
         code, report, _ = run("batch", "dumps", "--base-url", server.url, *options)
     models = [{line["body"]["model"] for line in server.lines(b)} for b in server.batches.values()]
@@ -83,7 +82,7 @@ def test_a_second_models_requests_go_in_a_batch_of_their_own(monkeypatch):
 def test_a_failed_check_is_reported_and_made_by_the_next_run():
     write_forum(2)
     ruling = "No idea."
-    with FakeServer(lambda body: ruling if body["model"] == "judge" else answer(body)) as server:
+    with FakeServer(answer, check=lambda body: ruling) as server:
         command = ("run", "dumps", "--base-url", server.url, "--check", "judge", "--check-all")
         _, _, said = run(*command)
         assert said.count("The check could not be made") == 1

@@ -1,7 +1,8 @@
 """The Files and Batches routes of an OpenAI-compatible server, on loopback.
 
-`script(body)` answers a line as in tests/fake_server.py. `fate(batch)` gives the status that a
-batch has when it is next looked at; an expired or cancelled one has answered half of its lines.
+`script(body)` answers a line as in tests/fake_server.py, and every check finds no fault.
+`fate(batch)` gives the status that a batch has when it is next looked at; an expired or cancelled
+one has answered half of its lines.
 `hook(route, moment)` runs "before" and "after" each call, and may return a Response of its own.
 """
 
@@ -13,13 +14,13 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
-from tests.fake_server import DROP, Response, completion, error, prompt_of
+from tests.fake_server import BORNE_OUT, DROP, Response, completion, error, is_check, prompt_of
 
 PAGE = 2
 
 
 def result_line(request, script):
-    result = script(request["body"])
+    result = BORNE_OUT if is_check(request["body"]) else script(request["body"])
     if not isinstance(result, Response):
         result = completion(result, usage=(len(prompt_of(request["body"])) // 4, 100))
     response = {"status_code": result.status, "body": result.payload}

@@ -19,14 +19,15 @@ def quick(monkeypatch):
 
 
 def batch(server, *options):
-    return run("batch", "dumps", "--model", "m", "--base-url", server.url, *options)
+    """Without the check, which would add a round to every count."""
+    return run("batch", "dumps", "--model", "m", "--base-url", server.url, "--no-check", *options)
 
 
 def test_entries_equal_a_live_runs_at_half_the_price_and_fill_the_same_cache():
     write_forum(5)
     known = ("--model", "gpt-4.9")  # Its replies serve on any host.
     with FakeServer(lambda body: completion(answer(body))) as live:
-        options = ("dumps", *known, "--base-url", live.url, "--price", "2,10")
+        options = ("dumps", *known, "--base-url", live.url, "--price", "2,10", "--no-check")
         _, direct, _ = run(*options, "--kb", "live", "--cache", "live-cache")
         with BatchServer(lambda body: completion(answer(body))) as server:
             code, report, _ = batch(server, *known, "--price", "2,10")
@@ -38,6 +39,14 @@ def test_entries_equal_a_live_runs_at_half_the_price_and_fill_the_same_cache():
     assert {entry.fix_origin for entry in entries()} == {"model"}
     assert (server.sizes, again["unchanged"]) == ([5], 5)
     assert (cached["requests"], cached["cache_hits"]) == (0, 5)
+
+
+def test_the_checks_are_a_round_of_their_own():
+    write_forum(3)
+    with BatchServer(answer) as server:
+        code, report, _ = run("batch", "dumps", "--model", "m", "--base-url", server.url)
+    assert (code, report["requests"], server.sizes) == (0, 6, [3, 3])
+    assert {entry.checked_by for entry in entries()} == {"m"}
 
 
 def test_each_kind_of_bad_reply_gets_its_further_round():
@@ -291,7 +300,7 @@ def test_a_kill_submits_nothing_twice(call):
         return DROP
 
     with BatchServer(answer, hook=kill) as server:
-        command = ["batch", "dumps", "--model", "m", "--base-url", server.url]
+        command = ["batch", "dumps", "--no-check", "--model", "m", "--base-url", server.url]
         with subprocess.Popen([sys.executable, "-m", "summarizer", *command]) as process:
             assert process.wait(120) != 0
         server.hook = lambda *_: None

@@ -22,7 +22,7 @@ def no_network(monkeypatch, tmp_path):
 
 
 def batch(*options, path="dumps"):
-    return run("batch", path, "--model", "open/model", *options)
+    return run("batch", path, "--model", "open/model", "--no-check", *options)
 
 
 def lines_of(path):
@@ -37,16 +37,18 @@ def run_elsewhere(script, requests="in.jsonl", results="out.jsonl", encoding="ut
 @pytest.mark.parametrize("model", ["open/model", "gpt-4o-mini"])
 def test_results_import_where_the_requests_were_never_written(model):
     write_forum(4)
-    code, report, _ = run("batch", "dumps", "--model", model, "--requests", "in.jsonl")
+    code, report, _ = run(
+        "batch", "dumps", "--model", model, "--no-check", "--requests", "in.jsonl"
+    )
     assert (code, report["batch"]["requests_written"], report["failed"]) == (0, 4, 0)
     with KnowledgeBase.open(Path("kb")) as kb:
         assert kb.failures() == []
     run_elsewhere(answer, encoding="utf-16")
     elsewhere = ("--kb", "kb2", "--cache", "cache2", "--results", "out.jsonl", "--strict")
-    code, report, _ = run("batch", "dumps", "--model", model, *elsewhere)
+    code, report, _ = run("batch", "dumps", "--model", model, "--no-check", *elsewhere)
     assert (code, report["requests"]) == (0, 4)
     assert [entry.fix_origin for entry in entries("kb2")] == ["model"] * 4
-    code, report, _ = run("batch", "dumps", "--model", model, *elsewhere)
+    code, report, _ = run("batch", "dumps", "--model", model, "--no-check", *elsewhere)
     assert (code, report["requests"], report["unchanged"]) == (0, 0, 4)
 
 
@@ -164,7 +166,7 @@ def test_an_eval_scores_imported_results_made_with_marks_hidden(options):
     Path("suite/labels.jsonl").write_text("\n".join(map(json.dumps, labels)))
     write_forum(4)
     batch("--requests", "unmarked.jsonl", "--kb", "unused")
-    evaluate = ("eval", "suite", "--model", "open/model", "--offline", *options)
+    evaluate = ("eval", "suite", "--model", "open/model", "--no-check", "--offline", *options)
     assert run(*evaluate)[0] == 1
 
     batch("--suite", *options, "--requests", "in.jsonl", path="suite")
