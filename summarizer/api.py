@@ -11,7 +11,7 @@ from summarizer.answers import Answer, Answerer
 from summarizer.articles import Article, load_articles
 from summarizer.entry import STATUSES, Entry
 from summarizer.errors import UsageError
-from summarizer.facts.families import load_families, match_pattern, named, shipped_families
+from summarizer.facts.families import load_families, named, shipped_families
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.filters import STATES
 from summarizer.llm.extra_body import parse_extra_body
@@ -56,6 +56,7 @@ def summarize(
     calibration: Place | None = None,
     forum: str | None = None,
     match: Several | None = None,
+    families: Place | None = None,
     limit: int | None = None,
     concurrency: int | None = None,
     max_cost: float | None = None,
@@ -114,7 +115,8 @@ def summarize(
         paths=[Path(path) for path in paths],
         kb=Path(kb),
         forum=forum,
-        match=[match_pattern(text) for text in _several(match)],
+        match=_several(match),
+        families=Path(families) if families else None,
         tags=_several(tags),
         limit=limit,
         force=force,

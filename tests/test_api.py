@@ -14,7 +14,7 @@ def test_the_public_surface_is_pinned():
     ]
     assert list(inspect.signature(summarizer.summarize).parameters) == [
         *("paths", "kb", "cache", "model", "base_url", "extra_body", "prompt", "calibration"),
-        *("forum", "match", "limit", "concurrency", "max_cost", "price", "force"),
+        *("forum", "match", "families", "limit", "concurrency", "max_cost", "price", "force"),
         *("tags", "check", "check_all", "no_check", "include_private", "budget", "context"),
         *("timeout", "rpm", "tpm", "scheduler", "refresh", "offline", "dry_run"),
     ]

@@ -3,12 +3,11 @@
 import functools
 from collections.abc import Callable
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import click
 
-from summarizer.cli.options import WHOLE_TEXT, option, with_options
+from summarizer.cli.options import WHOLE_TEXT, families_option, option, with_options
 from summarizer.entry import STATUSES
 from summarizer.facts.families import load_families, named, shipped_families
 from summarizer.kb.filters import STATES, Filters
@@ -34,12 +33,6 @@ class NameAndValue(click.ParamType[tuple[str, str]]):
         return name.strip(), wanted.strip()
 
 
-families_option = option(
-    "--families",
-    "families_file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Your own families of errors, in place of those for CUDA and PyTorch.",
-)
 # `report` has a --family of its own, which also chooses the errors that it shows.
 family_option = click.option(
     "--family",

@@ -78,6 +78,14 @@ def since_option(text: str) -> Decorator:
     return click.option("--since", metavar="DATE", callback=as_time, help=text)
 
 
+families_option = option(
+    "--families",
+    "families_file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Your own families of errors, in place of those for CUDA and PyTorch.",
+)
+
+
 def with_options(options: Sequence[Decorator], command: Callable[..., Any]) -> Callable[..., Any]:
     for add in reversed(options):
         command = add(command)

@@ -14,6 +14,7 @@ from summarizer.kb import Filters, KnowledgeBase
 from summarizer.publish.report.csv_rows import write_study_csv
 from summarizer.publish.report.figures import BY_KEY, SORT_FIGURES, Order
 from summarizer.publish.report.keys import find_keys
+from summarizer.publish.report.method import ErrorsCounted
 from summarizer.publish.report.study import StudyOptions, build_study, cut_to
 
 TERMINAL_SIGNATURES = 15
@@ -55,6 +56,13 @@ OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
     help="Only this family of errors, 'cuda' for the GPU's, or 'all'. May be repeated.",
 )
 @click.option(
+    "--errors",
+    type=click.Choice(["all", "main"]),
+    default="all",
+    show_default=True,
+    help="Count a thread under every error pasted in it, or under its main error alone.",
+)
+@click.option(
     "--limit",
     type=COUNT,
     metavar="N",
@@ -71,6 +79,7 @@ def command(
     sort: str | None,
     reverse: bool,
     names: tuple[str, ...],
+    errors: ErrorsCounted,
     limit: int | None,
     filters: Filters,
 ) -> None:
@@ -81,7 +90,7 @@ def command(
     if len({path.resolve() for path in files}) < len(files):
         raise click.UsageError("--csv and --html name the same file.")
     families = filters.own_families or shipped_families()
-    only = named(families, [name for given in names for name in given.split(",")])
+    only = named(families, names)
     shown = limit or (MOST_ROWS if html or by else TERMINAL_SIGNATURES)
     with KnowledgeBase.open(kb) as base:
         for path in files:
@@ -92,6 +101,7 @@ def command(
             filters=filters,
             families=families,
             only=only,
+            errors=errors,
             keys=keys,
             order=Order(sort, reverse),
             limit=limit if as_json or csv else shown,
@@ -111,7 +121,8 @@ def command(
         with output(STDOUT) as file:
             file.write(study.model_dump_json() + "\n")
     elif csv:
-        for note in study.notes:  # A CSV file has no place for them.
+        # A CSV file has no place for these.
+        for note in (*study.notes, f"Method: {study.method.paragraph}"):
             say(note)
     elif not html:
         from rich.console import Console, Group

@@ -7,8 +7,14 @@ from typing import Any
 
 import click
 
-from summarizer.cli.options import WHOLE_TEXT, forum_option, kb_option, option, with_options
-from summarizer.facts.families import match_pattern
+from summarizer.cli.options import (
+    WHOLE_TEXT,
+    families_option,
+    forum_option,
+    kb_option,
+    option,
+    with_options,
+)
 
 SELECTION_OPTIONS = (
     click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path)),
@@ -19,9 +25,10 @@ SELECTION_OPTIONS = (
         type=WHOLE_TEXT,
         metavar="REGEX",
         multiple=True,
-        help="Only threads whose text matches, or with an error of family:NAME or family:all. "
-        "May be repeated.",
+        help="Only threads whose text matches, or with an error of family:NAME, such as "
+        "family:cuda. May be repeated.",
     ),
+    families_option,
     option(
         "--tag",
         "tags",
@@ -45,12 +52,11 @@ def selection_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds those arguments and hands them to the command as one `selection`."""
 
     @functools.wraps(command)
-    def with_selection(*, match: tuple[str, ...], **values: Any) -> Any:
+    def with_selection(*, families_file: Path | None, **values: Any) -> Any:
         from summarizer.run.selection import Selection
 
-        patterns = [match_pattern(text) for text in match]
-        names = "paths", "kb", "forum", "tags", "limit", "force", "include_private"
+        names = "paths", "kb", "forum", "match", "tags", "limit", "force", "include_private"
         chosen = {name: values.pop(name) for name in names}
-        return command(selection=Selection(match=patterns, **chosen), **values)
+        return command(selection=Selection(families=families_file, **chosen), **values)
 
     return with_options(SELECTION_OPTIONS, with_selection)

@@ -3,10 +3,21 @@
 from datetime import UTC, datetime
 
 from summarizer.entry import Entry
-from summarizer.facts.error_lines import main_error_of
+from summarizer.facts.environment import find_environment
+from summarizer.facts.error_lines import find_errors, main_error_of
 from summarizer.facts.families import families_of
 from summarizer.facts.versions import versions_of
 from summarizer.thread import Post, Thread
+
+# Raise this when errors, signatures or versions are read differently. The next run then reads every
+# stored thread again, with no request.
+FACTS_VERSION = 2
+
+
+def with_facts(entry: Entry, thread: Thread) -> Entry:
+    """The entry with all that needs no model read afresh from its thread."""
+    entry = entry.but(errors=find_errors(thread), environment=find_environment(thread))
+    return with_columns(entry, thread)
 
 
 def with_columns(entry: Entry, thread: Thread) -> Entry:

@@ -105,11 +105,21 @@ def named(families: tuple[Family, ...], names: Iterable[str]) -> tuple[Family, .
     return tuple(chosen)
 
 
-def match_pattern(text: str) -> re.Pattern[str]:
-    """What `--match` means: a regular expression, `family:NAME[,NAME]` or `family:all`."""
-    if text.lower().startswith(PREFIX):
-        families = named(shipped_families(), [text[len(PREFIX) :]])
-        text = "|".join(pattern.pattern for family in families for pattern in family.patterns)
+def match_patterns(
+    texts: Iterable[str], families: tuple[Family, ...] = ()
+) -> list[re.Pattern[str]]:
+    """What `--match` means: each text is a regular expression or `family:NAME[,NAME]`."""
+    patterns: list[re.Pattern[str]] = []
+    for text in texts:
+        if text.lower().startswith(PREFIX):
+            chosen = named(families or shipped_families(), [text[len(PREFIX) :]])
+            patterns += (pattern for family in chosen for pattern in family.patterns)
+        else:
+            patterns.append(_compiled(text))
+    return patterns
+
+
+def _compiled(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text, re.IGNORECASE)
     except (re.error, OverflowError) as error:
@@ -215,7 +225,8 @@ def _pattern(node: yaml.Node) -> re.Pattern[str]:
     if "\b" in text:
         _fail(node, "\\b is a backspace in double quotes. Write \\\\b, or use 'single quotes'")
     try:
-        pattern = re.compile(text, re.IGNORECASE)
+        # `--match` tries it on whole posts, where ^ and $ must still mean a line's ends.
+        pattern = re.compile(text, re.IGNORECASE | re.MULTILINE)
     except (re.error, OverflowError) as error:
         _fail(node, f"not a regular expression ({error})")
     if pattern.search(""):

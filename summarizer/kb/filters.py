@@ -4,8 +4,9 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from summarizer.entry import Entry
 from summarizer.errors import UsageError
-from summarizer.facts.families import Family
+from summarizer.facts.families import Family, families_of
 from summarizer.kb import facets
 from summarizer.kb.database import Database
 from summarizer.kb.declarations import declared_fields
@@ -43,6 +44,12 @@ class Filters:
     fields: tuple[tuple[str, str], ...] = ()  # Each is a name and a value, as a user types them.
     tags: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
+
+    def with_own_families(self, entry: Entry) -> Entry:
+        """An entry is stored with the shipped families, and shown with a user's own."""
+        if not self.own_families:
+            return entry
+        return entry.but(families=families_of(entry.errors, self.own_families))
 
     def described(self) -> list[str]:
         """The options that narrow the choice, as they would be typed."""

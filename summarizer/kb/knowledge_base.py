@@ -23,6 +23,7 @@ from summarizer.kb.lost_words import LostWords, lost_words
 from summarizer.kb.notes import Notes
 from summarizer.kb.queue import Queue, edition
 from summarizer.kb.reviews import Reviews
+from summarizer.kb.runs import Runs
 from summarizer.kb.sample import Sampling
 from summarizer.kb.search import Search
 from summarizer.labels.label import Label
@@ -57,6 +58,7 @@ class KnowledgeBase:
         self.reviews = Reviews(database, reviewer)
         self.labels = Labels(database, reviewer)
         self.sample = Sampling(database)
+        self.runs = Runs(database)
         self.notes = Notes(database)
         self._promised: dict[str, Identity] = {}  # Ids given to entries that are not stored yet.
 
@@ -162,6 +164,10 @@ class KnowledgeBase:
         """Those of all the entries, whatever their forum, and even if withdrawn."""
         return {topic_id for (topic_id,) in self.database.rows("SELECT topic_id FROM entries")}
 
+    def reread_facts(self) -> None:
+        """Brings errors and versions up to this release's way of reading them, with no model."""
+        storing.reread_facts(self.database)
+
     def lost_words(self, *entry_ids: str) -> LostWords:
         """The words that no text which rests on these entries' threads may hold."""
         sql = "SELECT key FROM entries WHERE id = ?"
@@ -216,7 +222,12 @@ class KnowledgeBase:
             f" JOIN documents USING (key) WHERE {where} ORDER BY topic_id, id",
             values,
         ):
-            yield load_entry(document)
+            yield filters.with_own_families(load_entry(document))
+
+    def ids(self, filters: Filters = EVERYTHING_KEPT) -> set[str]:
+        where, values = condition(self.database, filters)
+        rows = self.database.rows(f"SELECT id FROM entries WHERE {where}", values)
+        return {entry_id for (entry_id,) in rows}
 
     def count(self, filters: Filters = EVERYTHING_KEPT) -> int:
         where, values = condition(self.database, filters)

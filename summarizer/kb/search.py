@@ -67,6 +67,7 @@ class Search:
 
     def __init__(self, database: Database, filters: Filters) -> None:
         self._database = database
+        self._filters = filters
         self._passing: Condition = condition(database, filters)
         self._index = EmbeddingIndex(database)
         self._embed = installed_model() if self._index.exists() else None
@@ -118,7 +119,9 @@ class Search:
         return [
             Match(
                 key=candidate.key,
-                entry=load_entry(database.value(sql, [candidate.key])),
+                entry=self._filters.with_own_families(
+                    load_entry(database.value(sql, [candidate.key]))
+                ),
                 same_error=candidate.same_error,
                 coverage=terms.share_in(candidate.terms),
                 similarity=similarity.get(candidate.key),

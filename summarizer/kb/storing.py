@@ -3,7 +3,8 @@
 import json
 
 from summarizer.entry import Entry
-from summarizer.facts.columns import with_columns
+from summarizer.errors import StorageError
+from summarizer.facts.columns import FACTS_VERSION, with_columns, with_facts
 from summarizer.kb import current, withdrawals
 from summarizer.kb.changed_posts import carried_over, removed_posts, same_posts
 from summarizer.kb.database import Database
@@ -85,6 +86,28 @@ def update_thread(database: Database, entry_id: str, thread: Thread, fingerprint
     entry = _save(database, key, step, entry, thread)
     if not withdrawn:
         current.index(database, key, entry, thread)
+
+
+def reread_facts(database: Database) -> None:
+    """Gives every entry the errors and versions that this release reads in its stored thread."""
+    if database.value("SELECT version FROM facts_version") == FACTS_VERSION:
+        return
+    for (key,) in database.rows("SELECT key FROM entries"):
+        with database.writing():
+            try:
+                entry, thread = _stored(database, key)
+            except StorageError:
+                continue  # The run makes a damaged entry again, or reports it.
+            if (reread := with_facts(entry, thread)) == entry:
+                continue
+            ((step, withdrawn),) = database.rows(
+                "SELECT review, withdrawn FROM entries WHERE key = ?", [key]
+            )
+            reread = _save(database, key, step, reread, thread)
+            if not withdrawn:
+                current.index(database, key, reread, thread)
+    with database.writing():
+        database.rows("UPDATE facts_version SET version = ?", [FACTS_VERSION])
 
 
 def _details(moment: Moment, category: str | None, tags: tuple[str, ...] | None) -> str:

@@ -13,6 +13,7 @@ from summarizer.run.backlog import Backlog, find_backlog
 from summarizer.run.forecast import warn_of_asking_again
 from summarizer.run.loop import Progress, Totals, no_progress
 from summarizer.run.plan import Plan, made_ready
+from summarizer.run.record import record_of
 from summarizer.run.report import BatchReport, FailedThread, RunReport, SuiteBatchReport
 from summarizer.run.selection import Selection
 from summarizer.run.threads import run_threads
@@ -71,12 +72,14 @@ def build(
     """Gives a BatchReport where the plan's requests go in batches."""
     plan = made_ready(plan)
     with KnowledgeBase.open(selection.kb, create=True) as kb, kb.writer_lock():
+        kb.reread_facts()
         backlog = find_backlog(dump, kb, selection, plan)
         warn_of_asking_again(backlog, plan)
         if backlog.left_by_limit:
             plan = replace(plan, delivery=replace(plan.delivery, part_of_a_job=True))
         writer = EntryWriter.of(kb, plan.recipe)
         totals = run_threads(backlog, plan, writer.write, progress=progress)
+        kb.runs.record(record_of(backlog, selection, len(writer.failures)), selection.paths)
         report = report_of(backlog, writer, totals, selection, plan, started)
     return BatchReport(**dict(report), batch=totals.batch) if totals.batch else report
 

@@ -8,7 +8,7 @@ Z_95 = NormalDist().inv_cdf(0.975)
 Interval = tuple[float, float]
 
 
-def interval(count: float, total: int) -> Interval:
+def interval(count: float, total: float) -> Interval:
     """Wilson's 95% interval for a share, which stays honest at 0%, at 100% and for few threads.
 
     SciPy's takes a millisecond, and a large forum needs tens of thousands."""

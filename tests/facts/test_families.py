@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from summarizer.errors import UsageError
-from summarizer.facts.families import first_match, load_families, match_pattern
+from summarizer.facts.families import first_match, load_families, match_patterns
 
 EXAMPLES = {
     "out-of-memory": "RuntimeError: cuda runtime error (2) : out of memory",
@@ -46,12 +46,22 @@ def test_each_shipped_family_takes_its_own_error():
     assert first == {family.name: family.name for family in families}
 
 
+def matched(text):
+    patterns = match_patterns([text])
+    return [name for name, e in EXAMPLES.items() if any(p.search(html.escape(e)) for p in patterns)]
+
+
 def test_match_takes_families_or_a_case_blind_expression():
-    assert all(match_pattern("family:all").search(html.escape(e)) for e in EXAMPLES.values())
-    assert not match_pattern("family:all").search("Does cuDNN or NCCL need a newer driver?")
-    pattern = match_pattern("family:NCCL, out_of_memory")
-    assert [name for name, e in EXAMPLES.items() if pattern.search(e)] == ["out-of-memory", "nccl"]
-    assert match_pattern("cuda|hip").search("CUDA")
+    assert matched("family:all") == list(EXAMPLES)
+    assert matched("family:NCCL, out_of_memory") == ["out-of-memory", "nccl"]
+    assert matched("cublas_|hip") == ["cublas"]
+    talk = "Does cuDNN or NCCL need a newer driver?"
+    assert not any(pattern.search(talk) for pattern in match_patterns(["family:all"]))
+
+
+def test_one_name_selects_the_gpu_families():
+    gpu = matched("family:cuda")
+    assert len(gpu) >= 12 and {"out-of-memory", "nccl"} <= set(gpu) and "shape" not in gpu
 
 
 @pytest.mark.parametrize(
@@ -60,7 +70,7 @@ def test_match_takes_families_or_a_case_blind_expression():
 )
 def test_a_bad_match_is_refused(text, message):
     with pytest.raises(UsageError, match=message):
-        match_pattern(text)
+        match_patterns([text])
 
 
 @pytest.mark.parametrize(

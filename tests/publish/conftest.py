@@ -7,7 +7,9 @@ from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
 
 from summarizer.cli.main import cli
+from summarizer.facts.columns import hours_to_fix
 from summarizer.facts.error_lines import find_errors, main_error_of
+from summarizer.facts.versions import versions_of
 from summarizer.kb import KnowledgeBase
 from tests.builders import make_entry, make_thread
 
@@ -49,6 +51,8 @@ def add(kb):
         errors = find_errors(thread)
         fields.setdefault("main_error", main_error_of(errors, thread))
         entry = make_entry(thread, errors=errors, **fields)
+        hours = hours_to_fix(entry, entry.fixed_at)
+        entry = entry.but(versions=versions_of(entry.environment), hours_to_fix=hours)
         kb.store(entry, thread, fingerprint=thread.text_digest, recipe="r")
         return entry
 

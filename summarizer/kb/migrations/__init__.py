@@ -12,6 +12,7 @@ from summarizer.kb.migrations import (
     format_6,
     format_7,
     format_8,
+    format_9,
 )
 from summarizer.kb.migrations.format_1 import APPLICATION_ID
 
@@ -26,4 +27,5 @@ MIGRATIONS = (
     format_6.STATEMENTS,
     format_7.STATEMENTS,
     format_8.STATEMENTS,
+    format_9.STATEMENTS,
 )

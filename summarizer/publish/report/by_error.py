@@ -1,21 +1,22 @@
 """Counts the threads of each error signature and family, with their causes and fixes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import NamedTuple, TypeVar
 
-from summarizer.articles.alike import alike_advice
-from summarizer.entry import STATUSES, Doubt, Entry, ErrorLine, Frozen, Status
-from summarizer.facts.families import Family, family_of
-from summarizer.kb import KnowledgeBase
-from summarizer.publish.report.figures import Figures, Result, figures_of
+from summarizer.articles import load_articles
+from summarizer.entry import STATUSES, Doubt, Entry, ErrorLine, Frozen, Status, how_known
+from summarizer.facts.families import Family
+from summarizer.kb import Filters, KnowledgeBase
+from summarizer.publish.report.figures import Figures, Result, RowId, figures_of
 
 TEXTS_KEPT = 3
-# Only a row's surest texts are grouped, since grouping all would take most of a report's time.
-TEXTS_COMPARED = 300
 
-ErrorAndFamily = tuple[ErrorLine, Family | None]
+
+class FoundError(NamedTuple):
+    error: ErrorLine
+    family: Family | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,25 +34,35 @@ class Card:
     doubts: tuple[Doubt, ...]
     fix_author: str | None
     license: str | None
-
-    def doubts_about(self, name: str) -> list[Doubt]:
-        """A doubt about the status is one about whether the fix worked."""
-        names = ("fix", "status") if name == "fix" else (name,)
-        return [doubt for doubt in self.doubts if doubt.field in names]
+    how_known: str
 
 
 class Alike(Frozen):
-    """Causes, or fixes, that say the same."""
+    """A cause or a fix, with those of a row's threads that have it."""
 
-    text: str  # The first of `entries` says it in these words.
+    text: str
     entries: tuple[str, ...]
+    title: str | None = None
+    remedy: str | None = None  # These ids are null for a thread that is in no article.
+    article: str | None = None
 
     @property
     def usual(self) -> bool:
         return len(self.entries) > 1
 
 
+class Advice(NamedTuple):
+    """A stored remedy, or what one thread that is in no article says."""
+
+    cause: str | None
+    fix: str | None
+    title: str | None = None
+    remedy: str | None = None
+    article: str | None = None
+
+
 class ErrorRow(Figures):
+    as_main_error: int  # Those of `threads` in which it is the main error.
     causes: tuple[Alike, ...] = ()
     fixes: tuple[Alike, ...] = ()
     entries: tuple[str, ...]  # Confirmed first, then by confidence.
@@ -62,12 +73,23 @@ class SignatureRow(ErrorRow):
     example: str
     family: str | None
 
+    @property
+    def row_id(self) -> RowId:
+        return RowId("signature", self.signature)
+
 
 class FamilyRow(ErrorRow):
     name: str
     title: str
     signatures: int
     signature_threads: dict[str, int]  # The commonest first, whatever the report's limit.
+
+    @property
+    def row_id(self) -> RowId:
+        return RowId("family", self.name)
+
+
+Row = TypeVar("Row", bound=ErrorRow)
 
 
 @dataclass(slots=True)
@@ -77,17 +99,10 @@ class _Tally:
     example: str = ""
     family: Family | None = None
     results: dict[str, Result] = field(default_factory=dict)
+    as_main_error: int = 0
     # An error first met after the fix was posted is not what that fix, or its cause, is about.
     answered: set[str] = field(default_factory=set)
     signature_threads: Counter[str] = field(default_factory=Counter)  # Only for a family.
-
-
-def errors_with_families(
-    entry: Entry, families: tuple[Family, ...], only: tuple[Family, ...]
-) -> list[ErrorAndFamily]:
-    """Each of the entry's errors with its family. `only` keeps the errors of some families."""
-    errors = [(error, family_of(error, families)) for error in entry.errors]
-    return [(error, family) for error, family in errors if not only or family in only]
 
 
 class ErrorCounts:
@@ -95,61 +110,89 @@ class ErrorCounts:
 
     def __init__(self) -> None:
         self.cards: dict[str, Card] = {}
-        self._by_signature: dict[str, _Tally] = defaultdict(_Tally)
-        self._by_family: dict[str, _Tally] = defaultdict(_Tally)
+        self._tallies: dict[RowId, _Tally] = defaultdict(_Tally)
+        self._advice: dict[str, list[Advice]] = {}
 
-    def add(self, entry: Entry, result: Result, errors: Sequence[ErrorAndFamily]) -> None:
-        if errors:
-            self.cards[entry.id] = _card(entry, result)
+    def add(self, entry: Entry, result: Result, errors: Sequence[FoundError]) -> None:
+        self.cards[entry.id] = _card(entry, result)
+        # Sentences that word rules picked, and that nobody confirmed, are too often no fix at all.
+        if entry.fix_origin != "extract" or entry.status == "confirmed":
+            self._advice[entry.id] = [Advice(entry.root_cause, entry.fix)]
         for error, family in errors:
-            tallies = [self._by_signature[error.signature]]
+            tallies = [self._tallies[RowId("signature", error.signature)]]
             if family:
-                tallies.append(self._by_family[family.name])
+                tallies.append(self._tallies[RowId("family", family.name)])
+                tallies[-1].signature_threads[error.signature] += 1
             for tally in tallies:
                 tally.example, tally.family = tally.example or error.text, tally.family or family
                 tally.results[entry.id] = result
+                tally.as_main_error += error == entry.main_error
                 if error.post <= max(entry.fix_posts, default=error.post):
                     tally.answered.add(entry.id)
-        # A thread that repeats an error counts once for it.
-        for name, signature in dict.fromkeys((f.name, e.signature) for e, f in errors if f):
-            self._by_family[name].signature_threads[signature] += 1
 
     def family_rows(self) -> list[FamilyRow]:
-        return [
+        rows = (
             FamilyRow(
-                name=name,
-                title=tally.family.title if tally.family else name,
+                name=tally.family.name,
+                title=tally.family.title,
                 signatures=len(tally.signature_threads),
                 signature_threads=dict(tally.signature_threads.most_common()),
+                as_main_error=tally.as_main_error,
                 entries=self._surest_first(tally.results),
                 **figures_of([*tally.results.values()]),
             )
-            for name, tally in sorted(self._by_family.items())
-        ]
+            for row, tally in self._tallies.items()
+            if row.kind == "family" and tally.family
+        )
+        return sorted(rows, key=lambda row: row.name)
 
     def signature_rows(self) -> list[SignatureRow]:
         rows = (
             SignatureRow(
-                signature=signature,
+                signature=str(row.value),
                 example=tally.example,
                 family=tally.family.name if tally.family else None,
+                as_main_error=tally.as_main_error,
                 entries=self._surest_first(tally.results),
                 **figures_of([*tally.results.values()]),
             )
-            for signature, tally in self._by_signature.items()
+            for row, tally in self._tallies.items()
+            if row.kind == "signature"
         )
         return sorted(rows, key=lambda row: (not row.family, row.signature))
 
-    def causes_and_fixes(
-        self, row: FamilyRow | SignatureRow, kb: KnowledgeBase
-    ) -> dict[str, tuple[Alike, ...]]:
-        """The row's `causes` and `fixes`, which are worth working out only if it is shown."""
-        if isinstance(row, FamilyRow):
-            tally = self._by_family[row.name]
-        else:
-            tally = self._by_signature[row.signature]
-        cards = [self.cards[key] for key in row.entries if key in tally.answered]
-        return {"causes": _alike(cards, "root_cause", kb), "fixes": _alike(cards, "fix", kb)}
+    def read_remedies(self, kb: KnowledgeBase, filters: Filters) -> None:
+        """An article's remedies stand for its threads, as its model and its keeper left them."""
+        for article in load_articles(kb, filters):
+            remedies: dict[str, list[Advice]] = defaultdict(list)
+            for remedy in article.remedies:
+                advice = Advice(remedy.cause, remedy.text, remedy.title, remedy.id, article.id)
+                for entry_id in remedy.entries:
+                    remedies[entry_id].append(advice)
+            self._advice |= {entry_id: remedies[entry_id] for entry_id in article.entries}
+
+    def with_causes_and_fixes(self, row: Row) -> Row:
+        answered = self._tallies[row.row_id].answered
+        threads: dict[Advice, list[str]] = defaultdict(list)
+        for entry_id in filter(answered.__contains__, row.entries):
+            for advice in self._advice.get(entry_id, ()):
+                threads[advice].append(entry_id)
+        ranked = sorted(threads.items(), key=lambda pair: -len(pair[1]))
+        fixes = (
+            Alike(text=a.fix, entries=tuple(ids), title=a.title, remedy=a.remedy, article=a.article)
+            for a, ids in ranked
+            if a.fix
+        )
+        return row.but(fixes=_largest(fixes), causes=_largest(self._causes(ranked)))
+
+    def _causes(self, ranked: Iterable[tuple[Advice, list[str]]]) -> Iterator[Alike]:
+        """A remedy's cause counts only those of its threads that state a cause."""
+        for advice, entry_ids in ranked:
+            stating = tuple(key for key in entry_ids if self.cards[key].root_cause)
+            if advice.cause and stating:
+                yield Alike(
+                    text=advice.cause, entries=stating, remedy=advice.remedy, article=advice.article
+                )
 
     def _surest_first(self, entry_ids: Iterable[str]) -> tuple[str, ...]:
         def rank(entry_id: str) -> tuple[int, float]:
@@ -160,14 +203,8 @@ class ErrorCounts:
         return tuple(sorted(entry_ids, key=rank))
 
 
-def _alike(
-    cards: list[Card], name: Literal["fix", "root_cause"], kb: KnowledgeBase
-) -> tuple[Alike, ...]:
-    stated = [(card.id, text) for card in cards if (text := getattr(card, name))]
-    texts = dict(stated[:TEXTS_COMPARED])
-    ids, alike = list(texts), sorted(alike_advice([*texts.values()]), key=len, reverse=True)
-    groups = [[ids[place] for place in places] for places in alike]
-    return tuple(Alike(text=texts[ids[0]], entries=tuple(ids)) for ids in groups[:TEXTS_KEPT])
+def _largest(groups: Iterable[Alike]) -> tuple[Alike, ...]:
+    return tuple(sorted(groups, key=lambda group: -len(group.entries))[:TEXTS_KEPT])
 
 
 def _card(entry: Entry, result: Result) -> Card:
@@ -183,4 +220,5 @@ def _card(entry: Entry, result: Result) -> Card:
         doubts=entry.doubts,
         fix_author=entry.fix_author,
         license=entry.license,
+        how_known=how_known(entry),
     )

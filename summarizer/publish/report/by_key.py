@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from summarizer.entry import Entry
-from summarizer.publish.report.figures import Figures, Order, Result, figures_of
+from summarizer.publish.report.figures import OVERALL, Figures, Order, Result, RowId, figures_of
 from summarizer.publish.report.keys import Key, Value, natural_order
 from summarizer.score.wilson import Interval, interval
 
@@ -21,6 +21,15 @@ class Group(Figures):
     @property
     def values(self) -> Values:
         return self.key if isinstance(self.key, tuple) else (self.key,)
+
+    @property
+    def row_id(self) -> RowId:
+        return RowId("group", self.values)
+
+    @property
+    def whole(self) -> RowId:
+        """The threads that `base` counts."""
+        return RowId("first key", self.values[0]) if len(self.values) > 1 else OVERALL
 
 
 class KeyCounts:
@@ -53,6 +62,14 @@ class KeyCounts:
     def first_key_values(self) -> int:
         return len(self._first_key)
 
+    @property
+    def missing(self) -> dict[str, int]:
+        return {name: reasons.total() for name, reasons in self._missing.items()}
+
+    @property
+    def overlapping(self) -> tuple[str, ...]:
+        return tuple(key.name for key in self.keys if key.name in self._repeated)
+
     def notes(self) -> Iterator[str]:
         """What a reader has to know before trusting these groups."""
         for key in self.keys:
@@ -60,7 +77,7 @@ class KeyCounts:
                 have = "has" if count == 1 else "have"
                 yield f"{count:,} of {self._threads:,} threads {have} no {key.noun}: {reason}."
             if key.name in self._repeated:
-                yield f"A thread counts under each {key.name} it has, so the groups overlap."
+                yield key.overlap
             if key.needs_fix:
                 yield (
                     f"Only a thread with a fix has a {key.name}, so its resolved share tells how "

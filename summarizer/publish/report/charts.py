@@ -11,16 +11,12 @@ from summarizer.publish.report import wording
 from summarizer.publish.report.cross_table import CrossTable, cross_table
 from summarizer.publish.report.figures import FEWEST_RANKED, Figures
 from summarizer.publish.report.keys import Key
+from summarizer.publish.report.prediction_powered import Corrected
 from summarizer.publish.report.study import Study
 from summarizer.score.wilson import Interval, interval
 
 MOST_ROWS = 120  # Ten years of months.
-# Okabe and Ito's colours, which colour-blind readers can tell apart, each with one for text on it.
-COLOURS = (
-    *(("#0072b2", "#fff"), ("#e69f00", "#000"), ("#009e73", "#000"), ("#f0e442", "#000")),
-    *(("#d55e00", "#000"), ("#56b4e9", "#000"), ("#cc79a7", "#000"), ("#333333", "#fff")),
-)
-MISSING_COLOUR = ("#dddddd", "#000")
+MOST_GRID_COLUMNS = 14  # More would not be legible on a printed page.
 TIME_BANDS = {  # Upper bounds in hours.
     "Under an hour": 1,
     "1 to 6 hours": 6,
@@ -30,10 +26,11 @@ TIME_BANDS = {  # Upper bounds in hours.
 }
 
 
-class Share(NamedTuple):
+class Bar(NamedTuple):
     label: str
     part: int
     whole: int
+    corrected: Corrected | None = None
 
     @property
     def value(self) -> float:
@@ -45,55 +42,69 @@ class Share(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ShareChart:
+class BarChart:
     """One bar for each share, with its interval."""
 
     title: str
     axis: str
     caption: str
-    rows: Sequence[Share]
+    rows: Sequence[Bar]
     overall: float | None = None
+
+    @property
+    def has_corrected(self) -> bool:
+        return any(row.corrected for row in self.rows)
 
     @property
     def top(self) -> float:
         """Where the axis ends, chosen so that its five steps are round."""
-        highest = max(self.overall or 0, *(row.interval[1] for row in self.rows))
+        corrected = (row.corrected.interval[1] for row in self.rows if row.corrected)
+        highest = max(self.overall or 0, *(row.interval[1] for row in self.rows), *corrected)
         return next(top for top in (0.05, 0.1, 0.25, 0.5, 1.0) if highest <= top)
 
 
 @dataclass(frozen=True)
-class StackedChart:
-    """One bar for each row of a cross table, divided among the columns."""
+class GridChart:
+    """A cross table whose cells are shaded by their share of the row."""
 
     title: str
-    axis: str
+    across: str  # What the columns are.
     caption: str
     table: CrossTable
-    colours: Sequence[tuple[str, str]]
+
+    @property
+    def has_corrected(self) -> bool:
+        return any("share" in group.corrected_shares for group in self.table.groups)
+
+    @property
+    def longest_word(self) -> int:
+        """In the columns' names, which should not be broken within a word."""
+        return max(map(len, " ".join(self.table.columns).split()), default=0)
+
+    @property
+    def darkest(self) -> float:
+        return max(group.share for group in self.table.groups)
 
 
-def charts_of(study: Study, keys: Sequence[Key]) -> Iterator[ShareChart | StackedChart]:
-    if len(keys) == 2 and study.groups:
-        yield _cross_chart(study, keys)
-    elif study.groups:
-        named = [(keys[0].label(group.values[0]), group) for group in study.groups]
+def charts_of(study: Study, keys: Sequence[Key]) -> Iterator[BarChart | GridChart]:
+    if len(keys) == 2:
+        yield from _grid_chart(study, keys)
+    elif keys:
         # The threads without a value are often most, and their bar would flatten the others.
-        shares = [Share(label, g.threads, g.base) for label, g in named if g.key is not None]
-        lacking = (
-            f"Not drawn: {counted(g.threads, 'thread')} with no {keys[0].noun}."
-            for g in study.groups
-            if g.key is None
-        )
-        if shares:
-            yield _share_chart(study, wording.title(keys), "Share of threads", shares, *lacking)
-        yield from _resolved_chart(study, keys[0].noun, named)
-    elif not keys:
+        named = [(keys[0].label(g.values[0]), g) for g in study.groups if g.key is not None]
+        bars = [Bar(name, g.threads, g.base, g.corrected_shares.get("share")) for name, g in named]
+        aside = _set_aside(study, keys)
+        if bars:
+            yield _bar_chart(study, wording.title(keys), "Share of threads", bars, *aside)
+        yield from _resolved_chart(study, keys[0].noun, named, *aside)
+    else:
         ranked = sorted(study.families, key=lambda row: row.interval[1])
         yield from _resolved_chart(
             study,
             "family",
             [(row.title, row) for row in ranked if row.threads >= FEWEST_RANKED],
             f"Families of {FEWEST_RANKED} threads or more, the most surely unsolved first.",
+            wording.errors_counted(study),
         )
         if study.overall and study.overall.mostly_timed:
             yield _time_chart(study)
@@ -104,60 +115,75 @@ def label_lines(label: str, characters: int, lines: int) -> list[str]:
     return textwrap.wrap(label, characters, max_lines=lines, placeholder="…")
 
 
-def _share_chart(
+def _bar_chart(
     study: Study,
     title: str,
     axis: str,
-    shares: Sequence[Share],
+    bars: Sequence[Bar],
     *remarks: str,
     overall: float | None = None,
-) -> ShareChart:
-    caption = _caption(study, len(shares), "Whiskers are 95% Wilson intervals.", *remarks)
-    return ShareChart(title, axis, caption, shares[:MOST_ROWS], overall)
+) -> BarChart:
+    legend = ["Whiskers are 95% Wilson intervals."]
+    if any(bar.corrected for bar in bars):
+        legend.append(f"Diamonds mark {wording.CORRECTED_MEANS}.")
+    caption = _caption(study, len(bars), *legend, *remarks)
+    return BarChart(title, axis, caption, bars[:MOST_ROWS], overall)
 
 
 def _resolved_chart(
     study: Study, subject: str, rows: Sequence[tuple[str, Figures]], *remarks: str
-) -> Iterator[ShareChart]:
+) -> Iterator[BarChart]:
     if rows and (overall := study.overall) and not study.chosen_by_outcome:
-        yield _share_chart(
+        yield _bar_chart(
             study,
             f"Resolved threads by {subject.replace('_', ' ')}",
             "Share with a confirmed fix",
-            [Share(label, row.resolved, row.threads) for label, row in rows],
+            [
+                Bar(label, row.resolved, row.threads, row.corrected_shares.get("resolved_share"))
+                for label, row in rows
+            ],
             f"The dashed line is the overall share, {overall.resolved:,} of {overall.threads:,}.",
             *remarks,
             overall=overall.resolved_share,
         )
 
 
-def _time_chart(study: Study) -> ShareChart:
+def _time_chart(study: Study) -> BarChart:
     counts = dict.fromkeys(TIME_BANDS, 0)
     for hours in study.hours:
         counts[next(name for name, bound in TIME_BANDS.items() if hours < bound)] += 1
-    shares = [Share(name, count, len(study.hours)) for name, count in counts.items()]
-    return _share_chart(study, "Time to fix", "Share of dated, resolved threads", shares)
+    bars = [Bar(name, count, len(study.hours)) for name, count in counts.items()]
+    return _bar_chart(study, "Time to fix", "Share of dated, resolved threads", bars)
 
 
-def _cross_chart(study: Study, keys: Sequence[Key]) -> ShareChart | StackedChart:
-    table, title = cross_table(study.groups, keys), wording.title(keys)
-    axis = f"Share of the threads of each {keys[0].noun}"
-    values = len(table.columns) - table.ends_with_missing
-    if table.adds_up and values <= len(COLOURS):
-        remark = "Numbers in the bars are threads, and n is a row's total."
-        return StackedChart(
-            title,
-            axis,
-            _caption(study, len(table.rows), remark),
-            CrossTable(table.columns, table.ends_with_missing, table.rows[:MOST_ROWS], None),
-            [*COLOURS[:values], MISSING_COLOUR],
-        )
-    # Values that overlap cannot be stacked, and too many colours cannot be told apart.
-    shares = [
-        Share(": ".join(map(Key.label, keys, group.values)), group.threads, group.base)
-        for group in sorted(study.groups, key=lambda group: -group.threads)
+def _grid_chart(study: Study, keys: Sequence[Key]) -> Iterator[GridChart]:
+    stated = [group for group in study.groups if None not in group.values]
+    if not stated:
+        return
+    table = cross_table(stated, keys, most_columns=MOST_GRID_COLUMNS)
+    remarks = ["A cell has its threads and their share of the row's n threads."]
+    if any("share" in group.corrected_shares for group in stated):
+        remarks.append(f"In bold is {wording.CORRECTED_MEANS}.")
+    remarks += filter(None, [table.note, *_set_aside(study, keys)])
+    caption = _caption(study, len(table.rows), *remarks)
+    shown = CrossTable(table.columns, table.rows[:MOST_ROWS], None)
+    yield GridChart(wording.title(keys), keys[1].noun.replace("_", " "), caption, shown)
+
+
+def _set_aside(study: Study, keys: Sequence[Key]) -> list[str]:
+    """What a chart of groups does not draw, and why its groups may not add up."""
+    lacking = [
+        f"{counted(study.missing[key.name], 'thread')} with no {key.noun.replace('_', ' ')}"
+        for key in keys
+        if study.missing.get(key.name)
     ]
-    return _share_chart(study, title, axis, shares, "The largest pairs come first.")
+    remarks = [f"Not drawn: {', and '.join(lacking)}."] if lacking else []
+    for key in keys:
+        if key.name == "family":
+            remarks.append(wording.errors_counted(study))
+        elif key.name in study.overlapping:
+            remarks.append(key.overlap)
+    return [*remarks, *filter(None, [wording.rows_left_out(study)])]
 
 
 def _caption(study: Study, rows: int, *remarks: str) -> str:

@@ -20,23 +20,23 @@ class CrossRow:
 @dataclass(frozen=True)
 class CrossTable:
     columns: list[str]
-    ends_with_missing: bool  # Whether the last column is that of the threads without a value.
     rows: list[CrossRow]
     note: str | None  # Says which columns are left out.
 
     @property
-    def adds_up(self) -> bool:
-        """Whether each thread of a row is in exactly one of its cells."""
-        return all(sum(g.threads for g in row.cells if g) == row.threads for row in self.rows)
+    def groups(self) -> list[Group]:
+        return [group for row in self.rows for group in row.cells if group]
 
 
-def cross_table(groups: Sequence[Group], keys: Sequence[Key]) -> CrossTable:
+def cross_table(
+    groups: Sequence[Group], keys: Sequence[Key], most_columns: int = MOST_COLUMNS
+) -> CrossTable:
     down, across = keys
     sizes: Counter[Value | None] = Counter()
     for group in groups:
         sizes[group.values[1]] += group.threads
     columns = sorted(
-        (value for value, _ in sizes.most_common(MOST_COLUMNS)),
+        (value for value, _ in sizes.most_common(most_columns)),
         key=lambda v: (v is None, 0 if across.ordered else -sizes[v], natural_order(v)),
     )
     cells = {group.values: group for group in groups}
@@ -47,7 +47,6 @@ def cross_table(groups: Sequence[Group], keys: Sequence[Key]) -> CrossTable:
     )
     return CrossTable(
         columns=[across.label(value) for value in columns],
-        ends_with_missing=None in columns,
         rows=[
             CrossRow(down.label(value), base, [cells.get((value, column)) for column in columns])
             for value, base in bases.items()

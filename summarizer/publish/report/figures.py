@@ -1,14 +1,27 @@
 """The figures that every row of the report has, and how rows are sorted and ranked by them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import median
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from summarizer.entry import STATUSES, Entry, Frozen, Status
-from summarizer.facts.columns import hours_to_fix
+from summarizer.publish.report.prediction_powered import Corrected
 from summarizer.score.wilson import Interval, interval
 
 FEWEST_RANKED = 3  # Threads that a row needs before it can be called the least solved.
+
+
+ShareName = Literal["share", "resolved_share", "suggested_share"]
+
+
+class RowId(NamedTuple):
+    """Names a set of threads that the report counts."""
+
+    kind: Literal["overall", "family", "signature", "first key", "group"]
+    value: Hashable = None
+
+
+OVERALL = RowId("overall")
 
 
 class Result(NamedTuple):
@@ -29,6 +42,15 @@ class Figures(Frozen):
     suggested_share: float
     suggested_interval: Interval
     timed: int  # The threads that the median is taken over.
+    # The resolved share or, for a group that the model assigns, its share of the threads.
+    corrected: Corrected | None = None
+    corrected_shares: dict[ShareName, Corrected] = {}
+    not_corrected: str | None = None  # Why not, where a sample has been drawn.
+    labels_needed: int | None = None  # About how many more of the sample would correct the row.
+
+    @property
+    def row_id(self) -> RowId:
+        return OVERALL
 
     @property
     def mostly_timed(self) -> bool:
@@ -54,10 +76,7 @@ BY_KEY = "key"
 
 
 def result_of(entry: Entry) -> Result:
-    if entry.status != "confirmed" or not entry.created_at:
-        return Result(entry.status, None)
-    # An entry that was stored in format 1 lacks the column, but has the dates that it is made from.
-    return Result(entry.status, entry.hours_to_fix or hours_to_fix(entry, entry.fixed_at))
+    return Result(entry.status, entry.hours_to_fix if entry.status == "confirmed" else None)
 
 
 def count_statuses(results: Iterable[Result]) -> dict[Status, int]:

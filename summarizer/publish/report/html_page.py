@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,11 +9,12 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from summarizer.messages import counted
+from summarizer.messages import counted, without_controls
 from summarizer.publish.prose_html import as_html, is_web_address
 from summarizer.publish.report import charts, columns, wording
 from summarizer.publish.report.by_error import Card
 from summarizer.publish.report.cross_table import cross_table
+from summarizer.publish.report.figures import Figures, RowId
 from summarizer.publish.report.keys import Key
 from summarizer.publish.report.study import Study
 from summarizer.publish.statuses import STATUS_NAMES
@@ -25,8 +25,6 @@ TEMPLATES = Path(__file__).with_name("templates")
 MOST_ENTRIES, ENTRIES_OF_ROW = 2000, 8
 ALIKE_LISTED = 4
 SIGNATURES_OF_FAMILY = 10
-
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def report_page(study: Study, keys: Sequence[Key]) -> str:
@@ -40,12 +38,12 @@ def report_page(study: Study, keys: Sequence[Key]) -> str:
         crossed=cross_table(study.groups, keys) if len(keys) == 2 else None,
         cards=[] if keys else _linked_cards(study, listed),
         entries_listed=listed,
-        signature_places={row.signature: n for n, row in enumerate(study.signatures, 1)},
+        anchors=_anchors(study),
         family_titles={family.name: family.title for family in study.families},
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    return _NOT_IN_XML.sub("", text)  # One control code in a label would spoil a saved chart.
+    return without_controls(text)  # One of them in a label would spoil a saved chart.
 
 
 def _environment() -> jinja2.Environment:
@@ -69,6 +67,18 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {"number": "{:,}".format, "markdown": as_html}
     environment.tests["web_address"] = is_web_address
     return environment
+
+
+def _anchors(study: Study) -> dict[RowId, str]:
+    """The id of each row's element in the page."""
+    tables: list[Sequence[Figures]] = (
+        [study.groups] if study.by else [study.families, study.signatures]
+    )
+    return {
+        row.row_id: f"{row.row_id.kind}-{place}"
+        for rows in tables
+        for place, row in enumerate(rows, 1)
+    }
 
 
 def _linked_cards(study: Study, listed: int | None) -> list[Card]:

@@ -4,23 +4,21 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC
+from typing import Literal
 
 from summarizer.declared_fields import CAUSE_KIND, DIAGNOSIS, FIX_KIND, DeclaredField
 from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.facts.columns import moment
 from summarizer.facts.families import Family
-from summarizer.facts.versions import PACKAGES, versions_of
+from summarizer.facts.versions import PACKAGES
 
 VERSION_PREFIX = "version:"
 NO_MODEL = "none"
 # The `full` prompt declares these. They are keys even where no run has used that prompt, so that
 # the report can say why they are null.
 SHIPPED_FIELDS = (CAUSE_KIND, FIX_KIND, DIAGNOSIS)
-FROM_EARLIER_RELEASE = (
-    "an earlier release wrote them. Run summarize on the dumps again, which needs no request"
-)
-NOT_IN_DUMP = "the dumps do not give it"
+NOT_IN_DUMP = "the dumps do not give it, or an earlier release did not keep it"
 
 Value = bool | int | float | str
 
@@ -37,10 +35,15 @@ class Key:
     ordered: bool = False  # Dates and versions read best in their own order.
     free_text: bool = False  # Its values are grouped whatever their case and code marks.
     needs_fix: bool = False  # Only a thread with a fix has a value.
+    decided_by: Literal["dump", "model and labels", "model alone"] = "dump"
 
     @property
     def noun(self) -> str:
         return f"{self.name} version" if self.is_version else self.name
+
+    @property
+    def overlap(self) -> str:
+        return f"A thread counts under each {self.name} it has, so the groups overlap."
 
     def label(self, value: Value | None) -> str:
         if value is None:
@@ -100,7 +103,7 @@ def _built_in(families: Iterable[Family]) -> tuple[Key, ...]:
         Key(
             name="tag",
             values_of=lambda entry, _: entry.tags or (),
-            why_missing=lambda e: _why_no_column(e) if e.tags is None else "nobody tagged them",
+            why_missing=lambda e: NOT_IN_DUMP if e.tags is None else "nobody tagged them",
             missing_label="no tag",
         ),
         _column("fix_author_role", needs_fix=True),
@@ -129,24 +132,20 @@ def _date(name: str, length: int) -> Key:
 
 def _column(name: str, *, needs_fix: bool = False) -> Key:
     def why_missing(entry: Entry) -> str:
-        return "they have no fix" if needs_fix and not entry.fix else _why_no_column(entry)
+        return "they have no fix" if needs_fix and not entry.fix else NOT_IN_DUMP
 
     return Key(
         name=name,
         values_of=lambda entry, _: (value,) if (value := getattr(entry, name)) else (),
         why_missing=why_missing,
         needs_fix=needs_fix,
+        decided_by="model alone" if needs_fix else "dump",  # The model chooses the fix's post.
     )
-
-
-def _why_no_column(entry: Entry) -> str:
-    # An entry with no source was stored in format 1, which has none of these columns.
-    return NOT_IN_DUMP if entry.source else FROM_EARLIER_RELEASE
 
 
 def _version(package: str) -> Key:
     def values_of(entry: Entry, _: tuple[str, ...]) -> Sequence[Value]:
-        versions = entry.versions or versions_of(entry.environment) or {}
+        versions = entry.versions or {}
         return (versions[package],) if package in versions else ()
 
     return Key(
@@ -170,12 +169,14 @@ def _declared(item: DeclaredField) -> Key:
             return "their prompt did not declare it. Run again with a --prompt that does"
         return "the threads do not say"
 
+    free_text = item.type in ("text", "list")
     return Key(
         name=item.name,
         values_of=values_of,
         why_missing=why_missing,
         titles={value: value.replace("_", " ") for value in item.values},
         ordered=item.type == "number",
-        free_text=item.type in ("text", "list"),
+        free_text=free_text,
+        decided_by="model alone" if free_text else "model and labels",
         needs_fix=item.name == FIX_KIND,
     )

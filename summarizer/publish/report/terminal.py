@@ -12,7 +12,13 @@ from rich.text import Text
 from summarizer.messages import one_line
 from summarizer.publish.report import wording
 from summarizer.publish.report.by_error import Alike, Card, SignatureRow
-from summarizer.publish.report.columns import Column, cross_columns, figure_columns, share_column
+from summarizer.publish.report.columns import (
+    Cell,
+    Column,
+    cross_columns,
+    error_columns,
+    group_columns,
+)
 from summarizer.publish.report.cross_table import CrossTable, cross_table
 from summarizer.publish.report.figures import Figures
 from summarizer.publish.report.keys import Key
@@ -21,10 +27,12 @@ from summarizer.publish.report.study import Study
 TEXT_LENGTH = 300
 CROSS_LABELS_WIDTH = 26  # Characters that a cross table needs for its row labels and totals.
 NARROWEST_COLUMN = 11
+CORRECTION_WIDTH = 13  # It holds "100%, 85-100%".
 
 
 def study_tables(study: Study, keys: Sequence[Key], width: int) -> Iterator[RenderableType]:
-    for sentence in (*wording.headline(study), *wording.findings(study)):
+    findings = ("".join(wording.finding(least)) for least in study.least_solved)
+    for sentence in (*wording.headline(study), *findings):
         yield Text(one_line(sentence))
     if len(keys) == 2 and study.groups:
         yield from _cross_tables(study, keys, width)
@@ -35,31 +43,32 @@ def study_tables(study: Study, keys: Sequence[Key], width: int) -> Iterator[Rend
     for note in filter(None, (wording.rows_left_out(study), *study.notes)):
         yield Text(one_line(note))
     if study.overall:
-        yield Text(f"{study.resolved_means} {wording.INTERVALS_MEAN}", style="dim")
+        yield Text(" ".join(wording.explanations(study)), style="dim")
+        yield Text(one_line(f"Method: {study.method.paragraph}"), style="dim")
     if study.signatures and not keys:
         yield Text(one_line(wording.credit(study.entries.values())), style="dim")
 
 
 def _error_tables(study: Study) -> Iterator[Table]:
-    columns = figure_columns(study)
+    columns = error_columns(study)
     if study.families:
-        table = _table("Family", "Threads", *(column.heading for column in columns))
+        table = _table("Family", *(column.heading for column in columns))
         for family in study.families:
             label = Text(one_line(family.title))
-            table.add_row(label, f"{family.threads:,}", *_cells(family, columns))
+            table.add_row(label, *_cells(family, columns))
         yield table
     if study.signatures:
         subject = f"Signature ({len(study.signatures):,} of {study.signature_count:,})"
-        table = _table(subject, "Threads", *(column.heading for column in columns))
+        table = _table(subject, *(column.heading for column in columns))
         table.show_lines = True
         for row in study.signatures:
-            cells = _cells(row, columns, between="\n")
-            table.add_row(_signature(row, study.entries), f"{row.threads:,}", *cells)
+            cells = _cells(row, columns)
+            table.add_row(_signature(row, study.entries), *cells)
         yield table
 
 
 def _groups_table(study: Study, key: Key) -> Table:
-    columns = [share_column(study.groups[0].base), *figure_columns(study)]
+    columns = group_columns(study)
     table = _table(key.name, *(column.heading for column in columns))
     for group in study.groups:
         table.add_row(Text(one_line(key.label(group.values[0]))), *_cells(group, columns))
@@ -77,7 +86,7 @@ def _cross_tables(study: Study, keys: Sequence[Key], width: int) -> Iterator[Ren
 
 def _blocks(crossed: CrossTable, subject: str, column: Column, width: int) -> Iterator[Table]:
     """The columns a few at a time, since squeezing them all in would cut their figures."""
-    texts = (text for row in crossed.rows for g in row.cells if g for text in column.cell(g))
+    texts = (text for group in crossed.groups for text in _lines(column.cell(group)))
     widest = max([NARROWEST_COLUMN, *map(len, texts)])
     at_once = max(1, (width - CROSS_LABELS_WIDTH) // (widest + 2))
     for start in range(0, len(crossed.columns), at_once):
@@ -89,7 +98,8 @@ def _blocks(crossed: CrossTable, subject: str, column: Column, width: int) -> It
         for row in crossed.rows:
             if any(row.cells[part]):
                 cells = (
-                    "\n".join(column.cell(group)) if group else "" for group in row.cells[part]
+                    "\n".join(_lines(column.cell(group))) if group else ""
+                    for group in row.cells[part]
                 )
                 table.add_row(Text(one_line(row.label)), f"{row.threads:,}", *cells)
         yield table
@@ -103,13 +113,15 @@ def _table(subject: str, *headings: str) -> Table:
     return table
 
 
-def _cells(row: Figures, columns: Sequence[Column], between: str | None = None) -> list[str]:
-    # With each cell on one line, more than two columns would not fit a terminal.
-    between = between or ("\n" if len(columns) > 2 else " ")
-    cells = (column.cell(row) for column in columns)
-    return [
-        f"{cell.figure}{between}{cell.detail:>7}" if cell.detail else cell.figure for cell in cells
-    ]
+def _cells(row: Figures, columns: Sequence[Column]) -> list[str]:
+    return ["\n".join(_lines(column.cell(row))) for column in columns]
+
+
+def _lines(cell: Cell) -> list[str]:
+    # The word "corrected" gets a line to itself, so that a share stays beside its interval.
+    label, _, share = cell.correction.partition("corrected ")
+    correction = ["corrected", share] if share else textwrap.wrap(label, CORRECTION_WIDTH)
+    return [*filter(None, (cell.figure, cell.detail)), *correction]
 
 
 def _signature(row: SignatureRow, cards: dict[str, Card]) -> Text:
@@ -120,7 +132,8 @@ def _signature(row: SignatureRow, cards: dict[str, Card]) -> Text:
     for name, groups in (("root_cause", () if repeated else row.causes), ("fix", row.fixes)):
         if groups:
             card = cards[groups[0].entries[0]]
-            words = textwrap.shorten(one_line(groups[0].text), TEXT_LENGTH, placeholder=" …")
+            said = one_line(groups[0].title or groups[0].text)
+            words = textwrap.shorten(said, TEXT_LENGTH, placeholder=" …")
             cell.append(f"\n{_label(name, groups[0], card)}: ", "cyan")
             cell.append(f"{words} ").append_text(_reference(card, len(groups[0].entries)))
     if not (row.causes or row.fixes):
@@ -130,12 +143,8 @@ def _signature(row: SignatureRow, cards: dict[str, Card]) -> Text:
 
 def _label(name: str, alike: Alike, card: Card) -> str:
     noun = "cause" if name == "root_cause" else "fix"
-    remarks = [
-        *["unconfirmed"] * (name == "fix" and card.status == "suggested"),
-        *["doubted"] * bool(card.doubts_about(name)),
-    ]
     label = f"Usual {noun}" if alike.usual else f"One thread's {noun}"
-    return f"{label} ({', '.join(remarks)})" if remarks else label
+    return f"{label} (unconfirmed)" if name == "fix" and card.status == "suggested" else label
 
 
 def _reference(card: Card, threads: int) -> Text:

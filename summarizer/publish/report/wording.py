@@ -1,15 +1,26 @@
 """The sentences and cells that the terminal and the page share, so that they say the same."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from summarizer.messages import counted
 from summarizer.publish.report.by_error import Card
+from summarizer.publish.report.figures import Figures
 from summarizer.publish.report.keys import Key
-from summarizer.publish.report.study import Study
-from summarizer.score.wilson import interval
+from summarizer.publish.report.prediction_powered import FEWEST_LABELS, Corrected
+from summarizer.publish.report.study import LeastSolved, Study
+from summarizer.score.wilson import Interval, interval
 
-INTERVALS_MEAN = "A range after a share is its 95% interval (Wilson's)."
+CORRECTED_MEANS = "the share corrected by a labelled random sample, with its 95% interval"
 FAMILIES_NAMED = 3
+
+
+class Finding(NamedTuple):
+    """A sentence in three parts, so that the page can link the row's name."""
+
+    before: str
+    name: str
+    after: str
 
 
 def percent(share: float) -> str:
@@ -19,13 +30,17 @@ def percent(share: float) -> str:
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def interval_text(count: int, total: int) -> str:
-    low, high = interval(count, total)
+def interval_text(bounds: Interval) -> str:
+    low, high = bounds
     return f"{low * 100:.0f}-{high * 100:.0f}%" if high >= 0.005 else "<1%"
 
 
 def share_text(count: int, total: int) -> str:
-    return f"{percent(count / total)}, {interval_text(count, total)}"
+    return f"{percent(count / total)}, {interval_text(interval(count, total))}"
+
+
+def corrected_text(corrected: Corrected) -> str:
+    return f"{percent(corrected.share)}, {interval_text(corrected.interval)}"
 
 
 def hours_text(hours: float) -> str:
@@ -41,7 +56,10 @@ def title(keys: Sequence[Key]) -> str:
 
 def rows_left_out(study: Study) -> str | None:
     shown = len({group.values[0] for group in study.groups})
-    text = f"These are {shown:,} of {study.group_count:,} rows; --limit shows more."
+    text = (
+        f"These are {shown:,} of {study.group_count:,} rows; --limit left out "
+        f"{study.group_count - shown:,}."
+    )
     return text if shown < study.group_count else None
 
 
@@ -77,28 +95,69 @@ def headline(study: Study) -> Iterator[str]:
             f"{counted(overall.suggested, 'has', 'have')} an unconfirmed "
             f"fix ({share_text(overall.suggested, overall.threads)})."
         )
+        yield from _corrected_overall(overall)
     elif study.by:
         yield "There are no threads to group."
 
 
-def findings(study: Study) -> Iterator[str]:
-    for least in study.least_solved:
-        row = least.figures
-        verdict = (
-            "Its whole interval lies below the overall share."
-            if least.clearly_below
-            else "Its interval includes the overall share, so this may be chance."
-        )
+def finding(least: LeastSolved) -> Finding:
+    row = least.figures
+    verdict = (
+        "Its whole interval lies below the overall share."
+        if least.clearly_below
+        else "Its interval includes the overall share, so this may be chance."
+    )
+    return Finding(
+        f"Least solved {least.kind}, ranked by interval: ",
+        least.name,
+        f", with {row.resolved:,} of {row.threads:,} resolved "
+        f"({share_text(row.resolved, row.threads)}). {verdict}",
+    )
+
+
+def errors_counted(study: Study) -> str:
+    if study.method.errors == "main":
+        return "A thread counts under its main error alone, so errors and families do not overlap."
+    return (
+        "A thread counts under all errors pasted in it, not just its main error, so errors and "
+        "families overlap."
+    )
+
+
+def explanations(study: Study) -> Iterator[str]:
+    """What the figures mean."""
+    if not study.by:
         yield (
-            f"Least solved {least.kind}, ranked by interval: {least.name}, with {row.resolved:,} "
-            f"of {row.threads:,} resolved ({share_text(row.resolved, row.threads)}). {verdict}"
+            f"{errors_counted(study)} An article counts threads with the same problem, pasted or "
+            "not, so its number may differ."
         )
+    elif study.only_families or "family" in study.by:
+        yield errors_counted(study)
+    yield f"{study.resolved_means} A range after a share is its 95% interval (Wilson's)."
+    if study.overall and (study.overall.corrected or study.overall.not_corrected):
+        yield (
+            f"After “corrected” comes {CORRECTED_MEANS}. It needs {FEWEST_LABELS} labelled threads "
+            "in the row; “about N more” is how many more to draw and label for that."
+        )
+
+
+def _corrected_overall(overall: Figures) -> Iterator[str]:
+    if resolved := overall.corrected:
+        yield (
+            f"Corrected by {counted(resolved.labelled, 'labelled thread')}, the resolved share is "
+            f"{corrected_text(resolved)}, and the share with an unconfirmed fix "
+            f"{corrected_text(overall.corrected_shares['suggested_share'])}."
+        )
+    elif overall.not_corrected:
+        yield f"These shares are not corrected for the model's mistakes: {overall.not_corrected}."
 
 
 def _with_errors(study: Study) -> str:
     count = study.threads_with_any_error
     text = f"{count:,} of {study.threads:,} threads {'holds' if count == 1 else 'hold'} an error"
+    main = study.method.errors == "main"
     if not (names := study.only_families):
-        return f"{text}."
+        return f"{text}, and {study.threads_with_errors:,} a main error." if main else f"{text}."
     which = " or ".join(names) if len(names) <= FAMILIES_NAMED else f"one of {len(names)} families"
-    return f"{text} of any kind, and {study.threads_with_errors:,} an error in {which}."
+    error = "a main error" if main else "an error"
+    return f"{text} of any kind, and {study.threads_with_errors:,} {error} in {which}."

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from bs4 import BeautifulSoup
 
+from summarizer.articles import load_articles
 from summarizer.entry import Doubt
 
 MEMORY = "RuntimeError: CUDA out of memory. Tried to allocate {} MiB"
@@ -38,8 +39,9 @@ def test_a_signature_has_its_share_time_and_usual_fixes(entries, run):
     assert (row["signature"], row["family"]) == ("CUDA out of memory", "out-of-memory")
     assert (row["threads"], row["resolved_share"], row["median_hours_to_fix"]) == (4, 0.5, 3)
     assert row["entries"] == entries[:4]
-    assert row["fixes"][0] == {"text": "Lower the batch size.", "entries": entries[1:3]}
-    assert row["causes"] == [{"text": "The batch is too large.", "entries": [entries[2]]}]
+    (fix, _), (cause,) = row["fixes"], row["causes"]
+    assert (fix["text"], fix["entries"]) == ("Lower the batch size.", entries[1:3])
+    assert (cause["text"], cause["entries"]) == ("The batch is too large.", [entries[2]])
     assert report["entries"][entries[0]]["url"] == "https://forum.example/t/1"
 
 
@@ -128,6 +130,8 @@ def test_the_least_solved_error_is_ranked_by_its_interval(add, run):
         add(number, "RuntimeError: CUDA error: device-side assert triggered", fix="Mend labels.")
     for text in both_forms(run):
         assert "Least solved family, ranked by interval: Out of memory, with 1 of 12" in text
+    page = page_of(run)
+    assert "Out of memory" in page.select_one(page.select_one(".finding a")["href"]).summary.text
     ranked = json.loads(run("report", "--json", "--sort", "least_solved"))["families"]
     assert [row["name"] for row in ranked] == ["out-of-memory", "nccl", "device-side-assert"]
 
@@ -141,18 +145,37 @@ def test_missing_dates_are_said_in_place_of_a_column(add, run):
 def test_only_the_text_of_several_threads_is_called_usual(entries, run):
     table, page = both_forms(run)
     assert "Usual fix: Lower the batch size." in table and "One thread's cause: The" in table
-    assert "Usual fix, in 2 threads Lower the batch size." in page
+    assert "Usual fix, in 2 of these threads Lower the batch size." in page
     assert "From one thread Free the cache." in page and "Usual cause" not in page
 
 
-def test_a_card_has_the_whole_fix_its_doubts_and_its_credit(add, run):
+def test_a_card_has_the_whole_fix_and_its_credit_and_no_guess(add, run):
     doubt = Doubt(field="fix", kind="sense", text="“Reboot” may be refuted.")
     fix = "This is a long story. " * 30 + "Reboot."
     add(1, MEMORY.format(1), fix=fix, doubts=(doubt,), license="CC BY-SA 4.0", fix_author="bob")
     card = page_of(run).dialog.text
-    assert fix in card and doubt.text in card and "answer by bob · CC BY-SA 4.0" in card
-    table = both_forms(run)[0]
-    assert "fix (doubted)" in table and "under CC BY-SA 4.0" in table
+    assert fix in card and "answer by bob · CC BY-SA 4.0" in card and "not read by a person" in card
+    for text in both_forms(run):
+        assert "under CC BY-SA 4.0" in text
+        assert not any(guess in text.lower() for guess in ("doubt", "refuted", "confidence"))
+
+
+def test_it_counts_all_errors_or_main_ones_and_says_which(entries, add, run):
+    add(8, "It is slow.", later=[("cy", MEMORY.format(8))])
+    row = json.loads(run("report", "--json"))["signatures"][0]
+    assert (row["threads"], row["as_main_error"]) == (5, 4)
+    assert all("under all errors pasted" in text for text in both_forms(run))
+    rows = json.loads(run("report", "--json", "--errors", "main"))["signatures"]
+    assert [(row["signature"], row["threads"]) for row in rows] == [("CUDA out of memory", 4)]
+    assert all("main error alone" in text for text in both_forms(run, "--errors", "main"))
+
+
+def test_usual_fixes_are_the_stored_remedies(entries, kb, run):
+    (article,) = load_articles(kb)
+    fixes = json.loads(run("report", "--json"))["signatures"][0]["fixes"]
+    assert {(fix["remedy"], fix["text"]) for fix in fixes} == {
+        (remedy.id, remedy.text) for remedy in article.remedies
+    }
 
 
 def test_a_family_lists_its_signatures_whatever_the_limit(entries, run):

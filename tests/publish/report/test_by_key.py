@@ -1,6 +1,8 @@
 import csv
 import json
+import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from bs4 import BeautifulSoup
@@ -91,9 +93,37 @@ def test_a_cross_table_gives_shares_of_each_row(threads, run):
     assert page.select_one("svg.wide rect title").text == "data: 1 (33%, 6-79%)"
 
 
-def test_values_that_overlap_are_not_stacked(threads, run):
-    page = run("report", "--by", "year", "--by", "tag", "--html", "-")
-    assert "The largest pairs come first" in page and "the groups overlap" in page
+def chart_of(run, *options):
+    page = run("report", "--html", "-", *options)
+    return ElementTree.fromstring(re.search(r"<svg xmlns.*?</svg>", page, re.DOTALL)[0])
+
+
+def test_two_keys_make_a_grid_in_their_order_with_missing_values_set_aside(threads, run):
+    texts = [text.strip() for text in chart_of(run, "--by", "family", "--by", "torch").itertext()]
+    assert texts.index("1.9") < texts.index("1.10") < texts.index("Out of memory")
+    assert "no family" not in texts and "not stated" not in texts
+    caption = " ".join(filter(None, texts))
+    assert "1 thread with no family, and 1 thread with no torch version" in caption
+
+
+@pytest.mark.parametrize("keys", ["tag", "tag,year", "family", "family,torch"])
+def test_a_chart_states_its_filters_its_limit_and_that_groups_overlap(threads, run, keys):
+    chart = chart_of(run, "--by", keys, "--limit", "1", "--source", "discourse")
+    caption = " ".join(" ".join(chart.itertext()).split())
+    for words in ("Filters: --source discourse", "--limit left out 2", "overlap"):
+        assert words in caption
+
+
+@pytest.mark.parametrize("character", ["\uffff", "\ufffe", "\x00", "\x1b"])
+@pytest.mark.parametrize("keys", ["category", "year,category"])
+def test_a_character_that_xml_forbids_spoils_no_chart(add, run, character, keys):
+    add(1, category=f"net{character}work")
+    assert "network" in "".join(chart_of(run, "--by", keys).itertext())
+
+
+def test_released_csv_columns_keep_their_places(threads, run):
+    header = run("report", "--by", "year", "--csv").splitlines()[0].split(",")
+    assert (header.index("resolved"), header.index("timed"), header.index("filters")) == (6, 17, 18)
 
 
 def test_the_csv_has_counts_intervals_and_filters_and_runs_no_formula(threads, run):
@@ -125,11 +155,6 @@ def test_the_report_says_why_a_declared_field_is_null(add, run, provenance, reas
     (note,) = json.loads(run("report", "--by", "cause_kind", "--json"))["notes"]
     assert reason in note
     assert reason in " ".join(run("report", "--by", "cause_kind").split())
-
-
-def test_entries_of_the_first_release_say_how_to_gain_a_column(add, run):
-    add(1, source=None)
-    assert "needs no request" in json.loads(run("report", "--by", "category", "--json"))["notes"][0]
 
 
 @pytest.mark.parametrize(

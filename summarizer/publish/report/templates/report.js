@@ -1,11 +1,25 @@
 "use strict";
 
-// Opens the entry or the row that an address such as "#signature-3" names.
-function reveal(hash) {
-  const target = document.getElementById(decodeURIComponent(hash.slice(1)));
-  if (target instanceof HTMLDialogElement) target.showModal();
+// Opens the entry or the row that the address names, such as "#signature-3".
+function reveal() {
+  const target = document.getElementById(decodeURIComponent(location.hash.slice(1)));
+  const card = document.querySelector("dialog[open]");
+  if (card !== target) card?.close();
+  if (target instanceof HTMLDialogElement && !target.open) target.showModal();
   if (target instanceof HTMLDetailsElement) target.open = true;
-  return target;
+}
+
+// An entry opens over the page, so that the reader keeps their place. It gets a step in the
+// history, so that Back closes it.
+function openCard(hash) {
+  history.pushState({ card: hash }, "", hash);
+  reveal();
+}
+
+function copyParagraph(button) {
+  const paragraph = document.getElementById("paragraph");
+  getSelection().selectAllChildren(paragraph);
+  navigator.clipboard?.writeText(paragraph.textContent).then(() => (button.textContent = "Copied"));
 }
 
 function sortBy(button) {
@@ -41,11 +55,20 @@ function save(button) {
 document.addEventListener("click", (event) => {
   const clicked = event.target;
   const link = clicked.closest("a[href^='#']");
-  // An entry opens over the page, so that the reader keeps their place.
-  if (link && reveal(link.hash) instanceof HTMLDialogElement) event.preventDefault();
+  if (link?.hash.startsWith("#entry-")) {
+    event.preventDefault();
+    openCard(link.hash);
+  } else if (link?.hash === location.hash) {
+    reveal();
+  }
   if (clicked.matches("dialog")) clicked.close(); // The click was on the backdrop.
   if (clicked.matches(".sort")) sortBy(clicked);
   if (clicked.matches(".save")) save(clicked);
+  if (clicked.matches(".copy")) copyParagraph(clicked);
 });
-window.addEventListener("hashchange", () => reveal(location.hash));
-reveal(location.hash);
+// A card that is closed in any other way takes its step out of the history.
+document.addEventListener("close", (event) => {
+  if (history.state?.card === `#${event.target.id}`) history.back();
+}, true);
+window.addEventListener("popstate", reveal);
+reveal();

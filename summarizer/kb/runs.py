@@ -1,0 +1,54 @@
+"""What each run read and chose, which a report states as its method."""
+
+import json
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+from summarizer.entry import Frozen
+from summarizer.kb.database import Database
+
+
+class DumpDigest(Frozen):
+    name: str  # It has no folder above the one that the run was given, since reports are shared.
+    sha256: str | None  # Standard input has none.
+    files: int = 1  # A folder of many files has one digest for all.
+
+
+class RunRecord(Frozen):
+    version: str
+    dumps: tuple[DumpDigest, ...]
+    choice: tuple[str, ...]  # The options that chose among the threads, as they would be typed.
+    read: int
+    matched: int
+    failed: int
+
+
+class Runs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> tuple[RunRecord, ...]:
+        rows = self._database.rows("SELECT record FROM runs ORDER BY rowid")
+        return tuple(RunRecord.model_validate_json(record) for (record,) in rows)
+
+    def record(self, run: RunRecord, paths: Sequence[Path]) -> None:
+        """It replaces each earlier run whose dumps it read too, unless they chose differently."""
+        places = [path.resolve() for path in paths]
+        with self._database.writing():
+            for row, stored, record in self._database.rows("SELECT rowid, paths, record FROM runs"):
+                earlier = RunRecord.model_validate_json(record)
+                same_files = {d.sha256 for d in earlier.dumps} <= {d.sha256 for d in run.dumps}
+                same_places = all(
+                    any(map(Path(path).is_relative_to, places)) for path in json.loads(stored)
+                )
+                if (same_files or same_places) and run.choice in ((), earlier.choice):
+                    self._database.rows("DELETE FROM runs WHERE rowid = ?", [row])
+            self._database.rows(
+                "INSERT INTO runs VALUES (?, ?)",
+                [json.dumps([str(place) for place in places]), run.model_dump_json()],
+            )
+
+
+def this_version() -> str:
+    return metadata.version("discourse-summarize")

@@ -1,0 +1,202 @@
+"""Corrects each row's shares for the model's mistakes, by the labelled random sample.
+
+It reads the entries as the model made them. Reviews are no random choice, so they play no part.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from summarizer.entry import Entry, Status
+from summarizer.kb import Filters, KnowledgeBase
+from summarizer.kb.sample import Sample
+from summarizer.labels.label import Label
+from summarizer.messages import counted
+from summarizer.publish.report.figures import OVERALL, Row, RowId, ShareName
+from summarizer.publish.report.keys import Key
+from summarizer.publish.report.prediction_powered import (
+    FEWEST_LABELS,
+    Answer,
+    Pair,
+    corrected_share,
+)
+
+# A sample still stands for a row when at most this share of the row's threads could not be drawn.
+MOST_OUTSIDE = 0.05
+# A group's own share is of many threads, but the labels must also say something about the group.
+FEWEST_IN_GROUP = 3
+STATUS_OF: dict[ShareName, Status] = {"resolved_share": "confirmed", "suggested_share": "suggested"}
+
+
+class Reading(NamedTuple):
+    """What the model, or the people who labelled it, made of one thread."""
+
+    status: Status
+    rows: frozenset[RowId]
+
+
+class Labelled(NamedTuple):
+    model: Reading
+    label: Reading
+
+
+class Share(NamedTuple):
+    """The threads of `part` that have `status`, or any status, out of those of `whole`."""
+
+    part: RowId
+    whole: RowId
+    status: Status | None = None
+
+    def answer(self, reading: Reading) -> Answer:
+        if self.whole not in reading.rows:
+            return None
+        return self.part in reading.rows and self.status in (None, reading.status)
+
+
+def why_uncorrectable(filters: Filters, keys: Sequence[Key]) -> str | None:
+    """Why the sample cannot correct a report with these options, if it cannot."""
+    bounded = filters.min_confidence is not None or filters.max_confidence is not None
+    if (
+        bounded
+        or filters.statuses
+        or filters.states
+        or filters.fields
+        or filters.doubted is not None
+    ):
+        return (
+            "No share is corrected, because these filters choose threads by the model's own answers"
+            " or by their reviews. Group with --by in their place."
+        )
+    if names := [key.name for key in keys if key.decided_by == "model alone"]:
+        return f"No share is corrected, because labels cannot be compared on {names[0]}."
+    return None
+
+
+class Corrections:
+    def __init__(
+        self, sample: Sample, keys: Sequence[Key], rows_of: Callable[[Entry], frozenset[RowId]]
+    ) -> None:
+        self._sample = sample
+        self._rows_of = rows_of
+        self._fields = [key for key in keys if key.decided_by == "model and labels"]
+        self._outside: Counter[RowId] = Counter()
+        self._labelled: dict[RowId, list[Labelled]] = defaultdict(list)
+        self._unlabelled: dict[RowId, Counter[Status]] = defaultdict(Counter)
+        self._labelled_in_sample = 0  # Whether or not they pass the report's filters.
+        self._labelled_total = 0
+        self._unlabelled_total = 0
+        self._without_field = 0
+
+    @property
+    def group_figure(self) -> ShareName:
+        """A group's own share needs correcting only where the model assigns the groups."""
+        return "share" if self._fields else "resolved_share"
+
+    def add_counted(self, entry: Entry) -> None:
+        """Takes each entry that the plain figures count."""
+        if entry.id not in self._sample.population:
+            self._outside.update(self._rows_of(entry))
+
+    def read(self, kb: KnowledgeBase, filters: Filters) -> None:
+        labels, drawn = kb.labels.by_entry(), set(self._sample.drawn)
+        self._labelled_in_sample = len(drawn.intersection(labels))
+        passing = kb.ids(replace(filters, include_rejected=True))
+        for entry in kb.sample.generated():
+            if entry.id not in passing or not (rows := self._rows_of(entry)):
+                continue
+            label = labels[entry.id].settled if entry.id in drawn and entry.id in labels else None
+            if label and (truth := self._as_labelled(entry, label)):
+                both = Labelled(
+                    Reading(entry.status, rows), Reading(truth.status, self._rows_of(truth))
+                )
+                self._labelled_total += 1
+                for row in rows | both.label.rows:
+                    self._labelled[row].append(both)
+            else:
+                self._unlabelled_total += 1
+                for row in rows:
+                    self._unlabelled[row][entry.status] += 1
+
+    def applied(self, row: Row, *, whole: RowId | None = None) -> Row:
+        """The row with its corrected shares. `whole` is what a group's own share is of."""
+        row_id = row.row_id
+        shares = {name: Share(row_id, row_id, status) for name, status in STATUS_OF.items()}
+        if whole and self._fields:
+            shares["share"] = Share(row_id, whole)
+        main = self.group_figure if whole else "resolved_share"
+        # Threads that the model put in another group may belong in this one.
+        scope = OVERALL if self._fields else row_id
+        if self._outside[scope] > MOST_OUTSIDE * self._threads(scope):
+            return row.but(not_corrected="outside the sample")
+        if lacking := self._lacking(shares[main]):
+            return row.but(**lacking)
+        corrected = {
+            name: result
+            for name, share in shares.items()
+            if (result := corrected_share(*self._counts(share)))
+        }
+        return row.but(corrected=corrected[main], corrected_shares=corrected)
+
+    def notes(self, rows: Iterable[RowId]) -> Iterator[str]:
+        """`rows` are all that the report has, before any limit."""
+        if outside := self._outside[OVERALL]:
+            yield (
+                f"The sample does not stand for {counted(outside, 'thread')} that came later or "
+                f"did not pass its filters. A row with over {MOST_OUTSIDE:.0%} of such threads is "
+                "not corrected; `summarize labels draw N --replace` draws from them all."
+            )
+        if self._without_field:
+            names = " or ".join(key.name for key in self._fields)
+            threads = counted(self._without_field, "thread")
+            yield f"The labels of {threads} do not settle {names}, and are not used."
+        known = set(rows)
+        if missed := sum(row.kind == "group" and row not in known for row in self._labelled):
+            yield (
+                f"The labels put threads in {counted(missed, 'group')} that the model never gave, "
+                "so the corrected shares do not add up to 100%."
+            )
+
+    def _as_labelled(self, entry: Entry, label: Label) -> Entry | None:
+        """None if the label does not settle all that the report groups and counts by."""
+        if label.status is None:
+            return None
+        fields: dict[str, Any] = {}
+        for key in self._fields:
+            if key.name not in label.fields and (label.has_fix or not key.needs_fix):
+                self._without_field += 1
+                return None
+            fields[key.name] = label.fields.get(key.name)
+        return entry.but(status=label.status, fields=entry.fields | fields)
+
+    def _threads(self, row: RowId) -> int:
+        by_model = sum(row in both.model.rows for both in self._labelled.get(row, ()))
+        return by_model + self._unlabelled[row].total() + self._outside[row]
+
+    def _counts(self, share: Share) -> tuple[Counter[Pair], Mapping[Answer, int]]:
+        labelled = Counter(
+            Pair(share.answer(both.model), share.answer(both.label))
+            for both in self._labelled.get(share.whole, ())
+        )
+        labelled[Pair(None, None)] = self._labelled_total - labelled.total()
+        part, whole = self._unlabelled[share.part], self._unlabelled[share.whole].total()
+        hits = part[share.status] if share.status else part.total()
+        return labelled, {True: hits, False: whole - hits, None: self._unlabelled_total - whole}
+
+    def _lacking(self, share: Share) -> dict[str, object]:
+        """What to say of a share that has too few labels. It is empty if there are enough."""
+        in_whole = sum(share.whole in b.label.rows for b in self._labelled.get(share.whole, ()))
+        in_part = len(self._labelled.get(share.part, ()))
+        missing = {share.part: FEWEST_IN_GROUP - in_part, share.whole: FEWEST_LABELS - in_whole}
+        short = [
+            (count, self._unlabelled[row].total()) for row, count in missing.items() if count > 0
+        ]
+        if not short:
+            return {}
+        if any(count > left for count, left in short):
+            return {"not_corrected": "too few threads"}
+        # Labels are drawn from the whole population, and only some of them fall in this row.
+        to_label = len(self._sample.population) - self._labelled_in_sample
+        needed = math.ceil(max(count * to_label / left for count, left in short))
+        return {"not_corrected": f"too few labels; about {needed:,} more", "labels_needed": needed}
