@@ -19,9 +19,8 @@ from summarizer.job import Job, Outcome, Recipe
 from summarizer.labels.label import Label
 from summarizer.llm.client import Client
 from summarizer.llm.faults import AskFailed
-from summarizer.llm.request import Reply, Request
+from summarizer.llm.request import Reply, Request, Usage
 from summarizer.llm.tokens import estimate
-from summarizer.llm.usage import Usage
 from summarizer.pipeline import consult, prepare
 from summarizer.score.calibration import Calibration
 from summarizer.sources import Topic, scan

@@ -1,6 +1,5 @@
-"""How many cores this process may use, and how it saves their time."""
+"""How many cores this process may use."""
 
-import gc
 import math
 import os
 from contextlib import suppress
@@ -18,8 +17,3 @@ def usable_cores() -> int:
         quota, period = map(int, CPU_QUOTA.read_text().split())
         cores = min(cores, math.ceil(quota / period))
     return cores
-
-
-def collect_rarely() -> None:
-    """The work makes many small objects and few cycles, so collecting garbage often is waste."""
-    gc.set_threshold(50_000, 20, 100)

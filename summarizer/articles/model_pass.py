@@ -20,7 +20,7 @@ from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.filters import EVERYTHING_KEPT
 from summarizer.llm.model import Model, choose_model, second_model
 from summarizer.llm.prices import Tokens
-from summarizer.llm.usage import Usage
+from summarizer.llm.request import Usage
 from summarizer.run.loop import Progress, Totals, no_progress
 from summarizer.run.runner import open_runner
 from summarizer.run.settings import LIVE, Delivery, Settings

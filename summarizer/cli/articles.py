@@ -17,7 +17,7 @@ from summarizer.cli.progress import progress_bar, say
 from summarizer.cli.run_output import print_spending
 from summarizer.cli.search import WIDTH
 from summarizer.kb import Filters, KnowledgeBase
-from summarizer.llm.usage import Usage
+from summarizer.llm.request import Usage
 from summarizer.messages import counted, dollars, without_controls
 from summarizer.run.batch.through_files import check_request_files
 from summarizer.run.settings import Delivery, Settings

@@ -11,7 +11,6 @@ from collections import Counter
 import click
 
 from summarizer.cli.progress import showing_messages
-from summarizer.cores import collect_rarely
 from summarizer.errors import SummarizeError
 
 # Each is `command` in the module of its name, imported on use so that `--help` stays quick.
@@ -96,7 +95,6 @@ def _escaped_as_in_json(error: UnicodeError) -> tuple[str, int]:
 
 
 def main() -> None:
-    collect_rarely()
     # Forum text holds characters that the terminal's encoding may lack. Python escapes those on
     # stderr, but in a form that would make the output of --json invalid.
     codecs.register_error("json", _escaped_as_in_json)

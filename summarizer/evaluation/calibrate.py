@@ -14,7 +14,7 @@ from summarizer.evaluation.fit_locator import Example, example_of, fit_locator
 from summarizer.evaluation.suite import LabelledTopic
 from summarizer.job import Job, Outcome
 from summarizer.labels.label import RIGHT_SHARE_OF_FACTS, Label, facts_kept, is_right
-from summarizer.llm.usage import Usage
+from summarizer.llm.request import Usage
 from summarizer.locate.weights import LocatorWeights
 from summarizer.messages import counted
 from summarizer.run.plan import Plan

@@ -11,7 +11,7 @@ from summarizer.evaluation.scoring import Scored, score_thread
 from summarizer.evaluation.suite import Suite
 from summarizer.job import Job, Outcome
 from summarizer.llm.model import Model
-from summarizer.llm.usage import Usage
+from summarizer.llm.request import Usage
 from summarizer.run.loop import Progress, Totals
 from summarizer.run.plan import Plan
 from summarizer.run.threads import run_threads

@@ -6,7 +6,7 @@ from summarizer.evaluation.compare import Comparison, compare
 from summarizer.evaluation.figures import Block, blocks_of, pooled_blocks
 from summarizer.evaluation.harness import Evaluation, SuiteRun
 from summarizer.evaluation.saved import SavedRun
-from summarizer.llm.usage import Usage
+from summarizer.llm.request import Usage
 
 REGRESSION = 3
 

@@ -10,9 +10,8 @@ from typing import Any, Self, TypeVar
 import diskcache
 
 from summarizer.errors import StorageError
-from summarizer.llm.request import Reply, Request, T
+from summarizer.llm.request import Reply, Request, T, Usage
 from summarizer.llm.schema import schema_text
-from summarizer.llm.usage import Usage
 
 logger = logging.getLogger(__name__)
 

@@ -15,11 +15,10 @@ from summarizer.llm.live_sender import LiveSender
 from summarizer.llm.model import Model
 from summarizer.llm.raw import Connection
 from summarizer.llm.repair import Shrink, valid_reply
-from summarizer.llm.request import Reply, Request, T
+from summarizer.llm.request import Reply, Request, T, Usage
 from summarizer.llm.sender import Attempts, Sender
 from summarizer.llm.spending import CostCap
 from summarizer.llm.throttle import Throttle
-from summarizer.llm.usage import Usage
 
 HOSTED_TIMEOUT = 120.0
 LOCAL_TIMEOUT = 300.0

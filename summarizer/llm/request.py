@@ -1,11 +1,9 @@
-"""A request and its reply, free of any server's dialect."""
+"""A request, its reply and what it cost, free of any server's dialect."""
 
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel
-
-from summarizer.llm.usage import Usage
 
 Role = Literal["system", "user", "assistant"]
 T = TypeVar("T", bound=BaseModel)
@@ -25,6 +23,28 @@ class Request(Generic[T]):
     prompt_tokens: int  # An estimate, and no part of the cache key.
     expected_tokens: int | None = None  # For a dry run. By default a third of `max_tokens`.
     is_check: bool = False  # The work can do without its answer.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Usage:
+    """Tokens and cost are those of requests really sent, failed ones included."""
+
+    requests: int = 0
+    checks: int = 0  # Of the requests.
+    cache_hits: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost: float | None = 0.0  # USD; None when the price is unknown.
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            requests=self.requests + other.requests,
+            checks=self.checks + other.checks,
+            cache_hits=self.cache_hits + other.cache_hits,
+            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
+            completion_tokens=self.completion_tokens + other.completion_tokens,
+            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

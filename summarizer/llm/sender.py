@@ -7,11 +7,11 @@ from typing import Any
 
 from summarizer.llm.dialect import REASONING_TOKENS, Body, build_body, dialect_for
 from summarizer.llm.extra_body import with_extra_body
-from summarizer.llm.faults import Overflow
+from summarizer.llm.faults import Overflow, Pending
 from summarizer.llm.model import Model
+from summarizer.llm.prices import Tokens
 from summarizer.llm.raw import RawReply
-from summarizer.llm.request import Request
-from summarizer.llm.usage import Usage
+from summarizer.llm.request import Request, Usage
 
 MARGIN = 0.95
 BLIND_SHRINK = 0.6  # The share of a prompt that is kept when an overflow states no size.
@@ -89,3 +89,33 @@ class Sender(ABC):
         limit = self.answer_limit(request, attempts)
         body = build_body(request, self.model.name, self.dialect, max_tokens=limit)
         return with_extra_body(body, self.model.settings.extra_body)
+
+
+class DrySender(Sender):
+    """Counts what a request would cost. It stays pending, so a dry run goes exactly as far as the
+    cache takes it."""
+
+    def __init__(self, model: Model, *, batch: bool) -> None:
+        super().__init__(model)
+        self._batch = batch
+
+    @property
+    def sends(self) -> bool:
+        return False
+
+    async def send(self, request: Request[Any], attempts: Attempts) -> RawReply:
+        attempts.usage += expected_usage(request, self.model, batch=self._batch)
+        raise Pending("", request)
+
+
+def expected_usage(request: Request[Any], model: Model, *, batch: bool) -> Usage:
+    """At the price of the day's dearest hour."""
+    answer = request.expected_tokens or request.max_tokens // 3
+    tokens, price = Tokens(prompt=request.prompt_tokens, completion=answer), model.highest_price
+    return Usage(
+        requests=1,
+        checks=int(request.is_check),
+        prompt_tokens=tokens.prompt,
+        completion_tokens=tokens.completion,
+        cost=price.cost(tokens, batch=batch) if price else None,
+    )

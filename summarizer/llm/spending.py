@@ -12,9 +12,8 @@ from summarizer.llm.model import Model
 from summarizer.llm.prices import FREE, MILLION, Price, Tokens
 from summarizer.llm.raw import RawReply
 from summarizer.llm.replies import read_content, read_tokens
-from summarizer.llm.request import Request
+from summarizer.llm.request import Request, Usage
 from summarizer.llm.server_errors import find_fault
-from summarizer.llm.usage import Usage
 
 TEMPLATE_TOKENS = 100  # What a chat template adds, beyond the JSON round each message.
 CHARACTERS_A_TOKEN = 3

@@ -12,8 +12,8 @@ from summarizer.entry import Frozen, Provenance
 from summarizer.errors import RunStopped, UsageError
 from summarizer.job import Job, Outcome
 from summarizer.kb import KnowledgeBase
-from summarizer.llm.dry_sender import expected_usage
-from summarizer.llm.usage import Usage
+from summarizer.llm.request import Usage
+from summarizer.llm.sender import expected_usage
 from summarizer.messages import counted, dollars
 from summarizer.run.backlog import Backlog, find_backlog
 from summarizer.run.plan import Plan

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from summarizer.errors import RunStopped, StorageError, SummarizeError, ThreadFailed
-from summarizer.llm.usage import Usage
+from summarizer.llm.request import Usage
 from summarizer.run.report import BatchStatus
 
 T = TypeVar("T")

@@ -19,11 +19,11 @@ from typing import Any, Generic, Protocol, TypeVar
 from summarizer.ask.step import Step, run_step
 from summarizer.errors import ThreadFailed
 from summarizer.llm.client import Client, client_with, connect_to, open_client
-from summarizer.llm.dry_sender import DrySender
 from summarizer.llm.event_loop import EventLoopThread
 from summarizer.llm.faults import Pending
 from summarizer.llm.model import Model
 from summarizer.llm.raw import Connection
+from summarizer.llm.sender import DrySender
 from summarizer.llm.spending import CostCap
 from summarizer.run.batch import open_rounds
 from summarizer.run.batch.rounds import Rounds

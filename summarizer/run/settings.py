@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from summarizer.llm.settings import ModelSettings
+from summarizer.llm.model import ModelSettings
 
 SettingsT = TypeVar("SettingsT", bound=ModelSettings)
 

@@ -7,8 +7,7 @@ from pydantic import BaseModel
 from summarizer.ask.step import Step, Verified, run_step
 from summarizer.llm import tokens
 from summarizer.llm.faults import AskFailed, NotCached
-from summarizer.llm.request import Message, Reply, Request
-from summarizer.llm.usage import Usage
+from summarizer.llm.request import Message, Reply, Request, Usage
 
 
 class Words(BaseModel):

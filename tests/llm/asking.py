@@ -7,10 +7,8 @@ from pydantic import BaseModel, Field
 
 from summarizer.errors import SummarizeError, ThreadFailed
 from summarizer.llm.client import connect_to, open_client
-from summarizer.llm.model import choose_model
-from summarizer.llm.request import Message, Reply, Request
-from summarizer.llm.settings import ModelSettings
-from summarizer.llm.usage import Usage
+from summarizer.llm.model import ModelSettings, choose_model
+from summarizer.llm.request import Message, Reply, Request, Usage
 from tests.fake_server import prompt_of
 
 

@@ -7,9 +7,8 @@ import pytest
 from summarizer.errors import RunStopped
 from summarizer.llm import embedded, faults
 from summarizer.llm.client import open_client
-from summarizer.llm.model import choose_model
+from summarizer.llm.model import ModelSettings, choose_model
 from summarizer.llm.raw import RawReply, ServerFacts
-from summarizer.llm.settings import ModelSettings
 from tests.fake_server import FakeServer, completion
 from tests.llm.asking import GOOD, ask, in_turn, question, questions
 

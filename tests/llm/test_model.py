@@ -6,8 +6,7 @@ import pytest
 from summarizer.errors import RunStopped, UsageError
 from summarizer.llm import embedded
 from summarizer.llm.endpoint import parse_endpoint
-from summarizer.llm.model import choose_model
-from summarizer.llm.settings import HOSTED_DEFAULT, ModelSettings
+from summarizer.llm.model import HOSTED_DEFAULT, ModelSettings, choose_model
 from tests.fake_server import FakeServer, error
 
 KEY = "sk-test-0123456789abcdef"

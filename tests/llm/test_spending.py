@@ -8,9 +8,8 @@ import pytest
 from summarizer.errors import RunStopped
 from summarizer.llm import live_sender, prices
 from summarizer.llm.endpoint import OPENAI_URL, parse_endpoint
-from summarizer.llm.model import choose_model
+from summarizer.llm.model import ModelSettings, choose_model
 from summarizer.llm.prices import Tokens, list_price
-from summarizer.llm.settings import ModelSettings
 from tests.fake_server import DROP, FakeServer, completion, prompt_of
 from tests.llm.asking import GOOD, ask, in_turn, questions
 

@@ -10,8 +10,7 @@ import pytest
 from summarizer.ask.step import Step, Verified, run_step
 from summarizer.llm import tokens
 from summarizer.llm.faults import ContentFiltered
-from summarizer.llm.model import choose_model
-from summarizer.llm.settings import ModelSettings
+from summarizer.llm.model import ModelSettings, choose_model
 from summarizer.run.batch import through_api
 from summarizer.run.runner import open_runner, run_together
 from summarizer.run.settings import LIVE, Delivery

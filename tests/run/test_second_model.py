@@ -6,8 +6,7 @@ import pytest
 
 from summarizer.errors import RunStopped
 from summarizer.llm.client import open_client
-from summarizer.llm.model import choose_model, second_model
-from summarizer.llm.settings import ModelSettings
+from summarizer.llm.model import ModelSettings, choose_model, second_model
 from summarizer.run.batch import through_api
 from tests.fake_server import FakeServer, completion
 from tests.llm.asking import GOOD, question, questions

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from summarizer.llm.settings import EMBEDDED_DEFAULT
-
 CONVERSION_VERSION = 1  # It goes in the file's name, so that two releases can share one folder.
 
 
@@ -26,7 +24,7 @@ class BuiltIn:
 
 
 _DEFAULT = BuiltIn(
-    repository=EMBEDDED_DEFAULT,
+    repository="HuggingFaceTB/SmolLM2-1.7B-Instruct",
     revision="31b70e2e869a7173562077fd711b654946d38674",
     quantisation="Q4_0",
     download_bytes=3_425_000_000,
