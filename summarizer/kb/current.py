@@ -1,15 +1,13 @@
 """The current entry: generated text with its review and its note applied, and its indexes."""
 
 from summarizer.entry import Entry, FieldValue, Review
-from summarizer.errors import StorageError
 from summarizer.facts.columns import with_columns
 from summarizer.kb import embeddings, facets
 from summarizer.kb.changed_posts import carried_over, cites_removed_post, same_posts
 from summarizer.kb.database import Database
-from summarizer.kb.declarations import declared_fields
-from summarizer.kb.documents import dump_entry, load_entry, load_thread, stored_thread
+from summarizer.kb.documents import declared_fields, dump_entry, load_entry, load_thread
 from summarizer.kb.filters import NO_CONFIDENCE
-from summarizer.kb.lost_words import lost_by, recover_old_texts
+from summarizer.kb.lost_words import lost_by
 from summarizer.kb.words import index_words
 from summarizer.thread import Thread
 
@@ -19,7 +17,6 @@ TEAM_NOTE = "SELECT text FROM notes WHERE subject = ? ORDER BY step DESC LIMIT 1
 WORDING = ("status", "problem", "root_cause", "fix", "fix_posts", "failed_attempts")
 # These need no judgement, so a reviewed entry takes them from the latest run.
 FROM_THREAD = ("forum", "url", "title", "created_at", "thread_complete", "errors", "environment")
-PAGE_SIZE = 500
 
 
 def same_wording(one: Entry, other: Entry) -> bool:
@@ -63,32 +60,14 @@ def unindex(database: Database, key: int) -> None:
     embeddings.erase(database, key)
 
 
-def rederive(database: Database) -> None:
-    """Fills in what filters look up, after a migration has added to it."""
-    sql = "SELECT key, review, generated FROM entries JOIN documents USING (key) WHERE key > ?"
-    key = 0
-    while rows := database.rows(f"{sql} ORDER BY key LIMIT ?", [key, PAGE_SIZE]):
-        for key, step, document in rows:
-            try:
-                generated = load_entry(document)
-            except StorageError:
-                continue  # The other entries stay usable, and reading this one reports the damage.
-            if step is None and not database.value(TEAM_NOTE, [generated.id]):
-                _set_columns(database, key, generated, generated)
-            else:
-                thread = stored_thread(database, key)
-                recover_old_texts(database, key, thread)
-                refresh(database, key, step, generated, thread)
-
-
 def _set_columns(
     database: Database,
     key: int,
     entry: Entry,
     generated: Entry,
     *,
-    regenerated: bool = False,
-    held: bool | None = None,
+    regenerated: bool,
+    held: bool,
 ) -> None:
     columns = {
         "status": entry.status,
@@ -97,11 +76,10 @@ def _set_columns(
         "method": entry.review.method,
         "stale": entry.review.stale,
         "regenerated": regenerated,
+        "held": held,
         "doubted": bool(entry.doubts),
         "model": generated.provenance.model,
     }
-    if held is not None:
-        columns["held"] = held
     assignments = ", ".join(f"{name} = ?" for name in columns)
     database.rows(f"UPDATE entries SET {assignments} WHERE key = ?", [*columns.values(), key])
     facets.index(database, key, entry)
@@ -138,9 +116,7 @@ def _reviewed(
         )
         entry = entry.but(evidence=tuple(still_there))
     entry = _with_unseen_fields(database, entry, generated)
-    # The columns stay null until a run has read the dump for them.
-    if generated.families is not None:
-        entry = with_columns(entry, thread)
+    entry = with_columns(entry, thread)
     return entry, regenerated, held
 
 

@@ -9,14 +9,13 @@ from summarizer.kb.database import Database
 
 FAMILY, TAG, SOURCE, DUMP = "family", "tag", "source", "dump"
 FIELD_PREFIX = "field:"
-NULL = ""  # Stands for a declared field that has no value.
-FIRST_SOURCE = "discourse"  # An entry that was stored in format 1 names no source.
+NULL = ""  # Stands for a null, such as a declared field that has no value.
 
 
 def index(database: Database, key: int, entry: Entry) -> None:
     wanted = {(FAMILY, family) for family in families_of(entry.errors)}
     wanted |= {(TAG, tag.casefold()) for tag in entry.tags or ()}
-    wanted |= {(SOURCE, entry.source or FIRST_SOURCE), (DUMP, entry.provenance.source)}
+    wanted |= {(SOURCE, entry.source or NULL), (DUMP, entry.provenance.source)}
     for name, value in entry.fields.items():
         wanted |= {(FIELD_PREFIX + name, text) for text in texts_of(value)}
     present = set(database.rows("SELECT name, value FROM facets WHERE key = ?", [key]))

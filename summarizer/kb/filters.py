@@ -9,7 +9,7 @@ from summarizer.errors import UsageError
 from summarizer.facts.families import Family, families_of
 from summarizer.kb import facets
 from summarizer.kb.database import Database
-from summarizer.kb.declarations import declared_fields
+from summarizer.kb.documents import declared_fields
 from summarizer.kb.words import match_every_word
 
 REVIEW_STATES = ("pending", "approved", "edited", "rejected")

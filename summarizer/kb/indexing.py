@@ -6,7 +6,7 @@ from contextlib import suppress
 from summarizer.errors import StorageError
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
-from summarizer.kb.documents import load_entry, load_thread
+from summarizer.kb.documents import DamagedDocument, load_entry, load_thread
 from summarizer.kb.embeddings import EmbeddingIndex, erase, installed_model, texts_of
 from summarizer.kb.words import index_words
 
@@ -21,7 +21,7 @@ def fill_word_index(database: Database) -> None:
     for (key,) in database.rows(lacking):
         for _, entry, thread in database.rows(f"{TEXTS} AND key = ?", [key]):
             # Reading a damaged entry reports the damage, and the other entries stay usable.
-            with suppress(StorageError):
+            with suppress(DamagedDocument):
                 index_words(database, key, load_entry(entry), load_thread(thread))
 
 

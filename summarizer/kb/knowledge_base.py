@@ -10,7 +10,7 @@ from typing import Self
 from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Entry
 from summarizer.errors import StorageError, UsageError
-from summarizer.kb import current, declarations, facets, indexing, storing, withdrawals
+from summarizer.kb import documents, facets, indexing, storing, withdrawals
 from summarizer.kb.changed_posts import without_posts
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
@@ -20,8 +20,9 @@ from summarizer.kb.identities import closest_entry, forget
 from summarizer.kb.labelled import labelled, own_labels
 from summarizer.kb.labels import Labels
 from summarizer.kb.lost_words import LostWords, lost_words
+from summarizer.kb.migrations import derived
 from summarizer.kb.notes import Notes
-from summarizer.kb.queue import Queue, edition
+from summarizer.kb.queue import Queue
 from summarizer.kb.reviews import Reviews
 from summarizer.kb.runs import Runs
 from summarizer.kb.sample import Sampling
@@ -72,7 +73,7 @@ class KnowledgeBase:
         read_only: bool = False,
     ) -> Self:
         """With `read_only` it changes nothing, once an older format has been upgraded."""
-        database = Database(folder, create=create, after_migration=_fill_in)
+        database = Database(folder, create=create, after_migration=derived.fill_in)
         database.writable &= not read_only
         return cls(database, reviewer)
 
@@ -180,11 +181,11 @@ class KnowledgeBase:
 
     def declare_fields(self, prompt_label: str, fields: Iterable[DeclaredField]) -> None:
         with self.database.writing():
-            declarations.declare(self.database, prompt_label, fields)
+            documents.declare(self.database, prompt_label, fields)
 
     def declared_fields(self, prompt_label: str | None = None) -> tuple[DeclaredField, ...]:
         """One prompt's fields or, by default, those of every prompt that a run has used."""
-        return declarations.declared_fields(self.database, prompt_label)
+        return documents.declared_fields(self.database, prompt_label)
 
     def dump_files(self) -> list[Path]:
         """The files that the entries were made from, as the runs named them."""
@@ -281,7 +282,8 @@ class KnowledgeBase:
 
     def edition(self) -> object:
         """Differs whenever an entry has been added, changed, reviewed or withdrawn."""
-        return edition(self.database)
+        sql = "SELECT count(*), total(revision), total(withdrawn) FROM entries"
+        return self.database.rows(sql)[0]
 
     def _document(self, column: str, table: str, entry_id: str) -> str:
         document: str | None = self.database.value(
@@ -290,9 +292,3 @@ class KnowledgeBase:
         if document is None:
             raise UsageError(f"There is no entry {entry_id} in {self.database.path.parent}.")
         return document
-
-
-def _fill_in(database: Database) -> None:
-    """A migration leaves empty whatever can be made from the stored entries."""
-    current.rederive(database)
-    indexing.fill_word_index(database)

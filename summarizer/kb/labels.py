@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from summarizer.entry import Entry
 from summarizer.kb.changed_posts import same_posts
 from summarizer.kb.database import Database
-from summarizer.kb.declarations import declared_fields
-from summarizer.kb.documents import load_entry, load_thread
+from summarizer.kb.documents import declared_fields, load_entry, load_thread
 from summarizer.kb.filters import Condition
 from summarizer.kb.history import Conflict, UnknownEntry, now, seen_by
 from summarizer.kb.reviews import Progress

@@ -187,11 +187,6 @@ class Queue:
         )
 
 
-def edition(database: Database) -> object:
-    """Differs whenever an entry has been added, changed, reviewed or withdrawn."""
-    return database.rows("SELECT count(*), total(revision), total(withdrawn) FROM entries")[0]
-
-
 def _stored_signature(database: Database, text: str) -> str:
     """A pasted error line stands for its signature, unless it is part of one as it is."""
     sql = "SELECT 1 FROM signatures WHERE instr(lower(signature), lower(?)) LIMIT 1"

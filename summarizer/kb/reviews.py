@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from summarizer.entry import Entry, Review, ReviewState
 from summarizer.kb.current import given_fields, same_wording
-from summarizer.kb.declarations import declared_fields
-from summarizer.kb.documents import dump_entry, dump_thread
+from summarizer.kb.documents import declared_fields, dump_entry, dump_thread
 from summarizer.kb.edits import Edit, edited, require_publishable
 from summarizer.kb.history import History, ReviewItem, in_chunks, now
 from summarizer.kb.lost_words import lost_by

@@ -143,12 +143,12 @@ def _reading(thread: Thread) -> tuple[object, ...]:
 
 def _reread_snapshots(database: Database, key: int, earlier: Thread, thread: Thread) -> None:
     """The dump is unchanged, so whatever differs between the two threads is only how they were
-    read. Reviews of the earlier reading get the new one, which keeps them from turning stale."""
+    read. Reviews and labels of the earlier reading get the new one, so they do not turn stale."""
     if any(post.number in thread.withdrawn for post in removed_posts(earlier, thread)):
         return  # The earlier reading missed a deletion, and that is a real change.
-    sql = "SELECT step, thread FROM reviews WHERE key = ? AND thread IS NOT NULL"
-    for step, seen in database.rows(sql, [key]):
-        if same_posts(load_thread(seen), earlier):
-            database.rows(
-                "UPDATE reviews SET thread = ? WHERE step = ?", [dump_thread(thread), step]
-            )
+    for table in ("reviews", "labels"):
+        sql = f"SELECT step, thread FROM {table} WHERE key = ? AND thread IS NOT NULL"
+        for step, seen in database.rows(sql, [key]):
+            if same_posts(load_thread(seen), earlier):
+                update = f"UPDATE {table} SET thread = ? WHERE step = ?"
+                database.rows(update, [dump_thread(thread), step])

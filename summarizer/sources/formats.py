@@ -28,7 +28,7 @@ def format_of(platform: str) -> type[Format]:
 
 
 def with_addresses(thread: Thread) -> Thread:
-    """The thread with its URLs, which a knowledge base of format 1 did not store."""
+    """The thread with its URLs, for a format whose dumps do not give them."""
     return format_of(thread.platform).with_addresses(thread)
 
 

@@ -30,24 +30,26 @@ def rerun():
     assert result.returncode == 0, result.stderr
 
 
-def test_it_opens_with_the_new_columns_null():
-    assert [(e.review.state, e.families, e.replies, e.doubts, e.fields) for e in entries()] == [
-        ("approved", None, None, (), {})
+def test_it_opens_with_its_reviews_and_gains_the_columns_that_need_no_model():
+    assert [(e.review.state, e.source, e.doubts, e.fields) for e in entries()] == [
+        ("approved", "discourse", (), {})
     ] * 4
+    first = entries()[0]
+    assert (first.families, first.replies, first.fix_author) == (("out-of-memory",), 2, "bob")
+    assert first.main_error == first.errors[0]
 
 
-def test_it_gains_the_columns_without_being_made_again():
+def test_its_entries_still_fit_the_dump_that_they_were_made_from():
     before = entries()[0]
     with KnowledgeBase.open(FOLDER) as kb, scan([FOLDER / "topics.json"]) as dump:
         assert kb.catch_up(before.id, next(iter(dump)))
-    after = entries()[0]
-    assert (after.families, after.replies, after.fix_author) == (("out-of-memory",), 2, "bob")
-    assert (after.fix, after.review) == (before.fix, before.review)
+    assert (entries()[0].fix, entries()[0].review) == (before.fix, before.review)
 
 
 def test_its_threads_have_addresses():
     with KnowledgeBase.open(FOLDER) as kb:
         assert kb.thread(entries()[0].id).post_url(2) == "https://forum.example/t/1/2"
+        assert next(kb.labelled())[1].url == "https://forum.example/t/1"
 
 
 def test_reviews_stay_fresh_when_this_release_reads_the_same_dump():
