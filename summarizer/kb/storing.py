@@ -103,6 +103,7 @@ def reread_facts(database: Database) -> None:
             ((step, withdrawn),) = database.rows(
                 "SELECT review, withdrawn FROM entries WHERE key = ?", [key]
             )
+            database.rows("UPDATE entries SET revision = revision + 1 WHERE key = ?", [key])
             reread = _save(database, key, step, reread, thread)
             if not withdrawn:
                 current.index(database, key, reread, thread)
