@@ -21,7 +21,7 @@ def test_entry_and_thread_come_back_as_stored(kb):
     entry = solved_entry(thread)
     store(kb, entry, thread)
     assert (kb.entry(entry.id), kb.thread(entry.id)) == (entry, thread)
-    assert kb.lookup(thread.identity) == Stored(entry.id, thread.text_digest, "recipe")
+    assert kb.lookup(thread.identity) == Stored(entry.id, thread.text_digest, "recipe", "none")
 
 
 def test_storing_again_replaces_text_and_index(kb):
