@@ -19,6 +19,11 @@ from summarizer.labels.consensus import EntryLabels
 from summarizer.labels.label import Label
 from summarizer.thread import digest
 
+IN_FORCE = """(NOT undone AND NOT EXISTS (
+    SELECT 1 FROM labels AS later
+    WHERE later.key = labels.key AND later.settles = labels.settles AND NOT later.undone
+    AND (later.settles OR later.reviewer = labels.reviewer) AND later.step > labels.step
+))"""
 REVISION_DIGITS = 12  # Of a hexadecimal digest, which a form carries as a number.
 
 
@@ -41,7 +46,7 @@ class Labels:
     def by_entry(self) -> dict[str, EntryLabels]:
         """For every labelled entry that is not withdrawn, in the sample or not."""
         stored: defaultdict[str, list[StoredLabel]] = defaultdict(list)
-        for one in self._where("step IN labels_in_force AND NOT withdrawn"):
+        for one in self._where(f"{IN_FORCE} AND NOT withdrawn"):
             stored[one.entry_id].append(one)
         declared = declared_fields(self._database)
         return {
@@ -58,7 +63,7 @@ class Labels:
         ]
 
     def of(self, entry_id: str) -> EntryLabels:
-        in_force = self._where("step IN labels_in_force AND id = ?", entry_id)
+        in_force = self._where(f"{IN_FORCE} AND id = ?", entry_id)
         return EntryLabels.of([one.label for one in in_force], declared_fields(self._database))
 
     def history(self, entry_id: str, reviewer: str | None, *, settles: bool) -> list[StoredLabel]:
@@ -109,7 +114,7 @@ class Labels:
         thread = self._database.value(
             "SELECT thread FROM entries JOIN threads USING (key) WHERE id = ?", [entry_id]
         )
-        test = "step IN labels_in_force AND id = ? AND (? OR reviewer = ? AND NOT settles)"
+        test = f"{IN_FORCE} AND id = ? AND (? OR reviewer = ? AND NOT settles)"
         steps = [one.step for one in self._where(test, entry_id, settles, self._reviewer or "")]
         return int(digest([load_thread(thread).text_digest, steps])[:REVISION_DIGITS], 16)
 
@@ -141,7 +146,7 @@ class Labels:
 
     def undo(self, step: int) -> StoredLabel:
         with self._database.writing(durable=True):
-            if not (found := self._where("step = ? AND step IN labels_in_force", step)):
+            if not (found := self._where(f"step = ? AND {IN_FORCE}", step)):
                 raise Conflict("That label has already been undone or replaced.")
             self._database.rows("UPDATE labels SET undone = 1 WHERE step = ?", [step])
             return found[0]
@@ -150,7 +155,7 @@ class Labels:
         with self._database.writing(durable=True):
             was_undone = self._where("step = ? AND undone", step)
             self._database.rows("UPDATE labels SET undone = 0 WHERE step = ?", [step])
-            if not (was_undone and self._where("step = ? AND step IN labels_in_force", step)):
+            if not (was_undone and self._where(f"step = ? AND {IN_FORCE}", step)):
                 raise Conflict("That label has been redone or replaced since.")
             return was_undone[0]
 
@@ -166,12 +171,12 @@ class Labels:
 
     def _spelling(self, reviewer: str | None) -> str:
         """A name that differs from a known one only in case is that person's."""
-        known = self._database.value("SELECT reviewer FROM labels WHERE reviewer = ?", [reviewer])
-        return known or reviewer or ""
+        sql = "SELECT reviewer FROM labels WHERE reviewer = ? LIMIT 1"
+        return self._database.value(sql, [reviewer]) or reviewer or ""
 
     def _where(self, test: str, *values: object) -> list[StoredLabel]:
         rows: Sequence[tuple[int, str, str, str | None, str, str, int]] = self._database.rows(
-            "SELECT step, id, title, forum, reviewer, label, step IN labels_in_force"
+            f"SELECT step, id, title, forum, reviewer, label, {IN_FORCE}"
             f" FROM labels JOIN entries USING (key) WHERE {test} ORDER BY topic_id, id, step",
             values,
         )

@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 from flask import Flask, Response, abort, current_app, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
+from markupsafe import escape
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
@@ -83,6 +84,7 @@ def create_app(folder: Path, reviewer: str | None = None) -> Flask:
         note_markdown=lambda text, lost: markup.marked(
             as_html(text, NOTE), lost=lost or LostWords()
         ),
+        lost_marked=lambda text, lost: markup.marked(escape(text), lost=lost),
         as_text=as_text,
         in_words=in_words,
         hundredths=shown_confidence,

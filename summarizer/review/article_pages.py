@@ -236,6 +236,7 @@ def _article_page(
     entries = sorted((of_remedy or article).entries, key=lambda each: each not in view.new)
     pager, words = paged(len(entries)), request.args.get("add", "").strip()
     found = kb().search(words, limit=THREADS_OFFERED + len(entries[:200])) if words else []
+    left_out = concealed().union(article.entries)
     return page(
         "article.html",
         article=article,
@@ -250,6 +251,6 @@ def _article_page(
         entries=entries[pager.start : pager.start + pager.size],
         pager=pager,
         words=words,
-        offered=[each for each in found if each.id not in article.entries][:THREADS_OFFERED],
+        offered=[each for each in found if each.id not in left_out][:THREADS_OFFERED],
         history=Decisions(kb()).history([article.id, *article.former_ids]),
     )

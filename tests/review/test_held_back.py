@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from summarizer.kb.edits import Edit
 from tests.builders import make_thread
 from tests.kb.samples import label_as, seen, store_solved
 from tests.review.pages import listed, soup, submit
@@ -69,6 +70,16 @@ def test_the_teams_note_holds_an_entry_back_too(client, kb, entry_id):
     assert submit(client, page, ".team-note form", text=f"Try {HOST}").status_code == 422
     submit(client, page, ".team-note form", text="Ask for ours.")
     assert [entry.note for entry in kb.entries()] == ["Ask for ours."]
+
+
+def test_a_reviews_note_is_marked_and_goes_with_the_next_decision(client, kb, entry_id):
+    edit = Edit(status="suggested", fix="Use your host.", fix_posts=(2,))
+    kb.reviews.edit(*seen(kb, entry_id), edit, f"<b> was {HOST}")
+    store_solved(kb, thread=AFTER, fix="Use your host.", evidence=())
+    page = soup(client.get(f"/entry/{entry_id}"))
+    assert page.select_one(".reading .notice:has(.lost)").text == f"Note: <b> was {HOST}"
+    submit(client, page, "form.when-reading")
+    assert kb.held_back() == 0
 
 
 def test_an_entry_whose_fix_post_has_gone_names_it(client, kb, entry_id):

@@ -75,6 +75,14 @@ def test_no_page_shows_a_drawn_entry_until_its_reader_has_labelled_it(client_of,
     assert "Decrement" in client.get(f"/entry/{ids[2]}").text
 
 
+def test_an_articles_search_does_not_offer_a_drawn_entry(client, kb, ids):
+    store_solved(kb, thread=solved_thread(9, title="Zebra"), errors=(), status="suggested")
+    article = soup(client.get(f"/articles?entry={ids[1]}")).select_one(".rows a")["href"]
+    assert "Zebra" in client.get(f"{article}?add=decrement").text
+    kb.sample.draw(1, Filters(statuses=("suggested",)))
+    assert "Zebra" not in client.get(f"{article}?add=decrement").text
+
+
 def test_a_drawn_entry_that_was_seen_is_marked_for_whoever_saw_it(client_of, kb, ids):
     client_of("Ada").get(f"/entry/{ids[1]}")
     kb.sample.draw(5, Filters())

@@ -16,11 +16,7 @@ STATEMENTS: tuple[str, ...] = (
         thread TEXT NOT NULL
     )""",
     "CREATE INDEX labels_by_entry ON labels (key, settles, reviewer, undone)",
-    """CREATE VIEW labels_in_force AS SELECT step FROM labels WHERE NOT undone AND NOT EXISTS (
-        SELECT 1 FROM labels AS later
-        WHERE later.key = labels.key AND later.settles = labels.settles AND NOT later.undone
-        AND (later.settles OR later.reviewer = labels.reviewer) AND later.step > labels.step
-    )""",
+    "CREATE INDEX labels_by_reviewer ON labels (reviewer)",
     # Until this format a blind label was a review. It stays one, and becomes a label as well.
     """INSERT INTO labels (key, reviewer, settles, label, thread)
         SELECT reviews.key, '', 0, json_patch(
