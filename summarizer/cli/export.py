@@ -1,6 +1,7 @@
 """`summarize export`"""
 
 import logging
+import re
 import shlex
 from pathlib import Path
 from typing import Literal
@@ -26,6 +27,13 @@ logger = logging.getLogger(__name__)
 Format = Literal["jsonl", "csv", "markdown", "suite"]
 # Pages that the user edited are moved here, since the knowledge base's folder is never published.
 EDITED_PAGES = "edited-pages"
+SITE_URL = re.compile(r"https?://[\w.-]+(?::\d+)?(?:/[\w./~%+-]*)?")
+
+
+def _site_url(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
+    if value and not SITE_URL.fullmatch(value):
+        raise click.BadParameter("give the site's address, such as https://example.org/kb/.")
+    return value.rstrip("/") + "/" if value else ""
 
 
 @click.command("export")
@@ -42,9 +50,17 @@ EDITED_PAGES = "edited-pages"
     help="A file for jsonl and csv (default: stdout), or a folder for markdown and suite "
     "(default: kb-markdown, kb-suite).",
 )
+@option(
+    "--site-url",
+    metavar="URL",
+    callback=_site_url,
+    help="For markdown: where the site will be published, for its sitemap, 404 page and llms.txt.",
+)
 @family_option
 @filter_options
-def command(kb: Path, kind: Format | None, out: Path | None, filters: Filters) -> None:
+def command(
+    kb: Path, kind: Format | None, out: Path | None, site_url: str, filters: Filters
+) -> None:
     """Write entries as JSONL, CSV, a site of Markdown pages, or an eval suite."""
     kind = kind or ("csv" if out and out.suffix.lower() == ".csv" else "jsonl")
     with KnowledgeBase.open(kb) as base:
@@ -65,8 +81,10 @@ def command(kb: Path, kind: Format | None, out: Path | None, filters: Filters) -
             # The filters that made the folder are no typing error, even if nothing is left.
             if files.earlier_filters != options:
                 base.require_match(filters)
-            write = _write_site if kind == "markdown" else _write_suite
-            outcome = write(base, filters, files, folder)
+            if kind == "markdown":
+                outcome = _write_site(base, filters, files, folder, site_url)
+            else:
+                outcome = _write_suite(base, filters, files, folder)
         logger.info(outcome)
 
 
@@ -90,9 +108,11 @@ def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb
         logger.info(f"Wrote {counted(count, 'entry', 'entries')} to {out}.")
 
 
-def _write_site(base: KnowledgeBase, filters: Filters, files: StagedFiles, folder: Path) -> str:
+def _write_site(
+    base: KnowledgeBase, filters: Filters, files: StagedFiles, folder: Path, site_url: str
+) -> str:
     with progress_bar("Writing pages", base.count(filters)) as advance:
-        entries, articles = write_site(base, filters, files, advance)
+        entries, articles = write_site(base, filters, files, advance, site_url)
     written = f"{counted(entries, 'entry', 'entries')} and {counted(articles, 'article')}"
     serve = shlex.join(["properdocs", "serve", "-f", str(folder / "mkdocs.yml")])
     return f"Wrote {written} to {folder / 'docs'}. To browse: {serve}"

@@ -14,6 +14,7 @@ from summarizer.cli.index import suggest_index
 from summarizer.cli.options import COUNT, json_option, kb_option
 from summarizer.entry import Entry, how_known
 from summarizer.errors import UsageError
+from summarizer.files.reading import decode_blocks
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.words import terms_of
 from summarizer.messages import without_controls
@@ -81,7 +82,7 @@ def given_text(query: tuple[str, ...], command: str) -> str:
     """From the arguments or, with none or with "-", from standard input."""
     text = " ".join(query)
     if query == ("-",) or not (query or sys.stdin.isatty()):
-        text = sys.stdin.buffer.read().decode(errors="replace")
+        text = "".join(decode_blocks([sys.stdin.buffer.read()], "replace"))
     if not text.strip():
         raise UsageError(f'Give words or an error to look for: summarize {command} "out of memory"')
     return text

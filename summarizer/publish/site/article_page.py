@@ -15,6 +15,7 @@ from summarizer.publish.site.layout import (
     item,
     labelled,
     note_section,
+    opening,
     page,
     page_name,
 )
@@ -58,6 +59,9 @@ class ArticlePage:
             [*sections, ("Sources", self._sources())],
             id=article.id,
             kind="article",
+            description=opening(
+                article.summary, *(each.heading() for each in article.remedies[:3])
+            ),
             summary=outcome,
             threads=len(article.entries),
             signatures=article.signatures,

@@ -5,12 +5,16 @@ import re
 from collections.abc import Iterable
 
 from summarizer.articles import Article
-from summarizer.entry import Doubt
+from summarizer.messages import without_controls
 from summarizer.publish.prose import NOTE
 from summarizer.publish.site import safe_markdown as safe
+from summarizer.thread import lines_of
 
 Section = tuple[str, str]  # A heading and its text. One without text is left out.
 
+DESCRIPTION_LENGTH = 160  # Search engines show about this many characters.
+
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\((?:https?:)?/[^()\s]*\)")
 _BLOCK_START = re.compile(r"```|[-|>] |\d+\. ")
 # Themes put a page's title into their HTML, attributes included, without escaping it.
 _UNSAFE_IN_THEMES = re.compile(r'[<>"]|&(?=#|\w+;)|\{(?=[{%#])')
@@ -60,8 +64,12 @@ def note_section(*notes: str | None) -> Section:
     return "Note from the team", blocks(safe.markdown(n, parser=NOTE) for n in notes if n)
 
 
-def doubts_box(doubts: Iterable[Doubt]) -> str:
-    return "  \n".join(f"> **Doubt:** {safe.text(doubt.text)}" for doubt in doubts)
+def opening(*texts: str | None, length: int = DESCRIPTION_LENGTH) -> str:
+    """The start of some prose as one plain line, without its code blocks and links' addresses."""
+    lines = (line for text in texts for line, in_code in lines_of(text or "") if not in_code)
+    plain = _LINK.sub(r"\1", " ".join(lines)[: 10 * length]).replace("`", "")
+    words = " ".join(without_controls(plain, " ").split())
+    return words if len(words) <= length else f"{words[:length].rsplit(' ', 1)[0]} …"
 
 
 def _for_themes(value: object) -> object:

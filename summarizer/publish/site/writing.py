@@ -1,5 +1,6 @@
 """Writes the whole site: entries, articles, the pages that list them, and the theme."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -12,10 +13,12 @@ from summarizer.publish.site.article_page import ArticlePage, forwarding_page
 from summarizer.publish.site.entry_page import entry_page
 from summarizer.publish.site.indexes import TITLE, Indexes
 from summarizer.publish.site.layout import page_name
+from summarizer.publish.site.llms_txt import llms_txt
 
 THEME = Path(__file__).with_name("theme")
 CONFIGURATION = f"""\
 site_name: {TITLE}
+site_description: Causes and fixes from a forum's threads.
 # The navigation is repeated on every page, so most pages are reached by the index and by search.
 nav:
   - Index: index.md
@@ -30,11 +33,16 @@ theme:
   static_templates: [404.html, search-index.js]
 # The theme has a search of its own, which takes a pasted error.
 plugins: []
+hooks: [theme/markdown_pages.py]
 """
 
 
 def write_site(
-    kb: KnowledgeBase, filters: Filters, files: StagedFiles, advance: Callable[[], None]
+    kb: KnowledgeBase,
+    filters: Filters,
+    files: StagedFiles,
+    advance: Callable[[], None],
+    site_url: str = "",
 ) -> tuple[int, int]:
     """Calls `advance` after each entry, and returns the numbers of entries and of articles."""
     articles = load_articles(kb, filters)
@@ -48,7 +56,6 @@ def write_site(
         text = entry_page(
             entry,
             kb.thread(entry.id),
-            note=kb.notes.of(entry.id),
             articles=articles_of.pop(entry.id, ()),
             declared=declared,
         )
@@ -65,8 +72,10 @@ def write_site(
         files.write(f"docs/{page_name('articles', article.id)}", text)
     indexes.write(articles)
 
-    files.write("mkdocs.yml", CONFIGURATION, setting=True)
-    for path in sorted(THEME.rglob("*.*")):
+    files.write("docs/llms.txt", llms_txt(articles, indexes.entries.values(), site_url))
+    address = f"site_url: {json.dumps(site_url)}\n" if site_url else ""
+    files.write("mkdocs.yml", CONFIGURATION + address, setting=True)
+    for path in sorted([*THEME.glob("*.*"), *THEME.glob("assets/*")]):
         name = f"theme/{path.relative_to(THEME).as_posix()}"
         files.write(name, path.read_text(encoding="utf-8"), setting=True)
     return len(indexes.entries), len(articles)

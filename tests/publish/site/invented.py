@@ -16,7 +16,7 @@ from shutil import which
 from playwright.sync_api import sync_playwright
 
 from summarizer.articles import load_articles
-from summarizer.entry import Component, Doubt
+from summarizer.entry import Component
 from summarizer.facts.columns import with_columns
 from summarizer.facts.error_lines import find_errors
 from summarizer.kb import KnowledgeBase
@@ -24,6 +24,8 @@ from tests.builders import make_entry, make_thread, summarize
 
 MEMORY = "RuntimeError: CUDA out of memory. Tried to allocate 512.00 MiB."
 SHAPES = "RuntimeError: mat1 and mat2 shapes cannot be multiplied (64x512 and 256x10)"
+TYPES = "RuntimeError: expected scalar type Long but found Int"
+NOISE = "The given NumPy array is not writable, and tensors of that kind are not supported"
 BATCH = {
     "fix": "Lower the batch size. To keep the same effective size, accumulate gradients.",
     "root_cause": "The activations of one batch need more memory than the GPU has.",
@@ -38,7 +40,6 @@ NO_GRAD = {
 WIDE = {
     "fix": f"See https://docs.example/{'long' * 40} and `{'name_' * 40}`.\n\n"
     f"```python\n{'x = 1; ' * 60}\n```\n\n|{' a_wide_column |' * 12}\n|{' --- |' * 12}",
-    "doubts": (Doubt(field="fix", kind="refuted", text="The asker says “it still fails”."),),
 }
 THREADS = [
     ("Out of memory in the first epoch", MEMORY, "confirmed", "2.1", BATCH),
@@ -49,12 +50,15 @@ THREADS = [
     ("CUDA out of memory", MEMORY, "unresolved", "2.4", {}),
     ("Linear layer fails", SHAPES, "suggested", "2.1", WIDE),
     ("Unbroken" * 20, SHAPES, "unresolved", "2.1", {}),
+    ("Loss function complains", TYPES, "unresolved", "2.1", {}),
+    ("Embedding layer rejects my input", TYPES, "unresolved", "2.1", {}),
+    ("cudaMemcpyAsync is slow", f"UserWarning: {NOISE}", "unresolved", "2.1", {}),
     ("Größe der Bilder: 形状が違う", "KeyError: 'walrus'", "unresolved", "2.1", {}),
 ]
 
 
 def build(folder):
-    """Returns the folder of the built site, and the addresses of its articles, largest first."""
+    """Returns the folder of the built site, and the addresses of its articles by their errors."""
     with KnowledgeBase.open(folder / "kb", create=True) as kb:
         for topic_id, (title, error, status, version, texts) in enumerate(THREADS, 1):
             posts = ("ada", f"```\n{error}\n```"), ("bo", texts.get("fix", "Same here."))
@@ -69,13 +73,14 @@ def build(folder):
             kb.store(with_columns(entry, thread), thread, fingerprint="f", recipe="r")
         articles = load_articles(kb)
         kb.notes.save(articles[0].id, 0, "On our cluster, ask for a 40 GB card with `--gres`.")
-    exported = summarize("export", "--format", "markdown", cwd=folder)
+    options = ("--format", "markdown", "--site-url", "https://kb.example/site")
+    exported = summarize("export", *options, cwd=folder)
     assert exported.returncode == 0, exported.stderr
-    return mkdocs_build(folder / "kb-markdown"), [f"articles/{each.id}/" for each in articles]
+    return mkdocs_build(folder / "kb-markdown"), {e.example: f"articles/{e.id}/" for e in articles}
 
 
-def mkdocs_build(folder):
-    command = [sys.executable, "-m", "mkdocs", "build", "--strict"]
+def mkdocs_build(folder, builder="properdocs"):
+    command = [sys.executable, "-m", builder, "build", "--strict"]
     built = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert built.returncode == 0, built.stderr
     return Path(folder, "site")
@@ -84,7 +89,15 @@ def mkdocs_build(folder):
 @contextmanager
 def serving(site):
     """The site is served below the root, as it is on most hosts."""
-    handler = partial(SimpleHTTPRequestHandler, directory=site.parent)
+
+    class Handler(SimpleHTTPRequestHandler):
+        def send_error(self, code, *details):
+            self.send_response(code)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write((site / "404.html").read_bytes())
+
+    handler = partial(Handler, directory=site.parent)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/{site.name}/"
@@ -99,5 +112,5 @@ if __name__ == "__main__":
         )
         page = browser.new_page(viewport={"width": 1120, "height": 1260})
         with serving(site) as address:
-            page.goto(address + articles[0])
+            page.goto(address + articles[MEMORY])
             page.screenshot(path=Path(__file__).parents[3] / "docs" / "article.png")

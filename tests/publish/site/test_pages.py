@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from summarizer.publish.site import article_page, writing
 from summarizer.sources import Moment
 from tests.builders import make_topic, summarize, write_dump
 from tests.publish.site.invented import MEMORY, mkdocs_build
+
+pytestmark = pytest.mark.slow
 
 SITE = Path("kb-markdown")
 LICENSE = "https://creativecommons.org/licenses/by-sa/4.0/"
@@ -55,6 +58,29 @@ def test_the_site_opens_on_families_then_articles_then_entries(pair, built):
     assert links(read("entries", solved.id))[article.title].endswith(f"articles/{article.id}/")
 
 
+def test_a_thread_without_a_fix_shows_the_start_of_its_question(add, built):
+    entry = add(1, "Why does <b>it</b> stall?\n\n```\ncode\n```\n" + "More. " * 200)
+    text = built()("entries", entry.id).select_one("#the-question + p").text
+    assert text.startswith("Why does <b>it</b> stall? More.") and text.endswith("More. …")
+
+
+@pytest.mark.parametrize("builder", ["properdocs", "mkdocs"])
+def test_search_engines_and_assistants_can_read_the_site(pair, add, run, builder):
+    url = "https://kb.example/help/"
+    add(3, fix='Say "<b>no</b>" & restart.', title="Lonely")
+    run("export", "--format", "markdown", "--site-url", url.rstrip("/"))
+    root = mkdocs_build(SITE, builder)
+    descriptions = [
+        BeautifulSoup(path.read_text(), "html.parser").select_one("[name=description]")["content"]
+        for path in root.rglob("*.html")
+    ]
+    assert all(descriptions) and 'Say "<b>no</b>" & restart.' in descriptions
+    assert f"<loc>{url}articles/{pair[1].id}/</loc>" in (root / "sitemap.xml").read_text()
+    linked = re.findall(rf"\]\({url}(.*?)\)", (root / "llms.txt").read_text())
+    titles = [(root / name).read_text().partition("\n")[0] for name in linked]
+    assert titles == [f"# {pair[1].title}", "# Lonely", "# Knowledge base"]
+
+
 def test_notes_are_published_with_their_pages(kb, pair, built):
     (entry, _), article = pair
     for subject in (entry, article):
@@ -75,7 +101,7 @@ def test_a_merged_article_keeps_its_address_and_its_note(kb, pair, built, monkey
     assert "Ask us." in read("articles", article.id).text
 
 
-def test_doubts_fields_and_diagnosis_are_shown(kb, add, built):
+def test_fields_and_diagnosis_are_shown_but_no_doubt_or_confidence(kb, add, built):
     kb.declare_fields("p", [DeclaredField(name="layer", type="values", values={"user_code": ""})])
     doubts = tuple(Doubt(field=f, kind="k", text=f"On <{f}>.") for f in ("fix", "status", "layer"))
     fields = {"layer": "user_code", "gpus": 0, "amp": False, "os": None, "diagnosis": ("Ran `x`",)}
@@ -83,8 +109,8 @@ def test_doubts_fields_and_diagnosis_are_shown(kb, add, built):
     add(2, MEMORY)
     read = built()
     page = read("entries", entry.id)
-    assert page.select_one("#fix + p + blockquote").text.strip() == "Doubt: On <fix>."
-    assert all(doubt.text in page.text for doubt in doubts)
+    assert page.select_one("h1 + p").text == "Confirmed · not read by a person"
+    assert not any(text in page.text for text in ("On <", "oubt", "%"))
     details = [p.text for p in page.select("#details ~ p")][:3]
     assert details == ["Layer: user code", "Gpus: 0", "Amp: no"]
     assert page.select_one("#how-it-was-diagnosed + ul code").text == "x"
@@ -129,7 +155,7 @@ def test_prose_keeps_its_meaning_from_a_dump_to_the_built_page(built):
     assert read("entries", page.stem).select_one("#fix + p").text == prose
 
 
-def test_edited_settings_and_pages_are_kept_with_a_warning(kb, add, run, monkeypatch):
+def test_edited_settings_are_kept_and_a_withdrawn_page_is_moved_away(kb, add, run, monkeypatch):
     entry = add(1)
     with monkeypatch.context() as patch:
         patch.setattr(writing, "CONFIGURATION", "site_name: Older\n")
@@ -141,7 +167,7 @@ def test_edited_settings_and_pages_are_kept_with_a_warning(kb, add, run, monkeyp
     add(2, MEMORY)
     result = summarize("export", "--format", "markdown")
     assert result.returncode == 0
-    for path in edited:
-        assert f"Warning: kept {path}" in result.stderr
-        assert path.read_text() == "site_name: Ours\n"
+    [moved] = Path("kb").rglob(edited[1].name)
+    assert f"Kept {edited[0]}" in result.stderr and str(moved) in result.stderr
+    assert (edited[0].read_text(), edited[1].exists()) == (moved.read_text(), False)
     mkdocs_build(SITE)  # The pages need nothing that only the shipped theme has.

@@ -14,7 +14,8 @@ FIRST_RESULTS = """([pages, queries]) => {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind_of_others", ["entry", "article"])
-def test_the_page_with_the_main_error_comes_first(browser, kind_of_others):
+@pytest.mark.parametrize("line_break", ["\n", " "], ids=["as it is", "on one line"])
+def test_the_page_with_the_main_error_comes_first(browser, kind_of_others, line_break):
     """Every lesser error of the cases has a page too, which must not win even as an article."""
     main = {case["signature"] for case in CASES}
     others = {error.signature for case in CASES for error in errors_in(case["pasted"])} - main
@@ -26,6 +27,9 @@ def test_the_page_with_the_main_error_comes_first(browser, kind_of_others):
     page = browser.new_page()
     for script in ("pasted.js", "ranking.js"):
         page.add_script_tag(path=THEME / "assets" / script)
-    found = page.evaluate(FIRST_RESULTS, [pages, [case["pasted"] for case in CASES]])
+    # On one line, only an exception's name shows where a message starts.
+    cases = [case for case in CASES if line_break == "\n" or "Error:" in case["pasted"]]
+    queries = [case["pasted"].replace("\n", line_break) for case in cases]
+    found = page.evaluate(FIRST_RESULTS, [pages, queries])
     page.close()
-    assert found == [case["signature"] for case in CASES]
+    assert found == [case["signature"] for case in cases]

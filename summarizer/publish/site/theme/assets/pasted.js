@@ -17,6 +17,7 @@ class Signature {
     const pieces = (Signature.isTelling(message) ? message : text).split(Signature.GAP);
     this.parts = pieces.map(Signature.tokens).filter((part) => part.trim());
     this.whole = Signature.tokens(this.parts.join(""));
+    this.words = Signature.wordsOf(this.whole);
     this.isWarning = Signature.WARNING.test(text);
     this.isCrash = Signature.CRASH.test(text);
   }
@@ -24,6 +25,10 @@ class Signature {
   // The words and numbers, with a space at each end so that only whole ones match.
   static tokens(text) {
     return ` ${(text.toLowerCase().match(/\p{L}+|\d+/gu) ?? []).join(" ")} `;
+  }
+
+  static wordsOf(text) {
+    return new Set(text.toLowerCase().match(/\p{L}+/gu));
   }
 
   static isTelling(text) {
@@ -35,6 +40,12 @@ class PastedLog {
   static COLOUR = /(?:[\x1b\ufffd\u241b←]|\^\[|#033|\\(?:033|x1b|e|u001b))?\[\d[\d;]*m/gi;
   static FAULT = /\w(?:Error|Exception)\b|[Aa]ssert|ASSERT|: error|CUDA error|panicked/;
   static LOOK_UP = /KeyError|StopIteration|FileNotFoundError|AttributeError|JSONDecodeError/;
+  // A log may have lost its line breaks, so a line also starts wherever one of these does.
+  static LINE_START =
+    /\n|\s(?=[\w.]*(?:Error|Exception|Warning):|Traceback \(|File "|During handling|Caused by: |terminate called|(?:ERROR|WARN\w*|INFO)\b|\S+:\d+:)/;
+  static MESSAGE = /(?<!except )\b[\w.]*(?:Error|Exception|CUDA error): \S.*/;
+  static WRAPPER = /Caught \w+ in |ChildFailed|CalledProcess|following e|\bsee\b.{0,40} above/i;
+  static LEAST_LIKENESS = 0.6; // The share of their words that two forms of one error have in common.
   static LONGEST_GAP = 200; // Characters between two parts of a signature.
   // The lower the number, the more a message says about what went wrong.
   static KINDS = { fault: 1, logged: 2, crash: 3, warning: 4, partOfOne: 5 };
@@ -42,17 +53,23 @@ class PastedLog {
   constructor(query) {
     // A signature has CUDA's error in its later wording, whichever way it was posted.
     const plain = query.replace(PastedLog.COLOUR, "").replace(/cuda runtime error/gi, "CUDA error");
-    this.lines = plain.split("\n").filter((line) => /[\p{L}\d]/u.test(line));
+    this.lines = plain.split(PastedLog.LINE_START).filter((line) => /[\p{L}\d]/u.test(line));
     this.text = " ";
     this.ends = this.lines.map((line) => (this.text += Signature.tokens(line).slice(1)).length - 1);
-    this.lastCause = this.lines.findLastIndex((line) => line.includes("Caused by: "));
+    this.lastCause = this.lines.findLastIndex((line) => line.includes("Caused by:"));
     const message = plain.replace(Signature.EXCEPTION, "");
     this.message = Signature.isTelling(message) ? Signature.tokens(message) : null;
+    this.mainLine = this.lines.findIndex(
+      (text, line) =>
+        PastedLog.MESSAGE.test(text) && !PastedLog.WRAPPER.test(text) && !this.wasCaught(line),
+    );
+    this.mainError = this.mainLine < 0 ? undefined : this.firstSentenceAt(this.mainLine);
+    this.mainWords = Signature.wordsOf(this.mainError?.replace(Signature.EXCEPTION, "") ?? "");
   }
 
   // Orders matches with the most telling first, and anything before no match.
   static compare(a, b) {
-    return a && b ? a.kind - b.kind || a.line - b.line : !a - !b;
+    return a && b ? a.kind - b.kind || a.line - b.line || b.likeness - a.likeness : !a - !b;
   }
 
   // The kind, line and length of the best match among these signatures, if there is one.
@@ -65,10 +82,30 @@ class PastedLog {
     const start = this.find(signature.parts);
     if (start < 0) {
       const isPart = this.message && signature.whole.includes(this.message);
-      return isPart && { kind: PastedLog.KINDS.partOfOne, line: 0, length: this.message.length };
+      const part = { kind: PastedLog.KINDS.partOfOne, line: 0, likeness: 1 };
+      return this.likeMatch(signature) || (isPart && { ...part, length: this.message.length });
     }
     const line = this.ends.findIndex((end) => end > start);
-    return { kind: this.kindOf(signature, line), line, length: signature.whole.length };
+    return { kind: this.kindOf(signature, line), line, likeness: 1, length: signature.whole.length };
+  }
+
+  // The main error may be worded as in no thread. A like one then beats the log's lesser errors.
+  likeMatch({ words, whole }) {
+    const shared = [...words].filter((word) => this.mainWords.has(word)).length;
+    const likeness = shared / (words.size + this.mainWords.size - shared + 1);
+    const match = { kind: PastedLog.KINDS.fault, line: this.mainLine, likeness, length: whole.length };
+    return likeness >= PastedLog.LEAST_LIKENESS && match;
+  }
+
+  firstSentenceAt(line) {
+    const message = this.lines[line].match(PastedLog.MESSAGE)[0].slice(0, PastedLog.LONGEST_GAP);
+    return message.split(/(?<=.{30})(?:\. [A-Z]|\s{2})/)[0];
+  }
+
+  // Whether the program went on to another error, or blames a later one.
+  wasCaught(line) {
+    const isHandled = this.lines[line + 1]?.includes("During handling");
+    return (isHandled && PastedLog.LOOK_UP.test(this.lines[line])) || line < this.lastCause;
   }
 
   // Where the parts first stand in their order and close together, or -1.
@@ -89,9 +126,7 @@ class PastedLog {
   kindOf(signature, line) {
     const { fault, logged, crash, warning } = PastedLog.KINDS;
     if (signature.isWarning) return warning;
-    const text = this.lines[line];
-    const caught = PastedLog.LOOK_UP.test(text) && this.lines[line + 1]?.includes("During handling");
-    if (PastedLog.FAULT.test(text)) return caught || line < this.lastCause ? logged : fault;
+    if (PastedLog.FAULT.test(this.lines[line])) return this.wasCaught(line) ? logged : fault;
     return signature.isCrash ? crash : logged;
   }
 }

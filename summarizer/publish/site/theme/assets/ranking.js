@@ -4,9 +4,12 @@
 "use strict";
 
 class Ranking {
-  // Chinese, Japanese and Thai put no spaces between words, so each character counts as one.
-  static UNSPACED = /[\u0e00-\u0e7f\u3040-\u9fff]/g;
+  // These scripts put no spaces between words, so each character counts as one.
+  static UNSPACED = /[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]/g;
+  static PART_OF_A_NAME = /[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g;
+  static REST_OF_LOG = 0.1; // What the frames and other lines count for, beside the main error.
   static TITLE_WEIGHT = 5;
+  static THREAD_TITLE_WEIGHT = 2;
   static ARTICLE_WEIGHT = 1.25;
 
   constructor(pages) {
@@ -14,7 +17,15 @@ class Ranking {
     this.counts = new Map(); // For each word, how often each page has it.
     this.lengths = pages.map((page, number) => {
       this.count([page.title, ...page.signatures].join(" "), number, Ranking.TITLE_WEIGHT);
-      return this.count(page.text, number, 1);
+      return this.count(`${page.text} ${page.asked ?? ""}`, number, 1);
+    });
+    // An article is also found by its threads' titles, which are how people put its problem.
+    const articles = new Map(pages.map((page, n) => [page.kind === "article" && page.article, n]));
+    this.articleOf = pages.map((page) => (page.article ? articles.get(page.article) : undefined));
+    pages.forEach((page, number) => {
+      if (page.kind === "entry" && this.articleOf[number] !== undefined) {
+        this.count(page.title, this.articleOf[number], Ranking.THREAD_TITLE_WEIGHT);
+      }
     });
     this.meanLength = this.lengths.reduce((sum, length) => sum + length, 1) / pages.length;
     this.signatures = pages.map((page) => page.signatures.map((text) => new Signature(text)));
@@ -27,7 +38,10 @@ class Ranking {
   }
 
   count(text, number, weight) {
-    const words = Ranking.words(text);
+    // A name also counts by its parts, so that "memcpy" finds `cudaMemcpyAsync`.
+    const names = text.match(/\b(?=\w*[a-z][A-Z])\w{1,40}\b/g) ?? [];
+    const parts = names.flatMap((name) => name.match(Ranking.PART_OF_A_NAME));
+    const words = Ranking.words([text, ...parts].join(" "));
     for (const word of words) {
       if (!this.counts.has(word)) this.counts.set(word, new Map());
       const pages = this.counts.get(word);
@@ -62,22 +76,20 @@ class Ranking {
 
   search(query) {
     const log = new PastedLog(query);
-    const isError = /error|exception|warning/i.test(query) && query.includes(":");
-    const wordScore = this.wordScores(query);
-    // An error may be worded as in none of an article's threads. The article then scores as its
-    // closest thread does, and so stays ahead of it.
-    const best = new Map();
-    this.pages.forEach((page, number) => {
-      for (const signature of isError ? page.signatures : []) {
-        best.set(signature, Math.max(best.get(signature) ?? 0, wordScore(number)));
-      }
+    const [ofAll, ofError] = [this.wordScores(query), this.wordScores(log.mainError ?? "")];
+    const bestOfAll = this.pages.reduce((best, _, number) => Math.max(best, ofAll(number)), 1);
+    const weight = log.mainError ? Ranking.REST_OF_LOG / bestOfAll : 1;
+    const own = this.pages.map((_, number) => ofError(number) + weight * ofAll(number));
+    // An article scores at least as its closest thread does, and so stays ahead of it.
+    const scores = [...own];
+    this.articleOf.forEach((article, number) => {
+      if (article !== undefined) scores[article] = Math.max(scores[article], own[number]);
     });
     const hits = this.pages.map((page, number) => {
       const match = log.bestOf(this.signatures[number]);
       const error = match?.length ?? 0;
       const isArticle = page.kind === "article";
-      const lent = isArticle ? page.signatures.map((signature) => best.get(signature) ?? 0) : [];
-      const words = Math.max(wordScore(number), ...lent) * (isArticle ? Ranking.ARTICLE_WEIGHT : 1);
+      const words = scores[number] * (isArticle ? Ranking.ARTICLE_WEIGHT : 1);
       return { page, match, error, words, pinned: isArticle && error ? 1 : 0 };
     });
     return hits
