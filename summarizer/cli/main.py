@@ -43,7 +43,7 @@ class Commands(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         if command:
-            _warn_of_repeated_options(command, rest)
+            _warn_of_repeated_options(click.Context(command, ctx, resilient_parsing=True), rest)
         return name, command, rest
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -60,10 +60,9 @@ class Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
 
-def _warn_of_repeated_options(command: click.Command, args: list[str]) -> None:
+def _warn_of_repeated_options(ctx: click.Context, args: list[str]) -> None:
     """click keeps the last value without a word, where the user may have meant them all."""
-    parser = command.make_parser(click.Context(command, resilient_parsing=True))
-    *_, given = parser.parse_args(list(args))
+    *_, given = ctx.command.make_parser(ctx).parse_args(list(args))
     for option, times in Counter(given).items():
         if (
             times > 1

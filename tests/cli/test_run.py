@@ -192,7 +192,7 @@ def test_awkward_text_is_just_text(tmp_path):
     assert len(prompt_of(server.requests[0])) < 30_000
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["run", "--help"], ["eval", "--help"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["run", "--help"], ["eval", "-h"]])
 def test_help_imports_no_heavy_library(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "summarizer", *arguments]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
