@@ -68,9 +68,10 @@ class Recipe:
         )
 
     def digest(self) -> str:
-        fitted = self.calibration.model_dump_json()
-        asking = [self.reader.settings, self.extra_body, self.checker and self.checker.settings]
-        return digest([PIPELINE_VERSION, self.model, self.prompt_label, *asking, fitted])
+        """Is stored with each entry. The check, if there is one, adds a part at the end."""
+        asking = [self.model, self.prompt_label, self.reader.settings, self.extra_body]
+        unchecked = digest([PIPELINE_VERSION, *asking, self.calibration.model_dump_json()])
+        return f"{unchecked} {digest([self.checker.settings])}" if self.checker else unchecked
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -30,7 +30,7 @@ def print_report(report: RunReport, *, as_json: bool) -> None:
         _print_totals(report)
     _print_trouble(report)
     if report.stopped or report.failed:
-        say("Finished entries are saved. Run the same command again for the rest.")
+        say("Finished entries are saved, and the next run takes up the rest.")
 
 
 def print_forecast(forecast: Forecast, *, as_json: bool, batch: bool = False) -> None:
@@ -46,16 +46,18 @@ def print_forecast(forecast: Forecast, *, as_json: bool, batch: bool = False) ->
     _row("Requests", _requests(forecast.requests, "to send", forecast.checks, forecast.cache_hits))
     _row("Tokens", f"{forecast.prompt_tokens:,} in, about {forecast.completion_tokens:,} out")
     _row("Price", _money(forecast.cost, batch=batch))
-    extra = f"Re-asks and the checks by {forecast.check}" if forecast.check else "Re-asks"
-    if batch:
-        _row("Time", f"up to 24 hours a round. {extra} come on top, in further rounds.")
+    time = "up to 24 hours a round" if batch else f"about {duration(forecast.seconds)}"
+    _row("Time", time)
+    if not forecast.requests:
         return
-    _row("Time", f"about {duration(forecast.seconds)}")
-    if forecast.requests or forecast.check:
+    click.echo(f"\nTokens are counted with {forecast.token_counting}.")
+    if forecast.checks:
+        click.echo("A thread with no answer yet is counted with a check, which it may not need.")
+    click.echo("Second requests about refused answers come on top.")
+    if not batch:
         click.echo(
-            f"\nTokens are counted with {forecast.token_counting}. {extra} come on top.\n"
-            "Time assumes "
-            f"{SERVER_SECONDS:.0f} s a reply from a server, {EMBEDDED_SECONDS:.0f} s embedded."
+            f"The time assumes {SERVER_SECONDS:.0f} s a reply from a server, and "
+            f"{EMBEDDED_SECONDS:.0f} s from the embedded model."
         )
 
 
@@ -127,11 +129,7 @@ def _print_totals(report: RunReport) -> None:
         counts = (f"{n:,} {status.replace('_', ' ')}" for status, n in report.statuses.items())
         _row("Entries", ", ".join(counts))
     if report.doubted:
-        _row(
-            "Doubted",
-            f"{_entries(report.doubted)}: list with `export --doubted`, or settle with "
-            "--check MODEL",
-        )
+        _row("Doubted", f"{_entries(report.doubted)}: list them with `export --doubted`")
     if report.unchecked:
         _row("Unchecked", f"{_entries(report.unchecked)}, whose check the next run tries again")
     if report.withdrawn:

@@ -89,11 +89,7 @@ class LiveSender(Sender):
     @asynccontextmanager
     async def asking(self, request: Request[Any]) -> AsyncIterator[None]:
         if self.model.settings.offline:
-            raise faults.NotCached(
-                "The check is not in the cache, and --offline sends nothing. Add --no-check."
-                if request.is_check
-                else "The reply is not in the cache, and --offline sends nothing."
-            )
+            raise faults.NotCached("The reply is not in the cache, and --offline sends nothing.")
         await self._probe(1)
         try:
             async with self._checks.admitted() if request.is_check else nullcontext():

@@ -28,6 +28,7 @@ class Backlog:
     kb: KnowledgeBase | None
     places: set[int] = field(default_factory=set)
     remade: set[int] = field(default_factory=set)  # Of those: unchanged, and a model wrote them.
+    retried: set[int] = field(default_factory=set)  # Of those: their last check failed.
     filtered_out: int = 0
     unchanged: int = 0
     kept: int = 0  # Of the unchanged: a capable model's entries, which this one may not replace.
@@ -45,8 +46,14 @@ class Backlog:
         return len(self.places)
 
     def __iter__(self) -> Iterator[Job]:
-        for place, topic in enumerate(self.dump if self.places else ()):
-            if place in self.places:
+        """Checks that failed before come last. If they came first and failed again, the model
+        would seem unable to answer any."""
+        yield from self._jobs(self.places - self.retried)
+        yield from self._jobs(self.places & self.retried)
+
+    def _jobs(self, places: set[int]) -> Iterator[Job]:
+        for place, topic in enumerate(self.dump if places else ()):
+            if place in places:
                 stored = self.kb.lookup(topic.identity) if self.kb else None
                 yield Job(topic, self.kb.thread(stored.entry_id) if self.kb and stored else None)
 
@@ -73,7 +80,8 @@ def find_backlog(
             same_posts = stored is not None and stored.fingerprint == topic.fingerprint
         if not selection.wants(topic):
             backlog.filtered_out += 1
-        elif stored and same_posts and stored.recipe == recipe and not redo:
+        # A run without checks has nothing to add to an entry that was checked.
+        elif stored and same_posts and stored.recipe.startswith(recipe) and not redo:
             backlog.unchanged += 1
         elif stored and same_posts and _is_capable(stored.model) and not may_replace_any:
             kept[stored.model] += 1
@@ -82,6 +90,8 @@ def find_backlog(
             # Entries made with no model cost nothing to make again, so they go without a word.
             if stored and stored.model != "none":
                 replaced[stored.model] += 1
+                if not stored.recipe:
+                    backlog.retried.add(place)
                 if same_posts:
                     backlog.remade.add(place)
     if old_copies:

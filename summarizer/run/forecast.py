@@ -118,7 +118,7 @@ def _reason(made_with: Provenance, plan: Plan, *, for_check: bool) -> str:
     if plan.settings.refresh:
         return "--refresh is given. Without it, the cached replies serve."
     if for_check:
-        return "not checked yet, and the cached answers serve for that. To skip it, add --no-check."
+        return "to be checked, from their cached answers. To avoid it, add --no-check."
     if made_with.model != plan.recipe.model:
         return f"written by {made_with.model}. To avoid it, name that --model, or another --kb."
     if made_with.prompt != plan.recipe.prompt_label:

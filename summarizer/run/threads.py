@@ -103,5 +103,6 @@ def _warn_of(outcome: Outcome, plan: Plan) -> None:
         plan.warn_once(
             "unchecked",
             f"topic {outcome.identity.topic_id}: {outcome.unchecked}\n"
-            "Each such entry keeps its doubts and gets a warning. The next run checks it again.",
+            "Each such entry keeps its doubts and gets a warning. The next run checks it again, "
+            "unless you add --no-check.",
         )

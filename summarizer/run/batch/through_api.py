@@ -106,7 +106,8 @@ class ThroughApi(Rounds):
             if not state.open:
                 self._stop = (
                     f"The cost cap is reached: ${spent:.4g} of ${cap:g} is used, "
-                    f"and {counted(len(queue), 'request is', 'requests are')} left.\n"
+                    f"{counted(len(queue), 'request is', 'requests are')} left, and the next batch "
+                    f"could cost ${needed:.2g}.\n"
                     "The cap covers the whole job. Raise --max-cost to go on."
                 )
             return False
