@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
-from xml.etree.ElementTree import ParseError
-
-from defusedxml.ElementTree import fromstring
+from xml.etree.ElementTree import ParseError, fromstring
 
 from summarizer.sources import limits
 from summarizer.sources.notices import Notice
@@ -22,7 +20,8 @@ FORBIDDEN = re.compile(
 
 
 def read_rows(name: str, text: Iterator[str]) -> Iterator[Row | Notice]:
-    """Rows are parsed apart from the file's start, so no entity declared there can expand."""
+    """Rows are parsed apart from the file's start, the only place where XML lets an entity be
+    declared, so none can expand."""
     line, unfinished, in_rows = 1, "", False
     for chunk in chain(text, [None]):
         before, *rows = ROW_START.split(unfinished + (chunk or ""))
@@ -49,7 +48,7 @@ def _parse(pieces: list[str], name: str, line: int) -> Iterator[Row | Notice]:
     """Many rows at once for speed, and one by one if that fails."""
     xml = FORBIDDEN.sub("\ufffd", "".join(pieces))
     try:
-        yield from [row.attrib for row in fromstring(f"<rows>{xml}</rows>", forbid_dtd=True)]
+        yield from [row.attrib for row in fromstring(f"<rows>{xml}</rows>")]
     except ParseError:
         if len(pieces) == 1:
             yield Notice(name, "broken XML", f"line {line:,}; that row is left out", damage=True)
