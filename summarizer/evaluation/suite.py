@@ -128,7 +128,8 @@ def _from_labels(folder: Path) -> Suite:
     labels, warnings = read_labels(folder / LABELS)
     wanted = {item.label.topic_id for item in labels}
     topics: defaultdict[int, list[Topic]] = defaultdict(list)
-    with scan([folder / DUMPS]) as dump:
+    # Whoever labelled a thread chose to include it.
+    with scan([folder / DUMPS], include_private=True) as dump:
         for topic in dump:
             if topic.identity.topic_id in wanted:
                 topics[topic.identity.topic_id].append(topic)

@@ -1,6 +1,5 @@
 """How two states of a thread differ, and what that means for an entry made from the earlier."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from summarizer.entry import Entry
@@ -39,12 +38,6 @@ def seen_part(seen: Thread, now: Thread) -> Thread:
     """The thread as it is now, less the posts that were written after `seen`."""
     numbers = {post.number for post in posts_now(seen, now).values()}
     return replace(now, posts=tuple(post for post in now.posts if post.number in numbers))
-
-
-def without_posts(thread: Thread, numbers: Iterable[int]) -> Thread:
-    withdrawn = {*thread.withdrawn, *numbers}
-    posts = tuple(post for post in thread.posts if post.number not in withdrawn)
-    return replace(thread, posts=posts, withdrawn=tuple(sorted(withdrawn)))
 
 
 def cited_posts(entry: Entry) -> set[int]:

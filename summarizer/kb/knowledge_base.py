@@ -11,7 +11,6 @@ from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Entry
 from summarizer.errors import StorageError, UsageError
 from summarizer.kb import documents, facets, indexing, storing, withdrawals
-from summarizer.kb.changed_posts import without_posts
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
 from summarizer.kb.documents import load_entry, load_thread
@@ -157,9 +156,6 @@ class KnowledgeBase:
     ) -> bool:
         """Whether a public copy of a topic is no newer than the topic's withdrawal."""
         return withdrawals.is_withdrawn(self.database, identity, moment, include_private)
-
-    def withdraw_posts(self, entry_id: str, numbers: Iterable[int]) -> None:
-        self.update_thread(entry_id, without_posts(self.thread(entry_id), numbers))
 
     def topic_ids(self) -> set[int]:
         """Those of all the entries, whatever their forum, and even if withdrawn."""

@@ -13,7 +13,7 @@ from summarizer.entry import Entry
 from summarizer.kb.changed_posts import same_text
 from summarizer.kb.database import Database
 from summarizer.kb.documents import load_thread, stored_thread
-from summarizer.sources import count_masks, posts_now
+from summarizer.sources import posts_now
 from summarizer.thread import Thread
 from summarizer.words import STOP_WORDS, TOKEN
 
@@ -126,19 +126,16 @@ def lost_by(database: Database, key: int, thread: Thread) -> LostWords:
 def keep_old_texts(
     database: Database, key: int, before: Thread, after: Thread, *, same_dump: bool = False
 ) -> None:
-    """With `same_dump`, the two differ only in how they were read. A new reading loses no words,
-    unless it masks a secret that the earlier one missed."""
+    """With `same_dump`, the two differ only in how they were read. That loses no words."""
     still_there = posts_now(before, after)
-    old = [] if before.title == after.title else [(before.title, after.title)]
+    old = [] if same_dump or before.title == after.title else [(before.title, after.title)]
     for post in before.posts:
         now = still_there.get(post.number)
         if now is None:
             if post.number not in after.automatic:
-                old.append((post.text, ""))
-        elif count_masks(now.text) > count_masks(post.text) or not (
-            same_dump or same_text(post, now)
-        ):
-            old.append((post.text, now.text))
+                old.append((post.own_text, ""))
+        elif not (same_dump or same_text(post, now)):
+            old.append((post.own_text, now.own_text))
     for pair in set(old).difference(_old_texts(database, key)) if old else ():
         database.rows("INSERT INTO old_texts VALUES (?, ?, ?)", [key, *pair])
 
@@ -183,7 +180,8 @@ def _names(text: str) -> Iterator[str]:
 
 
 def _texts(thread: Thread) -> list[str]:
-    return [thread.title, *(post.text for post in thread.posts)]
+    """A quotation does not count: words that their author took back may linger in one."""
+    return [thread.forum or "", thread.title, *(post.own_text for post in thread.posts)]
 
 
 def _words(text: str) -> list[str]:

@@ -10,7 +10,7 @@ from summarizer.kb.changed_posts import carried_over, removed_posts, same_posts
 from summarizer.kb.database import Database
 from summarizer.kb.documents import dump_entry, dump_thread, load_entry, load_thread, stored_thread
 from summarizer.kb.lost_words import keep_old_texts, lost_by
-from summarizer.sources import Moment, Topic, moment_of
+from summarizer.sources import Moment, Topic, mask_secrets, moment_of
 from summarizer.thread import Thread
 
 
@@ -66,6 +66,10 @@ def catch_up(database: Database, entry_id: str, topic: Topic) -> bool:
             withdrawals.restore(database, key, before.identity)
         same = same_posts(before, after) and (same_dump or _setting(before) == _setting(after))
         update_thread(database, entry_id, after, topic.fingerprint if same and fingerprint else "")
+        if any(mask_secrets(post.text) != post.text for post in after.posts):
+            # An earlier release missed a secret. With no recipe, the thread is read again.
+            database.rows("UPDATE entries SET recipe = '' WHERE key = ?", [key])
+            return False
     return bool(same and fingerprint)
 
 

@@ -4,7 +4,7 @@ from summarizer.sources.copies import Moment
 from summarizer.sources.discourse.export import topic_json
 from summarizer.sources.dump import Dump, scan
 from summarizer.sources.formats import posts_now, with_addresses
-from summarizer.sources.masking import count_masks
+from summarizer.sources.masking import mask_secrets
 from summarizer.sources.notices import Notice, describe_notices
 from summarizer.sources.topic import Topic, moment_of
 
@@ -13,8 +13,8 @@ __all__ = [
     "Moment",
     "Notice",
     "Topic",
-    "count_masks",
     "describe_notices",
+    "mask_secrets",
     "moment_of",
     "posts_now",
     "scan",

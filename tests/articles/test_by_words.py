@@ -8,7 +8,7 @@ from summarizer.entry import Component
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.edits import Edit
 from tests.articles.samples import add, withdraw
-from tests.kb.samples import seen
+from tests.kb.samples import hide_posts, seen
 
 
 def test_an_article_counts_each_remedy_once_and_lists_the_rest(kb):
@@ -177,7 +177,7 @@ def test_rejected_withdrawn_and_held_back_entries_stay_out(kb):
     (before,) = load_articles(kb)
     kb.reviews.reject(*seen(kb, ids[0]))
     withdraw(kb, ids[1])
-    kb.withdraw_posts(ids[2], [2])
+    hide_posts(kb, ids[2], [2])
     assert load_article(kb, before.id).entries == tuple(ids[3:])
     (after,) = load_articles(kb, Filters(include_rejected=True, include_held=True))
     assert (after.id, after.entries) == (before.id, tuple(ids[3:]))

@@ -55,6 +55,17 @@ def with_reply(thread, text):
     return replace(thread, posts=(*thread.posts, post))
 
 
+def without_posts(thread, numbers):
+    withdrawn = {*thread.withdrawn, *numbers}
+    posts = tuple(post for post in thread.posts if post.number not in withdrawn)
+    return replace(thread, posts=posts, withdrawn=tuple(sorted(withdrawn)))
+
+
+def hide_posts(kb, entry_id, numbers):
+    """As a run does that then stops before it has made the entry again."""
+    kb.update_thread(entry_id, without_posts(kb.thread(entry_id), numbers))
+
+
 def seen(kb, entry_id):
     """The arguments of a decision on the entry as it is now."""
     return entry_id, kb.reviews.item(entry_id).revision

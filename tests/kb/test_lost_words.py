@@ -3,11 +3,10 @@ from dataclasses import replace
 import pytest
 
 from summarizer.entry import Component, ErrorLine
-from summarizer.kb.changed_posts import without_posts
 from summarizer.kb.edits import Edit
-from summarizer.sources import Moment
-from tests.builders import make_entry, make_thread
-from tests.kb.samples import seen, store
+from summarizer.sources import Moment, scan
+from tests.builders import make_entry, make_thread, make_topic, write_dump
+from tests.kb.samples import hide_posts, seen, store, without_posts
 
 QUESTION = "ada", "Training hangs after the first epoch."
 
@@ -58,13 +57,12 @@ def test_words_that_return_are_no_longer_lost(kb):
     assert not lost_after(kb, thread)
 
 
-def test_a_new_reading_of_the_same_post_loses_only_a_secret_that_it_masks(kb):
+def test_a_new_reading_of_the_same_post_loses_no_words(kb):
     def read_as(text):
         thread = thread_with(text)
         return replace(thread, posts=tuple(replace(post, digest="same") for post in thread.posts))
 
     assert not lost_after(kb, read_as("Use key ab12cd34 twice"), read_as("Use key ab12cd34"))
-    assert lost_after(kb, read_as("Use key [secret]")).found_in("ab12cd34") == ["ab12cd34"]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +78,7 @@ def test_a_new_reading_of_the_same_post_loses_only_a_secret_that_it_masks(kb):
 def test_lost_words_in_any_field_hold_an_entry_back_whatever_its_review(kb, fields):
     thread = thread_with("It is node_17.")
     entry_id = store(kb, make_entry(thread, **fields), thread)
-    kb.withdraw_posts(entry_id, [2])
+    hide_posts(kb, entry_id, [2])
     assert (kb.count(), kb.held_back()) == (0, 1)
     kb.reviews.approve_in_bulk([seen(kb, entry_id)])
     assert (kb.count(), kb.held_back()) == (0, 1)
@@ -103,7 +101,7 @@ def test_errors_and_versions_from_a_removed_post_go_and_the_entry_stays(kb):
     error = ErrorLine(text="OSError: /mnt/acme is full", signature="OSError", post=2)
     versions = (Component(name="torch", version="2.1.7"),)
     entry_id = store(kb, make_entry(thread, errors=(error,), environment=versions), thread)
-    kb.withdraw_posts(entry_id, [2])
+    hide_posts(kb, entry_id, [2])
     (entry,) = kb.entries()
     assert (entry.errors, entry.environment) == ((), ())
 
@@ -125,3 +123,21 @@ def test_a_review_follows_its_post_to_a_new_number(kb):
     later = replace(thread, posts=(thread.posts[0], replace(thread.posts[2], number=2)))
     store(kb, make_entry(later), later)
     assert [entry.fix_posts for entry in kb.entries()] == [(2,)]
+
+
+def test_words_that_linger_in_a_quotation_are_still_lost(kb):
+    quoting = "> Ask on node_17.\n\nWhich node?"
+    before, after = thread_with("Ask on node_17.", quoting), thread_with("Ask there.", quoting)
+    assert lost_after(kb, before, after).found_in("It is node_17.") == ["node_17"]
+
+
+def test_a_thread_with_a_secret_that_an_earlier_release_missed_is_read_again(kb, tmp_path):
+    text = f"Call /relay?h=Bearer%20ghp_{'a1B2' * 9}"
+    with scan([write_dump(tmp_path / "dump.json", make_topic(("ada", text)))]) as dump:
+        (topic,) = dump
+    thread = topic.to_thread()
+    thread = replace(thread, posts=(replace(thread.posts[0], text=text),), views=None)
+    entry = make_entry(thread)
+    kb.store(entry, thread, fingerprint=topic.fingerprint, recipe="r")
+    assert not kb.catch_up(entry.id, topic)
+    assert "ghp_" not in topic.to_thread(kb.thread(entry.id)).posts[0].text

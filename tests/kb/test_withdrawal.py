@@ -3,12 +3,11 @@ from dataclasses import replace
 import pytest
 
 from summarizer.kb import Filters
-from summarizer.kb.changed_posts import without_posts
 from summarizer.kb.edits import Edit
 from summarizer.sources import Moment
 from summarizer.thread import Identity
 from tests.builders import make_entry
-from tests.kb.samples import seen, solved_thread, store, store_solved
+from tests.kb.samples import hide_posts, seen, solved_thread, store, store_solved, without_posts
 
 THREAD = solved_thread(forum="forum.example", views=50)
 
@@ -79,7 +78,7 @@ def test_an_approved_fix_is_held_back_when_its_post_goes(kb, approved, later):
 
 def test_an_entry_is_held_back_before_a_run_has_made_it_again(kb):
     entry_id = store_solved(kb, thread=THREAD)
-    kb.withdraw_posts(entry_id, [2])
+    hide_posts(kb, entry_id, [2])
     assert published(kb) == []
     assert kb.lookup(THREAD.identity).fingerprint != THREAD.text_digest
 
@@ -89,12 +88,12 @@ def test_an_edit_that_quotes_a_post_without_citing_it_is_held_back(kb, approved)
     longer = replace(THREAD.posts[3], text="Subtract one. Or remap them.")
     store_solved(kb, thread=replace(THREAD, posts=(*THREAD.posts[:3], longer)))
     kb.reviews.edit(*seen(kb, approved), edit)
-    kb.withdraw_posts(approved, [4])
+    hide_posts(kb, approved, [4])
     assert published(kb) == []
 
 
 def test_a_hidden_post_that_the_entry_does_not_use_leaves_only_the_suite(kb, approved):
-    kb.withdraw_posts(approved, [4])
+    hide_posts(kb, approved, [4])
     assert published(kb) == [approved]
     ((_, thread),) = kb.labelled()
     assert [post.number for post in thread.posts] == [1, 2, 3]

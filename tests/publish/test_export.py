@@ -16,7 +16,7 @@ from summarizer.publish.rows import CELL_LIMIT
 from summarizer.publish.site import indexes
 from summarizer.sources import Moment, scan
 from tests.builders import PROVENANCE
-from tests.kb.samples import label_as
+from tests.kb.samples import hide_posts, label_as
 
 RELEASED_HEADER = (
     "id topic_id title status confidence problem root_cause fix fix_posts fix_origin confirmed_by"
@@ -105,7 +105,7 @@ def test_what_the_forum_took_back_leaves_every_format(kb, add, run, kind):
         kb.reviews.approve(entry.id, revision(kb, entry))
     run("export", "--format", kind, "--out", "out/x")
     kb.withdraw(kb.thread(entries[1].id).identity, Moment())
-    kb.withdraw_posts(entries[2].id, [2])
+    hide_posts(kb, entries[2].id, [2])
     run("export", "--format", kind, "--out", "out/x")
     written = "".join(path.read_text() for path in Path("out").rglob("*") if path.is_file())
     assert "Restart." in written
