@@ -13,7 +13,8 @@ families:
       - '\b(?:CUDA|HIP|MPS backend) out of memory'
       - '\bcuda (?:runtime )?error\W{1,3}(?:2\W{1,4})?out of memory'
       - '\b(?:CUDA|ROCm|HIP) (?:error|failure)\b.{0,200}out of memory|GPUassert: out of memory'
-      - '(?:cuda|hip)Malloc\w*(?:\(\))? failed|OOM when allocating tensor|ran out of memory trying to'
+      - '(?:cuda|hip)Malloc\w*(?:\(\))? (?:failed|returned error)'
+      - 'OOM when allocating tensor|ran out of memory trying to'
       - 'torch\.(?:cuda\.)?OutOfMemoryError'
       - 'CU(?:BLAS|DNN|SOLVER|SPARSE)_STATUS_ALLOC_FAILED'
       - 'cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY'
@@ -31,7 +32,7 @@ families:
     title: Illegal memory access
     group: cuda
     patterns:
-      - 'illegal memory access'
+      - 'illegal memory access|Invalid __[a-z]+__ (?:read|write)'
       - 'CUDA error\b.{0,200}(?:misaligned address|unspecified launch failure|an illegal instruction)'
       - 'cudaError(?:Illegal|Misaligned|LaunchFailure)|CUDA_ERROR_(?:ILLEGAL|MISALIGNED|LAUNCH_FAILED)'
   - name: device-mismatch
@@ -168,7 +169,7 @@ families:
     group: cuda
     patterns:
       - 'CUDA (?:driver )?error: [a-z]|cuda runtime error ?\(\d+\)'
-      - 'CUDA (?:error|failure):? \d|CUDA error at \S+:\d|cudaError[A-Z]|CUDA_ERROR_[A-Z]|GPUassert: '
+      - 'CUDA (?:runtime )?(?:error|failure):? \d|CUDA error at \S+:\d|cudaError[A-Z]|CUDA_ERROR_[A-Z]|GPUassert: '
       - 'error from cudaGetDeviceCount|\bNVMLError|(?:nvcc|ptxas|nvlink) (?:fatal|error) +:'
       - 'CU(?:SOLVER|SPARSE|RAND)_STATUS_(?!SUCCESS)|cuFFT error'
       - 'Cannot re-initialize CUDA in forked subprocess'

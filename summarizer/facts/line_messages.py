@@ -38,7 +38,17 @@ class Message(NamedTuple):
 # A line with a message holds one of these in lower case. Plain search for them spares most lines.
 HINTS = (
     *("error", "exception", "_status_", "out of memory", "assert", "segmentation f", "undefined "),
-    *("signal sig", "killed", "abort", "[errno", "no rule to", "illegal ", "exc_bad"),
+    *(
+        "signal sig",
+        "killed",
+        "abort",
+        "[errno",
+        "no rule to",
+        "illegal ",
+        "exc_bad",
+        "smi has failed",
+        "is insufficient",
+    ),
 )
 # These make a message only after a label or a logger's prefix, or in code.
 LABELLED_HINTS = (
@@ -49,7 +59,20 @@ LABELLED_HINTS = (
 # A marker has a colon or one of these, which a sentence about an error seldom has.
 _WITHOUT_COLON = (
     *("Error", "ERROR", "Exception", "_STATUS_", "CUDA", "NCCL", "ssertion", "ASSERT", "[Errno"),
-    *("ndefined ", "find -l", "No rule", " 0x", "SIG", "EXC_", "fault", "llegal ", "Bus error"),
+    *(
+        "ndefined ",
+        "find -l",
+        "No rule",
+        " 0x",
+        "SIG",
+        "NVIDIA-SMI",
+        "Invalid __",
+        "returned error",
+        "EXC_",
+        "fault",
+        "llegal ",
+        "Bus error",
+    ),
     *("Killed", "killed", "bort", "dumped", "terminate", "panicked", "[WARN", "[FATAL"),
 )
 _CRASHES = (
@@ -73,6 +96,8 @@ _MARKER = re.compile(
     | (?P<runtime>(?i:CUDA|cuDNN|cuBLAS|HIP|ROCm|NCCL|Fatal[ ]Python)[ ](?:runtime[ ]|driver[ ])?
           (?i:error|failure)(?:[ ]in)?
           (?:[ ]?:|[ ]?\(\d|[ ]\d{{1,4}}(?:[ ]at[ ]|[ ]?[:(])|[ ]at[ ]\S+:\d)
+        |NVIDIA-SMI[ ]has[ ]failed|CUDA[ ]driver[ ]version[ ]is[ ]insufficient
+        |Invalid[ ]__[a-z]{{4,8}}__[ ](?:read|write)|cuda[A-Z]\w{{1,40}}[ ]returned[ ]error
         |GPUassert:|NCCL[ ]WARN|CUDA[ ]out[ ]of[ ]memory\.[ ]Tried
         |(?:Device-side[ ]a|A)ssertion[ ](?:failed[:!]|[`'‘].{{1,300}}?[ ]failed)
         |[A-Z_]{{0,20}}ASSERT(?::|\(.{{1,300}}\)[ ]failed)
@@ -95,6 +120,7 @@ _MARKER = re.compile(
 )
 _EXCEPTION_NAME = re.compile(r"[A-Z]\w{1,60}(?:Error|Exception): ")
 _DECLARATION = re.compile(r"[\w.<>\[\]|]+\s*(?:[,;{]|=.*)?$|[{(\[]|.*(?:%[sdv]\b|\{\w*\})")
+_ERRNO = re.compile(r"\bE[A-Z]{4,}\b")  # Node gives one, such as ECONNREFUSED.
 _MEASUREMENT = re.compile(r"-?\d+\.\d")
 _TOOL_PREFIX = re.compile(r"(?:(?:^|\s)\S*[\w)+] ?:|[\]|]|\d|\*\*\*|^\W*)\s*$")
 _POSITION = re.compile(r"(?<![^\s`\"“‘()])[^\s`\"“‘()]+(?::\d+|\(\d+(?:,\d+)?\) ?): ?$")
@@ -114,7 +140,7 @@ _BARE_COMPLAINT = re.compile(
     r"(?:(?:[Ff]ailed|[Uu]nable) to|[Cc]ould not|Cannot|[Ee]rror \w+ing|Error response"
     r"|\w[\w()]*(?: [\w()]+){0,4} failed(?:[:.]| with| to)) \S+ \S"
 )
-_REPLY_MESSAGE = re.compile(r"""["']message["']: ?["']((?:[^"\\]|\\.){12,400}?)["'][,}]""")
+_REPLY_MESSAGE = re.compile(r"""["'](?:message|msg)["']: ?["']((?:[^"\\]|\\.){12,400}?)["'][,}]""")
 _CODE_SPAN = re.compile(r"`([^`]{12,400})`")
 
 
@@ -159,6 +185,9 @@ def _is_complaint(text: str, *, printed: bool) -> bool:
 
 def _logged(line: LogLine, in_code: bool, kind: Kind) -> list[Message]:
     body = line.body.strip()
+    if line.prefix.endswith("msg="):
+        body = body.removeprefix('"').partition('"')[0]
+        return [Message(body, kind)] if kind == Kind.LOGGED else []
     if not body or _DECLARATION.match(body) or _MEASUREMENT.match(body):
         return []
     if not in_code and PERSONAL.search(body[:30]):
@@ -249,7 +278,9 @@ def _reported(marker: re.Match[str], printed: bool, *, starts_line: bool) -> tup
     message = line[begin:end]
     if has_marker(message) or PERSONAL.search(message) or " " not in message:
         return None
-    if starts_line and (FAILURE.search(message) or marker.group()[0].islower()):
+    if starts_line and (
+        FAILURE.search(message) or _ERRNO.search(message) or marker.group()[0].islower()
+    ):
         return marker.start(), end
     if "arning" not in marker.group() and (FAILURE.search(message) or line[begin - 1] in '`"“'):
         return begin, end

@@ -46,7 +46,7 @@ _NOTEBOOK_FRAME = re.compile(r"-{2,}> +\d+ ")
 _LISTING = re.compile(r"\s|\d+(?: |$)|[\^~]+$")  # Source code under a frame, in any notation.
 _NATIVE_FRAME = re.compile(r"\s*(?:frame )?#\d+:? |\s*at [\w$./<>]+ ?\(|\S*\s*(?:PC: )?@ +0x")
 _LAST_LINE = re.compile(
-    r"(?:\w+\.|<locals>\.)*_*[A-Z]\w*[a-z]\w*(?:: |:?$)|(?:\w+\.)+[a-z]\w*: (?=\S+ \S)"
+    r"(?:\w+\.|<locals>\.)*_*[A-Z]\w*[a-z]\w*(?:: |:?$)|(?:\w+\.)+[a-z]\w*: (?=\S+ \S)|\w*error: "
 )
 _NOT_A_MESSAGE = re.compile(r"Traceback|File [\"“]|[-=~^*_\s]*$|```|!?\[.*\]\(|https?://")
 _HEADING = re.compile(r"CMake .*:$|panicked at \S+:$|[\w. ]+(?:\(\))? ?:$")
@@ -55,6 +55,7 @@ _WRAPPER = re.compile(
     r"""\b(?:
     # A launcher or a build tool reports how its child ended.
       exit(?:ed)?(?:\ with)?(?:\ exit)?\ ?(?:code|status)\W{1,3}(?:[12]|-\d+|1[34]\d)\b
+    | return\ code\W{1,3}[12]\b
     | ld\ returned|non-zero\ exit|exited-with-error|childfailed|sig[a-z]+\ received
     | subcommand\ failed|linker\ command\ failed|build\ command\ failed|failed\ building
     | could\ not\ (?:compile\ `|build\ wheels)|error\ compiling\ objects|unresolved\ externals
@@ -63,7 +64,8 @@ _WRAPPER = re.compile(
     | following\ (?:error|exception)s?(?:\W*$|\ \()|for\ the\ (?:root|actual)\ cause
     | see\b.{0,40}\babove
     | raised(?::$|\ in)|caught\ \w+\ in\ |hit\ an\ exception|exception\ in\ \w
-    | terminate\ called|raytaskerror|exceptiongroup
+    | terminate\ called|^abort(?:ed|\ trap)?\b(?:$|\ +\(core|:\ 6|\ \ )
+    | raytaskerror|exceptiongroup
     # One part of a program notices that another has gone.
     | keyboardinterrupt|cancellederror|systemexit|eoferror$
     )

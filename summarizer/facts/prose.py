@@ -11,7 +11,7 @@ CLOSERS = {"`": "`", '"': '"', "“": "”", "‘": "’", "'": "'", "(": ")", "
 SOURCE_BEFORE = re.compile(
     r"""(?:\bexcept|^[\s>+]*(?:class|case|def))\b[\s\w.,()]*$
     |(?:\w\s?\(|<<|[=+]|return|echo|print)\s*[fLr]?["'“‘`][^"'”’`]*$
-    |(?:->|[=!]=|\#\s?define|(?<!\S)//)\s*$""",
+    |(?:[\w)\]]\s?(?:->|[=!]=)|\#\s?define|(?<!\S)//)\s*$""",
     re.VERBOSE,
 )
 STATEMENT = re.compile(r"^\s*(?:if|return|case|assert|raise|throw)\b|[;{]\s*$")

@@ -16,10 +16,10 @@ _HEAD = re.compile(
     r"|(?i:(?:^|(?<=: ))(?:fatal )?(?:error|warning)(?: [A-Z]{1,4}\d{3,5}|\[E\d+\])? ?:)"
     r"|\bAssertion ['f]|\b[Uu]ndefined (?:ref|sym)"
 )
-_MODULE = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z]\w*(?::|$))")
+_MODULE = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z]\w*:)")
 # These words name a fault in full, and the text around them varies between releases and tools.
 _WHOLE_FAULT = re.compile(
-    r"\bCUDA out of memory|\bCU(?:DNN|BLAS|SOLVER|SPARSE)_STATUS_[A-Z_]+"
+    r"\bCUDA out of memory|\bCU(?:DNN|BLAS|SOLVER|SPARSE)_STATUS_(?!SUCCESS)[A-Z_]+"
     r"|\bCUDA_ERROR_[A-Z_]+|\bcudaError[A-Z]\w+"
     r"|\bDefaultCPUAllocator: [\w' ]+ memory|\bundefined reference to ?'[^']+'"
     r"|\bcudaMalloc failed: out of memory|\bWatchdog caught collective operation timeout"
@@ -30,7 +30,7 @@ _CRASH = re.compile(
 )
 # PyTorch, CUDA's samples and C programs each frame the runtime's message in their own way.
 _GPU_FAULT = re.compile(
-    r"\b(?:CUDA|cuda runtime) [Ee]rror ?\(?(?P<code>\d*)\)?(?: at \S+:\d+)? ?: ?"
+    r"\b(?:CUDA|(?:CUDA|cuda) runtime) [Ee]rror ?\(?(?P<code>\d*)\)?(?: at \S+:\d+)? ?: ?"
 )
 _AFTER_GPU_FAULT = re.compile(
     r" at \S*[/\\].*| at$| CUDA kernel errors.*|(?<=encountered).*| \(.*|[.,] .*"
@@ -81,6 +81,7 @@ _NUMBER_REWRITES = tuple(
         (r"\b\d+(?: ?x ?\d+)+\b", "N"),
         (rf"(?<![\w.]){_NUMBER}(?=(?:D|d|th|ms|s)?\b)", "N"),
         (r"([\[(])N(?:, ?N)*,?([\])])", r"\1N\2"),
+        (r"(pid\(s\) N)(?:, N)+", r"\1"),
         (r"(Backward)\d\b", r"\1"),
     )
 )

@@ -39,6 +39,7 @@ def test_no_frame_and_no_source_line_of_a_logged_traceback_is_an_error():
     "wrapper",
     [
         LAUNCHER,
+        "Aborted (core dumped)",
         "collect2: error: ld returned 1 exit status",
         "RuntimeError: Engine core initialization failed. See root cause above.",
         "Exception: Process 0 terminated with the following error:",

@@ -65,7 +65,7 @@ class BarChart:
 
 @dataclass(frozen=True)
 class GridChart:
-    """A cross table whose cells are shaded by their share of the row."""
+    """A cross table whose cells are shaded by their threads."""
 
     title: str
     across: str  # What the columns are.
@@ -82,8 +82,8 @@ class GridChart:
         return max(map(len, " ".join(self.table.columns).split()), default=0)
 
     @property
-    def darkest(self) -> float:
-        return max(group.share for group in self.table.groups)
+    def most_threads(self) -> int:
+        return max(group.threads for group in self.table.groups)
 
 
 def charts_of(study: Study, keys: Sequence[Key]) -> Iterator[BarChart | GridChart]:
@@ -104,7 +104,7 @@ def charts_of(study: Study, keys: Sequence[Key]) -> Iterator[BarChart | GridChar
             "family",
             [(row.title, row) for row in ranked if row.threads >= FEWEST_RANKED],
             f"Families of {FEWEST_RANKED} threads or more, the most surely unsolved first.",
-            wording.errors_counted(study),
+            *_how_families_count(study),
         )
         if study.overall and study.overall.mostly_timed:
             yield _time_chart(study)
@@ -161,7 +161,7 @@ def _grid_chart(study: Study, keys: Sequence[Key]) -> Iterator[GridChart]:
     if not stated:
         return
     table = cross_table(stated, keys, most_columns=MOST_GRID_COLUMNS)
-    remarks = ["A cell has its threads and their share of the row's n threads."]
+    remarks = ["A cell has its threads, by which it is shaded, and their share of the row's n."]
     if any("share" in group.corrected_shares for group in stated):
         remarks.append(f"In bold is {wording.CORRECTED_MEANS}.")
     remarks += filter(None, [table.note, *_set_aside(study, keys)])
@@ -180,10 +180,15 @@ def _set_aside(study: Study, keys: Sequence[Key]) -> list[str]:
     remarks = [f"Not drawn: {', and '.join(lacking)}."] if lacking else []
     for key in keys:
         if key.name == "family":
-            remarks.append(wording.errors_counted(study))
+            remarks += _how_families_count(study)
         elif key.name in study.overlapping:
             remarks.append(key.overlap)
     return [*remarks, *filter(None, [wording.rows_left_out(study)])]
+
+
+def _how_families_count(study: Study) -> list[str]:
+    overlap = ["So the groups may overlap."] if study.method.errors == "all" else []
+    return [wording.errors_counted(study), *overlap]
 
 
 def _caption(study: Study, rows: int, *remarks: str) -> str:

@@ -27,7 +27,7 @@ from summarizer.publish.report.study import Study
 TEXT_LENGTH = 300
 CROSS_LABELS_WIDTH = 26  # Characters that a cross table needs for its row labels and totals.
 NARROWEST_COLUMN = 11
-CORRECTION_WIDTH = 13  # It holds "100%, 85-100%".
+CORRECTION_WIDTH = 15
 
 
 def study_tables(study: Study, keys: Sequence[Key], width: int) -> Iterator[RenderableType]:

@@ -117,19 +117,16 @@ def finding(least: LeastSolved) -> Finding:
 
 def errors_counted(study: Study) -> str:
     if study.method.errors == "main":
-        return "A thread counts under its main error alone, so errors and families do not overlap."
-    return (
-        "A thread counts under all errors pasted in it, not just its main error, so errors and "
-        "families overlap."
-    )
+        return "A thread counts under its main error alone, so families do not overlap."
+    return "A thread counts under all errors pasted in it, not just its main error."
 
 
 def explanations(study: Study) -> Iterator[str]:
     """What the figures mean."""
     if not study.by:
         yield (
-            f"{errors_counted(study)} An article counts threads with the same problem, pasted or "
-            "not, so its number may differ."
+            f"{errors_counted(study)} An article counts the threads that have one problem, pasted "
+            "or not, so its number may differ."
         )
     elif study.only_families or "family" in study.by:
         yield errors_counted(study)
