@@ -46,6 +46,7 @@ HINTS = (
         "no rule to",
         "illegal ",
         "exc_bad",
+        "access fault",
         "smi has failed",
         "is insufficient",
     ),
@@ -81,7 +82,7 @@ _CRASHES = (
 )
 # Every quantifier is bounded or runs on a bounded slice, so time stays linear.
 _MARKER = re.compile(
-    rf"""(?<![\w.])(?=[A-Za-z_\[])(?:
+    rf"""(?<!\w)(?<!\w\.)(?=[A-Za-z_\[])(?:
       (?P<exception>(?:[A-Za-z_]\w{{0,40}}\.){{0,8}}
           _?[A-Z]\w{{0,60}}(?:Error|error|Exception|Warning)(?:\(\w{{1,60}}\)|[ ]\[\w{{3,60}}\])?
         |(?:[a-z_]\w{{0,40}}\.){{1,8}}(?:Error|error)|Error[ ]\[ERR_\w{{1,60}}\]
@@ -98,7 +99,7 @@ _MARKER = re.compile(
           (?:[ ]?:|[ ]?\(\d|[ ]\d{{1,4}}(?:[ ]at[ ]|[ ]?[:(])|[ ]at[ ]\S+:\d)
         |NVIDIA-SMI[ ]has[ ]failed|CUDA[ ]driver[ ]version[ ]is[ ]insufficient
         |Invalid[ ]__[a-z]{{4,8}}__[ ](?:read|write)|cuda[A-Z]\w{{1,40}}[ ]returned[ ]error
-        |GPUassert:|NCCL[ ]WARN|CUDA[ ]out[ ]of[ ]memory\.[ ]Tried
+        |Memory[ ]access[ ]fault[ ]by|GPUassert:|NCCL[ ]WARN|CUDA[ ]out[ ]of[ ]memory\.[ ]Tried
         |(?:Device-side[ ]a|A)ssertion[ ](?:failed[:!]|[`'‘].{{1,300}}?[ ]failed)
         |[A-Z_]{{0,20}}ASSERT(?::|\(.{{1,300}}\)[ ]failed)
         |Check[ ]failed:|what\(\):|terminating[ ](?:with|due[ ]to)[ ]uncaught
@@ -112,7 +113,7 @@ _MARKER = re.compile(
         |(?:(?<=sh:[ ])|(?<=\d\d\d[ ])|^)(?:{_CRASHES})(?=$|[ ][ (.`"”]|[`"”]))
     | (?P<level>\[(?:ERROR|FATAL|CRITICAL|WARN(?:ING)?)[ ]?\]:?
         |(?:FATAL[ ]ERROR|ERROR|FATAL|CRITICAL|WARN(?:ING)?)[ ]?:)
-    | (?P<word>(?:[Ff]atal[ ])?[Ee]rror[ ]?:(?!:)|[Ww]arning:|fatal:)
+    | (?P<word>(?:[Ff]atal[ ]|[A-Z]{{3,10}}[ ])?[Ee]rror[ ]?:(?!:)|[Ww]arning[ ]?:|fatal:)
     | (?P<phrase>Segmentation[ ]fault|CUDA[ ]out[ ]of[ ]memory|Illegal[ ]instruction
         |Bus[ ]error|Killed$)
     )""",
@@ -134,13 +135,17 @@ _UNCAUGHT = re.compile(
 # Unix tools and C libraries complain as "name: what failed", or start with the failure itself.
 _NAMED_COMPLAINT = re.compile(
     r"(?!edit|update|note|ps:|issue|problem|question)"  # These are a writer's labels.
-    r"(?:[a-z./][\w./+-]*|\w+_\w+)(?:\(\))? ?: (?=\S+ +\S)"
+    r"(?:[a-z./][\w./+-]*|\w+_\w+)(?:\(\)|:\d+)? ?: (?=\S+ +\S)"
 )
 _BARE_COMPLAINT = re.compile(
     r"(?:(?:[Ff]ailed|[Uu]nable) to|[Cc]ould not|Cannot|[Ee]rror \w+ing|Error response"
     r"|\w[\w()]*(?: [\w()]+){0,4} failed(?:[:.]| with| to)) \S+ \S"
 )
 _REPLY_MESSAGE = re.compile(r"""["'](?:message|msg)["']: ?["']((?:[^"\\]|\\.){12,400}?)["'][,}]""")
+_QUOTED_ERROR = re.compile(
+    r"""\b(?:the|this|an|following|with|get|got) error(?: message)?:? (?:(`)|["“])"""
+    r"""((?:[^\s`]+ ){2}(?(1)[^`]|[^"”]){1,300})[`"”]"""
+)
 _CODE_SPAN = re.compile(r"`([^`]{12,400})`")
 
 
@@ -170,8 +175,11 @@ def _complaints(line: LogLine, printed: bool) -> list[Message]:
         return [Message(reply[1], Kind.LOGGED)]
     if _is_complaint(body[:MAX_LENGTH], printed=printed):
         return [Message(body[:MAX_LENGTH], Kind.LOGGED)]
-    spans = [] if printed else _CODE_SPAN.findall(body)
-    return [Message(span, Kind.LOGGED) for span in spans if _is_complaint(span, printed=True)]
+    if printed:
+        return []
+    spans = [span for span in _CODE_SPAN.findall(body) if _is_complaint(span, printed=True)]
+    quoted = (match[2] for match in _QUOTED_ERROR.finditer(body) if not PERSONAL.search(match[2]))
+    return [Message(text.strip(), Kind.LOGGED) for text in spans or quoted]
 
 
 def _is_complaint(text: str, *, printed: bool) -> bool:

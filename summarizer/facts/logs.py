@@ -51,6 +51,7 @@ _LAST_LINE = re.compile(
 _NOT_A_MESSAGE = re.compile(r"Traceback|File [\"“]|[-=~^*_\s]*$|```|!?\[.*\]\(|https?://")
 _HEADING = re.compile(r"CMake .*:$|panicked at \S+:$|[\w. ]+(?:\(\))? ?:$")
 _ANNOUNCES = re.compile(r"(?i)\b(?:error|exception)s?(?: message| msg)?(?: is)?\s*:+\s*$")
+_CALL = re.compile(r"\w\(| = | --?\w")  # Code or a command, which may also follow such words.
 _WRAPPER = re.compile(
     r"""\b(?:
     # A launcher or a build tool reports how its child ended.
@@ -204,15 +205,18 @@ def _classified(message: Message) -> Message:
 
 
 def _announced(lines: list[tuple[str, bool]], hinted: set[int]) -> Iterator[Message]:
-    """The line after "I get the following error:", if it reads like a program's complaint."""
+    """The line after "I get the following error:", if it reads like a program's complaint or is
+    all that a code block holds."""
     for place in sorted(hinted):
         text, in_code = lines[place]
         if in_code or not text.rstrip().endswith(":") or not _ANNOUNCES.search(text[-LOOK_BACK:]):
             continue
-        following = (text.strip() for text, _ in lines[place + 1 : place + 2 * LOOK_AHEAD])
+        following = [text.strip() for text, _ in lines[place + 1 : place + 2 * LOOK_AHEAD]]
+        fences = [text.startswith("```") for text in following if text]
         first = next((text for text in following if text and not text.startswith("```")), "")
         said = split_prefix(first[:MAX_LENGTH]).body.strip('`"“”* ')
-        if FAILURE.search(said) and not (
+        alone = fences[:3] == [True, False, True] and not _CALL.search(said) and " " in said
+        if (alone or FAILURE.search(said)) and not (
             PERSONAL.search(said) or _NOT_A_MESSAGE.match(said) or STATEMENT.search(said)
         ):
             yield _classified(Message(said, Kind.LOGGED))

@@ -21,7 +21,7 @@ FAILURE = re.compile(
     r"|unexpected|unknown|unrecogni[sz]ed|unsupported|undefined|unresolved|unavailable|denied"
     r"|refused|not (?:found|supported|defined|declared|implemented|allowed|a valid|match)|no such"
     r"|must (?:be|have|match)|mismatch|out of (?:memory|range|bounds)|timed out|has no|too many"
-    r"|not (?:enough|compatible)|error loading|has wrong)\b"
+    r"|not (?:enough|compatible)|fatal error|no module|error loading|has wrong)\b"
 )
 _WRITER_RESUMES = re.compile(
     r"[,;]?\s+(?:(?:and|but|so|when(?:ever)?|if|while|after|because|which|that|as|then|here)\s+)?"
