@@ -118,6 +118,13 @@ class Entry(Frozen):
     note: str | None = None  # The team's own, which is published with the entry.
 
 
+# What published pages call each status.
+STATUS_NAMES: dict[Status, str] = {
+    "confirmed": "Confirmed fix",
+    "suggested": "Suggested fix",
+    "unresolved": "Unresolved",
+    "not_a_question": "Not a question",
+}
 _CONFIRMED_BY = {
     "asker": "Confirmed by the asker",
     "accepted_answer": "Accepted as the answer",

@@ -18,9 +18,8 @@ from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.messages import counted
 from summarizer.publish.folder import StagedFiles, export_folder
-from summarizer.publish.rows import write_csv, write_jsonl
+from summarizer.publish.rows import write_csv, write_jsonl, write_suite
 from summarizer.publish.site import write_site
-from summarizer.publish.suite import write_suite
 
 logger = logging.getLogger(__name__)
 

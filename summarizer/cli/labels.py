@@ -15,7 +15,7 @@ from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.labels.label import reviewer_name
 from summarizer.messages import counted, printable
-from summarizer.publish.suite import write_labels
+from summarizer.publish.rows import write_labels
 from summarizer.score.agreement import AgreementReport, agreement_report, agreement_rows
 
 LARGEST_SEED = 2**63 - 1  # SQLite stores no larger whole number.

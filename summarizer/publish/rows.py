@@ -1,12 +1,18 @@
-"""Entries as JSON Lines and as CSV."""
+"""The exports that have a record on each line: entries as JSON Lines or CSV, and labels."""
 
 import csv
+import json
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import TextIO
 
 from summarizer.entry import Entry, FieldValue
+from summarizer.labels.label import Label
 from summarizer.messages import without_controls
+from summarizer.publish.folder import StagedFiles
+from summarizer.sources import topic_json
+from summarizer.thread import Thread
 
 CELL_LIMIT = 32_767  # Excel spills a longer cell into the rows below. It counts UTF-16 units.
 CUT_MARK = " [cut: the whole text is in the JSONL export]"
@@ -121,3 +127,21 @@ def cell(value: FieldValue) -> str | float | None:
     if 2 * len(text) > CELL_LIMIT and len(units := text.encode("utf-16-le")) > 2 * CELL_LIMIT:
         text = units[: 2 * (CELL_LIMIT - len(CUT_MARK))].decode("utf-16-le", "ignore") + CUT_MARK
     return text
+
+
+def write_suite(labelled: Iterable[tuple[Label, Thread]], files: StagedFiles) -> list[Label]:
+    """Writes an eval suite, and returns the labels that it wrote."""
+    labels = []
+    with files.open("dumps/topics.jsonl") as topics:
+        for label, seen in labelled:
+            thread = replace(seen, forum=seen.forum or label.forum)
+            topics.write(json.dumps(topic_json(thread)) + "\n")
+            # Without the date, labelling a thread again in the same way changes no file.
+            labels.append(label.model_copy(update={"forum": thread.forum, "labelled_at": None}))
+    with files.open("labels.jsonl") as file:
+        write_labels(labels, file)
+    return labels
+
+
+def write_labels(labels: Iterable[Label], file: TextIO) -> None:
+    file.writelines(label.as_json() + "\n" for label in labels)

@@ -9,6 +9,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from summarizer.entry import STATUS_NAMES
 from summarizer.messages import counted, without_controls
 from summarizer.publish.prose_html import as_html, is_web_address
 from summarizer.publish.report import charts, columns, wording
@@ -17,7 +18,6 @@ from summarizer.publish.report.cross_table import cross_table
 from summarizer.publish.report.figures import Figures, RowId
 from summarizer.publish.report.keys import Key
 from summarizer.publish.report.study import Study
-from summarizer.publish.statuses import STATUS_NAMES
 
 TEMPLATES = Path(__file__).with_name("templates")
 # A page with every entry of a large forum would not open. Up to MOST_ENTRIES it has them all, and

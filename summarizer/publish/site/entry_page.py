@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from summarizer.articles import Article
 from summarizer.declared_fields import DIAGNOSIS, DeclaredField
-from summarizer.entry import Entry, FieldValue, how_known
+from summarizer.entry import STATUS_NAMES, Entry, FieldValue, how_known
 from summarizer.facts.logs import is_wrapper
 from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.credit import entry_credit, title_of
@@ -18,7 +18,6 @@ from summarizer.publish.site.layout import (
     opening,
     page,
 )
-from summarizer.publish.statuses import STATUS_NAMES
 from summarizer.thread import Thread
 
 QUESTION_LENGTH = 400

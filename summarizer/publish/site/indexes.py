@@ -5,14 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from summarizer.articles import Article
-from summarizer.entry import STATUSES, Entry, Status
+from summarizer.entry import STATUS_NAMES, STATUSES, Entry, Status
 from summarizer.facts.families import Family, families_of, shipped_families
 from summarizer.messages import counted
 from summarizer.publish.folder import StagedFiles
 from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.credit import title_of
 from summarizer.publish.site.layout import Section, article_link, blocks, bullets, page, page_name
-from summarizer.publish.statuses import STATUS_NAMES
 
 TITLE = "Knowledge base"
 LINKS_PER_PAGE = 500

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from summarizer.articles import Article
-from summarizer.entry import WITH_FIX
+from summarizer.entry import STATUS_NAMES, WITH_FIX
 from summarizer.messages import counted
 from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.indexes import LINKS_PER_PAGE, TITLE, ListedEntry
 from summarizer.publish.site.layout import blocks, bullets, page_name
-from summarizer.publish.statuses import STATUS_NAMES
 
 
 def llms_txt(articles: Sequence[Article], entries: Iterable[ListedEntry], site_url: str) -> str:
