@@ -130,12 +130,11 @@ class WritePlan:
             else ShownThread(key, contents.members[key], False, contents.records.remedies_of(key))
             for key in keys
         ]
-        first = contents.members[min(contents.keys)]
         title = contents.texts(contents.record, contents.keys).get("title")
         return WriteStep(
             author=self._author,
             article_id=contents.id,
-            title=brief(title or first.signature or first.title, 200),
+            title=brief(title or "(no title yet)", 200),
             threads=threads,
             remedies=self._listed(to_write, [each.member for each in threads if each.is_new]),
             with_overview=with_overview,

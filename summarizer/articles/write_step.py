@@ -129,7 +129,7 @@ class WriteStep(Step[WriteAnswer, Draft]):
 
     def _thread(self, number: int, thread: ShownThread) -> str:
         heading = f"Thread {number}"
-        if not thread.is_new:
+        if not thread.is_new and (thread.member.has_fix or thread.member.failed_attempts):
             under = [
                 str(n) for n, each in enumerate(self.remedies, 1) if each.id in thread.remedies
             ]
