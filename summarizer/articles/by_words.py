@@ -76,12 +76,33 @@ def _same_problems(store: ArticleStore, members: Members, new: set[int]) -> Iter
         with_signature[member.signature if member.signature in errors else None].append(key)
     signatures, questions = list(errors), with_signature[None]
     if not new.issubset(questions):
-        for places in alike_errors(signatures, [family_name(each) for each in errors.values()]):
-            yield [key for place in places for key in with_signature[signatures[place]]]
+        families = {signature: family_name(error) for signature, error in errors.items()}
+        groups = [
+            [key for place in places for key in with_signature[signatures[place]]]
+            for places in alike_errors(signatures, list(families.values()))
+        ]
+        yield from _with_related(store, members, groups, families)
     if not new.isdisjoint(questions):
         titles = [members[key].title for key in questions]
         for places in alike_questions(titles, lambda place: store.question(questions[place])):
             yield [questions[place] for place in places]
+
+
+def _with_related(
+    store: ArticleStore, members: Members, groups: list[list[int]], families: dict[str, str | None]
+) -> list[list[int]]:
+    """A thread may paste both a general error and the particular one behind it. If no other thread
+    has its main error, it joins those whose main error is the other, within one family."""
+    group_of = {members[key].signature: group for group in groups for key in group}
+    for alone in groups:
+        own = members[alone[0]].signature or ""
+        if len(alone) == 1 and (family := families[own]):
+            related = (
+                s for s in store.signatures(alone[0]) if s != own and families.get(s) == family
+            )
+            if other := next(filter(None, map(group_of.get, related)), None):
+                other.append(alone.pop())
+    return [group for group in groups if group]
 
 
 def _sort_article(

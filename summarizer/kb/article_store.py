@@ -63,6 +63,10 @@ class ArticleStore:
         key: int | None = self._database.value("SELECT key FROM entries WHERE id = ?", [entry_id])
         return key
 
+    def signatures(self, key: int) -> list[str]:
+        sql = "SELECT signature FROM signatures WHERE key = ? ORDER BY signature"
+        return [signature for (signature,) in self._database.rows(sql, [key])]
+
     def question(self, key: int) -> str:
         post = stored_thread(self._database, key).question
         return post.text if post else ""
