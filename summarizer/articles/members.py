@@ -23,6 +23,7 @@ class Member(Frozen):
 
     id: str
     topic_id: int
+    forum: str | None = None
     url: str | None = None
     title: str
     status: Status

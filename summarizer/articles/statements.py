@@ -50,7 +50,8 @@ def source_text(members: Iterable[Member]) -> str:
 def faults_of(text: str, sources: Sequence[Member]) -> Iterator[str]:
     """Names, flags, numbers and links must be in the sources. Ordinary words need not be, as in
     a translation, since it takes the check to judge their sense."""
-    source = source_text(sources)
+    # A forum's address often names its product, which its members need not name.
+    source = "\n".join([source_text(sources), *(each.forum or "" for each in sources)])
     yield from (each.reason for each in refusals_of(text, SourceText(source), translated=True))
     if (count := _COUNT.search(text)) and count[0].lower() not in source.lower():
         yield f'"{count[0]}" is a count'
