@@ -62,7 +62,8 @@ class Contents:
 
     @cached_property
     def remedies(self) -> dict[str, Support]:
-        """In the keeper's order, and otherwise the best supported first."""
+        """In the keeper's order, and otherwise the best supported first. Those with equal counts
+        follow the order of what to check first."""
         found: dict[str, Support] = defaultdict(Support)
         for key in self.keys:
             member, sorting = self.members[key], self.records.placements[key].sorting
@@ -72,13 +73,17 @@ class Contents:
                 if place < len(member.failed_attempts):
                     found[remedy_id].failed_in[key] = member.failed_attempts[place]
         chosen = {remedy_id: place for place, remedy_id in enumerate(self.record.order)}
+        statements = self.record.wording.statements if self.record.wording else ()
+        checks = [each for each in statements if each.part == "check"]
 
         def rank(remedy_id: str) -> tuple[int, ...]:
             support = found[remedy_id]
             confirmed = sum(self.members[key].status == "confirmed" for key in support.offered_in)
             score = len(support.offered_in) + (CONFIRMED_WEIGHT - 1) * confirmed
             failures = len(support.failed_in) * (1 if support.offered_in else -1)
-            return chosen.get(remedy_id, len(chosen)), -score, -confirmed, failures
+            checked = (n for n, c in enumerate(checks) if c.sources.keys() & support.offered_in)
+            first_check = next(checked, len(checks))
+            return chosen.get(remedy_id, len(chosen)), -score, -confirmed, first_check, failures
 
         return {remedy_id: found[remedy_id] for remedy_id in sorted(found, key=rank)}
 

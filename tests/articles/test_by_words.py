@@ -105,6 +105,14 @@ def test_a_thread_is_in_the_article_of_its_main_error_alone(kb):
     assert article.signatures == (kb.entry(article.entries[0]).main_error.signature,)
 
 
+def test_a_lone_particular_error_joins_the_general_one_that_came_with_it(kb):
+    general = "RuntimeError: CUDA error: device-side assert triggered"
+    add(kb, 1, error=general)
+    particular = add(kb, 2, error=f"Assertion `srcIndex < srcSelectDimSize` failed.\n{general}")
+    assert "srcIndex" in kb.entry(particular).main_error.signature
+    assert [len(article.entries) for article in load_articles(kb)] == [2]
+
+
 def test_a_forms_own_title_makes_no_article(kb):
     for topic, question in enumerate(["Tiles come out black.", "The login page reloads."], 1):
         add(kb, topic, error=None, title="[Bug] Write a short title here", question=question)

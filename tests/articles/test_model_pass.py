@@ -268,3 +268,15 @@ def test_another_model_redoes_the_work_only_when_forced(kb, ids):
     assert steps_of(requests) == ["group", "write", "check"]
     assert (after.id, after.worded_by) == (before.id, "other")
     assert [each.id for each in after.remedies] == [each.id for each in before.remedies]
+
+
+def test_remedies_with_equal_counts_follow_the_checks(kb):
+    add(kb, 1, "Lower the batch.")
+    add(kb, 2, "Use `no_grad`.")
+
+    def check_the_second_first(answer, _):
+        answer["overview"]["checks"] = [{"text": "See where it fails.", "threads": [2]}]
+        return answer
+
+    (article,), _ = consult(kb, changing("write", check_the_second_first))
+    assert titles(article) == [NO_GRAD, BATCH]

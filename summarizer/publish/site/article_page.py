@@ -46,7 +46,7 @@ class ArticlePage:
         remedies = enumerate(article.remedies[:MOST_REMEDIES], 1)
         sections = [
             note_section(*map(self._kb.notes.of, (article.id, *article.former_ids))),
-            ("What to check first", self._findings(article.diagnosis)),
+            ("What to check first", self._findings(article.diagnosis, numbered=True)),
             ("What to do", blocks(self._remedy(*numbered) for numbered in remedies)),
             ("What did not work", self._findings(article.failed_attempts)),
             ("Other threads", self._links(article.other_threads)),
@@ -112,11 +112,17 @@ class ArticlePage:
         ]
         return " · ".join(filter(None, parts))
 
-    def _findings(self, findings: Sequence[Finding]) -> str:
-        items = (
+    def _findings(self, findings: Sequence[Finding], *, numbered: bool = False) -> str:
+        items = [
             _followed_by(item(finding.text), self._cited(finding.entries))
             for finding in findings[:MOST_FINDINGS]
-        )
+        ]
+        # A fence or a table ends a list, after which a renderer would count from 1 again.
+        if numbered and not any("\n" in each for each in items):
+            items = [
+                f"{n}.".ljust(4) + each.removeprefix("-").lstrip()
+                for n, each in enumerate(items, 1)
+            ]
         return blocks([*items, bullets(_rest(len(findings) - MOST_FINDINGS))])
 
     def _cited(self, entry_ids: Sequence[str]) -> str:

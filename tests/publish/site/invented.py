@@ -1,19 +1,12 @@
-"""A small site of invented threads. To make docs/article.png from it:
-
-python -m tests.publish.site.invented
-"""
+"""A small site of invented threads."""
 
 import subprocess
 import sys
-import tempfile
 import threading
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from shutil import which
-
-from playwright.sync_api import sync_playwright
 
 from summarizer.articles import load_articles
 from summarizer.entry import Component
@@ -102,15 +95,3 @@ def serving(site):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/{site.name}/"
         server.shutdown()
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        site, articles = build(Path(scratch))
-        browser = playwright.chromium.launch(
-            executable_path=which("chromium"), args=["--disable-background-networking"]
-        )
-        page = browser.new_page(viewport={"width": 1120, "height": 1260})
-        with serving(site) as address:
-            page.goto(address + articles[MEMORY])
-            page.screenshot(path=Path(__file__).parents[3] / "docs" / "article.png")

@@ -116,7 +116,7 @@ def test_fields_and_diagnosis_are_shown_but_no_doubt_or_confidence(kb, add, buil
     assert page.select_one("#how-it-was-diagnosed + ul code").text == "x"
     article = read("articles", load_articles(kb)[0].id)
     assert "On <fix>." not in article.text
-    assert article.select_one("#what-to-check-first + ul code").text == "x"
+    assert article.select_one("#what-to-check-first + ol code").text == "x"
 
 
 def test_a_licensed_thread_is_credited_on_its_entry_and_its_article(kb, add, built):
