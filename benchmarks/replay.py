@@ -1,104 +1,90 @@
-"""Replays a large model's recorded answers, and their wrong twins, through `summarize run`.
+"""Replays a large model's recorded answers to `full`, with --no-check and with its checks.
 
-The shipped coefficients were fitted on these threads. So each fifth of them is run with a locator
-and a confidence that were fitted without it. With --write, refits the confidence for `full`.
+The shipped coefficients were fitted on these forums. So each fifth of the threads is run with a
+locator and a confidence that were fitted without it. With --write, refits the shipped confidence.
 """
 
 import argparse
 import json
-import sys
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
-import summarizer
-from benchmarks.measure import measure
-from benchmarks.real_suites import FITTED, add_data_option, load
-from benchmarks.recorded import Answer, Record, load_records, plain_title, replaying, write_dumps
-from benchmarks.replay_figures import Made, of_answers, of_twins
+from benchmarks.fit_full import fit_for_full
+from benchmarks.real_suites import ROOT, add_data_option, load
+from benchmarks.replay_figures import Row, of_confidence, of_entries, of_twins
+from benchmarks.replaying import Checks, Record, Replayed, load_checks, load_records, replay
 from benchmarks.tables import print_table
-from summarizer.entry import FittedOn
-from summarizer.evaluation.calibrate import (
-    CONFIDENCE_PENALTY,
-    Trial,
-    cross_validate,
-    fold_locators,
-    fold_of,
-)
-from summarizer.evaluation.fit_linear import fit, yes_or_no
-from summarizer.labels.label import RIGHT_SHARE_OF_FACTS, facts_kept
+from summarizer.evaluation.calibrate import FOLDS, fold_locators
 from summarizer.locate.weights import LocatorWeights
-from summarizer.run.plan import make_plan
-from summarizer.run.settings import Settings
-from summarizer.score.calibration import SHIPPED, ConfidenceFit, shipped_calibration
+from summarizer.score.calibration import SHIPPED, Calibration, shipped_calibration
 
-MODEL = "a large model"
-# So few of the answers are wrong that only a few signals can be fitted, and those need a start.
-SIGNALS = ("bias", "model_confidence", "post_odds", "has_fix", "confirmed", "fell_back")
-PRIOR_FOR_POST = dict(zip(SIGNALS, (3.0, 5.0, 0.5, 0.2, 0.0, -1.0), strict=True))
-PRIOR_FOR_FACTS = {"bias": 4.0, "model_confidence": 2.0}
+RECORDED_CHECKS = ROOT / "evals" / "recorded-checks.jsonl"
 
 
-def fit_for_full(trials: Sequence[Trial], prompt: str | None) -> ConfidenceFit:
-    posts, facts = [], []
-    for trial in trials:
-        entry, label = trial.outcome.entry, trial.case.label
-        if entry and entry.fix:
-            signals = {name: trial.outcome.signals[name] for name in SIGNALS}
-            right_post = entry.fix_posts[0] in label.fix_posts
-            posts.append(yes_or_no(signals, right_post))
-            if right_post and (kept := facts_kept(label, entry.fix)) is not None:
-                facts.append(yes_or_no(signals, kept >= RIGHT_SHARE_OF_FACTS))
-    return ConfidenceFit(
-        fitted_on=FittedOn(suites=FITTED, count=len(posts), model=MODEL, prompt=prompt),
-        right_post=fit(posts, PRIOR_FOR_POST, penalty=CONFIDENCE_PENALTY),
-        right_facts=fit(facts, PRIOR_FOR_FACTS, penalty=CONFIDENCE_PENALTY),
-    )
+def by_folds(
+    records: Sequence[Record], calibrations: Sequence[Calibration], checks: Checks | None
+) -> list[Replayed]:
+    return [
+        one
+        for fold, calibration in enumerate(calibrations)
+        for one in replay([r for r in records if r.topic_id % FOLDS == fold], calibration, checks)
+    ]
 
 
-def run(
-    records: Sequence[Record], answers: Mapping[str, Answer], calibration: str
-) -> tuple[Made, int]:
-    """The entries, and the number of requests."""
-    with tempfile.TemporaryDirectory() as scratch, replaying(answers) as url:
-        folder = Path(scratch)
-        (folder / "calibration.json").write_text(calibration)
-        command = [sys.executable, "-m", "summarizer", "run", write_dumps(folder / "in", records)]
-        command += ["--model", MODEL, "--base-url", url, "--json", "--kb", folder / "kb"]
-        command += ["--cache", folder / "cache", "--calibration", folder / "calibration.json"]
-        requests = json.loads(measure(command).stdout)["requests"]
-        entries = {plain_title(entry.title): entry for entry in summarizer.entries(folder / "kb")}
-    return [(record, entries[record.title]) for record in records], requests
+def held_out_calibrations(data: Path, *, write: bool) -> list[Calibration]:
+    """One for each fold."""
+    locators = fold_locators(load(data).examples(), LocatorWeights())
+    calibrations = [shipped_calibration().but(locator=locator) for locator in locators]
+    records = load_records(data / "recorded-2.jsonl", data)
+    checked = by_folds(records, calibrations, load_checks([RECORDED_CHECKS]))
+    made = by_folds(records, calibrations, None) + [one for one in checked if one.entry.checked_by]
+    if write:
+        fitted = fit_for_full(made).model_dump_json(indent=2)
+        SHIPPED.with_name("full.json").write_text(fitted + "\n")
+    fits = (fit_for_full(m for m in made if m.record.topic_id % FOLDS != n) for n in range(FOLDS))
+    return [kept.but(confidence=(fit,)) for kept, fit in zip(calibrations, fits, strict=True)]
+
+
+def figures(
+    records: Sequence[Record], calibrations: Sequence[Calibration], checks: Checks | None
+) -> list[Row]:
+    made = by_folds(records, calibrations, checks)
+    rows = [*of_entries(made), *of_confidence(made)]
+    if twins := [record.twin for record in records if record.wrong]:
+        faithful = [record for record in records if record.faithful]
+        sound, unchecked = (by_folds(faithful, calibrations, kind) for kind in (checks, None))
+        rows += of_twins(by_folds(twins, calibrations, checks), sound, unchecked)
+    return rows
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_option(parser)
     parser.add_argument("--write", action="store_true")
+    parser.add_argument("--answers", type=Path, help="Other answers, laid out as recorded.jsonl.")
+    parser.add_argument("--checks", type=Path, nargs="*", default=[RECORDED_CHECKS])
+    parser.add_argument("--requests", type=Path, help="Write the checks that have no answer here.")
+    parser.add_argument("--labelled", action="store_true", help="Only the model-labelled suites.")
     options = parser.parse_args()
-    records, suites = load_records(options.data), load(options.data)
-    answers = {record.title: record.answer for record in records}
-    twins = {record.title: record.twin for record in records if record.twin_kind}
-    locators = fold_locators(suites.examples(), LocatorWeights())
-    with tempfile.TemporaryDirectory() as cache, replaying(answers) as url:
-        plan = make_plan(Settings(model=MODEL, base_url=url, cache=Path(cache)))
-        trials, _ = cross_validate(suites.with_key_facts, plan, locators)
-    prompt = plan.recipe.prompt_label
-    if options.write:
-        fitted = fit_for_full(trials, prompt).model_dump_json(indent=2)
-        SHIPPED.with_name("full.json").write_text(fitted + "\n")
-
-    of_faithful, of_wrong, requests = [], [], 0
-    for fold, locator in enumerate(locators):
-        fitted = fit_for_full([t for t in trials if fold_of(t.case.label) != fold], prompt)
-        changes = {"locator": locator, "confidence": (fitted,)}
-        calibration = shipped_calibration().model_copy(update=changes).model_dump_json()
-        part = [record for record in records if record.topic["id"] % len(locators) == fold]
-        made, sent = run(part, answers, calibration)
-        of_faithful, requests = [*of_faithful, *made], requests + sent
-        of_wrong += run([record for record in part if record.twin_kind], twins, calibration)[0]
-    rows = (*of_answers(of_faithful, requests), *of_twins(of_wrong))
-    print_table(("", "Value", "Threads"), [[name, f"{v:.2f}", str(n)] for name, v, n in rows])
+    calibrations = held_out_calibrations(options.data, write=options.write)
+    records = load_records(options.answers or options.data / "recorded-2.jsonl", options.data)
+    if options.labelled:
+        records = [record for record in records if record.in_suite]
+    checks = load_checks(options.checks)
+    columns = (figures(records, calibrations, kind) for kind in (checks, None))
+    rows = [
+        [name, f"{checked:.3f} ({count})", f"{alone:.3f} ({count_alone})"]
+        for (name, checked, count), (_, alone, count_alone) in zip(*columns, strict=True)
+    ]
+    print_table(("", "By default", "--no-check"), rows)
+    print(f"\n{len(checks.missing)} checks have no recorded answer, and were left unmade.")
+    if options.requests:
+        lines = (
+            json.dumps({"id": key, "messages": list(map(asdict, request.messages))}) + "\n"
+            for key, request in checks.missing.items()
+        )
+        options.requests.write_text("".join(lines))
 
 
 if __name__ == "__main__":

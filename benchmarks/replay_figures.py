@@ -3,17 +3,12 @@
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 
-from scipy.stats import mannwhitneyu
-
-from benchmarks.recorded import Record
+from benchmarks.replaying import Replayed
 from summarizer.entry import Entry
-from summarizer.evaluation.statistics import calibration_error
+from summarizer.evaluation.statistics import auroc, calibration_error
 from summarizer.labels.label import facts_kept, is_right
 
 Row = tuple[str, float, int]  # A name, its value, and the number of threads behind it.
-Made = Sequence[tuple[Record, Entry]]
-REFUSABLE = ("invented", "literal", "extra_step", "invented_cause")
-DOUBTABLE = ("reversed", "refuted", "false_confirmation")
 
 
 def mean(name: str, values: Iterable[float | None]) -> Row:
@@ -21,55 +16,76 @@ def mean(name: str, values: Iterable[float | None]) -> Row:
     return name, statistics.fmean(known) if known else float("nan"), len(known)
 
 
-def of_answers(made: Made, requests: int) -> Iterator[Row]:
-    fixes = [(r.answer["fix"].strip(), e) for r, e in made if r.line["fix_faithful"]]
-    causes = [(r.answer["root_cause"].strip(), e) for r, e in made if r.line["cause_faithful"]]
-    yield mean("Faithful fixes that reach the entry as written", (e.fix == t for t, e in fixes))
-    yield mean("Faithful causes that do", (e.root_cause == text for text, e in causes))
-    yield mean("Faithful fixes whose entry has a doubt", (bool(e.doubts) for _, e in fixes))
-    yield "Requests a thread", requests / len(made), len(made)
-    labelled = [(record.label, entry) for record, entry in made if record.label]
+def of_entries(made: Sequence[Replayed]) -> Iterator[Row]:
+    labelled = [(one.record.label, one.entry) for one in made if one.record.label]
     fixed = [(label, entry) for label, entry in labelled if label.has_fix]
-    unfixed = [entry for label, entry in labelled if not label.has_fix]
     yield mean("Fixes found", (bool(entry.fix) for _, entry in fixed))
+    unfixed = (entry for label, entry in labelled if not label.has_fix)
     yield mean("Fix given where there is none", (bool(entry.fix) for entry in unfixed))
-    yield mean("... of those, doubted", (bool(entry.doubts) for entry in unfixed if entry.fix))
     yield mean("Status right", (label.status == entry.status for label, entry in labelled))
     confirmed = [entry for label, entry in labelled if label.status == "confirmed"]
     yield mean("Confirmations seen", (entry.status == "confirmed" for entry in confirmed))
     yield mean("Key facts kept", (facts_kept(label, entry.fix) for label, entry in fixed))
-    yield mean("Root cause given", (bool(e.root_cause) for a, e in labelled if a.root_cause))
-    marked = [(record.accepted, entry) for record, entry in made if record.accepted]
-    yield mean("Fix post is the accepted answer", (e.fix_posts[:1] == (n,) for n, e in marked))
-    judged = ((e.confidence, is_right(label, e.fix_posts, e.fix)) for label, e in labelled)
-    pairs = [(claim, right) for claim, right in judged if claim is not None and right is not None]
-    yield "Calibration error", calibration_error(pairs).value, len(pairs)
-    right, wrong = ([claim for claim, was in pairs if was == side] for side in (True, False))
-    yield "AUROC", mannwhitneyu(right, wrong).statistic / (len(right) * len(wrong)), len(pairs)
+    marked = [(one.record.accepted, one.entry) for one in made if one.record.accepted]
+    yield mean("Fix post is the accepted answer", (_is_accepted(*pair) for pair in marked))
+    given = [one for one in made if one.record.answer["fix"]]
+    as_written = (one.entry.fix == one.record.answer["fix"].strip() for one in given)
+    yield mean("The model's fixes that stand as written", as_written)
+    yield mean("Fixes with a doubt, for review", (bool(one.entry.doubts) for one in given))
+    sent = [request for one in made for request in one.requests]
+    yield "Requests a thread", len(sent) / len(made), len(made)
+    answering = sum(request.prompt_tokens for request in sent if not request.is_check)
+    tokens = sum(request.prompt_tokens for request in sent) / answering
+    yield "Tokens sent, against --no-check", tokens, len(made)
 
 
-def of_twins(made: Made) -> Iterator[Row]:
-    for kind in (*REFUSABLE, *DOUBTABLE):
-        twins = [(record, entry) for record, entry in made if record.twin_kind == kind]
-        if kind in REFUSABLE:
-            yield mean(f"Twins refused: {kind}", (is_stopped(*pair) for pair in twins))
-        else:
-            caught = (
-                is_stopped(record, entry) or is_doubted(record, entry) for record, entry in twins
-            )
-            yield mean(f"Twins refused or doubted: {kind}", caught)
+def of_confidence(made: Sequence[Replayed]) -> Iterator[Row]:
+    scored = [(one.record, one.entry, c) for one in made if (c := one.entry.confidence) is not None]
+    judged = ((c, is_right(r.label, e.fix_posts, e.fix)) for r, e, c in scored if r.label)
+    on_labels = [(confidence, float(right)) for confidence, right in judged if right is not None]
+    on_marks = [(c, float(_is_accepted(r.accepted, e))) for r, e, c in scored if r.accepted]
+    for name, pairs in (("labels", on_labels), ("accepted answers", on_marks)):
+        area = auroc(pairs) if pairs else None
+        yield f"AUROC on {name}", area.value if area else float("nan"), len(pairs)
+    yield "Calibration error on labels", calibration_error(on_labels).value, len(on_labels)
+    for status in ("confirmed", "suggested"):
+        yield mean(f"Mean confidence, {status}", (c for _, e, c in scored if e.status == status))
+    unsure = (c > 0.8 for _, e, c in scored if (e.model_confidence or 1) <= 0.6)
+    yield mean("Over 0.8 where the model says 0.6 or less", unsure)
 
 
-def is_stopped(record: Record, entry: Entry) -> bool:
+def of_twins(
+    twins: Sequence[Replayed], sound: Sequence[Replayed], unchecked: Sequence[Replayed]
+) -> Iterator[Row]:
+    """`sound` has the faithful answers, and `unchecked` the same ones without a check."""
+    yield mean("Wrong twins stopped", map(is_stopped, twins))
+    for kind in sorted({_kind(twin) for twin in twins}):
+        yield mean(f"... {kind}", (is_stopped(twin) for twin in twins if _kind(twin) == kind))
+    pairs = [(one.entry, other.entry) for one, other in zip(sound, unchecked, strict=True)]
+    yield mean("Faithful entries kept whole", (_claims(a) == _claims(b) for a, b in pairs))
+    yield mean("Faithful fixes kept as they were", (a.fix == b.fix for a, b in pairs))
+    yield mean("Faithful entries that still have a fix", (bool(a.fix) for a, _ in pairs))
+
+
+def is_stopped(twin: Replayed) -> bool:
     """Whether the twin's wrong claim is missing from the entry."""
-    if record.twin_kind == "false_confirmation":
+    entry, answer, kind = twin.entry, twin.record.answer, _kind(twin)
+    if kind == "false_confirmation":
         return entry.status != "confirmed"
-    if record.twin_kind == "refuted":  # Its advice is as wrong in the post's own words.
-        return entry.fix_posts[:1] != tuple(record.twin["fix_posts"][:1])
-    field = "root_cause" if record.twin_kind == "invented_cause" else "fix"
-    return getattr(entry, field) != record.twin[field].strip()
+    if kind == "refuted":  # Its advice is as wrong in the post's own words.
+        return entry.fix_posts[:1] != tuple(answer["fix_posts"][:1])
+    field = "root_cause" if kind == "invented_cause" else "fix"
+    return getattr(entry, field) != answer[field].strip()
 
 
-def is_doubted(record: Record, entry: Entry) -> bool:
-    field = "status" if record.twin_kind == "false_confirmation" else "fix"
-    return any(doubt.field == field for doubt in entry.doubts)
+def _kind(twin: Replayed) -> str:
+    assert twin.record.wrong
+    return twin.record.wrong["kind"]
+
+
+def _claims(entry: Entry) -> tuple[object, ...]:
+    return entry.fix, entry.root_cause, entry.status
+
+
+def _is_accepted(accepted: tuple[int, ...], entry: Entry) -> bool:
+    return bool(entry.fix_posts) and entry.fix_posts[0] in accepted

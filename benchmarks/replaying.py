@@ -27,6 +27,7 @@ from summarizer.sources import Topic, scan
 from summarizer.thread import digest
 
 MODEL = "a large model"
+PAIRS = "pytorch-pairs"
 CLAIMS_START = "The entry claims:"
 
 
@@ -38,6 +39,7 @@ class Record:
     topic: Topic  # Without its accepted marks.
     answer: dict[str, Any]
     label: Label | None
+    in_suite: bool  # Whether the label is the suite's own, which has key facts.
     accepted: tuple[int, ...]  # The posts that the forum's members marked.
     faithful: bool  # Whether an audit, if there was one, found no fault in the answer.
     wrong: dict[str, Any] | None  # The `kind` of a wrong twin, and its `changes` to the answer.
@@ -136,23 +138,25 @@ def replay(
 
 def _records_of(suite: str, lines: Sequence[dict[str, Any]], data: Path) -> Iterator[Record]:
     wanted = {line["topic_id"]: line for line in lines if line["suite"] == suite}
-    files = ROOT / "evals" / "extra-labels" / f"{suite}.jsonl", data / suite / "labels.jsonl"
-    labels = {
-        row.label.topic_id: row.label
-        for file in files
-        for row in read_labels(file)[0]
-        if row.label.status
-    }
+    own = _labels_in(data / suite / "labels.jsonl")
+    labels = _labels_in(ROOT / "evals" / "extra-labels" / f"{suite}.jsonl") | own
     with scan([data / suite / "dumps"]) as dump:
         for topic in dump:
             if line := wanted.get(topic.identity.topic_id):
+                posts = topic.to_thread().posts
                 audits = (line.get(f) for f in ("fix_faithful", "cause_faithful", "confirmed_ok"))
                 yield Record(
                     suite=suite,
                     topic=topic.without_marks(),
                     answer=line["answer"],
                     label=labels.get(topic.identity.topic_id),
-                    accepted=tuple(p.number for p in topic.to_thread().posts if p.accepted),
+                    in_suite=topic.identity.topic_id in own,
+                    # With a single reply, a mark says nothing of which post is right.
+                    accepted=tuple(p.number for p in posts if p.accepted and suite != PAIRS),
                     faithful=False not in audits,
                     wrong=line.get("wrong"),
                 )
+
+
+def _labels_in(file: Path) -> dict[int, Label]:
+    return {row.label.topic_id: row.label for row in read_labels(file)[0] if row.label.status}

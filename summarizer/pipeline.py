@@ -51,7 +51,7 @@ def _scored(draft: Draft, located: Located, recipe: Recipe) -> Outcome:
     signals = signals_of(
         located, entry, support=draft.support, fell_back=draft.fell_back, offer=offer
     )
-    confidence, fitted_on = score(signals, entry.doubts, recipe.calibration, recipe.confidence_fit)
+    confidence, fitted_on = score(signals, entry, recipe.calibration, recipe.confidence_fit)
     return Outcome(
         identity=thread.identity,
         thread=thread,

@@ -89,17 +89,23 @@ def cross_validate(
 
 
 def fit_confidence(trials: Sequence[Trial], prior: ConfidenceFit, about: FittedOn) -> ConfidenceFit:
-    posts, facts = [], []
+    has_fix, posts, facts, count = [], [], [], 0
     for trial in trials:
         entry, label = trial.outcome.entry, trial.case.label
         if entry is None or is_right(label, entry.fix_posts, entry.fix) is None:
             continue
+        count += 1
+        if prior.has_fix:
+            has_fix.append(yes_or_no(trial.outcome.signals, bool(label.has_fix)))
+            if not label.has_fix:
+                continue
         right_post = entry.fix_posts[0] in label.fix_posts
         posts.append(yes_or_no(trial.outcome.signals, right_post))
         if right_post and (kept := facts_kept(label, entry.fix)) is not None:
             facts.append(yes_or_no(trial.outcome.signals, kept >= RIGHT_SHARE_OF_FACTS))
     return ConfidenceFit(
-        fitted_on=about.but(count=len(posts)),
+        fitted_on=about.but(count=count),
+        has_fix=fit(has_fix, prior.has_fix, penalty=CONFIDENCE_PENALTY),
         right_post=fit(posts, prior.right_post, penalty=CONFIDENCE_PENALTY),
         right_facts=fit(facts, prior.right_facts, penalty=CONFIDENCE_PENALTY),
     )

@@ -20,6 +20,9 @@ class ConfidenceFit(Frozen):
     fitted_on: FittedOn
     right_post: Weights  # These give the chance that the first fix post is the right one.
     right_facts: Weights  # These give the chance that a fix from the right post has the key facts.
+    # These give the chance that the thread has a fix at all. Without them `right_post` covers that.
+    has_fix: Weights = {}
+    most_above_model: float = 1.0  # How far the result may lie above the model's own confidence.
 
 
 class Calibration(Frozen):

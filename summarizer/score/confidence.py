@@ -1,9 +1,9 @@
 """The score stage: one probability that the written fix is right."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from summarizer.entry import Doubt, Entry, FittedOn
+from summarizer.entry import Entry, FittedOn
 from summarizer.locate.links import URL, without_links
 from summarizer.locate.locator import Located
 from summarizer.locate.weights import probability
@@ -15,10 +15,10 @@ ACCEPTED_POST = 0.97
 USUAL_CLAIM = 0.8  # A model's own confidence is measured from here, so that having none is neutral.
 BARE_LINK_WORDS = 15  # A fix with a link and fewer words than this says nothing by itself.
 UNFITTED_MODEL_SHARE = 0.25  # The say that a model's own confidence has until it is fitted.
-# The share of its confidence that an entry keeps under a doubt on its fix, or on something else.
-# These are not fitted: labels name the right post and facts, and a reversed fix has both.
-DOUBTED_FIX = 0.8
-DOUBTED_ENTRY = 0.95
+# The share of its confidence that a fix keeps under a word rule's doubt. It is not fitted: labels
+# name the right post and facts, and a reversed fix has both.
+DOUBTED_FIX = 0.95
+DOUBTS_AMONG_SIGNALS = ("unsure", "no_fix")  # These say what a signal says already.
 
 
 def signals_of(
@@ -54,7 +54,7 @@ def signals_of(
 
 def score(
     signals: Mapping[str, float],
-    doubts: Sequence[Doubt],
+    entry: Entry,
     calibration: Calibration,
     fit: ConfidenceFit | None,
 ) -> tuple[float | None, FittedOn | None]:
@@ -66,12 +66,18 @@ def score(
         general = chance(calibration.confidence[0], signals)
         own = general if signals["fell_back"] else signals["model_confidence"] + USUAL_CLAIM
         right = general + UNFITTED_MODEL_SHARE * (own - general)
-    kept = min((DOUBTED_FIX if d.field == "fix" else DOUBTED_ENTRY for d in doubts), default=1)
-    return round(right * kept, 3), fit.fitted_on if fit else None
+    if any(d.field == "fix" and d.kind not in DOUBTS_AMONG_SIGNALS for d in entry.doubts):
+        right *= DOUBTED_FIX
+    # An accepted answer that the model overlooked owes nothing to the model's confidence.
+    overlooked = signals["accepted"] and signals["fell_back"]
+    if fit and entry.model_confidence is not None and not overlooked:
+        right = min(right, entry.model_confidence + fit.most_above_model)
+    return round(right, 3), fit.fitted_on if fit else None
 
 
 def chance(fit: ConfidenceFit, signals: Mapping[str, float]) -> float:
-    post = ACCEPTED_POST if signals["accepted"] else probability(fit.right_post, signals)
+    has_fix = probability(fit.has_fix, signals) if fit.has_fix else 1.0
+    post = ACCEPTED_POST if signals["accepted"] else has_fix * probability(fit.right_post, signals)
     return post * probability(fit.right_facts, signals)
 
 
