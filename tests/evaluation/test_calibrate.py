@@ -69,7 +69,7 @@ def test_a_fit_recovers_a_known_rate():
 
 
 def test_a_format_1_calibration_opens_whole_and_is_used(tmp_path):
-    assert json.loads(load_calibration(FORMAT_1).model_dump_json()) == json.loads(
+    assert json.loads(load_calibration(FORMAT_1).model_dump_json(exclude_unset=True)) == json.loads(
         FORMAT_1.read_text()
     )
     write_dump(tmp_path / "new.json", topic(99))
