@@ -102,5 +102,6 @@ class Article(Frozen):
     other_threads: tuple[Link, ...] = ()  # Each has a fix, which is not offered as a remedy.
     summary: str | None = None  # What the problem means, by a model or the keeper.
     summary_entries: tuple[str, ...] = ()  # The entries that a model's summary rests on.
+    note: str | None = None  # The team's, with those of the articles that have merged into it.
     worded_by: str | None = None
     hidden: bool = False  # Only the review app is given hidden articles.

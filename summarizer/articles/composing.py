@@ -69,9 +69,16 @@ def compose(
         ),
         summary=texts.get("summary"),
         summary_entries=_ids(contents, (k for s in texts.statements("summary") for k in s.sources)),
+        note=_note(contents, former_ids),
         worded_by=next(filter(None, [texts.model, *(each.worded_by for each in remedies)]), None),
         hidden=contents.record.hidden,
     )
+
+
+def _note(contents: Contents, former_ids: Sequence[str]) -> str | None:
+    notes = list(filter(None, map(contents.records.store.note, (contents.id, *former_ids))))
+    lost = contents.lost_in(notes)
+    return "\n\n".join(note for note in notes if not lost.found_in(note)) or None
 
 
 def _is_offered(contents: Contents, remedy_id: str, support: Support) -> bool:

@@ -1,12 +1,12 @@
 """One article's threads and remedies as they stand now, and the texts that may be shown."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from summarizer.articles.members import Members, best_first
-from summarizer.articles.records import Part, Records, Section, Statement
+from summarizer.articles.records import Part, Records, Section, Statement, Wording
 from summarizer.kb.lost_words import LostWords
 
 CONFIRMED_WEIGHT = 2  # In the order of remedies, a confirmation counts as two suggestions.
@@ -109,20 +109,30 @@ class Contents:
     @cached_property
     def lost_words(self) -> LostWords:
         """The words that no text of this article may hold, whoever wrote it."""
-        sections = [self.record, *(self.records.remedies[name] for name in self.remedies)]
-        wordings = [section.wording for section in sections if section.wording]
-        statements = [each for wording in wordings for each in wording.statements]
-        texts = [each.text for each in statements]
-        texts += [text for section in sections for text in section.rewritten.values()]
-        seen = {*self._threads, *(key for wording in wordings for key in wording.shown)}
+        texts = [each.text for wording in self._wordings for each in wording.statements]
+        texts += (text for section in self._sections for text in section.rewritten.values())
+        return self.lost_in(texts)
+
+    def lost_in(self, texts: Sequence[str]) -> LostWords:
+        """What the article's threads have lost, if any of it is in these texts."""
+        seen = {*self._threads, *(key for wording in self._wordings for key in wording.shown)}
         if not (texts and (losers := self._store.with_lost_words(seen))):
             return LostWords()
         # Words that another thread still shows are not lost. Reading all the threads of a large
         # article is slow, so they are read only where the cited ones leave a doubt.
+        statements = (each for wording in self._wordings for each in wording.statements)
         cited = {key for each in statements for key in each.sources}
         if not any(map(self._store.lost_words(losers | cited).found_in, texts)):
             return LostWords()
         return self._store.lost_words(seen)
+
+    @property
+    def _sections(self) -> list[Section]:
+        return [self.record, *(self.records.remedies[name] for name in self.remedies)]
+
+    @property
+    def _wordings(self) -> list[Wording]:
+        return [section.wording for section in self._sections if section.wording]
 
     def _is_unchanged(self, key: int, digest: str) -> bool:
         return key in self._shown and self.members[key].text_digest() == digest

@@ -14,6 +14,7 @@ from summarizer.articles.records import Part, Reading, Records, Section
 from summarizer.articles.workspace import current_records
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.history import Conflict, now
+from summarizer.kb.lost_words import LostWords
 from summarizer.thread import digest
 
 
@@ -71,6 +72,9 @@ class KeeperView:
         return [
             words for text in self.rewritten(section_id).values() for words in lost.found_in(text)
         ]
+
+    def lost_in(self, note: str) -> LostWords:
+        return self._contents.lost_in([note] if note else [])
 
     @cached_property
     def new(self) -> set[str]:

@@ -1,15 +1,16 @@
 """Has a model sort each article's new threads into remedies and write it, and stores the result."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 
 from summarizer.articles.contents import Contents
-from summarizer.articles.draft import Draft, DraftRemedy
+from summarizer.articles.draft import Draft
+from summarizer.articles.draft_store import DraftStore
 from summarizer.articles.members import Member, Members
-from summarizer.articles.placing import LEAST_THREADS, inherited_ids
+from summarizer.articles.placing import LEAST_THREADS
 from summarizer.articles.prompts import Author
-from summarizer.articles.records import Records, Sorting, Statement, Wording
+from summarizer.articles.records import Records
 from summarizer.articles.workspace import Workspace
 from summarizer.articles.write_plan import WritePlan, outdated_sections
 from summarizer.articles.write_step import WriteStep
@@ -85,105 +86,6 @@ class Writing:
         threads = records.threads()
         for article_id, own in drafts.items():
             if keys := [key for key in threads[article_id] if key in self._workspace.members]:
-                self._store_article(records, article_id, keys, own)
+                store = DraftStore(records, self._workspace.members, self._author, article_id, keys)
+                self._outdated -= store.keep(own)
         records.follow_merges()
-
-    def _store_article(
-        self, records: Records, article_id: str, keys: list[int], drafts: Sequence[Draft]
-    ) -> None:
-        def is_free(key: int) -> bool:
-            # The keeper may have decided something while the model worked, and that stands.
-            placement = records.placements[key]
-            by_keeper = placement.sorting and placement.sorting.by == "keeper"
-            return placement.article == article_id and not by_keeper
-
-        def is_unsorted(key: int) -> bool:
-            sorting = records.placements[key].sorting
-            return self._workspace.members[key].has_fix and not (sorting and sorting.by != "words")
-
-        new = {t.key: t.member for d in drafts for t in d.threads if t.is_new and is_free(t.key)}
-        remedies = [(draft, remedy) for draft in drafts for remedy in draft.remedies]
-        inherited = _inherited(records, keys, set(new), [remedy for _, remedy in remedies])
-        offers: dict[int, list[str]] = defaultdict(list)
-        failed: dict[int, dict[str, int]] = defaultdict(dict)
-        to_word: dict[str, tuple[Draft, tuple[Statement, ...]]] = {}
-        for (draft, remedy), earlier in zip(remedies, inherited, strict=True):
-            remedy_id = _joined(records, remedy.known) or next(iter(earlier), None)
-            founder = min(remedy.offered_in or dict(remedy.failed_in), default=keys[0])
-            remedy_id = remedy_id or records.add_remedy(
-                article_id, self._workspace.members[founder].id
-            )
-            for key in remedy.offered_in:
-                offers[key].append(remedy_id)
-            for key, place in remedy.failed_in:
-                failed[key].setdefault(remedy_id, place)
-            if remedy.statements is not None:
-                to_word.setdefault(remedy_id, (draft, remedy.statements))
-        for key, member in new.items():
-            sorting = Sorting(
-                by="model",
-                digest=member.text_digest(),
-                offers=tuple(dict.fromkeys(offers[key])),
-                failed=failed[key],
-                recipe=self._author.recipe("write"),
-            )
-            records.change_placement(key, sorting=sorting)
-
-        sortings = (records.placements[key].sorting for key in keys)
-        settled = (each.offers for each in sortings if each and each.by != "words")
-        sizes = Counter(
-            name for offered in settled for name in set(map(records.current_remedy, offered))
-        )
-        for remedy_id, (draft, statements) in to_word.items():
-            records.change_remedy(
-                remedy_id, wording=self._wording(draft, statements, sizes[remedy_id])
-            )
-        self._outdated.difference_update(to_word)
-        if (overview := drafts[0].overview) is not None:
-            # An overview from a large article's first threads is written again once all are sorted.
-            seen = len(keys) - sum(map(is_unsorted, keys))
-            records.change_article(article_id, wording=self._wording(drafts[0], overview, seen))
-            self._outdated.discard(article_id)
-        records.change_article(article_id, may_repeat_remedies=len(drafts) > 1)
-
-    def _wording(self, draft: Draft, statements: tuple[Statement, ...], threads: int) -> Wording:
-        return Wording(
-            model=self._author.model.name,
-            recipe=self._author.prompt_digest("write"),
-            checked=draft.checked,
-            threads=threads,
-            shown=tuple(thread.key for thread in draft.threads),
-            statements=statements,
-        )
-
-
-def _inherited(
-    records: Records, keys: list[int], new: set[int], remedies: list[DraftRemedy]
-) -> list[list[str]]:
-    """The ids of the remedies that these threads were in before pass to their new ones."""
-
-    def is_settled(key: int) -> bool:
-        sorting = records.placements[key].sorting
-        return key not in new and sorting is not None and sorting.by != "words"
-
-    in_use = {name for key in filter(is_settled, keys) for name in records.remedies_of(key)}
-    in_use.update(name for remedy in remedies for name in remedy.known)
-    earlier = [[] if each.known else _earlier_ids(records, each, new) for each in remedies]
-    vacated = {name for had in earlier for name in had if not records.remedies[name].kept}
-    return inherited_ids(earlier, sorted(vacated - in_use))
-
-
-def _earlier_ids(records: Records, remedy: DraftRemedy, new: set[int]) -> list[str]:
-    sortings = (records.placements[key].sorting for key in remedy.offered_in if key in new)
-    return [name for sorting in sortings if sorting for name in sorting.offers]
-
-
-def _joined(records: Records, known: Sequence[str]) -> str | None:
-    """Merges the remedies into the first, and gives its id."""
-    if not known:
-        return None
-    first, *others = dict.fromkeys(map(records.current_remedy, known))
-    for name in others:
-        if not (records.remedies[name].kept or records.remedies[first].hidden):
-            records.change_remedy(name, merged_into=first)
-    return first

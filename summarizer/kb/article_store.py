@@ -10,6 +10,7 @@ from summarizer.kb.documents import stored_thread
 from summarizer.kb.filters import Filters, condition
 from summarizer.kb.lost_words import LostWords, lost_words
 from summarizer.kb.migrations import MIGRATIONS
+from summarizer.kb.notes import Notes
 
 # A migration may change what every entry says, so the format is part of an entry's revision.
 _REVISION = f"'{len(MIGRATIONS)}.' || entries.revision"
@@ -93,6 +94,9 @@ class ArticleStore:
 
     def lost_words(self, keys: Iterable[int]) -> LostWords:
         return lost_words(self._database, keys)
+
+    def note(self, article_id: str) -> str | None:
+        return Notes(self._database).of(article_id)
 
     def saves(self) -> int:
         """How often the records have been saved, by which a writer notices another."""

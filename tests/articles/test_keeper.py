@@ -21,10 +21,14 @@ def articles(request, kb, ids):
     return load_articles(kb) if request.param == "by words" else consult(kb)[0]
 
 
-def shape(kb):
+def shape(kb, arranged):
     """What the keeper decides, without what a model may add."""
     return {
-        (article.id, frozenset(article.entries), tuple((r.id, r.entries) for r in article.remedies))
+        (
+            article.id,
+            frozenset(article.entries),
+            arranged((r.id, r.entries) for r in article.remedies),
+        )
         for article in load_articles(kb)
     }
 
@@ -52,18 +56,20 @@ DECISIONS = {
 
 @pytest.mark.parametrize("name", DECISIONS)
 def test_a_decision_can_be_undone_and_redone_and_binds_the_model(kb, ids, articles, name):
-    (memory, freezing), before = articles, shape(kb)
+    # Unless the keeper orders them, a model's checks may reorder remedies with equal counts.
+    arranged = tuple if name == "reorder" else frozenset
+    (memory, freezing), before = articles, shape(kb, arranged)
     remedies = [remedy.id for remedy in memory.remedies]
     step = DECISIONS[name](Keeper(kb, memory.id, "ann"), remedies, ids, freezing.id)
-    after = shape(kb)
+    after = shape(kb, arranged)
     assert after != before
     Decisions(kb).undo(step)
     # The address that a split has made goes on forwarding.
     assert [each.but(former_ids=()) for each in load_articles(kb)] == articles
     Decisions(kb).redo(step)
-    assert shape(kb) == after
+    assert shape(kb, arranged) == after
     consult(kb, model="another", force=True)
-    assert shape(kb) == after
+    assert shape(kb, arranged) == after
     assert [(p.decision.step, p.decision.reviewer) for p in Decisions(kb).history([memory.id])] == [
         (step, "ann")
     ]
@@ -135,8 +141,10 @@ def test_the_keepers_text_cannot_keep_withdrawn_words(kb, ids):
     memory, _ = load_articles(kb)
     keeper = Keeper(kb, memory.id)
     keeper.rewrite({"summary": "Seen on gpu7.corp.example."})
+    kb.notes.save(memory.id, 0, "Avoid gpu7.corp.example.")
+    assert load_article(kb, memory.id).note
     withdraw(kb, secret)
-    assert load_article(kb, memory.id).summary is None
+    assert "gpu7" not in load_article(kb, memory.id).model_dump_json()
     with pytest.raises(UsageError, match="taken back"):
         keeper.rewrite({"summary": "Mostly on gpu7.corp.example."})
 

@@ -45,7 +45,7 @@ class ArticlePage:
         ]
         remedies = enumerate(article.remedies[:MOST_REMEDIES], 1)
         sections = [
-            note_section(*map(self._kb.notes.of, (article.id, *article.former_ids))),
+            note_section(article.note),
             ("What to check first", self._findings(article.diagnosis, numbered=True)),
             ("What to do", blocks(self._remedy(*numbered) for numbered in remedies)),
             ("What did not work", self._findings(article.failed_attempts)),

@@ -6,6 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from summarizer.articles import load_articles
+from summarizer.articles.keeper import Keeper
 from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Doubt, Evidence
 from summarizer.publish.site import article_page, writing
@@ -91,12 +92,15 @@ def test_notes_are_published_with_their_pages(kb, pair, built):
         assert (note.strong.text, note.text) == ("Ask", r"Ask <b>us</b> about C:\a\.b\__init__.py")
 
 
-def test_a_merged_article_keeps_its_address_and_its_note(kb, pair, built, monkeypatch):
-    article = pair[1].but(former_ids=("a-old",))
-    monkeypatch.setattr(writing, "load_articles", lambda *_: [article])
-    kb.notes.save("a-old", 0, "Ask us.")
+def test_a_merged_article_keeps_its_address_and_its_note(kb, pair, add, built):
+    article = pair[1]
+    for topic_id in (8, 9):
+        add(topic_id, title="Freeze layers")
+    (old,) = (each.id for each in load_articles(kb) if each.id != article.id)
+    kb.notes.save(old, 0, "Ask us.")
+    Keeper(kb, old).merge_into(article.id)
     read = built()
-    refresh = read("articles", "a-old").select_one("meta[http-equiv=refresh]")
+    refresh = read("articles", old).select_one("meta[http-equiv=refresh]")
     assert refresh["content"] == f"0; url=../{article.id}/"
     assert "Ask us." in read("articles", article.id).text
 
