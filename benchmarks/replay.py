@@ -58,6 +58,16 @@ def figures(
     return rows
 
 
+def standing_in(records: Sequence[Record], calibrations: Sequence[Calibration]) -> str:
+    objecting = Checks({}, otherwise={"fix_is_faithful": False, "posts_offer_a_fix": True})
+    before, after = (by_folds(records, calibrations, kind) for kind in (None, objecting))
+    pairs = [(a.entry, b.entry) for a, b in zip(before, after, strict=True) if a.entry.fix]
+    kept = sum(bool(b.fix_posts) and set(b.fix_posts) <= set(a.fix_posts) for a, b in pairs)
+    return (
+        f"If the check faults every wording, cited sentences stand in for {kept} of {len(pairs)}."
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_option(parser)
@@ -78,7 +88,8 @@ def main() -> None:
         for (name, checked, count), (_, alone, count_alone) in zip(*columns, strict=True)
     ]
     print_table(("", "By default", "--no-check"), rows)
-    print(f"\n{len(checks.missing)} checks have no recorded answer, and were left unmade.")
+    print(f"\n{standing_in(records, calibrations)}")
+    print(f"{len(checks.missing)} checks have no recorded answer, and were left unmade.")
     if options.requests:
         lines = (
             json.dumps({"id": key, "messages": list(map(asdict, request.messages))}) + "\n"

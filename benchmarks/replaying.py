@@ -67,15 +67,16 @@ class Checks:
     """A model's verdicts, by a hash of the thread's id and the claims that it was shown."""
 
     verdicts: dict[str, dict[str, Any]]
+    otherwise: dict[str, Any] | None = None  # The verdict where none is recorded.
     missing: dict[str, Request[Any]] = field(default_factory=dict)
 
     def answer(self, record: Record, request: Request[Any]) -> dict[str, Any]:
         claims = request.messages[-1].content.rpartition(CLAIMS_START)[2]
         key = digest([record.suite, record.topic_id, claims])[:10]
-        if key not in self.verdicts:
-            self.missing[key] = request
-            raise AskFailed("No check is recorded.")
-        return self.verdicts[key]
+        if verdict := self.verdicts.get(key, self.otherwise):
+            return verdict
+        self.missing[key] = request
+        raise AskFailed("No check is recorded.")
 
 
 @dataclass
