@@ -51,8 +51,8 @@ class CheckStep(Step[FaultsAnswer, Draft]):
             for key, member in members.items()
         )
         lines, counter = [], iter(range(1, len(statements) + 1))
-        for section in self.draft.sections():
-            lines.append("\nThe overview" if section is self.draft.overview else "\nA remedy")
+        for heading, section in self.draft.sections():
+            lines.append(f"\n{heading}")
             for each in section:
                 sources = ", ".join(str(numbers[key]) for key in each.sources)
                 lines.append(f"{next(counter)}. ({each.part}, from {sources}) {each.text}")
@@ -83,4 +83,4 @@ class CheckStep(Step[FaultsAnswer, Draft]):
         return self.draft
 
     def _statements(self) -> list[Statement]:
-        return [statement for section in self.draft.sections() for statement in section]
+        return [statement for _, section in self.draft.sections() for statement in section]

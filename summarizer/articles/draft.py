@@ -1,6 +1,6 @@
 """What one request of the writing step is about, and what is kept of its reply."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from summarizer.articles.members import Member
@@ -29,6 +29,7 @@ class DraftRemedy:
     offered_in: tuple[int, ...]  # The keys of new threads.
     failed_in: tuple[tuple[int, int], ...] = ()  # Each key with the place of its failed attempt.
     statements: tuple[Statement, ...] | None = None  # None where its wording stays as it is.
+    only_failed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +39,13 @@ class Draft:
     overview: tuple[Statement, ...] | None  # None where it was not asked for.
     checked: bool = False
 
-    def sections(self) -> Iterator[tuple[Statement, ...]]:
-        return filter(None, (self.overview, *(remedy.statements for remedy in self.remedies)))
+    def sections(self) -> list[tuple[str, tuple[Statement, ...]]]:
+        """All that is written, under the headings by which the check knows it."""
+        sections = [("The overview", self.overview)]
+        for remedy in self.remedies:
+            heading = "Advice that did not work" if remedy.only_failed else "A remedy"
+            sections.append((heading, remedy.statements))
+        return [(heading, statements) for heading, statements in sections if statements]
 
     def keeping(self, keep: Callable[[Statement], bool]) -> "Draft":
         def kept(statements: tuple[Statement, ...] | None) -> tuple[Statement, ...] | None:

@@ -123,9 +123,7 @@ class WriteStep(Step[WriteAnswer, Draft]):
 
     def check(self, result: Draft) -> CheckStep | None:
         checker = self.author.checker
-        return (
-            CheckStep(self.author, checker, result) if checker and any(result.sections()) else None
-        )
+        return CheckStep(self.author, checker, result) if checker and result.sections() else None
 
     def _thread(self, number: int, thread: ShownThread) -> str:
         heading = f"Thread {number}"
@@ -196,7 +194,7 @@ class _Verifier:
         if new and not (answer.title and answer.steps):
             self.refusals.append(f"the remedy of threads {answer.threads} lacks a title or steps")
         statements = (each for part in texts for each in self._said(part, texts[part], sources))
-        return replace(remedy, statements=tuple(statements))
+        return replace(remedy, statements=tuple(statements), only_failed=not (new or answer.steps))
 
     def _known(self, numbers: list[int]) -> list[ShownRemedy]:
         """A remedy that the keeper has decided on comes first, since it is the one that stays."""

@@ -64,7 +64,8 @@ def write(asked):
             "failed": numbers(r"^Failed attempt (\d+)(.*)", word),
         }
         if any(places.values()):
-            remedies.append(places | texts)
+            is_offered = places["known"] or places["threads"]
+            remedies.append(places | (texts if is_offered else {"title": texts["title"]}))
     offered = {number for remedy in remedies for number in remedy["threads"]}
     overview = {
         "title": next(

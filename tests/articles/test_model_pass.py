@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,7 @@ def titles(article):
 def test_the_model_groups_sorts_and_writes_and_code_counts(kb, ids):
     (article,), requests = consult(kb)
     assert steps_of(requests) == ["group", "write", "check"]
+    assert re.search(r"Advice that did not work\n\d+\. .* Reboot$", prompt_of(requests[2]))
     assert "private remark" not in "".join(map(prompt_of, requests))
     assert (article.title, sorted(article.entries)) == ("The GPU runs out of memory", ids[:4])
     assert (article.summary_entries, article.worded_by) == ((ids[0],), "expert")
