@@ -25,7 +25,7 @@ from summarizer.verify.doubts import (
     doubts_on_certainty,
     doubts_on_confirmation,
 )
-from summarizer.verify.language import ENGLISH
+from summarizer.verify.source_text import ENGLISH
 from summarizer.verify.verifier import Cited, VerifiedText, Verifier
 
 MOST_ATTEMPTS = 8

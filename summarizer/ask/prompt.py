@@ -139,13 +139,19 @@ def _read(path: Path) -> str:
 def _header(path: Path, text: str) -> _Header:
     try:
         return _Header.model_validate(yaml.safe_load(text) or {})
-    except yaml.YAMLError:
-        cause = "it is not YAML"
+    except yaml.YAMLError as error:
+        cause = f"it is not YAML: {_yaml_fault(error)}"
     except ValidationError as error:
         cause = first_fault(error)
     raise UsageError(
         f"{path}: bad front matter ({cause}). It may set {', '.join(_Header.model_fields)}."
     )
+
+
+def _yaml_fault(error: yaml.YAMLError) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return f"{error.problem}, on its line {error.problem_mark.line + 1}"
+    return str(error).partition("\n")[0]
 
 
 def _fields(path: Path, front_matter: str) -> tuple[DeclaredField, ...]:
@@ -172,6 +178,8 @@ def _variables(path: Path, text: str) -> set[str]:
 
 def _messages(path: Path, body: str) -> tuple[Message, ...]:
     """Split before rendering, so that no thread can open a message of its own."""
+    if not body.strip():
+        raise UsageError(f"{path}: the prompt is empty.")
     lead, *rest = _ROLE.split(body)
     pairs = list(zip(rest[::2], rest[1::2], strict=True))
     if lead.strip():

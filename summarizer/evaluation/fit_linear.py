@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from summarizer.locate.features import WORD_PREFIX
+from summarizer.locate.weights import WORD_PREFIX
 
 MIN_WORD_USES = 30
 SMALLEST_WEIGHT = 0.005

@@ -8,7 +8,6 @@ from summarizer.evaluation.fit_linear import Choice, fit, yes_or_no
 from summarizer.labels.label import Label, missing_facts
 from summarizer.locate.causes import cause_features
 from summarizer.locate.conversation import Conversation, conversation_of
-from summarizer.locate.features import Features
 from summarizer.locate.fixes import MAX_SCORED
 from summarizer.locate.locator import candidates_among, shares_of
 from summarizer.locate.opening import trouble_features
@@ -18,7 +17,7 @@ from summarizer.locate.segments import Segment
 from summarizer.locate.terms import stems_of
 from summarizer.locate.thread_features import question_features, thread_features
 from summarizer.locate.turns import Turn
-from summarizer.locate.weights import LocatorWeights
+from summarizer.locate.weights import Features, LocatorWeights
 from summarizer.thread import Thread
 
 # How much of a sentence a label's text must repeat for the sentence to count as its source.

@@ -4,7 +4,6 @@ import re
 
 from summarizer.locate.conversation import Conversation
 from summarizer.locate.cues import ADVISING
-from summarizer.locate.features import Features
 from summarizer.locate.fixes import MAX_POSTS, MAX_SCORED
 from summarizer.locate.locator import Located
 from summarizer.locate.opening import trouble_features
@@ -12,7 +11,7 @@ from summarizer.locate.passages import leans_back
 from summarizer.locate.segment_features import segment_features
 from summarizer.locate.segments import Segment
 from summarizer.locate.turns import Turn, gives_a_step, says_how
-from summarizer.locate.weights import probability
+from summarizer.locate.weights import Features, probability
 
 CAUSE_THRESHOLD = 0.35
 MIN_WORDS = 5

@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from summarizer.locate.conversation import Conversation, conversation_of
-from summarizer.locate.features import Features
 from summarizer.locate.opening import invites_debate, reports_an_outage
 from summarizer.locate.post_features import post_features
 from summarizer.locate.thread_features import question_features, thread_features
 from summarizer.locate.turns import Turn, gives_a_step, own_solution
 from summarizer.locate.verdicts import confirmation_of, own_fix_of, refutation_of
-from summarizer.locate.weights import LocatorWeights, log_odds, probability
+from summarizer.locate.weights import Features, LocatorWeights, log_odds, probability
 from summarizer.thread import Thread
 
 # A missed fix leaves a gap, while a wrong one misleads, so even odds are not enough.

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from summarizer.facts.columns import moment
 from summarizer.locate.conversation import Conversation, count_up_to, following
 from summarizer.locate.cues import ADVISING
-from summarizer.locate.features import (
+from summarizer.locate.terms import NAME
+from summarizer.locate.turns import Turn
+from summarizer.locate.verdicts import confirmation_of, reactions_to, refutation_of
+from summarizer.locate.weights import (
     PLATFORM_PREFIX,
     WORD_PREFIX,
     Features,
@@ -16,9 +19,6 @@ from summarizer.locate.features import (
     present,
     word_features,
 )
-from summarizer.locate.terms import NAME
-from summarizer.locate.turns import Turn
-from summarizer.locate.verdicts import confirmation_of, reactions_to, refutation_of
 
 _REACTIONS = (
     "thanks",

@@ -1,12 +1,12 @@
 """What the locator sees of a sentence or a block of code, to tell whether it states the fix."""
 
 from summarizer.locate.conversation import Conversation, following
-from summarizer.locate.features import Features, damped, present, word_features
 from summarizer.locate.passages import LIST_ITEM
 from summarizer.locate.phrases import TROUBLE
 from summarizer.locate.segments import Segment
 from summarizer.locate.terms import NAME
 from summarizer.locate.turns import Turn, gives_a_step, says_how
+from summarizer.locate.weights import Features, damped, present, word_features
 
 _TROUBLE_WORDS = TROUBLE.split("|")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from summarizer.locate.conversation import Conversation
 from summarizer.locate.cues import ADVISING
-from summarizer.locate.features import PLATFORM_PREFIX, Features, damped, present, word_features
+from summarizer.locate.weights import PLATFORM_PREFIX, Features, damped, present, word_features
 
 _SOLVED_TITLE = re.compile(r"\b(?:solved|resolved|fixed)\b", re.I)
 _CLOSING_SENTENCES = 4

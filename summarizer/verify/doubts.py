@@ -11,10 +11,9 @@ from summarizer.locate.locator import Located
 from summarizer.locate.reversals import reversed_sentences
 from summarizer.locate.roles import guesses, reports_success
 from summarizer.locate.verdicts import confirmation_of, refutation_of
-from summarizer.verify.language import ENGLISH, language_of
 from summarizer.verify.literals import changed_numbers
 from summarizer.verify.refusals import brief, unknown_clauses
-from summarizer.verify.source_text import SourceText
+from summarizer.verify.source_text import ENGLISH, SourceText, language_of
 from summarizer.verify.spans import sentences_of, starts_a_step
 
 UNSURE = 0.6  # A model that claims less than this is often wrong that there is a fix at all.

@@ -1,9 +1,11 @@
-"""The text that a statement has to rest on, and which words and names it holds."""
+"""The text that a statement has to rest on, which words and names it holds, and its language."""
 
 import functools
 import re
+import threading
 import unicodedata
 from dataclasses import dataclass
+from typing import Any
 
 from summarizer.locate.links import without_links
 from summarizer.locate.terms import tokens_of
@@ -20,6 +22,13 @@ _TYPOGRAPHY = dict.fromkeys('‘’“”"', "'") | dict.fromkeys("–—−", "
 _WORD_START, _ANYWHERE = re.compile("(?<![a-z])"), re.compile("")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _UNSPACED = re.compile(f"[{UNSPACED}]{{1,4}}")
+ENGLISH = "en"
+MOST_CHARACTERS = 4000
+# A text counts as translated only if another language is this many times likelier. A mere best
+# guess would take a terse line for a foreign one, and so exempt it from the comparison of words.
+LEAST_RATIO = 50
+_NO_LANGUAGE = "zxx"  # The model's label for code and the like.
+_LOADING = threading.Lock()  # The model takes 100 MB, so two threads must not both load it.
 
 
 def folded(text: str) -> str:
@@ -73,3 +82,21 @@ class SourceText:
         """The share of a statement's meaningful words that it has."""
         words = set(meaningful_words(statement))
         return sum(map(self.has_word, words)) / len(words) if words else 1.0
+
+
+def language_of(prose: str, expected: str = ENGLISH) -> str:
+    """An ISO code, which is the `expected` one unless the text is clearly in another language."""
+    with _LOADING:
+        identifier = _identifier()
+    chances: dict[str, float] = dict(identifier.rank(prose[:MOST_CHARACTERS]))
+    del chances[_NO_LANGUAGE]
+    likeliest = max(chances, key=chances.__getitem__)
+    return likeliest if chances[likeliest] > LEAST_RATIO * chances[expected] else expected
+
+
+@functools.cache
+def _identifier() -> Any:
+    # It brings numpy with it, and a run may never need it.
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -11,10 +11,9 @@ from summarizer.locate.segments import Segment
 from summarizer.locate.terms import stems_of
 from summarizer.locate.turns import Turn
 from summarizer.verify.doubts import doubt_on_translation, doubts_on_wording
-from summarizer.verify.language import MOST_CHARACTERS, language_of
 from summarizer.verify.quotes import find_quote
 from summarizer.verify.refusals import brief, refusals_of, trimmed
-from summarizer.verify.source_text import SourceText
+from summarizer.verify.source_text import MOST_CHARACTERS, SourceText, language_of
 from summarizer.verify.spans import sentences_of
 
 # With fewer of its words than this in the posts that it cites, a fix comes from somewhere else,

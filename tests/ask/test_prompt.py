@@ -45,7 +45,7 @@ def test_the_variables_tell_the_mode(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "must end with a"),
+        ("", "is empty"),
         ("Summarise {thread}.", "never shows the model the thread"),
         ("{{ thraed }}", "no variable {{ thraed }}"),
         ("one\n{{ thread }\n", "mine.md:2: bad template"),
@@ -54,6 +54,8 @@ def test_the_variables_tell_the_mode(tmp_path):
         ("---\nmode: clever\n---\n{{ thread }}", "bad front matter (mode"),
         ("---\nformat: 2\n---\n{{ thread }}", "bad front matter (format"),
         ("---\n[\n---\n{{ thread }}", "not YAML"),
+        ("---\nversion: 1\nmode:\xa0full\nformat: 1\n---\n{{ thread }}", "on its line 3"),
+        ("---\nversion: \x1b[1m1\n---\n{{ thread }}", "unacceptable character #x001b"),
         ("[user]\n{{ thread }}\n[assistant]\nYes", "must end with a"),
     ],
 )

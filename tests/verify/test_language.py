@@ -1,6 +1,6 @@
 import pytest
 
-from summarizer.verify.language import language_of
+from summarizer.verify.source_text import language_of
 from tests.ask.answering import ADVICE, checked, cite, kinds
 from tests.builders import make_thread
 
