@@ -1,8 +1,9 @@
-"""How often search has the right thread in its top three, by words alone and with the index.
+"""How often search finds the right thread, by words alone and with the embedding index.
 
-    python benchmarks/search_quality.py [--data DIR] [--kb DIR]
+    python -m benchmarks.search_quality [--data DIR] [--kb DIR]
 
-The entries are made with no model. A --kb folder is reused, which saves embedding them again.
+Each forum has a knowledge base of its own. Its entries are a large model's where one was recorded,
+and are otherwise made with no model. A --kb folder is reused, which saves embedding them again.
 """
 
 import argparse
@@ -10,81 +11,110 @@ import json
 import random
 import re
 import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-
-from real_suites import FITTED, add_data_option
+from typing import Any
 
 import summarizer
+from benchmarks.corpus import load_topics, write_dump
+from benchmarks.real_suites import FITTED, add_data_option
+from benchmarks.recorded import plain_title, replaying
+from benchmarks.tables import print_table
 from summarizer.embedding import install
 from summarizer.entry import Entry
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.embeddings import EmbeddingIndex
 
-THREADS = 1861  # Those that have a query, and others drawn at random.
 ERROR_LINE = re.compile(r"\w*(?:Error|Exception): .{15,250}")
-
-Cases = list[tuple[str, str]]  # Each is a query and the id of the entry that it should find.
-
-
-def fill(kb: KnowledgeBase, data: Path, asked: set[tuple[int, str]], scratch: Path) -> None:
-    dumps = [data / suite / "dumps" for suite in FITTED]
-    summarizer.summarize(*dumps, kb=scratch / "all", cache=scratch / "cache", model="none")
-    with KnowledgeBase.open(scratch / "all") as everything:
-        entries = list(everything.entries())
-        random.Random(0).shuffle(entries)
-        entries.sort(key=lambda e: (e.topic_id, e.title) not in asked and not pasted(everything, e))
-        for entry in sorted(entries[:THREADS], key=lambda entry: entry.id):
-            kb.store(entry, everything.thread(entry.id), fingerprint="", recipe="")
+RESULTS_READ = 100  # The earlier threads are picked from this many.
 
 
-def pasted(kb: KnowledgeBase, entry: Entry) -> str | None:
-    """An error line of a PyTorch question, drawn without the product's own finder."""
-    lines = ERROR_LINE.findall(kb.thread(entry.id).posts[0].text)
-    wanted = lines and "pytorch-pairs" in entry.provenance.source
-    return random.Random(entry.topic_id).choice(lines) if wanted else None
+def lines_about(path: Path, suite: str) -> list[dict[str, Any]]:
+    if not path.is_file():
+        raise SystemExit(f"Skipped: there is no {path}. Give its folder as --data.")
+    lines = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+    return [line for line in lines if line["suite"] == suite]
 
 
-def hits(kb: KnowledgeBase, cases: Cases) -> str:
-    found = sum(wanted in [e.id for e in kb.search(query)[:3]] for query, wanted in cases)
-    return f"{found} of {len(cases)} ({found / len(cases):.2f})"
+def forum_kb(data: Path, suite: str, folder: Path) -> KnowledgeBase:
+    """With an embedding index."""
+    kb, dumps = folder / suite, data / suite / "dumps"
+    if not kb.exists():
+        recorded = lines_about(data / "recorded-2.jsonl", suite)
+        ids = {line["topic_id"] for line in recorded}
+        summarizer.summarize(dumps, kb=kb, model="none")
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            replaying({plain_title(line["title"]): line["answer"] for line in recorded}) as url,
+        ):
+            dump = Path(scratch, "topics.json")
+            write_dump(dump, (topic for topic in load_topics(dumps, None)[0] if topic["id"] in ids))
+            cache = Path(scratch, "cache")
+            summarizer.summarize(dump, kb=kb, cache=cache, model="m", base_url=url, no_check=True)
+    install()
+    base = KnowledgeBase.open(kb)
+    base.embed(base.entries_to_embed())
+    return base
 
 
-def report(kb: KnowledgeBase, queries: dict[tuple[int, str], str]) -> None:
-    parts: dict[str, Cases] = {"typed, fitted on": [], "typed, held out": [], "error lines": []}
-    for entry in kb.entries():
-        if query := queries.get((entry.topic_id, entry.title)):
-            part = "typed, held out" if entry.topic_id % 2 else "typed, fitted on"
-            parts[part].append((query, entry.id))
-        if line := pasted(kb, entry):
-            parts["error lines"].append((line, entry.id))
-    kb.embed(kb.entries_to_embed())
-    fused = {name: hits(kb, cases) for name, cases in parts.items()}
-    index = EmbeddingIndex(kb.database).path
-    aside = index.rename(index.with_suffix(".aside"))
-    print(f"{f'Among {kb.count():,} threads':<24}{'words alone':>20}{'with the index':>20}")
-    for name, cases in parts.items():
-        print(f"{name:<24}{hits(kb, cases):>20}{fused[name]:>20}")
-    aside.rename(index)
+def question_of(kb: KnowledgeBase, entry: Entry) -> str:
+    return f"{entry.title}\n\n{kb.thread(entry.id).posts[0].text}"
+
+
+def share(hits: Sequence[bool]) -> str:
+    return f"{sum(hits)} of {len(hits)} ({sum(hits) / max(len(hits), 1):.2f})"
+
+
+def trials(kb: KnowledgeBase, data: Path, suite: str) -> Iterator[tuple[str, bool]]:
+    """The name of each kind of query, and whether one such query found its thread."""
+    entries = {entry.topic_id: entry for entry in kb.entries()}
+
+    def part(topic_id: int) -> str:
+        return "held out" if topic_id % 2 else "fitted on"
+
+    def in_top_three(query: str, topic_id: int) -> bool:
+        return topic_id in [entry.topic_id for entry in kb.search(query, limit=3)]
+
+    for line in lines_about(data / "linked.jsonl", suite):
+        asking = entries[line["topic_id"]]
+        found = kb.search(question_of(kb, asking), limit=RESULTS_READ)
+        earlier = [e.topic_id for e in found if (e.created_at or "") < (asking.created_at or "")]
+        yield f"Whole questions, {part(asking.topic_id)}", bool({*earlier[:5]} & {*line["linked"]})
+    for line in lines_about(data / "recorded.jsonl", suite):
+        if query := line["query"]:
+            yield f"Typed queries, {part(line['topic_id'])}", in_top_three(query, line["topic_id"])
+    for topic_id, entry in entries.items() if suite == "pytorch-pairs" else ():
+        # The lines are drawn without the product's own finder, so that its misses count.
+        if lines := ERROR_LINE.findall(kb.thread(entry.id).posts[0].text):
+            chance = random.Random(topic_id)
+            pasted = chance.choice(lines)
+            yield "Error lines", in_top_three(pasted, topic_id)
+            yield "Error lines, other numbers", in_top_three(renumbered(pasted, chance), topic_id)
+
+
+def renumbered(line: str, chance: random.Random) -> str:
+    return re.sub(r"\b\d+", lambda _: str(chance.randrange(2, 999)), line)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add_data_option(parser)
-    parser.add_argument("--kb", type=Path, help="Keep the knowledge base in this folder.")
+    parser.add_argument("--kb", type=Path, help="Keep the knowledge bases in this folder.")
     options = parser.parse_args()
-    recorded = options.data / "recorded.jsonl"
-    if not recorded.is_file():
-        raise SystemExit(f"Skipped: there is no {recorded}. Give its folder as --data.")
-    lines = map(json.loads, recorded.read_text(encoding="utf-8").splitlines())
-    queries = {(line["topic_id"], line["title"]): line["query"] for line in lines if line["query"]}
-    install()
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        KnowledgeBase.open(options.kb or Path(scratch, "kb"), create=True) as kb,
-    ):
-        if not kb.count():
-            fill(kb, options.data, set(queries), Path(scratch))
-        report(kb, queries)
+    by_words, with_index = defaultdict(list), defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch:
+        for suite in FITTED:
+            with forum_kb(options.data, suite, options.kb or Path(scratch)) as kb:
+                for name, hit in trials(kb, options.data, suite):
+                    with_index[name].append(hit)
+                index = EmbeddingIndex(kb.database).path
+                aside = index.rename(index.with_suffix(".aside"))
+                for name, hit in trials(kb, options.data, suite):
+                    by_words[name].append(hit)
+                aside.rename(index)
+    rows = [[name, share(by_words[name]), share(with_index[name])] for name in sorted(by_words)]
+    print_table(("", "Words alone", "With the index"), rows)
 
 
 if __name__ == "__main__":

@@ -2,10 +2,9 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import replace
 
 from summarizer.answers.fitting import fits, with_same_error
-from summarizer.answers.reply import write_reply
+from summarizer.answers.reply import article_reply, entries_reply
 from summarizer.articles import Article, load_article
 from summarizer.articles.loading import article_id_of
 from summarizer.entry import Entry, Frozen
@@ -63,15 +62,18 @@ class Answerer:
         leading = [match.entry for match in same_error] or fitting[:1]
         article_ids = filter(None, (article_id_of(self._kb, entry.id) for entry in leading))
         article = next(filter(None, map(self._article, article_ids)), None)
+        # A bare traceback says nothing that could choose among the remedies.
+        closest = fitting if query.is_whole_question else []
+        reply = article_reply(self._kb, article, closest, asked_in) if article else None
         return Answer(
             article=article,
             entries=tuple(map(_for_readers, entries)),
-            reply=write_reply(self._kb, article, entries, asked_in),
+            reply=reply or entries_reply(self._kb, entries),
         )
 
     def open_threads(self, since: str = "") -> Iterator[OpenThread]:
         """Newest first. `since` is a time in the form of `Entry.created_at`."""
-        unresolved = replace(EVERYTHING_KEPT, statuses=("unresolved",), forums=self._filters.forums)
+        unresolved = Filters(statuses=("unresolved",), forums=self._filters.forums)
         recent = [each for each in self._kb.entries(unresolved) if (each.created_at or "") >= since]
         for entry in sorted(recent, key=lambda e: (e.created_at or "", e.topic_id), reverse=True):
             question = self._kb.thread(entry.id).question

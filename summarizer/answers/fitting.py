@@ -7,10 +7,17 @@ from summarizer.articles.alike import alike_errors, says_enough
 from summarizer.articles.by_words import family_name
 from summarizer.kb.query import Query
 from summarizer.kb.search import Match
+from summarizer.kb.words import terms_of
 
-LEAST_FIT = 0.9
-COVERAGE_WEIGHT = 0.4
-LEAST_COVERAGE = 0.7
+# The thresholds were chosen on the even topic ids of benchmarks/answers.py. Most whole questions
+# have no answer in a knowledge base, and yet have a like thread there, so they are judged strictly.
+SHARED_WORDS_WEIGHT = 0.4  # All the words of a headline count as much as this cosine.
+LEAST_FIT = 0.95
+LEAST_FIT_OF_A_FEW_WORDS = 0.85
+# Without embeddings, these shares of the query's terms must be in the entry.
+LEAST_OF_HEADLINE = 0.75
+LEAST_OF_WHOLE_QUESTION = 0.25
+LEAST_OF_A_FEW_WORDS = 0.65
 
 
 def with_same_error(query: Query, matches: Sequence[Match]) -> list[Match]:
@@ -29,6 +36,17 @@ def with_same_error(query: Query, matches: Sequence[Match]) -> list[Match]:
 
 
 def fits(query: Query, match: Match) -> bool:
+    """For a match that does not share the query's main error."""
+    entry = match.entry
+    if query.error and (entry.main_error or not query.is_whole_question):
+        # Two errors can be much alike in their words and have nothing to do with each other.
+        return match.same_error and says_enough(query.signature) and not entry.main_error
+    if not query.is_whole_question:
+        if match.similarity is None:
+            return len(query.terms) > 1 and match.coverage >= LEAST_OF_A_FEW_WORDS
+        return match.similarity + SHARED_WORDS_WEIGHT * match.coverage >= LEAST_FIT_OF_A_FEW_WORDS
+    told = set(terms_of(f"{entry.title} {entry.problem} {entry.fix or ''}"))
+    shared = len(told.intersection(query.headline)) / max(len(query.headline), 1)
     if match.similarity is None:
-        return match.coverage >= LEAST_COVERAGE
-    return match.similarity + COVERAGE_WEIGHT * match.coverage >= LEAST_FIT
+        return shared >= LEAST_OF_HEADLINE and match.coverage >= LEAST_OF_WHOLE_QUESTION
+    return match.similarity + SHARED_WORDS_WEIGHT * shared >= LEAST_FIT

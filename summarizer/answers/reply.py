@@ -10,27 +10,50 @@ from summarizer.messages import counted
 from summarizer.publish.prose import NOTE
 from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.credit import fix_credit
-from summarizer.publish.site.layout import blocks, labelled
+from summarizer.publish.site.layout import blocks, item, labelled
 from summarizer.thread import lines_of
 
 MOST_REMEDIES = 3
+MOST_CHECKS = 2
 MOST_CHARACTERS = 900  # Of one text in a reply.
 CUT = "… (The linked post has the rest.)"
 
 
-def write_reply(
-    kb: KnowledgeBase, article: Article | None, entries: Sequence[Entry], asked_in: str | None
+def article_reply(
+    kb: KnowledgeBase, article: Article, closest: Sequence[Entry], asked_in: str | None
 ) -> str | None:
-    if article and (remedies := _best_remedies(article, entries, asked_in)):
-        others = counted(len(set(article.entries) - {asked_in}), "other thread")
-        parts = [f"This has come up in {others}.", _text(article.summary), _note(kb, article.id)]
-        parts += (_remedy(kb, number, each) for number, each in enumerate(remedies, 1))
-    elif entries:
-        parts = [f"{'These threads look' if entries[1:] else 'This thread looks'} related."]
-        parts += (_entry(kb, entry) for entry in entries)
-    else:
+    """The remedies of the `closest` threads come first. What the asker tried is left out."""
+    ranks = {entry.id: rank for rank, entry in enumerate(closest)}
+    remedies = [
+        remedy
+        for remedy in article.remedies
+        if remedy.entries and asked_in not in {link.entry for link in remedy.failed_in}
+    ]
+    if not remedies:
         return None
-    return blocks(parts)
+    remedies.sort(key=lambda remedy: min(ranks.get(each, len(ranks)) for each in remedy.entries))
+    others = counted(len(set(article.entries) - {asked_in}), "other thread")
+    # Until a model or the keeper has summed the article up, its checks are single threads' steps.
+    checks = article.diagnosis[:MOST_CHECKS] if article.summary else ()
+    return blocks(
+        [
+            f"This has come up in {others}: “{safe.text(article.title)}”.",
+            _text(article.summary),
+            _note(kb, article.id),
+            labelled(
+                "Check first",
+                blocks(item(shortened(each.text, MOST_CHARACTERS)) for each in checks),
+            ),
+            *(_remedy(kb, *numbered) for numbered in enumerate(remedies[:MOST_REMEDIES], 1)),
+        ]
+    )
+
+
+def entries_reply(kb: KnowledgeBase, entries: Sequence[Entry]) -> str | None:
+    if not entries:
+        return None
+    lead = "These threads look related." if entries[1:] else "This thread looks related."
+    return blocks([lead, *(_entry(kb, entry) for entry in entries)])
 
 
 def shortened(text: str, length: int) -> str:
@@ -47,19 +70,6 @@ def shortened(text: str, length: int) -> str:
     if not (count or lines[0][1]):
         kept = text[:length].rpartition(" ")[0] or text[:length]
     return blocks([kept.rstrip(), CUT])
-
-
-def _best_remedies(
-    article: Article, entries: Sequence[Entry], asked_in: str | None
-) -> list[Remedy]:
-    """The remedy of the thread that fits best comes first. One that the asker has tried is out."""
-    untried = [
-        remedy
-        for remedy in article.remedies
-        if remedy.entries and asked_in not in {link.entry for link in remedy.failed_in}
-    ]
-    best = entries[0].id if entries else None
-    return sorted(untried, key=lambda remedy: best not in remedy.entries)[:MOST_REMEDIES]
 
 
 def _remedy(kb: KnowledgeBase, number: int, remedy: Remedy) -> str:
@@ -79,12 +89,13 @@ def _remedy(kb: KnowledgeBase, number: int, remedy: Remedy) -> str:
 
 
 def _entry(kb: KnowledgeBase, entry: Entry) -> str:
-    cause = entry.root_cause if entry.root_cause not in (None, entry.fix) else None
+    # With no model, the cause is often one of the fix's own sentences.
+    cause = "" if (entry.root_cause or "") in (entry.fix or "") else entry.root_cause
     return blocks(
         [
             f"**{status_in_words(entry)}** in {fix_credit(entry, kb.thread(entry.id))}:",
             _text(entry.fix, entry.forum),
-            labelled("Cause", "" if cause and cause in (entry.fix or "") else _text(cause)),
+            labelled("Cause", _text(cause)),
             _note(kb, entry.id),
         ]
     )

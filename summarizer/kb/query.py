@@ -13,45 +13,57 @@ from summarizer.thread import lines_of
 EDGE = 10_000  # Characters read from each end of a pasted log.
 MOST_TERMS = 200
 MOST_DETAILS = 24
+WHOLE_QUESTION_TERMS = 15
+QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
+HEADLINE_END = re.compile(r"\n|(?<=.{25}[.?!]) ")
 PLAIN_WORD = re.compile(r"[^\W\d_][^\W_]*(?:['’-]\w+)*[,.?!]*")
 PLAIN_SHARE_OF_PROSE = 0.65
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Query:
     error: ErrorLine | None
     signature: str  # Of its main error. A single line is tried as an error, however it looks.
     gist: str  # The main error and the sentences, without code, stack frames and log lines.
     terms: tuple[str, ...]  # Those of the gist.
+    headline: tuple[str, ...]  # The terms of its first line or sentence, which is often a title.
     details: tuple[str, ...]  # Sizes, paths and stack frames, which tell like errors apart.
+
+    @property
+    def is_whole_question(self) -> bool:
+        return len(self.terms) >= WHOLE_QUESTION_TERMS
 
 
 def parse(text: str) -> Query:
-    lines = [re.sub(r"^(?:> ?)+", "", line) for line in both_ends(text.strip(), EDGE).splitlines()]
-    text = "\n".join(lines)
-    error = main_error_in(text)
-    if error or len(lines) > 1:
-        rest = text
-        for each in errors_in(text):
-            rest = rest.replace(each.text, "")
-        # The first line of a question is often its title, which need not read as a sentence.
-        sentences = [
-            line
-            for number, (line, in_code) in enumerate(lines_of(without_links(rest)))
-            if not in_code and (_is_prose(line) or not (number or error))
-        ]
-        gist = " ".join([error.signature if error else "", *sentences]).strip() or text
-    else:
-        gist = text
-    # A signature's placeholders are no words of the query.
+    text = QUOTE_MARKS.sub("", "\n".join(both_ends(text.strip(), EDGE).splitlines()))
+    error, is_one_line = main_error_in(text), "\n" not in text
+    gist = text if is_one_line and not error else _gist(text, error)
     written = terms_of(text)
+    # A signature's placeholders are no words of the query.
     terms = [term for term in terms_of(gist) if term in written] or written
-    key = error.signature if error else signature(text) if len(lines) == 1 else ""
+    key = error.signature if error else signature(text) if is_one_line else ""
     # The error line's own details come first, and then the frames nearest to it.
     nearest = dict.fromkeys([*terms_of(error.text if error else ""), *reversed(written)])
-    known = set(terms_of(key) if len(lines) == 1 else terms)
-    details = [term for term in nearest if term not in known]
-    return Query(error, key, gist, tuple(terms[:MOST_TERMS]), tuple(details[:MOST_DETAILS]))
+    known = set(terms_of(key) if is_one_line else terms)
+    return Query(
+        error=error,
+        signature=key,
+        gist=gist,
+        terms=tuple(terms[:MOST_TERMS]),
+        headline=tuple(terms_of(HEADLINE_END.split(text, maxsplit=1)[0])),
+        details=tuple(term for term in nearest if term not in known)[:MOST_DETAILS],
+    )
+
+
+def _gist(text: str, error: ErrorLine | None) -> str:
+    rest = text
+    for each in errors_in(text):
+        rest = rest.replace(each.text, "")
+    lines = [line for line, in_code in lines_of(without_links(rest)) if not in_code]
+    # A question's first line is often its title, which need not read as a sentence.
+    lead = [error.signature] if error else lines[:1]
+    sentences = filter(_is_prose, lines if error else lines[1:])
+    return " ".join([*lead, *sentences]).strip() or text
 
 
 def _is_prose(line: str) -> bool:

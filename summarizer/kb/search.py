@@ -37,7 +37,6 @@ SAME_ERROR = 1.5  # More than words and similarity reach together.
 # the thread that the paste came from has nearly all of them.
 DETAILS_WEIGHT = 0.7
 # A whole question seldom repeats another exactly, and a longer discussion covers more of it.
-WHOLE_QUESTION_TERMS = 15
 REPLIES_WEIGHT = 0.03
 # Among threads with the same error, the fix decides. Among others it only breaks near ties.
 STATUS_COST = {"confirmed": 0.0, "suggested": 0.07, "unresolved": 0.17, "not_a_question": 0.2}
@@ -99,13 +98,12 @@ class Search:
         relevance = _relevance(others | bm25.keys(), bm25, similarity)
         least = max(LEAST_SHARE_OF_BEST * max(relevance.values(), default=0), math.ulp(0))
         error_share = terms.share_in(terms_of(query.signature))
-        is_whole_question = len(query.terms) >= WHOLE_QUESTION_TERMS
 
         def score(candidate: _Candidate) -> float:
             fit = relevance[candidate.key]
             if candidate.same_error:
                 fit = SAME_ERROR + (1 - error_share) * fit
-            elif is_whole_question:
+            elif query.is_whole_question:
                 fit += REPLIES_WEIGHT * math.log(1 + candidate.replies)
             shared = details.share_in(candidate.terms, out_of_at_least=2)
             return fit * (1 + DETAILS_WEIGHT * shared**2) * candidate.worth
