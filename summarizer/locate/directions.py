@@ -5,7 +5,8 @@ import re
 from typing import NamedTuple
 
 from summarizer.locate.cues import ADVISING, cues_in, words_of
-from summarizer.locate.terms import FUNCTION_WORDS, stem, tokens_of
+from summarizer.locate.terms import tokens_of
+from summarizer.words import STOP_WORDS, stem
 
 _SWITCHED_OFF = r"off|false|(?:(?<==)|(?<== )|(?<=to ))(?:0(?!\.\d)|zero)"
 # For each scale, the English words for its two ends.
@@ -51,7 +52,7 @@ _VERSION = re.compile(r"(?<![\d.])[1-9]\d*\.\d+")
 
 # In `torch.cuda.empty_cache`, the last name is the advice and the others only lead to it.
 _QUALIFIER = re.compile(r"\b[a-z_]\w*\.(?=[a-z_])")
-_FILLER = FUNCTION_WORDS | frozenset(
+_FILLER = STOP_WORDS | frozenset(
     """add adding apply call calling change changing code error fix fixed fixes help helped helps
     install installing instead issue release version
     make making pass passing problem put run running set setting solution solve solved

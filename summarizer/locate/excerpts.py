@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from summarizer.locate.passages import LIST_ITEM
 from summarizer.locate.segments import Segment, continues
 from summarizer.locate.sentences import is_table
-from summarizer.locate.terms import FUNCTION_WORDS
+from summarizer.words import STOP_WORDS
 
 MAX_CODE_WORDS = 120
 _ADDRESS = re.compile(
@@ -56,5 +56,5 @@ def plain(sentence: str) -> str:
     sentence = sentence.replace("\n", " ")
     bare = _TRAILING_EMOJI.sub("", _ADDRESS.sub("", sentence)).strip() or sentence
     first = bare.partition(" ")[0]
-    opens_anew = not sentence.startswith(bare) and first in FUNCTION_WORDS
+    opens_anew = not sentence.startswith(bare) and first in STOP_WORDS
     return bare[0].upper() + bare[1:] if opens_anew else bare

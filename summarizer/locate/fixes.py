@@ -8,10 +8,11 @@ from summarizer.locate.locator import Located
 from summarizer.locate.passages import Passages, announces, leans_back
 from summarizer.locate.segment_features import segment_features
 from summarizer.locate.segments import Segment
-from summarizer.locate.terms import FUNCTION_WORDS, NAME
+from summarizer.locate.terms import NAME
 from summarizer.locate.turns import says_how
 from summarizer.locate.verdicts import own_fix_of
 from summarizer.locate.weights import probability
+from summarizer.words import STOP_WORDS
 
 FIX_WORDS = 40
 LONG_FIX_WORDS = 130
@@ -88,7 +89,7 @@ def for_rewording(fix: tuple[Segment, ...]) -> tuple[Segment, ...]:
     prose = []
     for segment, following in itertools.zip_longest(own, own[1:]):
         # Given a mere "you can do the following:", a small model makes up what follows.
-        substance = len({*segment.words} - FUNCTION_WORDS - {"URL", "CODE", "NAME", ",", ":"})
+        substance = len({*segment.words} - STOP_WORDS - {"URL", "CODE", "NAME", ",", ":"})
         leads_in = following is not None and announces(segment, following)
         if (
             not segment.code

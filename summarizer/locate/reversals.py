@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from summarizer.locate.links import without_links
-from summarizer.locate.terms import FUNCTION_WORDS, stem, tokens_of
+from summarizer.locate.terms import tokens_of
+from summarizer.words import STOP_WORDS, stem
 
 _NEGATION = re.compile(
     r"n['’]t\b|\b(?:not|cannot|dont|doesnt|never|no|nor|without|unless|avoid\w*)\b"
@@ -104,7 +105,7 @@ def _clauses(sentence: str) -> Iterator[_Clause]:
         for token in tokens_of(part):
             if token == "not" or token in _PIVOTS:
                 marks.append((token, len(stems)))
-            if token not in FUNCTION_WORDS and token not in ("ca", "wo"):
+            if token not in STOP_WORDS and token not in ("ca", "wo"):
                 stems.append(stem(token))
         if stems:
             yield _clause(stems, marks)

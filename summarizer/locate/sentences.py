@@ -5,8 +5,8 @@ import operator
 import re
 from collections.abc import Iterator
 
-from summarizer.locate.terms import FUNCTION_WORDS
 from summarizer.thread import QUOTE_PREFIX, lines_of
+from summarizer.words import STOP_WORDS
 
 MAX_SENTENCE_CHARS = 1200
 MIN_WRAPPED_CHARS = 40  # A shorter line was ended on purpose, not because it was full.
@@ -120,4 +120,4 @@ def _is_unfinished(sentence: str, following: str) -> bool:
         sentence.lstrip("-0123456789. ")[:1].isupper() and sentence[-1] in ".)"
     ):
         return False
-    return word[0] not in FUNCTION_WORDS or CARRIES_ON.match(following) is not None
+    return word[0] not in STOP_WORDS or CARRIES_ON.match(following) is not None

@@ -2,10 +2,8 @@
 
 import re
 
-from summarizer.words import STOP_WORDS, TOKEN
-from summarizer.words import stem as stem
+from summarizer.words import STOP_WORDS, TOKEN, stem
 
-FUNCTION_WORDS = STOP_WORDS
 # Inline code, or a word that looks like an identifier.
 NAME = re.compile(
     r"`[^`\n]+`|\b(?![a-z]++[ ,])"  # Plain words are ruled out first, for speed.

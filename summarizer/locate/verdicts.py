@@ -4,8 +4,9 @@ import re
 
 from summarizer.locate.conversation import Conversation, following
 from summarizer.locate.segments import Segment
-from summarizer.locate.terms import content_words, stem
+from summarizer.locate.terms import content_words
 from summarizer.locate.turns import SETBACKS, SOLVED, VERDICT_WORDS, Turn, says_how
+from summarizer.words import stem
 
 _MEANS = frozenset({"after", "by", "with", "when", "if", "once", "around", "out", "using"})
 _TRIED = frozenset({"worked", "solved", "fixed", "trick", "charm", "now", "figured"})
