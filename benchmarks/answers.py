@@ -8,14 +8,43 @@ the questions and their replies as JSON lines, for a reader to judge.
 
 import argparse
 import json
+import shutil
+import subprocess
+import sys
 import tempfile
+from dataclasses import asdict, dataclass
 from pathlib import Path
+
+from playwright.sync_api import sync_playwright
 
 from benchmarks.real_suites import FITTED, add_data_option
 from benchmarks.search_quality import forum_kb, question_of, share
 from summarizer.answers import Answerer
 from summarizer.articles import load_articles
 from summarizer.kb import KnowledgeBase
+
+
+# The thread's own page is left out, and so is any signature that only it gave the article.
+ARTICLE_COMES_FIRST = """(cases) => {
+  const ranking = new Ranking(searchIndex);
+  const all = [...ranking.signatures];
+  return cases.map(({ text, entry, article, other_signatures }) => {
+    const isOwn = (page) => page.url.includes(entry);
+    const isWanted = (page) => page.kind === "article" && page.article === article;
+    const others = other_signatures.map((each) => new Signature(each));
+    ranking.signatures = searchIndex.map((page, n) => (isWanted(page) ? others : all[n]));
+    ranking.articleOf[searchIndex.findIndex(isOwn)] = undefined;
+    return isWanted(ranking.search(text).find((page) => !isOwn(page)));
+  });
+}"""
+
+
+@dataclass(frozen=True)
+class Traceback:
+    text: str
+    entry: str
+    article: str
+    other_signatures: list[str]
 
 
 def replies(kb: KnowledgeBase) -> list[dict[str, object]]:
@@ -28,17 +57,38 @@ def replies(kb: KnowledgeBase) -> list[dict[str, object]]:
     ]
 
 
-def finds_articles(kb: KnowledgeBase) -> list[bool]:
-    """Whether each post with an error leads to its article, without its own entry's help. The
-    article needs two other threads, or it would not exist without this one."""
-    answerer, found = Answerer(kb), []
+def tracebacks(kb: KnowledgeBase) -> list[Traceback]:
+    """Each post that holds the main error of a thread in an article. The article needs two other
+    threads, or it would not exist without this one."""
+    found = []
     for article in load_articles(kb):
-        if article.kind == "error" and len(article.entries) > 2:
-            for entry in map(kb.entry, article.entries):
-                if entry.main_error and (post := kb.thread(entry.id).post(entry.main_error.post)):
-                    given = answerer.answer(post.text, asked_in=entry.id).article
-                    found.append(given is not None and given.id == article.id)
+        members = [entry for entry in map(kb.entry, article.entries) if entry.main_error]
+        for entry in members if article.kind == "error" and len(members) > 2 else ():
+            post = kb.thread(entry.id).post(entry.main_error.post)
+            if post and entry.main_error.text in post.text:
+                others = {each.main_error.signature for each in members if each is not entry}
+                found.append(Traceback(post.text, entry.id, article.id, sorted(others)))
     return found
+
+
+def found_by_the_command(kb: KnowledgeBase, cases: list[Traceback]) -> list[bool]:
+    answerer = Answerer(kb)
+    articles = [answerer.answer(case.text, asked_in=case.entry).article for case in cases]
+    return [bool(a and a.id == case.article) for a, case in zip(articles, cases, strict=True)]
+
+
+def found_on_the_site(kb: Path, cases: list[Traceback], site: Path) -> list[bool]:
+    export = ["summarizer", "export", "--kb", kb, "--format", "markdown", "--out", site]
+    for command in (export, ["properdocs", "build", "--quiet", "-f", site / "mkdocs.yml"]):
+        subprocess.run([sys.executable, "-m", *command], check=True)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        page = browser.new_page()
+        for script in ("assets/pasted.js", "assets/ranking.js", "search-index.js"):
+            page.add_script_tag(path=site / "site" / script)
+        return page.evaluate(ARTICLE_COMES_FIRST, [asdict(case) for case in cases])
 
 
 def main() -> None:
@@ -54,7 +104,10 @@ def main() -> None:
                 answers = replies(kb)
                 given += [{"suite": suite} | each for each in answers if each["reply"]]
                 print(f"{suite}: replies to {share([bool(each['reply']) for each in answers])}")
-                print(f"{suite}: the article of {share(finds_articles(kb))}", flush=True)
+                cases = tracebacks(kb)
+                print(f"{suite}: finds the article for {share(found_by_the_command(kb, cases))}")
+                on_site = found_on_the_site(kb.database.path.parent, cases, Path(scratch, "site"))
+                print(f"{suite}: so does the site for {share(on_site)}", flush=True)
     if options.replies:
         options.replies.write_text("".join(json.dumps(each) + "\n" for each in given))
 

@@ -18,6 +18,8 @@ from pathlib import Path
 
 import numpy as np
 
+from summarizer.answers import Answer, Answerer
+from summarizer.articles import load_articles
 from summarizer.embedding import install, installed_model
 from summarizer.entry import WITH_FIX, Entry, ErrorLine, Provenance
 from summarizer.facts.signatures import signature
@@ -154,6 +156,10 @@ def measure(name: str, calls: list[Callable[[], object]]) -> None:
     print(f"{name:<40}" + "".join(f"{figure:>12.1f}" for figure in figures))
 
 
+def answer(kb: KnowledgeBase, text: str) -> Answer:
+    return Answerer(kb).answer(text)
+
+
 def time_searches(kb: KnowledgeBase) -> None:
     chance = random.Random(0)
     queries = {
@@ -172,6 +178,11 @@ def time_searches(kb: KnowledgeBase) -> None:
     narrow = Filters(statuses=("confirmed",), min_confidence=0.9)
     searches = [partial(kb.search, common_error(chance), narrow) for _ in range(REPEATS)]
     measure("search: a common error, filtered", searches)
+    answers = [partial(answer, kb, traceback(chance, 40, common_error(chance))) for _ in range(5)]
+    load_articles(kb)
+    measure("answer: a traceback of 40 frames", answers)
+    questions = [partial(answer, kb, queries["a whole question of 200 words"]()) for _ in range(5)]
+    measure("answer: a whole question", questions)
     identities = [synthetic(number)[1].identity for number in range(1, 101)]
     measure("look up 100 topics", [lambda: [kb.lookup(identity) for identity in identities]])
 

@@ -7,7 +7,6 @@ and are otherwise made with no model. A --kb folder is reused, which saves embed
 """
 
 import argparse
-import json
 import random
 import re
 import tempfile
@@ -17,14 +16,14 @@ from pathlib import Path
 from typing import Any
 
 import summarizer
-from benchmarks.corpus import load_topics, write_dump
 from benchmarks.real_suites import FITTED, add_data_option
-from benchmarks.recorded import plain_title, replaying
+from benchmarks.replaying import load_records, read_lines, replay
 from benchmarks.tables import print_table
 from summarizer.embedding import install
 from summarizer.entry import Entry
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.embeddings import EmbeddingIndex
+from summarizer.score.calibration import shipped_calibration
 
 ERROR_LINE = re.compile(r"\w*(?:Error|Exception): .{15,250}")
 RESULTS_READ = 100  # The earlier threads are picked from this many.
@@ -33,25 +32,20 @@ RESULTS_READ = 100  # The earlier threads are picked from this many.
 def lines_about(path: Path, suite: str) -> list[dict[str, Any]]:
     if not path.is_file():
         raise SystemExit(f"Skipped: there is no {path}. Give its folder as --data.")
-    lines = map(json.loads, path.read_text(encoding="utf-8").splitlines())
-    return [line for line in lines if line["suite"] == suite]
+    return [line for line in read_lines(path) if line["suite"] == suite]
 
 
 def forum_kb(data: Path, suite: str, folder: Path) -> KnowledgeBase:
     """With an embedding index."""
     kb, dumps = folder / suite, data / suite / "dumps"
     if not kb.exists():
-        recorded = lines_about(data / "recorded-2.jsonl", suite)
-        ids = {line["topic_id"] for line in recorded}
+        records = [r for r in load_records(data / "recorded-2.jsonl", data) if r.suite == suite]
         summarizer.summarize(dumps, kb=kb, model="none")
-        with (
-            tempfile.TemporaryDirectory() as scratch,
-            replaying({plain_title(line["title"]): line["answer"] for line in recorded}) as url,
-        ):
-            dump = Path(scratch, "topics.json")
-            write_dump(dump, (topic for topic in load_topics(dumps, None)[0] if topic["id"] in ids))
-            cache = Path(scratch, "cache")
-            summarizer.summarize(dump, kb=kb, cache=cache, model="m", base_url=url, no_check=True)
+        with KnowledgeBase.open(kb) as base:
+            ids = {entry.topic_id: entry.id for entry in base.entries()}
+            for each in replay(records, shipped_calibration(), None):
+                entry = each.entry.but(id=ids[each.entry.topic_id])
+                base.store(entry, base.thread(entry.id), fingerprint="", recipe="")
     install()
     base = KnowledgeBase.open(kb)
     base.embed(base.entries_to_embed())

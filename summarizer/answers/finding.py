@@ -53,7 +53,7 @@ class Answerer:
         if not text.strip():
             raise UsageError("Give an error or a question to answer.")
         query = parse(text)
-        matches = self._search.matches(text, MATCHES_CONSIDERED)
+        matches = self._search.matches(query, MATCHES_CONSIDERED)
         matches = [match for match in matches if match.entry.id != asked_in]
         same_error = with_same_error(query, matches)
         fitting = [match.entry for match in matches if match in same_error or fits(query, match)]

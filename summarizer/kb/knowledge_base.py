@@ -21,6 +21,7 @@ from summarizer.kb.labels import Labels
 from summarizer.kb.lost_words import LostWords, lost_words
 from summarizer.kb.migrations import derived
 from summarizer.kb.notes import Notes
+from summarizer.kb.query import parse
 from summarizer.kb.queue import Queue
 from summarizer.kb.reviews import Reviews
 from summarizer.kb.runs import Runs
@@ -245,7 +246,7 @@ class KnowledgeBase:
         self, query: str, filters: Filters = EVERYTHING_KEPT, limit: int = 10
     ) -> list[Entry]:
         """Best first. The query is words, an error line or a whole traceback."""
-        return [match.entry for match in self.searching(filters).matches(query, limit)]
+        return [match.entry for match in self.searching(filters).matches(parse(query), limit)]
 
     def searching(self, filters: Filters = EVERYTHING_KEPT) -> Search:
         """For several queries, or to learn how well each entry fits."""

@@ -58,7 +58,7 @@ class Match:
 
 
 def ranked_keys(database: Database, text: str, filters: Filters, limit: int) -> list[int]:
-    return [match.key for match in Search(database, filters).matches(text, limit)]
+    return [match.key for match in Search(database, filters).matches(parse(text), limit)]
 
 
 class Search:
@@ -74,10 +74,10 @@ class Search:
         if self._index.exists():
             self._warn_of_gaps()
 
-    def matches(self, text: str, limit: int) -> list[Match]:
-        """Best first. The text is words, an error line, a traceback or a whole question."""
+    def matches(self, query: Query, limit: int) -> list[Match]:
+        """Best first."""
         with self._database.reading():
-            return self._matches(parse(text), limit)
+            return self._matches(query, limit)
 
     def _matches(self, query: Query, limit: int) -> list[Match]:
         database, passing = self._database, self._passing
