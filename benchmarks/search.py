@@ -102,6 +102,7 @@ def synthetic(number: int) -> tuple[Entry, Thread]:
         status=status,
         problem=question[:120],
         errors=errors,
+        main_error=next(iter(errors), None),
         provenance=Provenance(model="none", prompt=None, source="", pipeline_version=1),
         **(fix if status in WITH_FIX else {}),
     )

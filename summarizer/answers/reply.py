@@ -39,7 +39,7 @@ def article_reply(
         [
             f"This has come up in {others}: “{safe.text(article.title)}”.",
             _text(article.summary),
-            _note(kb, article.id),
+            _note(article.note),
             labelled(
                 "Check first",
                 blocks(item(shortened(each.text, MOST_CHARACTERS)) for each in checks),
@@ -96,13 +96,13 @@ def _entry(kb: KnowledgeBase, entry: Entry) -> str:
             f"**{status_in_words(entry)}** in {fix_credit(entry, kb.thread(entry.id))}:",
             _text(entry.fix, entry.forum),
             labelled("Cause", _text(cause)),
-            _note(kb, entry.id),
+            _note(entry.note),
         ]
     )
 
 
-def _note(kb: KnowledgeBase, subject_id: str) -> str:
-    note = shortened(kb.notes.of(subject_id) or "", MOST_CHARACTERS)
+def _note(text: str | None) -> str:
+    note = shortened(text or "", MOST_CHARACTERS)
     return labelled("Note from the team", safe.markdown(note, parser=NOTE))
 
 

@@ -120,13 +120,13 @@ class FoundArticle(BaseModel):
     failed_attempts: list[str] = Field(description="What was tried without success.")
 
     @classmethod
-    def of(cls, article: Article, note: str | None, remedies: int = MOST_REMEDIES) -> Self:
+    def of(cls, article: Article, remedies: int = MOST_REMEDIES) -> Self:
         checks, attempts = article.diagnosis[:MOST_ITEMS], article.failed_attempts[:MOST_ITEMS]
         return cls(
             id=article.id,
             title=article.title[:LINE],
             summary=_cut(article.summary, EXCERPT),
-            note=_cut(note, EXCERPT),
+            note=_cut(article.note, EXCERPT),
             threads=len(article.entries),
             confirmed=article.confirmed,
             first_checks=[shortened(each.text, LINE) for each in checks],

@@ -63,7 +63,7 @@ class Tools:
             found = answer.article
             note = found.note if found else None
             return AnswerResult(
-                article=FoundArticle.of(found, note, MOST_REMEDIES) if found else None,
+                article=FoundArticle.of(found, MOST_REMEDIES) if found else None,
                 entries=[_found(kb, entry) for entry in answer.entries],
                 reply=answer.reply,
             )
