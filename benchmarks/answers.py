@@ -23,7 +23,6 @@ from summarizer.answers import Answerer
 from summarizer.articles import load_articles
 from summarizer.kb import KnowledgeBase
 
-
 # The thread's own page is left out, and so is any signature that only it gave the article.
 ARTICLE_COMES_FIRST = """(cases) => {
   const ranking = new Ranking(searchIndex);

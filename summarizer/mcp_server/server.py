@@ -61,7 +61,6 @@ class Tools:
         with self._open() as kb:
             answer = Answerer(kb, self._filters).answer(text)
             found = answer.article
-            note = found.note if found else None
             return AnswerResult(
                 article=FoundArticle.of(found, MOST_REMEDIES) if found else None,
                 entries=[_found(kb, entry) for entry in answer.entries],
@@ -87,7 +86,7 @@ class Tools:
         with self._open() as kb:
             if not (article := load_article(kb, id, self._filters)):
                 raise ToolError("There is no such article. Take an id from `answer` or `entry`.")
-            return ArticleResult(**dict(FoundArticle.of(article, article.note)))
+            return ArticleResult(**dict(FoundArticle.of(article)))
 
     def entry(self, id: str) -> EntryResult:
         """Gives one thread's problem, cause and fix in full, by the entry's id."""
