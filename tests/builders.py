@@ -1,12 +1,18 @@
 """Small threads, Discourse topics and entries for tests."""
 
 import html
+import io
 import json
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from unittest import mock
+
+import pytest
 
 from summarizer.ask.drafting import blank_entry
 from summarizer.ask.extract import extract
+from summarizer.cli.main import main
 from summarizer.entry import Entry, Provenance
 from summarizer.locate.locator import locate
 from summarizer.score.calibration import shipped_calibration
@@ -83,6 +89,19 @@ def summarize(*arguments, **options):
     """Runs the command in a process of its own."""
     command = [sys.executable, "-m", "summarizer", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=180, **options)
+
+
+def summarize_here(*arguments):
+    """The same in this process, which saves seconds of imports."""
+    out, err = io.StringIO(), io.StringIO()
+    with (
+        mock.patch.object(sys, "argv", ["summarize", *map(str, arguments)]),
+        redirect_stdout(out),
+        redirect_stderr(err),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    return subprocess.CompletedProcess(arguments, ended.value.code, out.getvalue(), err.getvalue())
 
 
 def read(thread):

@@ -27,6 +27,7 @@ class RequestLine:
     model: Model
     tokens: int  # An estimate of the prompt, for the server's queue limit.
     bound: float  # The most that it can cost; 0 where the price is unknown.
+    follows_up: bool
 
 
 def request_id(model: str, request: Request[Any], limit_factor: int, attempt: int) -> str:

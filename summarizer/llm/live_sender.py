@@ -140,7 +140,9 @@ class LiveSender(Sender):
         tokens = request.prompt_tokens + self.answer_limit(request, attempts)
         raw = None
         with throttle.stopping_on_error():
-            ticket = await throttle.enter(tokens, reservation, first_try=not attempts.failures)
+            ticket = await throttle.enter(
+                tokens, reservation, first_try=not attempts.failures, follows_up=request.follows_up
+            )
             try:
                 if dialect != self.dialect:  # It changed while this request waited.
                     raw = RawReply()

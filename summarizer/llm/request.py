@@ -24,6 +24,12 @@ class Request(Generic[T]):
     expected_tokens: int | None = None  # For a dry run. By default a third of `max_tokens`.
     is_check: bool = False  # The work can do without its answer.
 
+    @property
+    def follows_up(self) -> bool:
+        """Whether it finishes work that has been paid for in part. Such requests go first, so that
+        a cost cap leaves whole entries rather than many halves."""
+        return self.is_check or any(message.role == "assistant" for message in self.messages)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Usage:

@@ -41,6 +41,7 @@ class Throttle:
         self._seconds_a_request = 60 / rpm if rpm else 0.0
         self._seconds_a_token = 60 / tpm if tpm else 0.0
         self._queue = asyncio.Lock()
+        self._new_work = asyncio.Lock()
         self._changed = asyncio.Event()
         self._stopped = asyncio.Event()
         self._reason: SummarizeError | None = None
@@ -77,8 +78,11 @@ class Throttle:
         """Ends early when the run stops."""
         await _wait(self._stopped, seconds)
 
-    async def enter(self, tokens: int, reservation: Reservation, *, first_try: bool) -> Ticket:
-        async with self._queue:
+    async def enter(
+        self, tokens: int, reservation: Reservation, *, first_try: bool, follows_up: bool
+    ) -> Ticket:
+        # New work joins the queue one request at a time, so that a follow-up can overtake the rest.
+        async with contextlib.nullcontext() if follows_up else self._new_work, self._queue:
             while True:
                 self.check()
                 now = time.monotonic()

@@ -1,4 +1,4 @@
-"""`summarize run` as a user meets it: a real process against a real server."""
+"""`summarize run` as a user meets it: the whole command, against a real server."""
 
 import json
 import shutil
@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import summarizer
-from tests.builders import full_answer, make_topic, summarize, write_dump
+from tests.builders import full_answer, make_topic, summarize_here, write_dump
 from tests.conftest import ROOT
 from tests.fake_server import FakeServer, prompt_of
 
@@ -27,7 +27,7 @@ def sound(body):
 
 
 def run(server, *arguments):
-    result = summarize(*arguments, "--base-url", server.url, "--json")
+    result = summarize_here(*arguments, "--base-url", server.url, "--json")
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 
@@ -66,7 +66,7 @@ def test_a_confident_invention_gets_into_no_entry(prompt):
     with FakeServer(lambda body: invented) as server:
         report = run(server, EXAMPLES, "--prompt", prompt)
     assert len(server.requests) == 2 * report["fallbacks"] > 0
-    assert "firmware" not in summarize("export", "--format", "jsonl").stdout
+    assert "firmware" not in summarize_here("export", "--format", "jsonl").stdout
     assert [e.topic_id for e in summarizer.entries() if not e.fix] == [103, 105, 108]
 
 
@@ -129,7 +129,7 @@ def test_a_repeated_match_means_either(tmp_path):
         for number, verb in enumerate(["plot", "save", "load"], start=1)
     ]
     write_dump(tmp_path / "a.json", *topics)
-    result = summarize(
+    result = summarize_here(
         "a.json", "--model=none", "--match=(p)lot", r"--match=(s)ave|(x)\2", "--json"
     )
     report = json.loads(result.stdout)
@@ -137,7 +137,7 @@ def test_a_repeated_match_means_either(tmp_path):
 
 
 def test_an_option_that_takes_one_value_says_which_it_kept():
-    result = summarize(EXAMPLES, "--model=none", "--limit=1", "--limit=2", "--json")
+    result = summarize_here(EXAMPLES, "--model=none", "--limit=1", "--limit=2", "--json")
     assert json.loads(result.stdout)["summarized"] == 2
     assert "--limit takes one value and was given 2. The last one counts." in result.stderr
 
@@ -145,7 +145,7 @@ def test_an_option_that_takes_one_value_says_which_it_kept():
 def test_a_bad_prompt_is_refused_before_any_request(tmp_path):
     (tmp_path / "p.md").write_text("{{ nothing }}")
     with FakeServer(sound) as server:
-        result = summarize(EXAMPLES, "--base-url", server.url, "--prompt", "p.md")
+        result = summarize_here(EXAMPLES, "--base-url", server.url, "--prompt", "p.md")
     assert (result.returncode, server.calls, result.stderr.count("\n")) == (2, [], 1)
 
 
@@ -171,18 +171,19 @@ def test_two_forums_topics_with_one_id_stay_two(tmp_path):
 
 def test_damage_is_a_warning_unless_strict(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps([topic(1), topic(2)])[:-200])
-    result = summarize("a.json", "--model", "none")
+    result = summarize_here("a.json", "--model", "none")
     assert (result.returncode, "a.json" in result.stderr) == (0, True)
     assert result.stderr.startswith("Model: none.")
     assert "Next: summarize review" in result.stdout
-    assert summarize("a.json", "--model", "none", "--strict").returncode == 1
+    assert summarize_here("a.json", "--model", "none", "--strict").returncode == 1
 
 
 def test_a_folder_without_topics_exits_2_and_leaves_nothing(tmp_path):
-    assert summarize(".", "--model", "none").returncode == 2
+    assert summarize_here(".", "--model", "none").returncode == 2
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_awkward_text_is_just_text(tmp_path):
     log = "<pre><code>" + "step 1 loss 0.5\n" * 330_000 + "</code></pre>"
     odd = [("cat", "<|endoftext|> \ud800"), ("dan", f"a{' ' * 1_000_000}b"), ("eve", log)]
@@ -193,6 +194,7 @@ def test_awkward_text_is_just_text(tmp_path):
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["run", "--help"], ["eval", "-h"]])
+@pytest.mark.slow
 def test_help_imports_no_heavy_library(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "summarizer", *arguments]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr

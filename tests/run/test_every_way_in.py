@@ -10,7 +10,7 @@ import pytest
 import summarizer
 from summarizer.kb import KnowledgeBase
 from tests.ask.test_check import REVERSED, SPAWN
-from tests.builders import full_answer, make_topic, summarize, write_dump
+from tests.builders import full_answer, make_topic, summarize_here, write_dump
 from tests.fake_server import FakeServer, completion
 from tests.run.batch.batch_server import result_line
 from tests.run.batch.forum import entries, run
@@ -161,17 +161,18 @@ def test_the_terminal_shows_doubts_and_withdrawals():
     with FakeServer(lambda body: completion(full_answer(REVERSED, [2], evidence=cited))) as server:
         run("run", write_dump(Path("a.json"), topic(1)), "--base-url", server.url)
         write_dump(Path("a.json"), topic(1, archetype="private_message", views=11), topic(2))
-        shown = summarize("a.json", "--base-url", server.url, "--no-check").stdout
-    for row in (r"  Doubt +“", r"Doubted +1 entry.*--check", r"Withdrawn +1 entry"):
+        shown = summarize_here("a.json", "--base-url", server.url, "--no-check").stdout
+    for row in (r"  Doubt +“", r"Doubted +1 entry.*--doubted", r"Withdrawn +1 entry"):
         assert re.search(f"^{row}", shown, re.M), shown
 
 
 def test_a_dry_run_withdraws_nothing_and_names_what_it_would_replace():
-    Way("run", None)([topic(1), topic(2)], model="dear")
+    with FakeServer(None) as server:
+        Way("run", server, None)([topic(1), topic(2)], model="dear")
     write_dump(Path("a.json"), topic(1, archetype="private_message", views=11), topic(2, views=70))
-    code, _, said = run("run", "a.json", "--model", "none", "--dry-run")
+    code, _, said = run("run", "a.json", "--model", "none", "--dry-run", "--force")
     assert (code, [entry.views for entry in entries()]) == (0, [10, 10])
-    assert "1 entry that dear wrote" in said
+    assert "replaces 1 entry that dear wrote" in said
 
 
 def test_private_messages_alone_are_no_input():

@@ -42,37 +42,45 @@ class BatchSize:
         return True
 
 
+@dataclass(frozen=True, slots=True)
+class _Queued:
+    line: RequestLine
+    place: int  # Of its text in the spool.
+    size: int
+
+
 class RequestQueue:
-    """First in, first out for each model. A request that is queued or in an open batch is not
-    queued again."""
+    """Follow-ups come first, and then the others in their order. A request that is queued or in an
+    open batch is not queued again."""
 
     def __init__(self, spool: IO[bytes]) -> None:
         self.pending: set[str] = set()
         self.bound = 0.0
         self._spool = spool
-        # By model name, each line with the place and size of its text in the spool.
-        self._lines: dict[str, deque[tuple[RequestLine, int, int]]] = {}
+        self._by_model: dict[str, deque[_Queued]] = {}
 
     def __len__(self) -> int:
-        return sum(map(len, self._lines.values()))
+        return sum(map(len, self._by_model.values()))
 
     def add(self, line: RequestLine, text: str) -> None:
         if line.id in self.pending:
             return
         place = self._spool.seek(0, os.SEEK_END)
-        size = self._spool.write(text.encode())
-        self._lines.setdefault(line.model.name, deque()).append((line, place, size))
+        queued = _Queued(line, place, size=self._spool.write(text.encode()))
+        waiting = self._by_model.setdefault(line.model.name, deque())
+        waiting.insert(0 if line.follows_up else len(waiting), queued)
         self.pending.add(line.id)
         self.bound += line.bound
 
     def first(self) -> RequestLine:
-        return next(lines for lines in self._lines.values() if lines)[0][0]
+        heads = (waiting[0].line for waiting in self._by_model.values() if waiting)
+        return max(heads, key=lambda line: line.follows_up)
 
     def take(self, batch: BatchSize) -> Iterator[str]:
         """Takes requests for one model only, because OpenAI refuses a batch that mixes them."""
-        lines = self._lines[self.first().model.name] if self else deque()
-        while lines and batch.admit(lines[0][0], lines[0][2]):
-            line, place, size = lines.popleft()
-            self.bound -= line.bound
-            self._spool.seek(place)
-            yield self._spool.read(size).decode()
+        waiting = self._by_model[self.first().model.name] if self else deque()
+        while waiting and batch.admit(waiting[0].line, waiting[0].size):
+            queued = waiting.popleft()
+            self.bound -= queued.line.bound
+            self._spool.seek(queued.place)
+            yield self._spool.read(queued.size).decode()

@@ -71,6 +71,6 @@ class BatchSender(Sender):
             attempt += 1
         body = self.body(request, attempts)
         bound = price.ceiling(most_tokens(body), batch=True) if price else 0.0
-        line = RequestLine(custom_id, model, request.prompt_tokens, bound)
+        line = RequestLine(custom_id, model, request.prompt_tokens, bound, request.follows_up)
         self._queue.add(line, request_text(custom_id, body, model.service))
         raise faults.Pending(custom_id, request)

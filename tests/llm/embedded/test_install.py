@@ -14,6 +14,8 @@ from summarizer.llm.embedded.convert import FILES, WEIGHTS
 from summarizer.llm.embedded.header import read_header
 from tests.llm.embedded.checkpoints import write_checkpoint
 
+pytestmark = pytest.mark.slow
+
 REVISION = "a" * 40
 FILE_NAME = "Tiny-Q8_0.v1.gguf"
 INSTALLER = f"""

@@ -14,6 +14,8 @@ from summarizer.errors import RunStopped
 from summarizer.llm.embedded import serve
 from tests.llm.embedded.checkpoints import call, write_model
 
+pytestmark = pytest.mark.slow
+
 PARENT = """
 import os, pathlib, signal, sys, time
 from summarizer.llm.embedded import serve

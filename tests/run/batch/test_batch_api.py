@@ -181,6 +181,7 @@ def test_a_spent_quota_stops_the_job_and_fails_no_thread():
 
 
 @pytest.mark.parametrize("options", [(), ("--no-wait",)], ids=["waiting", "polled"])
+@pytest.mark.slow
 def test_the_cost_cap_holds_for_the_whole_job_and_is_mostly_used(options):
     write_forum(80)
     with BatchServer(answer) as server:
@@ -222,6 +223,7 @@ def stepping(server, steps, *options):
 
 
 @pytest.mark.parametrize("limit", [(), ("--limit", 2)], ids=["whole", "limited"])
+@pytest.mark.slow
 def test_a_jobs_cap_lasts_until_it_is_raised(limit):
     write_forum(14)
     with BatchServer(answer) as server:
@@ -290,6 +292,7 @@ def test_a_lost_reply_submits_nothing_twice(route, moment):
 
 
 @pytest.mark.parametrize("call", [("create", "before"), ("create", "after"), ("content", "after")])
+@pytest.mark.slow
 def test_a_kill_submits_nothing_twice(call):
     write_forum(3)
 

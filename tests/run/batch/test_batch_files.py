@@ -193,7 +193,7 @@ def test_requests_never_take_the_place_of_an_input_or_a_store(target):
 
 def test_the_embedded_model_cannot_check_a_batch():
     write_forum(1)
-    code, _, said = batch("--check", "local", "--requests", "in.jsonl")
+    code, _, said = run("batch", "dumps", "--model", "m", "--check", "local", "--requests", "x")
     assert (code, "--check needs an API model" in said) == (2, True)
 
 
