@@ -22,6 +22,7 @@ SHORT_POST = 30  # Lines. In a longer post, a warning may be just one line of a 
 _WARNING = re.compile(r"(?i)(?:\S+: ?)?\W?(?:NCCL |CMake )?[\w.]*warn(?:ing)?\b")
 # In a title, what follows a message of a few words is mostly the asker's account of when it came.
 _CIRCUMSTANCES = re.compile(r"((?:\S+ ){3,}?\S+?),? (?:when|while|after|during|even|despite|-) ")
+_PATH = re.compile(r"[/\\]")
 _WORD = re.compile(r"[^\W\d]{2,}")
 
 
@@ -102,7 +103,7 @@ def _is_about(warning: ErrorLine, post: Post, title: str) -> bool:
 
 def _phrases(text: str) -> set[tuple[str, ...]]:
     # A path, such as a model's, is in the title and in many lines that do not matter.
-    plain = (token for token in text[:MAX_LENGTH].lower().split() if "/" not in token)
+    plain = (token for token in text[:MAX_LENGTH].lower().split() if not _PATH.search(token))
     words = _WORD.findall(" ".join(plain))
     return set(zip(*(words[start:] for start in range(ECHO_WORDS)), strict=False))
 
@@ -120,6 +121,8 @@ def _only_in_title(title: str, known: list[ErrorLine]) -> Iterator[ErrorLine]:
     opening = _letters(key.partition(": ")[2] or key)[:TITLE_OVERLAP]
     if any(opening in _letters(f"{other.signature} {other.text}") for other in known):
         return
+    if any(_letters(other.signature) in _letters(key) for other in known):
+        return
     families = shipped_families()
     family = family_of(error, families)
     if family is None or all(family_of(other, families) is not family for other in known):
@@ -127,9 +130,8 @@ def _only_in_title(title: str, known: list[ErrorLine]) -> Iterator[ErrorLine]:
 
 
 def _title_message(title: str) -> str | None:
-    # "[ERROR] Cannot build" is a label and the writer's own words.
-    messages = (message for message in messages_in(title) if not message.text.startswith("["))
-    if message := next(messages, None):
+    # In "[ERROR] Cannot build", the label would make the writer's own words look logged.
+    if message := next(iter(messages_in(split_prefix(title).body)), None):
         circumstances = _CIRCUMSTANCES.match(message.text)
         return circumstances[1] if circumstances else message.text
     # Titles often leave off the "RuntimeError:" that marks an error, but a family knows its words.

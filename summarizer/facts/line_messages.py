@@ -17,6 +17,7 @@ from summarizer.facts.prose import (
     text_before,
 )
 
+SHORT_LEVEL = len("[FATAL ERROR]: ")  # A longer one has a time or a position in it, as glog's has.
 MOST_IN_LINE = 200  # A whole log may have been pasted as one line.
 
 
@@ -54,7 +55,16 @@ HINTS = (
 # These make a message only after a label or a logger's prefix, or in code.
 LABELLED_HINTS = (
     *("warn", "fatal", "critical", "panic", "what():", "failed", "cannot", "could not"),
-    *("unable to", "invalid", "unknown", "not found", "no such", "not supported", "denied"),
+    *(
+        "unable to",
+        "invalid",
+        "unknown",
+        "not found",
+        "no such",
+        "not supported",
+        "denied",
+        "has wrong",
+    ),
     *("traceback (", ".cc:", ".cpp:"),  # The last two mark glog, which gives a level by a letter.
 )
 # A marker has a colon or one of these, which a sentence about an error seldom has.
@@ -122,6 +132,7 @@ _MARKER = re.compile(
 _EXCEPTION_NAME = re.compile(r"[A-Z]\w{1,60}(?:Error|Exception): ")
 _DECLARATION = re.compile(r"[\w.<>\[\]|]+\s*(?:[,;{]|=.*)?$|[{(\[]|.*(?:%[sdv]\b|\{\w*\})")
 _ERRNO = re.compile(r"\bE[A-Z]{4,}\b")  # Node gives one, such as ECONNREFUSED.
+_FRAME_OR_SOURCE = re.compile(r'File "|(?:return|raise|await) |[\w.]+(?:: \w+)? = ')
 _MEASUREMENT = re.compile(r"-?\d+\.\d")
 _TOOL_PREFIX = re.compile(r"(?:(?:^|\s)\S*[\w)+] ?:|[\]|]|\d|\*\*\*|^\W*)\s*$")
 _POSITION = re.compile(r"(?<![^\s`\"“‘()])[^\s`\"“‘()]+(?::\d+|\(\d+(?:,\d+)?\) ?): ?$")
@@ -138,7 +149,7 @@ _NAMED_COMPLAINT = re.compile(
     r"(?:[a-z./][\w./+-]*|\w+_\w+)(?:\(\)|:\d+)? ?: (?=\S+ +\S)"
 )
 _BARE_COMPLAINT = re.compile(
-    r"(?:(?:[Ff]ailed|[Uu]nable) to|[Cc]ould not|Cannot|[Ee]rror \w+ing|Error response"
+    r"(?:(?:[Ff]ailed|[Uu]nable) to|[Cc]ould not(?! collect)|Cannot|[Ee]rror \w+ing|Error response"
     r"|\w[\w()]*(?: [\w()]+){0,4} failed(?:[:.]| with| to)) \S+ \S"
 )
 _REPLY_MESSAGE = re.compile(r"""["'](?:message|msg)["']: ?["']((?:[^"\\]|\\.){12,400}?)["'][,}]""")
@@ -162,8 +173,9 @@ def messages_of(line: LogLine, in_code: bool) -> list[Message]:
     return found or _complaints(line, printed)
 
 
-def has_marker(text: str) -> bool:
-    return bool(_MARKER.search(text))
+def faults_in(text: str, *, printed: bool) -> list[Message]:
+    """For a line that is no message itself, such as a frame, but may have one run into it."""
+    return [message for message in _marked(text, printed) if message.kind == Kind.FAULT]
 
 
 def _complaints(line: LogLine, printed: bool) -> list[Message]:
@@ -196,12 +208,12 @@ def _logged(line: LogLine, in_code: bool, kind: Kind) -> list[Message]:
     if line.prefix.endswith("msg="):
         body = body.removeprefix('"').partition('"')[0]
         return [Message(body, kind)] if kind == Kind.LOGGED else []
-    if not body or _DECLARATION.match(body) or _MEASUREMENT.match(body):
+    if any(form.match(body) for form in (_DECLARATION, _MEASUREMENT, _FRAME_OR_SOURCE)):
         return []
-    if not in_code and PERSONAL.search(body[:30]):
+    if not any(map(str.isalpha, body)) or (not in_code and PERSONAL.search(body[:30])):
         return []
     # A warning always keeps its level, by which it is later told from an error.
-    short_level = line.level_is_last and not line.from_level[:20].count(":") > 1
+    short_level = line.level_is_last and line.level_end - line.level_start <= SHORT_LEVEL
     text = line.from_level if kind == Kind.WARNING or short_level else body
     end = message_end(text, 0, len(text) - len(body), printed=in_code or line.level_start > 0)
     return [Message(text[:end].rstrip(), kind)]
@@ -284,7 +296,7 @@ def _reported(marker: re.Match[str], printed: bool, *, starts_line: bool) -> tup
     begin = marker.end() + len(rest) - len(rest.lstrip(" `\"“‘'*"))
     end = message_end(line, begin, begin, printed=printed)
     message = line[begin:end]
-    if has_marker(message) or PERSONAL.search(message) or " " not in message:
+    if _MARKER.search(message) or PERSONAL.search(message) or " " not in message:
         return None
     if starts_line and (
         FAILURE.search(message) or _ERRNO.search(message) or marker.group()[0].islower()

@@ -19,7 +19,7 @@ _TIME = r"\d\d?:\d\d:\d\d[\d.,]{0,12}"
 # A prefix is any run of these fields, in any order. Each is bounded, so time stays linear.
 _FIELD = re.compile(
     rf"""[ \t]{{0,12}}(?:
-      (?P<level>(?:{_LEVEL_WORDS})(?::[\w.]{{1,90}}:(?![ :])|[ ]?:|(?=[ \[|]))
+      (?P<level>(?:{_LEVEL_WORDS})(?::[\w.-]{{1,90}}:(?![ :])|[ ]?:|(?=[ \[|]))
         |\[[ ]?(?i:{_LEVEL_WORDS})[ ]{{0,3}}\]:?
         |\[?[IWEF]\d{{3,4}}[ ]{_TIME}[^\]]{{0,200}}\]                   # glog, as in PyTorch
         |[IWEF][ ][\w./-]{{1,200}}:\d+\]                                # TensorFlow's glog

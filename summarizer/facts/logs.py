@@ -10,7 +10,7 @@ from summarizer.facts.line_messages import (
     LABELLED_HINTS,
     Kind,
     Message,
-    has_marker,
+    faults_in,
     messages_of,
 )
 from summarizer.facts.log_lines import LogLine, lines_holding, split_prefix, without_colours
@@ -28,6 +28,7 @@ from summarizer.thread import QUOTE_PREFIX, lines_of
 # At most this many lines are examined in a post, not counting those that differ only in numbers.
 MAX_LINES = 4000
 LONG_LOG = 100  # Such repeated lines are skipped once this many lines have been examined.
+GOES_ON = 25  # A program that prints this many more lines has not been stopped by a complaint.
 LOOK_AHEAD = 4  # The lines in which the message under a heading is sought.
 
 _CHAIN = "another exception occurred:"
@@ -43,6 +44,7 @@ _WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 
 _FRAME = re.compile(r"File [\"“][^\"”]{1,400}[\"”], line \d")
 _NOTEBOOK_FRAME = re.compile(r"-{2,}> +\d+ ")
+_LOGGER_POSITION = re.compile(r"\w{1,60}\.py:\d+\]")
 _LISTING = re.compile(r"\s|\d+(?: |$)|[\^~]+$")  # Source code under a frame, in any notation.
 _NATIVE_FRAME = re.compile(r"\s*(?:frame )?#\d+:? |\s*at [\w$./<>]+ ?\(|\S*\s*(?:PC: )?@ +0x")
 _LAST_LINE = re.compile(
@@ -64,6 +66,7 @@ _WRAPPER = re.compile(
     # The message points elsewhere for the cause.
     | following\ (?:error|exception)s?(?:\W*$|\ \()|for\ the\ (?:root|actual)\ cause
     | see\b.{0,40}\babove
+    | in\ user\ code:$|root\ error\(s\)\ found
     | raised(?::$|\ in)|caught\ \w+\ in\ |hit\ an\ exception|exception\ in\ \w
     | terminate\ called|^abort(?:ed|\ trap)?\b(?:$|\ +\(core|:\ 6|\ \ )
     | raytaskerror|exceptiongroup
@@ -126,7 +129,7 @@ def _with_causes(messages: Iterable[Message]) -> list[Message]:
 def _read(lines: list[tuple[str, bool]], hinted: set[int]) -> Iterator[Message]:
     in_traceback = False  # Only frames and their source code have come since a traceback began.
     under_frame = False
-    examined, shapes = 0, set()
+    examined, shapes, records = 0, set(), _Records()
     for place, (text, in_code) in enumerate(lines):
         if not (in_traceback or place in hinted):
             continue
@@ -137,35 +140,60 @@ def _read(lines: list[tuple[str, bool]], hinted: set[int]) -> Iterator[Message]:
             yield _RETHROWN
         frame = _FRAME.search(text) or _NOTEBOOK_FRAME.match(text)
         if frame or TRACEBACK in text:
+            if not in_traceback:
+                records.continues(split_prefix(text))
             in_traceback, under_frame = True, bool(frame)
             # A traceback that was pasted as one line has its exception after the last frame.
             if ": " in text[frame.end() if frame else text.index(TRACEBACK) + len(TRACEBACK) :]:
-                yield from _after_frames(text, in_code)
+                yield from faults_in(text, printed=in_code)
             continue
         if examined > LONG_LOG and not in_traceback:
             if (shape := text.translate(_WITHOUT_DIGITS)) in shapes:
                 continue
             shapes.add(shape)
         line = split_prefix(text)
-        if in_traceback:
-            last = _last_line(line, in_code, under_frame)
-            is_source = not last and (under_frame or not line.body or _LISTING.match(line.body))
-            in_traceback, under_frame = bool(is_source), False
-            if last:
-                yield _completed(last, lines, place)
-            if last or (is_source and not has_marker(line.body)):
-                continue
-            if is_source:
-                line = LogLine("", line.body)  # The level that a logger gave it makes no message.
-        if (examined := examined + 1) > MAX_LINES:
+        if in_traceback and (last := _last_line(line, in_code, under_frame)):
+            in_traceback = False
+            yield _completed(last, lines, place)
+            continue
+        in_traceback &= bool(under_frame or not line.body or _LISTING.match(line.body))
+        under_frame = False
+        if (examined := examined + (not in_traceback)) > MAX_LINES:
             return
-        if not _NATIVE_FRAME.match(line.body):
-            yield from (_completed(each, lines, place) for each in messages_of(line, in_code))
+        if in_traceback or records.continues(line):
+            found = faults_in(line.body, printed=in_code or bool(line.prefix))
+        else:
+            found = [] if _NATIVE_FRAME.match(line.body) else messages_of(line, in_code)
+        for message in found:
+            if line.level or not _passed_over(message, lines, place):
+                yield _completed(message, lines, place)
 
 
-def _after_frames(text: str, in_code: bool) -> list[Message]:
-    found = messages_of(LogLine("", text), in_code)
-    return [message for message in found if message.kind == Kind.FAULT]
+class _Records:
+    """A logger puts its level and source position before every line of a long record, such as a
+    traceback. Only the first of those lines is the record's message."""
+
+    def __init__(self) -> None:
+        self._positions: set[str] = set()
+
+    def continues(self, line: LogLine) -> bool:
+        position = line.level == "error" and _LOGGER_POSITION.search(line.prefix)
+        if not position:
+            return False
+        seen = position[0] in self._positions
+        self._positions.add(position[0])
+        return seen
+
+
+def _passed_over(message: Message, lines: list[tuple[str, bool]], place: int) -> bool:
+    """Whether this is a mere remark, such as "plugin: x not found", after which the log goes on."""
+    following = lines[place + 1 : place + 1 + GOES_ON]
+    return (
+        message.kind == Kind.LOGGED
+        and "error" not in message.text.lower()
+        and len(following) == GOES_ON
+        and all(in_code and text and not text.startswith("```") for text, in_code in following)
+    )
 
 
 def _last_line(line: LogLine, in_code: bool, under_frame: bool) -> Message | None:

@@ -18,7 +18,8 @@ STATEMENT = re.compile(r"^\s*(?:if|return|case|assert|raise|throw)\b|[;{]\s*$")
 PERSONAL = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b(?!/)|\?\s*$")
 FAILURE = re.compile(
     r"(?i)\b(?:fail(?:ed|s|ure)|can(?:not|['’]t)|could ?n['’o]t|unable|invalid|expected|missing"
-    r"|unexpected|unknown|unrecogni[sz]ed|unsupported|undefined|unresolved|unavailable|denied"
+    r"|unexpected|unknown(?= [\w'\"])|bad (?:file|magic)"
+    r"|unrecogni[sz]ed|unsupported|undefined|unresolved|unavailable|denied"
     r"|refused|not (?:found|supported|defined|declared|implemented|allowed|a valid|match)|no such"
     r"|must (?:be|have|match)|mismatch|out of (?:memory|range|bounds)|timed out|has no|too many"
     r"|not (?:enough|compatible)|fatal error|no module|error loading|has wrong)\b"

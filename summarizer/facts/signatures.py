@@ -12,7 +12,8 @@ _QUOTES = str.maketrans(dict.fromkeys('‘’“”"`', "'"))
 # A source position, a module's name or the writer's own words may come before one of these.
 _HEAD = re.compile(
     r"\b[A-Z]\w*(?:Error|error|Exception|Warning)(?: ?:|$)|\b(?:Exception|StopIteration)(?::|$)"
-    r"|\b(?:CMake|CUDA|cuDNN|HIP|NCCL|cuda runtime|Fatal Python) (?:[Ee]rror|Warning|WARN|out of)"
+    r"|\b(?:CMake|CUDA|cuDNN|HIP|NCCL|cuda runtime|Fatal Python) "
+    r"(?:[Ee]rror|Warning|WARN|out of)(?!')"
     r"|(?i:(?:^|(?<=: ))(?:fatal )?(?:error|warning)(?: [A-Z]{1,4}\d{3,5}|\[E\d+\])? ?:)"
     r"|\bAssertion ['f]|\b[Uu]ndefined (?:ref|sym)"
 )
@@ -55,7 +56,7 @@ _REWRITES = tuple(
         (r"^(CMake \w+)(?: \(dev\))? (?:at|in) .*?(?:\(\w+\))?:(?= |$)", r"\1:"),
         (r"^panicked at \S+:\d+:", "panicked:"),
         (r"\[(?:rank ?\d+|[\w ]+ at \S+:\d+|\S+:\d+|\S+proj)\][:. ]*", ""),
-        (r" \((?:from versions|Triggered internally)\b.*| of binary: .*", ""),
+        (r" \((?:from versions|Triggered internally)\b.*| of binary: .*| \[repeated .*", ""),
         # Which header is missing is the whole point of such an error.
         (r"(error: '?)\S*[/\\]([\w.-]+\.h\w{0,2}\b)(?!:\d)", r"\1\2"),
         (r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.,]*Z?|\b\d\d:\d\d:\d\d[\d.,]*", "<time>"),

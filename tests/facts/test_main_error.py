@@ -113,3 +113,27 @@ def test_a_signature_drops_a_number_that_is_no_code(line):
 def test_a_huge_repetitive_post_is_read_to_its_end(unit, between):
     text = (unit + between) * (200_000 // len(unit)) + "\n\nOSError: disk gone"
     assert "OSError: disk gone" in [error.text for error in errors_in(text)]
+
+
+def test_the_further_lines_of_a_logged_record_are_no_errors():
+    record = [
+        "Traceback (most recent call last):",
+        '  File "job.py", line 3, in run',
+        "",
+        "    return step(grid)",
+        "           ^^^^^^^^^^",
+        "RuntimeError: CUDA error: misaligned address",
+        "For debugging consider passing CUDA_LAUNCH_BLOCKING=1",
+    ]
+    log = "\n".join(f"ERROR 03-01 10:00:00 [core.py:77] {line}\nINFO: tick" for line in record)
+    assert [error.signature for error in errors_in(log)] == ["CUDA error: misaligned address"]
+
+
+def test_a_complaint_after_which_the_log_goes_on_is_no_error():
+    complaint = "```\nload_plugin: failed to find the optional codec\n"
+    assert main_error_in(complaint + "```")
+    assert not main_error_in(complaint + "step: one more tile\n" * 30 + "```")
+
+
+def test_a_labelled_title_in_the_writers_own_words_is_no_error():
+    assert main_of(("ann", "See the title."), title="[Bug]: Cannot use a shorter context") is None
