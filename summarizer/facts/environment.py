@@ -5,6 +5,7 @@ nobody, and a wrong one does."""
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -116,7 +117,7 @@ def _stated(text: str, *, in_reply: bool) -> Iterator[Statement]:
         return
     budget = MAX_LINES
     others = False  # This is true within a list that a line such as "It requires:" has introduced.
-    for place, (whole, in_code) in enumerate(lines_of(text)):
+    for place, (whole, in_code) in enumerate(islice(lines_of(text), max(hinted) + 1)):
         if not in_code and whole.startswith(QUOTE_PREFIX):
             continue
         if not in_code and whole.rstrip().endswith(":"):

@@ -154,7 +154,7 @@ _BARE_COMPLAINT = re.compile(
 )
 _REPLY_MESSAGE = re.compile(r"""["'](?:message|msg)["']: ?["']((?:[^"\\]|\\.){12,400}?)["'][,}]""")
 _QUOTED_ERROR = re.compile(
-    r"""\b(?:the|this|an|following|with|get|got) error(?: message)?:? (?:(`)|["“])"""
+    r""" error(?: message)?:? (?:(`)|["“])"""
     r"""((?:[^\s`]+ ){2}(?(1)[^`]|[^"”]){1,300})[`"”]"""
 )
 _CODE_SPAN = re.compile(r"`([^`]{12,400})`")
