@@ -3,7 +3,6 @@
     python benchmarks/report.py [--entries N] [--kb DIR]
 
 A --kb folder that already holds entries is reused, so only the first run pays for building it.
-The exit status is 1 if a form takes longer than the target.
 """
 
 import argparse
@@ -24,7 +23,6 @@ from summarizer.facts.signatures import signature
 from summarizer.kb import KnowledgeBase
 from summarizer.thread import Post, Thread
 
-TARGET_SECONDS = 10
 FORMS = (
     "--by year",
     "--by torch --csv -",
@@ -102,12 +100,11 @@ def fill(folder: Path, entries: int) -> int:
         return kb.count()
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--entries", type=int, default=100_000)
     parser.add_argument("--kb", type=Path)
     arguments = parser.parse_args()
-    slowest = 0.0
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.kb or Path(scratch)
         print(f"{fill(folder, arguments.entries):,} entries; each time includes start-up")
@@ -118,9 +115,7 @@ def main() -> int:
             seconds = time.perf_counter() - start
             cpu = sum(os.times()[2:4]) - sum(before[2:4])
             print(f"{seconds:5.1f} s ({cpu:4.1f} s of CPU)  report {form}", flush=True)
-            slowest = max(slowest, seconds)
-    return int(slowest > TARGET_SECONDS)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

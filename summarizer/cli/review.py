@@ -9,8 +9,9 @@ from pathlib import Path
 
 import click
 
-from summarizer.cli.options import kb_option, option
+from summarizer.cli.options import families_option, kb_option, option
 from summarizer.cli.progress import say
+from summarizer.facts.families import load_families
 from summarizer.labels.label import reviewer_name
 
 
@@ -23,8 +24,11 @@ from summarizer.labels.label import reviewer_name
     help="Port on 127.0.0.1. By default 8765, or a free one if that is taken.",
 )
 @option("--reviewer", metavar="NAME", help="Your name, which your reviews and labels carry.")
+@families_option
 @option("--no-browser", is_flag=True, help="Only print the address.")
-def command(kb: Path, port: int | None, reviewer: str | None, no_browser: bool) -> None:
+def command(
+    kb: Path, port: int | None, reviewer: str | None, families_file: Path | None, no_browser: bool
+) -> None:
     """Review entries beside their threads, in the browser."""
     from summarizer.review.app import serve
 
@@ -38,7 +42,7 @@ def command(kb: Path, port: int | None, reviewer: str | None, no_browser: bool) 
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     with contextlib.suppress(KeyboardInterrupt):
-        serve(kb, port, name, ready)
+        serve(kb, port, name, load_families(families_file) if families_file else (), ready)
 
 
 def _has_desktop() -> bool:

@@ -73,7 +73,11 @@ class Queue:
         self._database, self._reviewer = database, reviewer
         sampled = blind and bool(database.rows("SELECT 1 FROM drawn LIMIT 1"))
         if blind:
-            from_thread = Filters(signatures=filters.signatures, families=filters.families)
+            from_thread = Filters(
+                signatures=filters.signatures,
+                families=filters.families,
+                own_families=filters.own_families,
+            )
             filters, tab, search = Filters() if sampled else from_thread, "all", ""
         signatures = tuple(_stored_signature(database, text) for text in filters.signatures)
         filters = replace(filters, signatures=signatures, include_rejected=True, include_held=True)

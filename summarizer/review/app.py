@@ -18,6 +18,7 @@ from werkzeug.exceptions import HTTPException
 
 from summarizer.entry import STATUSES
 from summarizer.errors import SummarizeError, UsageError
+from summarizer.facts.families import Family
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.history import Conflict, UnknownEntry
 from summarizer.kb.lost_words import LostWords
@@ -57,12 +58,15 @@ HEADERS = {
 }
 
 
-def create_app(folder: Path, reviewer: str | None = None) -> Flask:
+def create_app(
+    folder: Path, reviewer: str | None = None, own_families: tuple[Family, ...] = ()
+) -> Flask:
     app = Flask(__name__)
     session = context.Session(reviewer)
     app.config.update(
         KB_FOLDER=folder.absolute(),
         SESSION=session,
+        OWN_FAMILIES=own_families,
         MAX_CONTENT_LENGTH=LARGEST_FORM,
         MAX_FORM_MEMORY_SIZE=LARGEST_FORM,
     )
@@ -103,14 +107,18 @@ def create_app(folder: Path, reviewer: str | None = None) -> Flask:
 
 
 def serve(
-    folder: Path, port: int | None, reviewer: str | None, ready: Callable[[str], None]
+    folder: Path,
+    port: int | None,
+    reviewer: str | None,
+    own_families: tuple[Family, ...],
+    ready: Callable[[str], None],
 ) -> None:
     """Serves until interrupted. With no port named, a busy default gives way to a free one."""
     # Held open so that the log is not checkpointed and removed after every request.
     with KnowledgeBase.open(folder), _listen(port) as listener:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = create_server(
-            create_app(folder, reviewer),
+            create_app(folder, reviewer, own_families),
             sockets=[listener],
             max_request_header_size=LARGEST_ADDRESS,
         )

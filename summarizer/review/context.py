@@ -92,7 +92,7 @@ def view() -> View:
     if "view" not in g:
         g.view = View()  # If the address cannot be read, this serves the page that says so.
         if request.blueprint != "article":
-            g.view = View.read(request.args)
+            g.view = View.read(request.args, current_app.config["OWN_FAMILIES"])
     current: View = g.view
     return current
 

@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from summarizer.entry import Review
 from summarizer.errors import StorageError, UsageError
+from summarizer.facts.families import families_of
 from summarizer.kb.edits import InvalidEdit, lost_word_problems
 from summarizer.kb.history import Conflict, ReviewItem
 from summarizer.messages import counted
@@ -178,7 +179,7 @@ def _entry_page(
     return page(
         "entry.html",
         entry_id=entry.id,
-        entry=entry,
+        entry=entry.but(families=families_of(entry.errors, view().families)),
         revision=item.revision,
         thread=item.thread,
         declared=kb().declared_fields(),

@@ -7,7 +7,6 @@ from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 
 from summarizer.errors import UsageError
-from summarizer.facts.families import shipped_families
 from summarizer.review.context import concealed, kb, link, number, page, queue, showing, view
 from summarizer.review.entry_pages import announce_review
 from summarizer.review.view import LONGEST_FILTER, least_shown_from, typed_confidence
@@ -63,7 +62,7 @@ def entries() -> ResponseReturnValue:
         only_best=queue().leaves_matches_out,
         pager=pager,
         signatures=queue().common_signatures(SUGGESTED_SIGNATURES),
-        families=shipped_families(),
+        families=view().families,
         declared=kb().declared_fields(),
         record=_track_record(),
         concealed=len(concealed()),

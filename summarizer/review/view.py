@@ -8,7 +8,7 @@ from typing import Self
 from summarizer.entry import STATUSES
 from summarizer.errors import UsageError
 from summarizer.facts.error_lines import errors_in
-from summarizer.facts.families import shipped_families
+from summarizer.facts.families import Family, shipped_families
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.queue import ORDERS, TABS, Queue
 
@@ -38,24 +38,30 @@ class View:
     article: str = ""  # The article from which an entry was opened, and the place on its page.
     anchor: str = ""
     declared: dict[str, str] = field(default_factory=dict)
+    own_families: tuple[Family, ...] = ()  # These come from the command, and not from the address.
 
     @classmethod
-    def read(cls, values: Mapping[str, str]) -> Self:
+    def read(cls, values: Mapping[str, str], own_families: tuple[Family, ...] = ()) -> Self:
         given = {name: _shortened(text) for name, text in values.items() if text.strip()}
         declared = {
             name.removeprefix(FIELD_PREFIX): text
             for name, text in given.items()
             if name.startswith(FIELD_PREFIX)
         }
-        view = cls(declared=declared, **{name: given.get(name, "") for name in _TEXTS})
+        texts = {name: given.get(name, "") for name in _TEXTS}
+        view = cls(declared=declared, own_families=own_families, **texts)
         _one_of("state", view.state, TABS)
         _one_of("status", view.status, STATUSES)
         _one_of("order", view.order, ORDERS)
-        _one_of("family", view.family, [family.name for family in shipped_families()])
+        _one_of("family", view.family, [family.name for family in view.families])
         _one_of("doubt filter", view.doubted, DOUBTED)
         typed_confidence(view.min)
         typed_confidence(view.max)
         return view
+
+    @property
+    def families(self) -> tuple[Family, ...]:
+        return self.own_families or shipped_families()
 
     @property
     def parameters(self) -> dict[str, str]:
@@ -96,6 +102,7 @@ class View:
             max_confidence=None if high is None else most_shown_up_to(high),
             signatures=(self.signature,) if self.signature else (),
             families=(self.family,) if self.family else (),
+            own_families=self.own_families,
             doubted=DOUBTED.get(self.doubted),
             fields=tuple(self.declared.items()),
         )
@@ -104,7 +111,7 @@ class View:
         )
 
 
-_TEXTS = tuple(item.name for item in fields(View) if item.name != "declared")
+_TEXTS = tuple(item.name for item in fields(View) if item.type is str)
 
 
 def readable(name: str) -> str:

@@ -3,7 +3,9 @@
 import pytest
 
 from summarizer.entry import Doubt
+from summarizer.facts.families import load_families
 from summarizer.kb.edits import Edit
+from summarizer.review.app import create_app
 from summarizer.sources import Moment
 from tests.kb.samples import label_as, seen, solved_thread, store_solved, with_reply
 from tests.review.pages import decide, listed, soup, submit
@@ -100,3 +102,11 @@ def test_withdrawn_topic_is_out_of_every_page(client, kb, ids):
     assert "0 of 3 reviewed" in soup(client.get("/")).text
     assert client.get(f"/entry/{ids[2]}").status_code == 410
     assert decide(client, ids[2], action="approve").status_code == 410
+
+
+def test_a_users_own_families_filter_the_list_and_name_an_entrys_errors(kb, tmp_path):
+    entry = store_solved(kb)
+    (tmp_path / "f.yaml").write_text("version: 1\nfamilies: [{name: mine, patterns: ['\\w']}]")
+    client = create_app(tmp_path / "kb", None, load_families(tmp_path / "f.yaml")).test_client()
+    assert entry.title in client.get("/?family=mine").text
+    assert "family=mine" in client.get(f"/entry/{entry.id}").text
