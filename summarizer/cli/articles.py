@@ -16,6 +16,7 @@ from summarizer.cli.options import delivery_options, json_option, kb_option, req
 from summarizer.cli.progress import progress_bar, say
 from summarizer.cli.run_output import print_spending
 from summarizer.cli.search import WIDTH
+from summarizer.errors import UsageError
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.llm.request import Usage
 from summarizer.messages import counted, dollars, without_controls
@@ -79,6 +80,8 @@ def command(
             suggest_index(kb, "Threads are proposed to the model by their words alone.")
             report = ask_model(base, author, filters, delivery, progress_bar)
             _print_report(report, delivery)
+        elif typed and delivery.in_batches:
+            raise UsageError("Batches and files are for a capable model. Name it with --model.")
         elif "model" in typed and str(settings.model).lower() == "none" and not delivery.dry_run:
             drop_wording(base)
         if not delivery.dry_run:

@@ -86,3 +86,8 @@ def test_files_give_the_same_articles_as_a_server():
 @pytest.mark.parametrize("option", ["--budget", "--calibration", "--scheduler", "--check-all"])
 def test_the_options_for_entries_are_not_taken(option):
     assert "No such option" in articles(option).stderr
+
+
+def test_request_files_need_a_model():
+    result = articles("--requests", "in.jsonl")
+    assert result.exit_code != 0 and not Path("in.jsonl").exists()
