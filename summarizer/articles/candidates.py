@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from summarizer.articles.members import Member
 from summarizer.embedding import Vectors
 from summarizer.kb import KnowledgeBase
-from summarizer.kb.embeddings import EmbeddingIndex
 from summarizer.locate.terms import stems_of
 
 WORD_DIMENSIONS = 512  # Words are hashed to this many, so that they compare as embeddings do.
@@ -31,7 +30,7 @@ class Pair(NamedTuple):
 def thread_vectors(kb: KnowledgeBase, keys: Sequence[int], members: Sequence[Member]) -> Vectors:
     """One row a thread. Where there is an index, words and embeddings count equally."""
     vectors = _word_vectors(members)
-    if (index := EmbeddingIndex(kb.database)).exists():
+    if (index := kb.embeddings).exists():
         embeddings = index.vectors("title", keys)
         embeddings += index.vectors("question", keys)
         vectors = np.hstack([vectors, normalised(embeddings)])

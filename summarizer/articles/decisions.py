@@ -17,7 +17,7 @@ from summarizer.articles.records import Records
 from summarizer.articles.workspace import current_records
 from summarizer.entry import Frozen
 from summarizer.kb import KnowledgeBase
-from summarizer.kb.article_store import ArticleStore, DecisionRow
+from summarizer.kb.article_store import DecisionRow
 from summarizer.kb.history import Conflict
 
 Kind = Literal["articles", "remedies", "placements"]
@@ -42,7 +42,7 @@ class PastDecision(NamedTuple):
 class Decisions:
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
-        self._store = ArticleStore(kb.database)
+        self._store = kb.article_store
 
     def history(self, article_ids: Collection[str]) -> list[PastDecision]:
         """The decisions on any of these articles, undone ones included. The latest is first."""

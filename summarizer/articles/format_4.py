@@ -13,8 +13,6 @@ from summarizer.articles.records import ArticleRecord, Part, Records, Sorting, S
 from summarizer.articles.statements import without_bold
 from summarizer.entry import STATUSES, Frozen
 from summarizer.kb import KnowledgeBase
-from summarizer.kb.article_store import ArticleStore
-from summarizer.kb.embeddings import EmbeddingIndex
 from summarizer.thread import digest
 
 # Format 4 worded this many remedies of an article, each from this many of its best entries.
@@ -34,7 +32,7 @@ class _Outline(Frozen):
 def import_format_4(
     kb: KnowledgeBase, records: Records, members: Members, unpublished: Members
 ) -> None:
-    store = ArticleStore(kb.database)
+    store = kb.article_store
     history, wordings = store.format_4_threads(), store.format_4_wordings()
     outlines = [_Outline.model_validate_json(each) for each in store.format_4_outlines()]
     heirs = {former: each.id for each in outlines for former in each.former_ids}
@@ -132,7 +130,7 @@ class _OldWording:
 
     def _worded(self, keys: list[int], mates: dict[int, list[int]]) -> Iterator[list[int]]:
         """The best entries of each remedy that has a text."""
-        index, tried = EmbeddingIndex(self._kb.database), keys[:FIXES_TRIED]
+        index, tried = self._kb.embeddings, keys[:FIXES_TRIED]
         vectors = index.vectors("fix", tried) if index.exists() else None
         for place, first in enumerate(tried):
             near = [] if vectors is None else (vectors @ vectors[place] >= LEAST_NEARNESS).tolist()

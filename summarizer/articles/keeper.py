@@ -11,7 +11,6 @@ from summarizer.articles.records import Part, Records, Section, Sorting
 from summarizer.articles.workspace import current_records
 from summarizer.errors import UsageError
 from summarizer.kb import KnowledgeBase
-from summarizer.kb.article_store import ArticleStore
 from summarizer.kb.filters import EVERYTHING_KEPT
 from summarizer.kb.history import Conflict
 from summarizer.messages import counted
@@ -27,7 +26,7 @@ class Keeper:
 
     def __init__(self, kb: KnowledgeBase, article_id: str, reviewer: str | None = None) -> None:
         self._kb = kb
-        self._store = ArticleStore(kb.database)
+        self._store = kb.article_store
         self._id = article_id
         self._reviewer = reviewer
 

@@ -18,7 +18,7 @@ def load_articles(
     kb: KnowledgeBase, filters: Filters = EVERYTHING_KEPT, *, with_hidden: bool = False
 ) -> list[Article]:
     """The largest first. Filters choose among an article's entries, and leave its id alone."""
-    store, records = ArticleStore(kb.database), current_records(kb).load()
+    store, records = kb.article_store, current_records(kb).load()
     articles = _composed(store, records, records.articles, filters, with_hidden)
     return sorted(articles, key=lambda each: (-len(each.entries), -each.confirmed, each.id))
 
@@ -27,7 +27,7 @@ def load_article(
     kb: KnowledgeBase, article_id: str, filters: Filters = EVERYTHING_KEPT
 ) -> Article | None:
     """The article with this id or, after a merge, with this among its former ids."""
-    store, records = ArticleStore(kb.database), current_records(kb)
+    store, records = kb.article_store, current_records(kb)
     article_id = records.current_id(article_id)
     return next(_composed(store, records.load(article_id), [article_id], filters), None)
 
@@ -43,7 +43,7 @@ def articles_with(
 
 def article_id_of(kb: KnowledgeBase, entry_id: str) -> str | None:
     """The article in which the entry has its place, whether or not either is published."""
-    if (key := ArticleStore(kb.database).key_of(entry_id)) is None:
+    if (key := kb.article_store.key_of(entry_id)) is None:
         return None
     placement = current_records(kb).load_placements([key]).placements.get(key)
     return placement.article if placement else None

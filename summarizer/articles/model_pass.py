@@ -73,7 +73,7 @@ def ask_model(
     progress: Progress = no_progress,
 ) -> PassReport:
     """Only threads that pass the filters are sent. What is decided is stored as it comes."""
-    job = f"articles of {kb.database.path.parent.resolve()}"
+    job = f"articles of {kb.folder.resolve()}"
     with (
         nullcontext() if delivery.dry_run else kb.writer_lock(),
         open_runner(author.model, delivery, job=job, progress=progress) as runner,

@@ -17,7 +17,7 @@ class Workspace:
 
     def __init__(self, kb: KnowledgeBase, *, saving: bool = True) -> None:
         self.kb = kb
-        self.store = ArticleStore(kb.database)
+        self.store = kb.article_store
         self._saving = saving and self.store.writable
         # The revisions are read first, so that an entry which changes meanwhile is not missed.
         self._changed = self.store.changed_entries()
@@ -48,7 +48,7 @@ class Workspace:
 
 def current_records(kb: KnowledgeBase) -> Records:
     """Records that are up to date, into which the caller loads the articles that it needs."""
-    store = ArticleStore(kb.database)
+    store = kb.article_store
     records, changed = Records(store), store.changed_entries()
     if not changed:
         return records

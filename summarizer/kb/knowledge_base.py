@@ -11,9 +11,11 @@ from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Entry
 from summarizer.errors import StorageError, UsageError
 from summarizer.kb import documents, facets, indexing, storing, withdrawals
+from summarizer.kb.article_store import ArticleStore
 from summarizer.kb.current import DOCUMENT
 from summarizer.kb.database import Database
 from summarizer.kb.documents import load_entry, load_thread
+from summarizer.kb.embeddings import EmbeddingIndex
 from summarizer.kb.filters import EVERYTHING_KEPT, Filters, condition
 from summarizer.kb.identities import closest_entry, forget
 from summarizer.kb.labelled import labelled, own_labels
@@ -61,6 +63,9 @@ class KnowledgeBase:
         self.sample = Sampling(database)
         self.runs = Runs(database)
         self.notes = Notes(database)
+        self.article_store = ArticleStore(database)
+        self.embeddings = EmbeddingIndex(database)
+        self.folder = database.path.parent
         self._promised: dict[str, Identity] = {}  # Ids given to entries that are not stored yet.
 
     @classmethod
@@ -91,7 +96,7 @@ class KnowledgeBase:
         """Keeps out a second run, which would pay for the same threads. Reviews need no lock."""
         import filelock
 
-        folder = self.database.path.parent
+        folder = self.folder
         lock = filelock.FileLock(folder / LOCK_NAME, thread_local=False)
         try:
             lock.acquire(blocking=False)

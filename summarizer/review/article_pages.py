@@ -13,7 +13,6 @@ from summarizer.articles.keeper import Keeper
 from summarizer.articles.keeper_view import KeeperView, ListedArticle, listed_articles
 from summarizer.articles.workspace import current_records
 from summarizer.errors import StorageError, SummarizeError, UsageError
-from summarizer.kb.article_store import ArticleStore
 from summarizer.kb.history import Conflict
 from summarizer.review.article_forms import RewriteForm, overview_form, remedy_form
 from summarizer.review.context import (
@@ -182,7 +181,7 @@ def _listed() -> list[ListedArticle]:
     """Composing a large forum's articles is slow, so they are kept until something changes."""
 
     def edition() -> object:
-        return kb().edition(), ArticleStore(kb().database).saves()
+        return kb().edition(), kb().article_store.saves()
 
     kept: tuple[object, list[ListedArticle]] | None = current_app.config.get("ARTICLES")
     if kept is None or kept[0] != edition():
