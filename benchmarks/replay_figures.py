@@ -26,6 +26,10 @@ def of_entries(made: Sequence[Replayed]) -> Iterator[Row]:
     confirmed = [entry for label, entry in labelled if label.status == "confirmed"]
     yield mean("Confirmations seen", (entry.status == "confirmed" for entry in confirmed))
     yield mean("Key facts kept", (facts_kept(label, entry.fix) for label, entry in fixed))
+    caused = [(label.has_root_cause, bool(entry.root_cause)) for label, entry in labelled]
+    yield mean("Root cause given where there is one", (ours for known, ours in caused if known))
+    needless = (ours for known, ours in caused if known is False)
+    yield mean("Root cause given where there is none", needless)
     marked = [(one.record.accepted, one.entry) for one in made if one.record.accepted]
     yield mean("Fix post is the accepted answer", (_is_accepted(*pair) for pair in marked))
     given = [one for one in made if one.record.answer["fix"]]
