@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from summarizer.entry import ErrorLine
 from summarizer.facts.families import family_of, first_match, shipped_families
-from summarizer.facts.line_messages import Kind, Message
 from summarizer.facts.log_lines import split_prefix
-from summarizer.facts.logs import is_wrapper, messages_in
+from summarizer.facts.logs import messages_in
+from summarizer.facts.markers import Kind, Message
 from summarizer.facts.prose import MAX_LENGTH
 from summarizer.facts.signatures import signature
+from summarizer.facts.wrappers import is_wrapper
 from summarizer.thread import Post, Thread
 
 MAX_ERRORS = 10

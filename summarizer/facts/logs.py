@@ -1,6 +1,5 @@
 """Reads a post as a log: its tracebacks, the messages between them, and what wraps what."""
 
-import functools
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -8,12 +7,10 @@ from itertools import pairwise
 from summarizer.facts.line_messages import (
     HINTS,
     LABELLED_HINTS,
-    Kind,
-    Message,
-    faults_in,
     messages_of,
 )
 from summarizer.facts.log_lines import LogLine, lines_holding, split_prefix, without_colours
+from summarizer.facts.markers import Kind, Message, faults_in
 from summarizer.facts.prose import (
     FAILURE,
     LOOK_BACK,
@@ -23,6 +20,7 @@ from summarizer.facts.prose import (
     TRACEBACK,
     message_end,
 )
+from summarizer.facts.wrappers import is_wrapper, reports_an_ending
 from summarizer.thread import QUOTE_PREFIX, lines_of
 
 # At most this many lines are examined in a post, not counting those that differ only in numbers.
@@ -54,33 +52,6 @@ _NOT_A_MESSAGE = re.compile(r"Traceback|File [\"“]|[-=~^*_\s]*$|```|!?\[.*\]\(
 _HEADING = re.compile(r"CMake .*:$|panicked at \S+:$|[\w. ]+(?:\(\))? ?:$")
 _ANNOUNCES = re.compile(r"(?i)\b(?:error|exception)s?(?: message| msg)?(?: is)?\s*:+\s*$")
 _CALL = re.compile(r"\w\(| = | --?\w")  # Code or a command, which may also follow such words.
-_WRAPPER = re.compile(
-    r"""\b(?:
-    # A launcher or a build tool reports how its child ended.
-      exit(?:ed)?(?:\ with)?(?:\ exit)?\ ?(?:code|status)\W{1,3}(?:[12]|-\d+|1[34]\d)\b
-    | return\ code\W{1,3}[12]\b
-    | ld\ returned|non-zero\ exit|exited-with-error|childfailed|sig[a-z]+\ received
-    | subcommand\ failed|linker\ command\ failed|build\ command\ failed|failed\ building
-    | could\ not\ (?:compile\ `|build\ wheels)|error\ compiling\ objects|unresolved\ externals
-    | did\ not\ (?:run|complete)\ succ|errors?\ (?:generated|detected\ in\ the)
-    # The message points elsewhere for the cause.
-    | following\ (?:error|exception)s?(?:\W*$|\ \()|for\ the\ (?:root|actual)\ cause
-    | see\b.{0,40}\babove
-    | in\ user\ code:$|root\ error\(s\)\ found
-    | raised(?::$|\ in)|caught\ \w+\ in\ |hit\ an\ exception|exception\ in\ \w
-    | terminate\ called|^abort(?:ed|\ trap)?\b(?:$|\ +\(core|:\ 6|\ \ )
-    | raytaskerror|exceptiongroup
-    # One part of a program notices that another has gone.
-    | keyboardinterrupt|cancellederror|systemexit|eoferror$
-    )
-    | (?:engine|worker|process|loop|task|actor)\w*
-      (?:deaderror
-      |\ (?:\w+\ ){0,3}(?:died|dead|failed|errored|finished\ unexpectedly)\b
-        (?!\ with|:\ \w|\ to\ (?!start)))
-    """,
-    re.VERBOSE,
-)
-_SIGNAL = re.compile(r"(?i)exit ?code\W{1,3}(?:-\d|1[3-4]\d\b)|\bsignal\b|\bSIG[A-Z]{3,4}\b")
 
 
 def messages_in(text: str) -> list[Message]:
@@ -102,16 +73,6 @@ def messages_in(text: str) -> list[Message]:
     if all(message.kind > Kind.CRASH for message in found):
         found += _announced(lines, hinted)
     return found
-
-
-def is_wrapper(text: str) -> bool:
-    """Whether the message says only that something else failed, and neither what nor how."""
-    return _reports_an_ending(text) and not _SIGNAL.search(text)
-
-
-@functools.lru_cache(maxsize=1024)  # Each rank repeats a line, and each error is asked about again.
-def _reports_an_ending(text: str) -> bool:
-    return bool(_WRAPPER.search(text[:LOOK_BACK].lower()))
 
 
 def _with_causes(messages: Iterable[Message]) -> list[Message]:
@@ -227,7 +188,7 @@ def _classified(message: Message) -> Message:
     text, header, _ = message.text.partition(TRACEBACK)
     if header:
         return Message("", Kind.WRAPPER)  # The traceback's own last line will follow.
-    if message.kind != Kind.WARNING and _reports_an_ending(text):
+    if message.kind != Kind.WARNING and reports_an_ending(text):
         return Message(text, Kind.WRAPPER if is_wrapper(text) else Kind.CRASH)
     return message
 

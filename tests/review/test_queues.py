@@ -105,7 +105,7 @@ def test_withdrawn_topic_is_out_of_every_page(client, kb, ids):
 
 
 def test_a_users_own_families_filter_the_list_and_name_an_entrys_errors(kb, tmp_path):
-    entry = store_solved(kb)
+    entry = kb.entry(store_solved(kb))
     (tmp_path / "f.yaml").write_text("version: 1\nfamilies: [{name: mine, patterns: ['\\w']}]")
     client = create_app(tmp_path / "kb", None, load_families(tmp_path / "f.yaml")).test_client()
     assert entry.title in client.get("/?family=mine").text

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from summarizer.articles import Article
 from summarizer.declared_fields import DIAGNOSIS, DeclaredField
 from summarizer.entry import STATUS_NAMES, Entry, FieldValue, how_known
-from summarizer.facts.logs import is_wrapper
+from summarizer.facts.wrappers import is_wrapper
 from summarizer.publish.site import safe_markdown as safe
 from summarizer.publish.site.credit import entry_credit, title_of
 from summarizer.publish.site.layout import (
