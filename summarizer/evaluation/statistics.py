@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from summarizer.entry import Frozen
+from summarizer.score.agreement import agreement_of
 from summarizer.score.wilson import interval
 
 Array = NDArray[np.float64]
@@ -74,17 +75,11 @@ def auroc(pairs: Sequence[tuple[float, float]]) -> Figure | None:
 
 
 def kappa(pairs: Sequence[tuple[str, str]]) -> Figure | None:
-    """Cohen's kappa of labelled and given values: 1 is full agreement, and 0 is what chance gives.
-    It is None where only one value occurs, since chance would then agree fully too."""
-    values = sorted({value for pair in pairs for value in pair})
-
-    def beyond_chance(samples: Array) -> Array:
-        agreed = np.mean(samples[..., 0] == samples[..., 1], axis=1)
-        chance = np.sum([np.mean(samples == v, axis=1).prod(axis=1) for v in range(len(values))], 0)
-        return _ratio(agreed - chance, 1 - chance)
-
-    rows = np.array([[values.index(value) for value in pair] for pair in pairs])
-    return _bootstrapped(rows, beyond_chance) if len(values) > 1 else None
+    """Cohen's kappa of labelled and given values, as `labels agreement` computes it."""
+    found = agreement_of([{"label": labelled, "entry": given} for labelled, given in pairs])
+    if found.kappa is None or found.kappa_interval is None:
+        return None
+    return _figure(found.kappa, *found.kappa_interval, found.threads)
 
 
 def reliability(pairs: Sequence[tuple[float, float]]) -> list[Bin]:

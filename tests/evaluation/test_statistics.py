@@ -56,5 +56,6 @@ def test_the_auroc_counts_a_tie_as_half_and_needs_both_kinds_of_fix():
 
 def test_kappa_gives_no_credit_for_always_naming_the_commonest_value():
     assert statistics.kappa([("a", "a")] * 9 + [("b", "a")]).value == 0
-    assert statistics.kappa([("a", "a"), ("b", "b")]).value == 1
+    few = statistics.kappa([("a", "a"), ("b", "b")])
+    assert few.low < 0 and few.value == 1
     assert statistics.kappa([("a", "a")] * 3) is None

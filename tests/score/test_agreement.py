@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from summarizer.evaluation.statistics import kappa
 from summarizer.score.agreement import agreement_of
 
 
@@ -17,10 +16,11 @@ def rated(chance, threads, shares, error, raters="ab"):
 
 
 def test_two_raters_get_cohens_kappa():
-    threads = rated(random.Random(0), 60, [5, 3, 1, 1], 0.3)
-    expected = kappa([(ratings["a"], ratings["b"]) for ratings in threads]).value
+    # They agree on 0.7 of the threads, and would on 0.5 * 0.6 + 0.5 * 0.4 by chance.
+    given = ["xx"] * 20 + ["xy"] * 5 + ["yx"] * 10 + ["yy"] * 15
+    threads = [dict(zip("ab", pair, strict=True)) for pair in given]
     result = agreement_of([*threads, {"a": "w"}, {}])
-    assert (result.kappa, result.threads) == (pytest.approx(expected, abs=1e-4), 60)
+    assert (result.kappa, result.threads) == (0.4, 50)
 
 
 def test_three_raters_get_congers_kappa():
