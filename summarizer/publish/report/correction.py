@@ -7,7 +7,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from statistics import fmean
+from typing import NamedTuple
 
 from summarizer.entry import Entry, Status
 from summarizer.kb import Filters, KnowledgeBase
@@ -74,6 +75,31 @@ def why_uncorrectable(filters: Filters, keys: Sequence[Key]) -> str | None:
     return None
 
 
+def usable_labels(given: Mapping[str, Label | None], fields: Sequence[Key]) -> dict[str, Label]:
+    """Of the settled labels, by entry and in the order drawn, those that give a status and each of
+    the fields.
+
+    Whether people skip a field can depend on whether the thread has a fix. The kind of fix, for
+    one, cannot be skipped where there is none. So the labels with a fix and those without are cut
+    to the same share, which keeps them in the sample's proportion."""
+
+    def is_complete(label: Label) -> bool:
+        return all(
+            key.name in label.fields or (key.needs_fix and not label.has_fix) for key in fields
+        )
+
+    strata: defaultdict[bool | None, dict[str, Label]] = defaultdict(dict)
+    for entry_id, label in given.items():
+        if label and label.status:
+            strata[label.has_fix][entry_id] = label
+    share = min((fmean(map(is_complete, each.values())) for each in strata.values()), default=0)
+    usable: dict[str, Label] = {}
+    for stratum in strata.values():
+        complete = [(one, label) for one, label in stratum.items() if is_complete(label)]
+        usable.update(complete[: round(share * len(stratum))])
+    return usable
+
+
 class Corrections:
     def __init__(
         self, sample: Sample, keys: Sequence[Key], rows_of: Callable[[Entry], frozenset[RowId]]
@@ -87,7 +113,7 @@ class Corrections:
         self._labelled_in_sample = 0  # Whether or not they pass the report's filters.
         self._labelled_total = 0
         self._unlabelled_total = 0
-        self._without_field = 0
+        self._left_out = 0  # Labelled threads of the sample whose labels are not used.
 
     @property
     def group_figure(self) -> ShareName:
@@ -100,14 +126,17 @@ class Corrections:
             self._outside.update(self._rows_of(entry))
 
     def read(self, kb: KnowledgeBase, filters: Filters) -> None:
-        labels, drawn = kb.labels.by_entry(), set(self._sample.drawn)
-        self._labelled_in_sample = len(drawn.intersection(labels))
+        by_entry = kb.labels.by_entry()
+        given = {one: by_entry[one].settled for one in self._sample.drawn if one in by_entry}
+        labels = usable_labels(given, self._fields)
+        self._labelled_in_sample, self._left_out = len(given), len(given) - len(labels)
         passing = kb.ids(replace(filters, include_rejected=True))
         for entry in kb.sample.generated():
             if entry.id not in passing or not (rows := self._rows_of(entry)):
                 continue
-            label = labels[entry.id].settled if entry.id in drawn and entry.id in labels else None
-            if label and (truth := self._as_labelled(entry, label)):
+            if label := labels.get(entry.id):
+                fields = {key.name: label.fields.get(key.name) for key in self._fields}
+                truth = entry.but(status=label.status, fields=entry.fields | fields)
                 both = Labelled(
                     Reading(entry.status, rows), Reading(truth.status, self._rows_of(truth))
                 )
@@ -147,28 +176,18 @@ class Corrections:
                 f"did not pass its filters. A row with over {MOST_OUTSIDE:.0%} of such threads is "
                 "not corrected; `summarize labels draw N --replace` draws from them all."
             )
-        if self._without_field:
-            names = " or ".join(key.name for key in self._fields)
-            threads = counted(self._without_field, "thread")
-            yield f"The labels of {threads} do not settle {names}, and are not used."
+        if self._left_out:
+            names = " and ".join(["a status", *(key.name for key in self._fields)])
+            yield (
+                f"The labels of {counted(self._left_out, 'thread')} are not used. For a correction "
+                f"that is sound, give every drawn thread {names}, and settle each disagreement."
+            )
         known = set(rows)
         if missed := sum(row.kind == "group" and row not in known for row in self._labelled):
             yield (
                 f"The labels put threads in {counted(missed, 'group')} that the model never gave, "
                 "so the corrected shares do not add up to 100%."
             )
-
-    def _as_labelled(self, entry: Entry, label: Label) -> Entry | None:
-        """None if the label does not settle all that the report groups and counts by."""
-        if label.status is None:
-            return None
-        fields: dict[str, Any] = {}
-        for key in self._fields:
-            if key.name not in label.fields and (label.has_fix or not key.needs_fix):
-                self._without_field += 1
-                return None
-            fields[key.name] = label.fields.get(key.name)
-        return entry.but(status=label.status, fields=entry.fields | fields)
 
     def _threads(self, row: RowId) -> int:
         by_model = sum(row in both.model.rows for both in self._labelled.get(row, ()))

@@ -178,5 +178,5 @@ def _declared(item: DeclaredField) -> Key:
         ordered=item.type == "number",
         free_text=free_text,
         decided_by="model alone" if free_text else "model and labels",
-        needs_fix=item.name == FIX_KIND,
+        needs_fix=item.about == "fix" or item.name == FIX_KIND,
     )

@@ -150,6 +150,24 @@ def test_a_value_that_only_people_gave_is_noted(labelled, kb, run):
     assert any("never gave" in note for note in report(run, "--by", "cause_kind")["notes"])
 
 
+@pytest.mark.parametrize("field", ["fix_kind", "remedy"])
+def test_a_field_that_is_skipped_on_solved_threads_does_not_bias_its_share(kb, add, run, field):
+    """Half the threads have a fix. The model is no help, and two solved labels in three skip."""
+    declared = DeclaredField(name=field, type="values", values={"setting": ""}, about="fix")
+    kb.declare_fields("full", [declared])
+    with kb.database.writing():
+        for number in range(120):
+            add(number, MEMORY, fix="Free it.", fields={field: "setting"})
+    drawn = kb.sample.draw(120, Filters()).drawn
+    label(kb, drawn[:60], status="unresolved", fields={})
+    label(kb, drawn[60:], status="confirmed", fields={})
+    assert report(run, "--by", field)["groups"][0]["corrected"] is None
+    label(kb, drawn[60:80], status="confirmed", fields={field: "setting"})
+    study = report(run, "--by", field)
+    assert study["groups"][0]["corrected"]["share"] == pytest.approx(0.5, abs=0.01)
+    assert any("80 threads are not used" in note for note in study["notes"])
+
+
 def test_the_method_says_who_labelled_what(labelled, kb, run):
     label(kb, kb.sample.read().drawn[:3], reviewer="Olu", status="not_a_question")
     method = report(run)["method"]
