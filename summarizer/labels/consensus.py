@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Self
 
 from summarizer.declared_fields import DeclaredField
+from summarizer.entry import Entry
 from summarizer.labels.label import ORIGIN, Label
 
 STATUS = "status"
@@ -90,6 +91,12 @@ class EntryLabels:
         if self.settlement:
             return self.settlement.with_fields(self.agreed_fields | self.settlement.fields)
         return self.common_ground if len(self.labels) > 1 else next(iter(self.labels), None)
+
+    def contradicts(self, entry: Entry) -> bool:
+        """Whether the settled status is not the entry's, and nobody has reviewed the entry."""
+        unread = entry.review.state == "pending" or entry.review.method == "bulk"
+        labelled = self.settled.status if self.settled else None
+        return unread and labelled not in (None, entry.status)
 
     @cached_property
     def common_ground(self) -> Label | None:

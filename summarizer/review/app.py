@@ -34,7 +34,7 @@ from summarizer.review import (
     list_pages,
     markup,
 )
-from summarizer.review.form import NOT_SAID, as_text, in_words
+from summarizer.review.form import NOT_SAID, as_text, hint_for, in_words
 from summarizer.review.view import FIELD_PREFIX, TAB_NAMES, readable, shown_confidence
 
 HOST = "127.0.0.1"
@@ -91,6 +91,7 @@ def create_app(
         lost_marked=lambda text, lost: markup.marked(escape(text), lost=lost),
         as_text=as_text,
         in_words=in_words,
+        hint=hint_for,
         hundredths=shown_confidence,
         percent="{:.0%}".format,
         commas="{:,}".format,

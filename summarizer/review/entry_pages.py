@@ -29,7 +29,7 @@ from summarizer.review.context import (
     showing,
     view,
 )
-from summarizer.review.form import Form, Unsaved, as_edit, entry_texts, posted
+from summarizer.review.form import Form, Unsaved, as_edit, entry_texts, label_texts, posted
 from summarizer.review.team_note import NoteForm, change_note, note_form
 from summarizer.review.view import FIELD_PREFIX
 
@@ -176,13 +176,14 @@ def _entry_page(
     # A new decision replaces the review's note, so lost words in that need no mending.
     problems = lost_word_problems(entry.but(review=Review()), lost)
     saved = replace(saved, problems=_by_box(problems, saved))
+    labels, declared = kb().labels.of(entry.id), kb().declared_fields()
     return page(
         "entry.html",
         entry_id=entry.id,
         entry=entry.but(families=families_of(entry.errors, view().families)),
         revision=item.revision,
         thread=item.thread,
-        declared=kb().declared_fields(),
+        declared=declared,
         saved=saved,
         form=refusal.typed if refusal and refusal.action == "edit" else saved,
         refusal=refusal,
@@ -196,6 +197,7 @@ def _entry_page(
         highlights=highlights.in_posts(entry, item.thread),
         history=kb().reviews.history(entry.id),
         undone=kb().reviews.undone(item),
-        labellers=[label.author for label in kb().labels.of(entry.id).labels],
+        labellers=[label.author for label in labels.labels],
+        contrary_label=label_texts(labels.settled, declared) if labels.contradicts(entry) else None,
         note=note or note_form(entry.id),
     )

@@ -13,6 +13,8 @@ from summarizer.review.view import FIELD_PREFIX, readable
 from summarizer.thread import Thread
 
 POST_NUMBERS = re.compile(r"[\s,;#]*+(?>[0-9]{1,9}+(?![0-9])[\s,;#]*+)*+")
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+NULL = re.compile(r"\bnull\b", re.IGNORECASE)
 # These are empty when a post lacks them, since a browser does not send a disabled box.
 EMPTY_IF_ABSENT = ("status", "fix_posts", "root_cause", "fix", "note")
 NOT_SAID = "-"  # Labels a field as null, where an empty box would leave it unlabelled.
@@ -155,6 +157,13 @@ def in_words(text: str, box: str, declared: Sequence[DeclaredField]) -> str:
     if kinds.get(box) == "boolean":
         return {"true": "Yes", "false": "No"}.get(text, text)
     return readable(text) if box == "status" or kinds.get(box) == "values" else text
+
+
+def hint_for(field: DeclaredField) -> str:
+    """The prompt's description, without the sentences that tell a model when to answer null."""
+    sentences = SENTENCE_END.split(field.description)
+    hint = " ".join(sentence for sentence in sentences if not NULL.search(sentence))
+    return hint.replace("root_cause", "the root cause")
 
 
 def _read(texts: Texts, fields: Sequence[DeclaredField]) -> Edit:

@@ -42,6 +42,12 @@ def overview() -> ResponseReturnValue:
     labelled = kb().labels.with_generated()
     report = agreement_report(labelled, kb().declared_fields())
     titles = {entry.id: entry.title for entry, _ in labelled}
+    waiting = concealed()
+    contradicted = {
+        entry.id: entry.title
+        for entry, labels in labelled
+        if entry.id not in waiting and labels.contradicts(kb().reviews.item(entry.id).entry)
+    }
     return page(
         "labels.html",
         sample=kb().sample.read(),
@@ -50,7 +56,8 @@ def overview() -> ResponseReturnValue:
         rows=agreement_rows(report),
         settled={entry.id: entry.title for entry, labels in labelled if labels.settlement},
         outdated={entry_id: titles[entry_id] for entry_id in sorted(kb().labels.outdated())},
-        concealed=concealed(),
+        contradicted=contradicted,
+        concealed=waiting,
     )
 
 

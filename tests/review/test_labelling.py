@@ -1,5 +1,6 @@
 """Blind labelling by several people, and the settling of their disagreements."""
 
+import json
 import re
 from dataclasses import replace
 
@@ -192,3 +193,22 @@ def test_a_thread_that_changed_after_its_label_is_listed(client, kb, ids):
     store_solved(kb, thread=with_reply(solved_thread(), "Solved."))
     assert "Changed since" in client.get("/labels").text
     assert [len(thread.posts) for _, thread in kb.labelled()] == [4]
+
+
+def test_an_entry_that_its_label_contradicts_is_put_up_for_correction(client_of, kb, drawn):
+    label_as("Ada", drawn[0], status="unresolved")
+    assert not soup(client_of("Bo").get("/labels")).select("#contradicted")
+    client = client_of("Ada")
+    (link,) = soup(client.get("/labels")).select("#contradicted a")
+    page = soup(client.get(link["href"]))
+    taken = json.loads(page.select_one(".contradicted button")["data-take"])
+    submit(client, page, "#edit", **taken, fix="", fix_posts="")
+    assert kb.entry(drawn[0]).status == "unresolved"
+    assert not soup(client.get("/labels")).select("#contradicted")
+
+
+def test_a_hint_leaves_out_what_the_prompt_says_of_null(client, kb, ids):
+    description = "Where it lay, going by root_cause. null if root_cause is null."
+    kb.declare_fields("mine", [DECLARED[0].but(description=description)])
+    hint = blind(client).select_one("label:has([name='field.layer']) small").text
+    assert hint == "Where it lay, going by the root cause."
