@@ -10,9 +10,9 @@ from summarizer.kb.database import Database
 
 
 class DumpDigest(Frozen):
-    name: str  # It has no folder above the one that the run was given, since reports are shared.
-    sha256: str | None  # Standard input has none.
-    files: int = 1  # A folder of many files has one digest for all.
+    name: str  # Without its folder, since reports are shared.
+    sha256: str | None  # A pipe has none.
+    files: int = 1  # Many files have one digest for them all.
 
 
 class RunRecord(Frozen):
@@ -34,19 +34,20 @@ class Runs:
 
     def record(self, run: RunRecord, paths: Sequence[Path]) -> None:
         """It replaces each earlier run whose dumps it read too, unless they chose differently."""
-        places = [path.resolve() for path in paths]
+        places = {path.resolve() for path in paths}
         with self._database.writing():
             for row, stored, record in self._database.rows("SELECT rowid, paths, record FROM runs"):
                 earlier = RunRecord.model_validate_json(record)
                 same_files = {d.sha256 for d in earlier.dumps} <= {d.sha256 for d in run.dumps}
-                same_places = all(
-                    any(map(Path(path).is_relative_to, places)) for path in json.loads(stored)
+                same_places = not any(
+                    places.isdisjoint((path, *path.parents))
+                    for path in map(Path, json.loads(stored))
                 )
                 if (same_files or same_places) and run.choice in ((), earlier.choice):
                     self._database.rows("DELETE FROM runs WHERE rowid = ?", [row])
             self._database.rows(
                 "INSERT INTO runs VALUES (?, ?)",
-                [json.dumps([str(place) for place in places]), run.model_dump_json()],
+                [json.dumps(sorted(map(str, places))), run.model_dump_json()],
             )
 
 

@@ -1,8 +1,9 @@
 """Describes what a run read, so that a reader of a report can tell that they have the same."""
 
+import contextlib
 import hashlib
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from summarizer.kb.runs import DumpDigest, RunRecord, this_version
@@ -19,9 +20,10 @@ def record_of(backlog: Backlog, selection: Selection, failed: int) -> RunRecord:
         *(shlex.join(["--match", text]) for text in selection.match),
         *(shlex.join(["--tag", tag]) for tag in selection.tags),
     ]
+    piped = [DumpDigest(name="standard input", sha256=None)] * (STANDARD_INPUT in selection.paths)
     return RunRecord(
         version=this_version(),
-        dumps=tuple(d for path in selection.paths for d in _digests(path, backlog.dump.files)),
+        dumps=(*_digests(backlog.dump.files), *piped),
         choice=tuple(map(printable, choice)),
         read=backlog.threads,
         matched=backlog.threads - backlog.filtered_out,
@@ -29,22 +31,19 @@ def record_of(backlog: Backlog, selection: Selection, failed: int) -> RunRecord:
     )
 
 
-def _digests(given: Path, read: Sequence[Path]) -> Iterator[DumpDigest]:
-    files = sorted(file for file in read if file.is_relative_to(given) and file.is_file())
-    if given == STANDARD_INPUT or not files:
-        name = "standard input" if given == STANDARD_INPUT else printable(given.name)
-        yield DumpDigest(name=name, sha256=None)
-        return
-    folder = Path(given.resolve().name)
-    digests = {printable((folder / f.relative_to(given)).as_posix()): _sha256(f) for f in files}
-    if len(files) <= MOST_FILES_LISTED:
-        yield from (DumpDigest(name=name, sha256=digest) for name, digest in digests.items())
-    else:
-        listing = "".join(f"{digest}\n" for digest in sorted(digests.values()))
-        digest = hashlib.sha256(listing.encode()).hexdigest()
-        yield DumpDigest(name=f"{printable(folder.name)}/", sha256=digest, files=len(files))
+def _digests(files: Sequence[Path]) -> list[DumpDigest]:
+    each = [DumpDigest(name=printable(file.name), sha256=_sha256(file)) for file in files]
+    if len(each) <= MOST_FILES_LISTED:
+        return each
+    listing = "".join(sorted(f"{dump.sha256}\n" for dump in each))
+    digest = hashlib.sha256(listing.encode()).hexdigest()
+    return [DumpDigest(name=f"{len(each):,} files", sha256=digest, files=len(each))]
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _sha256(path: Path) -> str | None:
+    """A pipe cannot be read twice, and a file may have gone since the run read it."""
+    with contextlib.suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return None

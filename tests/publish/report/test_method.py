@@ -33,7 +33,7 @@ def method_after(run):
 def test_it_states_the_dumps_and_the_threads_at_each_step(method_after, run):
     digest = write_dump("dumps/a.json")
     method = method_after(str(Path("dumps").resolve()), "--match", "memory|slow")
-    assert method["dumps"] == [{"name": "dumps/a.json", "sha256": digest, "files": 1}]
+    assert method["dumps"] == [{"name": "a.json", "sha256": digest, "files": 1}]
     steps = ("read", "matched", "summarized", "counted")
     assert [method[f"threads_{step}"] for step in steps] == [3, 2, 2, 1]
     assert "2 matched --match 'memory|slow'" in method["paragraph"]
@@ -60,11 +60,11 @@ def test_runs_on_other_dumps_add_up(method_after):
     assert (method["threads_read"], len(method["dumps"])) == (6, 2)
 
 
-def test_a_folder_of_many_files_has_one_digest(method_after, monkeypatch):
+def test_many_files_have_one_digest(method_after, monkeypatch):
     monkeypatch.setattr("summarizer.run.record.MOST_FILES_LISTED", 1)
     digests = sorted([write_dump("dumps/a.json"), write_dump("dumps/b.json", first=4)])
     expected = hashlib.sha256("".join(f"{each}\n" for each in digests).encode()).hexdigest()
-    assert method_after("dumps")["dumps"] == [{"name": "dumps/", "sha256": expected, "files": 2}]
+    assert method_after("dumps")["dumps"] == [{"name": "2 files", "sha256": expected, "files": 2}]
 
 
 def test_it_names_each_model_prompt_and_check_of_the_counted_entries(add, run):
