@@ -28,6 +28,7 @@ def refresh(
     database: Database, key: int, step: int | None, generated: Entry, thread: Thread
 ) -> Entry:
     """Puts review `step` in force (None: no review) and returns the entry that results."""
+    database.rows("UPDATE entries SET review = ? WHERE key = ?", [step, key])
     entry, regenerated, held = generated, False, False
     if step is not None:
         entry, regenerated, held = _reviewed(database, step, generated, thread)
@@ -38,7 +39,6 @@ def refresh(
         entry = lost.dropped_from(entry)
     held = held or cites_removed_post(entry, thread) or bool(lost.in_entry(entry))
     _set_columns(database, key, entry, generated, regenerated=regenerated, held=held)
-    database.rows("UPDATE entries SET review = ? WHERE key = ?", [step, key])
     database.rows(
         "UPDATE documents SET reviewed = ? WHERE key = ?",
         [None if entry is generated else dump_entry(entry), key],

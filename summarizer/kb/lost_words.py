@@ -24,7 +24,7 @@ SMALL_EDIT = 3
 
 JOINED_WORDS = re.compile(r"\w++(?>[-./\\@]\w++)*+")
 PATH_STEP = re.compile(r"[./\\@]")
-NOT_PROSE = re.compile(r"[\d_./\\@]")
+NOT_PROSE = re.compile(r"[\d_./\\@-]|\w[A-Z]")
 PROPER_NOUN = re.compile(r"(?<=[a-z,] )[A-Z][a-z]++\b(?: [A-Z][a-z]++\b)?")
 
 # These hold nothing that was taken from a post's text. Every other field is searched, so that a
@@ -115,12 +115,14 @@ def lost_words(database: Database, keys: Iterable[int]) -> LostWords:
             old += [(text, "") for text in _texts(stored_thread(database, key))]
         else:
             public.append(key)
-    return _lost(old, (stored_thread(database, key) for key in public))
+    every_word = len(public) == 1 and _awaits_a_run(database, public[0])
+    return _lost(old, (stored_thread(database, key) for key in public), every_word)
 
 
 def lost_by(database: Database, key: int, thread: Thread) -> LostWords:
     """The same for one public thread that is already at hand."""
-    return _lost(_old_texts(database, key), [thread])
+    old = _old_texts(database, key)
+    return _lost(old, [thread], _awaits_a_run(database, key)) if old else LostWords()
 
 
 def keep_old_texts(
@@ -147,28 +149,36 @@ def recover_old_texts(database: Database, key: int, thread: Thread) -> None:
         keep_old_texts(database, key, load_thread(seen), thread)
 
 
+def _awaits_a_run(database: Database, key: int) -> bool:
+    """Such an entry was written from the old texts and will soon be made again, so it costs little
+    to count every word that only they had, and not just their quotations and names."""
+    sql = "SELECT fingerprint = '' AND review IS NULL FROM entries WHERE key = ?"
+    return bool(database.value(sql, [key]))
+
+
 def _old_texts(database: Database, key: int) -> list[tuple[str, str]]:
     return database.rows("SELECT text, replacement FROM old_texts WHERE key = ?", [key])
 
 
-def _lost(old: Sequence[tuple[str, str]], threads: Iterable[Thread]) -> LostWords:
-    phrases = {phrase for text, replacement in old for phrase in _taken_out(text, replacement)}
+def _lost(old: Sequence[tuple[str, str]], threads: Iterable[Thread], every_word: bool) -> LostWords:
+    phrases = {phrase for text, new in old for phrase in _taken_out(text, new, every_word)}
     for thread in threads if phrases else ():
         for text in _texts(thread):
             phrases.difference_update(phrase for _, phrase in _phrases_in(_words(text)))
     return LostWords(frozenset(phrases))
 
 
-def _taken_out(text: str, replacement: str) -> Iterator[Phrase]:
+def _taken_out(text: str, replacement: str, every_word: bool) -> Iterator[Phrase]:
     """An edit that only adds words takes nothing out, though it breaks up the runs around them."""
     words, kept = _words(text), Counter(_words(replacement))
     removed = set(Counter(words) - kept)
     runs = (tuple(words[at : at + QUOTATION]) for at in range(max(len(words) - QUOTATION, 0) + 1))
     quotations = (run for run in runs if sum(word not in STOP_WORDS for word in run) > 1)
     names = (tuple(_words(name)) for name in _names(text) if len(name) >= SHORTEST_NAME)
-    yield from (phrase for phrase in (*quotations, *names) if not removed.isdisjoint(phrase))
+    telling = (phrase for phrase in (*quotations, *names) if not STOP_WORDS.issuperset(phrase))
+    yield from (phrase for phrase in telling if not removed.isdisjoint(phrase))
     vanished = removed.difference(kept, STOP_WORDS)
-    if replacement and len(vanished) <= SMALL_EDIT:
+    if every_word or (replacement and len(vanished) <= SMALL_EDIT):
         yield from ((word,) for word in vanished if len(word) >= SHORTEST_NAME)
 
 

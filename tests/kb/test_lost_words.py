@@ -141,3 +141,12 @@ def test_a_thread_with_a_secret_that_an_earlier_release_missed_is_read_again(kb,
     kb.store(entry, thread, fingerprint=topic.fingerprint, recipe="r")
     assert not kb.catch_up(entry.id, topic)
     assert "ghp_" not in topic.to_thread(kb.thread(entry.id)).posts[0].text
+
+
+def test_any_word_of_a_removed_post_holds_an_entry_until_it_is_made_again(kb):
+    thread = thread_with("Restart the quokka before each run.")
+    entry = make_entry(thread, fields={"diagnosis": "A stuck quokka."})
+    hide_posts(kb, store(kb, entry, thread), [2])
+    assert kb.count() == 0
+    store(kb, entry, without_posts(thread, [2]))
+    assert kb.count() == 1

@@ -209,3 +209,8 @@ def test_a_hidden_comment_returns_only_with_a_later_copy(shown_at, replies):
     shown = gh_issue(gh_comment(5), updatedAt=at(shown_at))
     assert len(read(hidden, shown)[0][0].replies) == replies
     assert len(read_into(read_into(None, hidden), shown).replies) == replies
+
+
+def test_a_hidden_comment_needs_no_body():
+    hidden = {"url": gh_comment(5)["url"], "isMinimized": True}
+    assert read_into(read_into(None, gh_issue(gh_comment(5))), gh_issue(hidden)).replies == ()

@@ -239,3 +239,9 @@ def test_a_dump_of_private_topics_can_still_be_refused(tmp_path):
     path.write_text(json.dumps(scrape(55, archetype="private_message")))
     with scan([path]) as dump, pytest.raises(UsageError, match="a private message"):
         dump.require_topics()
+
+
+def test_a_single_hidden_post_needs_no_text():
+    stub = {"id": 1003, "topic_id": 1, "post_number": 3, "hidden": True}
+    assert all(numbers(thread) == [1, 2] for thread in in_any_order(scrape(40), stub))
+    assert numbers(across_runs(scrape(40), stub)) == [1, 2]

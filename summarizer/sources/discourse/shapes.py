@@ -4,15 +4,20 @@ import functools
 import re
 from typing import Any
 
-from summarizer.sources.json_values import Json, as_number, as_object
+from summarizer.sources.json_values import Json, as_flag, as_number, as_object
 
 CAMEL_CASE_KEYS = ("postStream", "postsCount", "postNumber", "topicId", "createdAt", "deletedAt")
+TAKEN_BACK_KEYS = ("hidden", "cooked_hidden", "user_deleted", "deleted_at")
 FIELD_DEPTH = 6  # No field that is read lies deeper in a topic.
 WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 
 
 def is_post(value: object) -> bool:
-    if not isinstance(value, dict) or not ("cooked" in value or "raw" in value):
+    if not isinstance(value, dict):
+        return False
+    # A post that has been taken back may come without its text.
+    is_stub = "post_number" in value and any(as_flag(value.get(key)) for key in TAKEN_BACK_KEYS)
+    if not (is_stub or "cooked" in value or "raw" in value):
         return False
     return any(key in value for key in ("topic_id", "post_number", "topicId", "postNumber"))
 

@@ -6,6 +6,7 @@ from summarizer.sources.github.posts import (
     address_of,
     comments_in,
     has_body,
+    is_comment,
     is_cut_short,
     nodes_of,
     opens_thread,
@@ -33,15 +34,15 @@ class GitHubIssues(GitHubFormat):
     def is_post(self, value: Json) -> bool:
         # An event is claimed too, or the other issue that it may mention would be read.
         is_event = isinstance(value.get("event"), str) and ("actor" in value or "node_id" in value)
-        return is_event or (_is_comment(value) and address_of(value) is not None)
+        return is_event or (is_comment(value) and address_of(value) is not None)
 
     def read(self, value: Json, source: str) -> Found:
         if self.is_topic(value):
             return self._read_issue(value, source)
         address = address_of(value)
-        if address and address.kind == self.kind and _is_comment(value):
+        if address and address.kind == self.kind and is_comment(value):
             return self.keep(Record(source=source, address=address, comments=[read_comment(value)]))
-        return [Notice(source, "a comment on a pull request")] if _is_comment(value) else ()
+        return [Notice(source, "a comment on a pull request")] if is_comment(value) else ()
 
     def _read_issue(self, value: Json, source: str) -> Found:
         issue = value if _is_issue(value) else _wrapped_issue(value)
@@ -51,7 +52,7 @@ class GitHubIssues(GitHubFormat):
         others = [row for key, found in fields if key != "comments" for row in nodes_of(found)]
         # An event from a webhook or from GH Archive has the issue beside one of its comments.
         in_event = _comment_of_event(value)
-        rows = [row for row in (*listed, *others, in_event) if _is_comment(row)]
+        rows = [row for row in (*listed, *others, in_event) if is_comment(row)]
         record = read_opening(issue, rows, source)
         has_pull_url = record.address and record.address.kind == "pull"
         if has_pull_url or issue.get("pull_request") is not None:
@@ -87,11 +88,6 @@ def _comment_of_event(payload: Json) -> Json:
     return (
         comment | {"minimized": True} if comment and payload.get("action") == "deleted" else comment
     )
-
-
-def _is_comment(value: Json) -> bool:
-    is_other_event = value.get("event", "commented") != "commented"
-    return has_body(value) and not opens_thread(value) and not is_other_event
 
 
 def _comments_expected(issue: Json) -> int:

@@ -70,6 +70,12 @@ def has_body(value: Json) -> bool:
     return any(key in value for key in BODY_KEYS)
 
 
+def is_comment(value: Json) -> bool:
+    """A hidden comment may come without its text."""
+    is_other_event = value.get("event", "commented") != "commented"
+    return (has_body(value) or _is_hidden(value)) and not (opens_thread(value) or is_other_event)
+
+
 def opens_thread(value: Json) -> bool:
     """A dump has only the fields that were asked for, and the title may not be among them."""
     return "title" in value or ("number" in value and has_body(value) and bool(address_of(value)))

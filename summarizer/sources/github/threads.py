@@ -12,7 +12,7 @@ from summarizer.sources.github.posts import (
     Address,
     Comment,
     address_of,
-    has_body,
+    is_comment,
     nodes_of,
     read_comment,
 )
@@ -69,10 +69,10 @@ def read_opening(value: Json, comments: list[Json], source: str) -> Record:
 
 
 def unread_comments(rows: list[Json], number: object, source: str) -> list[Notice]:
-    if not (count := sum(not has_body(row) for row in rows)):
+    if not (count := sum(not is_comment(row) for row in rows)):
         return []
     detail = f"{count} in #{as_number(number)}"
-    return [Notice(source, "comments without a body were left out", detail, damage=True)]
+    return [Notice(source, "comments have no body", detail, damage=True)]
 
 
 class GitHubFormat(Format):
