@@ -177,6 +177,7 @@ def _fill(dump: Dump, files: Iterator[File], formats: Formats, spool: Spool) -> 
     for file in files:
         for copy in _copies(read_file(file, formats), wanted, log):
             # A Discourse copy may not reveal its forum, so those with one id are told apart later.
+            # An exported suite has other sites' threads in the same form.
             is_export = copy.platform != formats.discourse.platform
             name = (copy.platform, copy.forum, copy.topic_id) if is_export else copy.topic_id
             previous = latest.get(name, NOWHERE)
@@ -190,9 +191,9 @@ def _fill(dump: Dump, files: Iterator[File], formats: Formats, spool: Spool) -> 
     for name, offset in latest.items():
         if restricted or name in to_merge:
             copies = _distinct_copies(offset, spool, log)
-            for topic in _topics_among(
-                [*map(restricted.applied_to, copies)] if restricted else copies
-            ):
+            if restricted:
+                copies = [restricted.applied_to(copy) for copy in copies]
+            for topic in _topics_among(copies):
                 dump.add(topic)
         else:
             dump.add_spooled(offset)
@@ -214,7 +215,7 @@ def _copies(findings: Found, wanted: Wanted, log: NoticeLog) -> Iterator[Copy]:
 
 
 def _distinct_copies(offset: int, spool: Spool, log: NoticeLog) -> list[Copy]:
-    """The copies that share an id, in order of appearance. None if they are too large together."""
+    """The copies that share an id, in order of appearance. Empty if they are too large together."""
     distinct: dict[Copy, Copy] = {}
     total = 0
     while offset != NOWHERE:
