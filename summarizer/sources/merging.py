@@ -149,6 +149,10 @@ def _lacking(by: Sighting, sightings: list[Sighting], holders: Holders, keys: Po
     if not by.copy.names_every_post():
         return set()
     listed = {*by.copy.post_ids, *(post.id for post in by.posts.values())} - {""}
+    absent = [key for key in holders if key not in by.posts and keys.posts[key].id not in listed]
+    older = [each for each in sightings if by.moment.is_after(each.moment)] if absent else []
+    held_earlier = set().union(*(each.posts for each in older))
+    listed_earlier = set().union(*(each.copy.post_ids for each in older))
     last_serial = max((int(post_id) for post_id in listed if post_id.isdecimal()), default=0)
     last_number = max((keys.posts[key].number for key in by.posts), default=0)
     whole_up_to = by.copy.whole_up_to()
@@ -157,8 +161,7 @@ def _lacking(by: Sighting, sightings: list[Sighting], holders: Holders, keys: Po
         post = holders[key][0].posts[key]
         if not (keys.posts[key].id or by.moment.whole):
             return post.number < whole_up_to  # Past that, it may be one that is only listed.
-        knowing = (each for each in sightings if key in each.posts or post.id in each.copy.post_ids)
-        if any(by.moment.is_after(other.moment) for other in knowing):
+        if key in held_earlier or post.id in listed_earlier:
             return True
         if post.serial and last_serial:
             return post.serial < last_serial
@@ -166,7 +169,6 @@ def _lacking(by: Sighting, sightings: list[Sighting], holders: Holders, keys: Po
             return post.created_at < by.moment.active_at
         return keys.posts[key].number < last_number
 
-    absent = (key for key in holders if key not in by.posts and keys.posts[key].id not in listed)
     return set(filter(was_written, absent))
 
 
