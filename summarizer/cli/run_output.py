@@ -137,8 +137,8 @@ def _print_totals(report: RunReport) -> None:
     if report.held_back:
         _row(
             "Held back",
-            f"{_entries(report.held_back)} resting on a hidden or deleted post, until remade or "
-            "reviewed again",
+            f"{_entries(report.held_back)} with text that the forum has since removed, until "
+            "remade or edited",
         )
     if report.masked:
         _row("Masked", counted(report.masked, "secret or address", "secrets and addresses"))

@@ -15,7 +15,7 @@ from summarizer.kb.words import match_every_word
 REVIEW_STATES = ("pending", "approved", "edited", "rejected")
 FLAGS = ("stale", "regenerated")  # Since the review, the thread or the generated entry changed.
 STATES = (*REVIEW_STATES, *FLAGS)
-HELD = "held"  # A state for the review app alone: the entry uses a hidden or deleted post.
+HELD = "held"  # A state for the review app alone: the entry has words that its thread lost.
 NO_CONFIDENCE = 2.0  # The `certainty` of an entry without a confidence, so that it sorts last.
 
 Condition = tuple[str, list[object]]  # An SQL expression, and the values for its placeholders.

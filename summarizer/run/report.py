@@ -44,7 +44,7 @@ class RunReport(Frozen):
     samples: tuple[Entry, ...]
     doubted: int = 0  # Entries that this run wrote with a doubt.
     withdrawn: int = 0  # Entries whose topics this run found private or deleted.
-    held_back: int = 0  # In the whole knowledge base: entries that use a hidden or deleted post.
+    held_back: int = 0  # In the whole knowledge base: entries with words that their threads lost.
     masked: int = 0  # Secrets and addresses, in the threads that this run summarised.
     checks: int = 0  # Of the requests.
     unchecked: int = 0  # Entries that this run wrote without the check that was due.
