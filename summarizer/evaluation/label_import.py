@@ -4,11 +4,13 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from summarizer.declared_fields import DeclaredField
 from summarizer.evaluation.label_file import LabelLine, read_label_lines, refuse
 from summarizer.kb import KnowledgeBase
+from summarizer.kb.history import TIME_FORMAT
 from summarizer.labels.label import Label, of_its_forum
 from summarizer.messages import counted
 
@@ -26,7 +28,8 @@ def import_labels(kb: KnowledgeBase, file: Path, reviewer: str | None = None) ->
     lines, warnings = read_label_lines(file)
     declared = kb.declared_fields()
     own = [line for line in lines if not line.label.agreed_by]
-    first_lines: dict[tuple[str, bool, str], LabelLine] = {}
+    # A person has one label for an entry, and an entry has one settlement, which is nobody's.
+    chosen: dict[tuple[str, str | None], LabelLine] = {}
     new: list[tuple[str, Label]] = []
     problems: list[str] = []
     for line in own:
@@ -34,14 +37,15 @@ def import_labels(kb: KnowledgeBase, file: Path, reviewer: str | None = None) ->
             entry_id = _entry_for(kb, line.label)
             label = _checked(kb, entry_id, line.label, declared)
             label = label.model_copy(update={"reviewer": label.reviewer or reviewer})
-            slot = entry_id, label.settles, "" if label.settles else label.author.casefold()
-            if (first := first_lines.setdefault(slot, line)) is line:
-                new += [(entry_id, label)] if _is_new(kb, entry_id, label) else []
-            elif first.label != line.label:
+            whose = None if label.settles else label.author.casefold()
+            first = chosen.setdefault((entry_id, whose), line)
+            if not first.label.says_the_same(line.label):
                 raise ValueError(
                     f"{label.author} labels topic {label.topic_id} differently on line"
                     f" {first.line}. Keep one of the two."
                 )
+            if first is line and _is_new(kb, entry_id, label):
+                new.append((entry_id, label))
         except ValueError as error:
             problems.append(f"{line.place}: {error}")
     refuse(problems)
@@ -66,7 +70,7 @@ def _entry_for(kb: KnowledgeBase, label: Label) -> str:
 def _checked(
     kb: KnowledgeBase, entry_id: str, label: Label, declared: Sequence[DeclaredField]
 ) -> Label:
-    """The label, with each declared field's value spelt as the prompt spells it."""
+    """The label, with its time in UTC and each declared value spelt as the prompt spells it."""
     if label.labelled_by != "people":
         raise ValueError("a model made this label, and only people's labels can be imported.")
     if label.has_fix is None and not label.fields:
@@ -87,7 +91,20 @@ def _checked(
         }
     except ValueError as error:
         raise ValueError(f"{error}.") from error
+    if label.labelled_at:
+        label = label.model_copy(update={"labelled_at": _in_utc(label.labelled_at)})
     return label.with_fields(label.fields | values)
+
+
+def _in_utc(text: str) -> str:
+    """The time as the knowledge base spells it, so that two times compare as text."""
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).strftime(TIME_FORMAT)
+    except (ValueError, OverflowError):
+        raise ValueError(
+            f'"labelled_at" is {text[:60]!r}, and no time such as 2026-05-01T09:30:00Z.'
+        ) from None
 
 
 def _is_new(kb: KnowledgeBase, entry_id: str, label: Label) -> bool:

@@ -16,6 +16,7 @@ from summarizer.kb.documents import load_entry, load_thread
 from summarizer.kb.filters import Condition
 from summarizer.thread import Thread
 
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 BULK_SIZE = 200  # Entries in one transaction, so that a run never waits long for its turn.
 BULK_PAUSE = 0.02  # Seconds. SQLite keeps no queue, so a waiting writer needs a gap.
 
@@ -279,4 +280,4 @@ def seen_by(reviewer: str | None) -> Condition:
 
 
 def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.now(UTC).strftime(TIME_FORMAT)

@@ -187,3 +187,19 @@ def test_names_are_in_the_exports_and_off_the_site(ids):
     files = [path for path in Path("kb-markdown").rglob("*") if path.is_file()]
     assert files
     assert [path for path in files if b"Adalbert" in path.read_bytes()] == []
+
+
+def test_the_later_label_wins_whatever_the_zone_of_its_time():
+    def send(status, time):
+        label = {"topic_id": 1, "labelled_by": "people", "status": status, "labelled_at": time}
+        Path("in.jsonl").write_text(
+            "\n".join(json.dumps(label | {"reviewer": name}) for name in ("Bo", "bo"))
+        )
+        run("labels", "import", "in.jsonl")
+        return json.loads(run("labels", "export").stdout)["status"]
+
+    assert send("confirmed", "2026-05-01T18:00:00+09:00") == "confirmed"
+    assert send("unresolved", "2026-05-01T10:00:00Z") == "unresolved"
+    assert send("suggested", "2026-05-01T11:00:00+02:00") == "unresolved"
+    with pytest.raises(UsageError, match=r"in\.jsonl:1: .*labelled_at"):
+        send("suggested", "yesterday")
