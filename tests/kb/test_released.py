@@ -3,6 +3,8 @@ and every entry was then approved. The topics hold markup that later releases re
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -74,3 +76,17 @@ def test_an_edited_post_still_makes_its_review_stale():
     (FOLDER / "topics.json").write_text(json.dumps(topics))
     rerun()
     assert [entry.review.stale for entry in entries()] == [True, False, False, False]
+
+
+def test_an_entry_that_was_edited_to_have_no_fix_loses_the_kind_of_that_fix():
+    with closing(sqlite3.connect(FOLDER / "kb.sqlite3")) as database, database:
+        database.execute(
+            "UPDATE reviews SET entry = json_set(entry, '$.fields.fix_kind', 'setting')"
+        )
+        no_fix = {"status": "unresolved", "fix_posts": [], "evidence": []}
+        no_fix |= dict.fromkeys(("fix", "fix_origin", "confirmed_by", "confidence"))
+        (document,) = database.execute("SELECT entry FROM reviews WHERE step = 1").fetchone()
+        edited = json.dumps(json.loads(document) | no_fix)
+        database.execute("UPDATE reviews SET entry = ? WHERE step = 1", [edited])
+    kinds = {(bool(entry.fix), entry.fields["fix_kind"]) for entry in entries()}
+    assert kinds == {(False, None), (True, "setting")}

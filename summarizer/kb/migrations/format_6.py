@@ -17,6 +17,9 @@ STATEMENTS: tuple[str, ...] = (
     )""",
     "CREATE INDEX labels_by_entry ON labels (key, settles, reviewer, undone)",
     "CREATE INDEX labels_by_reviewer ON labels (reviewer)",
+    # Until this format an entry that was edited to have no fix kept the kind of that fix.
+    """UPDATE reviews SET entry = json_replace(entry, '$.fields.fix_kind', NULL)
+        WHERE json_valid(entry) AND json_extract(entry, '$.fix') IS NULL""",
     # Until this format a blind label was a review. It stays one, and becomes a label as well.
     """INSERT INTO labels (key, reviewer, settles, label, thread)
         SELECT reviews.key, '', 0, json_patch(
