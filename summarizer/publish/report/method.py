@@ -1,6 +1,6 @@
 """What was read, chosen, asked and labelled, as data and as a paragraph for a paper."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
@@ -153,14 +153,19 @@ def _writing(method: Method) -> Iterator[str]:
         f"Of {counted(method.threads_summarized, 'summarised thread')}, this report by summarize "
         f"{method.version} counts {method.threads_counted:,}{filters}."
     )
+    by_model: defaultdict[tuple[str, str | None], list[Writer]] = defaultdict(list)
     for writer in method.models:
-        how = "extracted by word rules, with no language model"
-        if writer.model != NO_MODEL:
-            check = f"checked by {writer.checked_by}" if writer.checked_by else "not checked"
-            how = (
-                f"written by the model {writer.model} with the prompt {writer.prompt}, and {check}"
-            )
-        yield f"{counted(writer.entries, 'entry was', 'entries were')} {how}."
+        by_model[writer.model, writer.prompt].append(writer)
+    for (model, prompt), writers in by_model.items():
+        entries = counted(sum(writer.entries for writer in writers), "entry was", "entries were")
+        if model == NO_MODEL:
+            yield f"{entries} extracted by word rules, with no language model."
+            continue
+        checks = [f"{one.checked_by} checked {one.entries:,}" for one in writers if one.checked_by]
+        yield (
+            f"{entries} written by the model {model} with the prompt {prompt}, of which "
+            f"{_listed(checks) if checks else 'no model checked any'}."
+        )
     if method.reviewed:
         yield f"People approved or edited {method.reviewed:,} of them."
 

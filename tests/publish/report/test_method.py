@@ -72,9 +72,11 @@ def test_it_names_each_model_prompt_and_check_of_the_counted_entries(add, run):
     add(1, ERRORS[0], provenance=made, checked_by="larger")
     add(2, ERRORS[1], provenance=made.but(model="small"))
     add(3, ERRORS[2], provenance=made.but(model="uncounted"))
+    add(4, ERRORS[0], provenance=made)
     paragraph = json.loads(run("report", "--json"))["method"]["paragraph"]
-    assert "the model large with the prompt full@2, and checked by larger" in paragraph
-    assert "the model small with the prompt full@2, and not checked" in paragraph
+    large = "2 entries were written by the model large with the prompt full@2"
+    assert f"{large}, of which larger checked 1." in paragraph
+    assert "the model small with the prompt full@2, of which no model checked any" in paragraph
     assert "uncounted" not in paragraph and "No run has recorded its dumps" in paragraph
 
 
