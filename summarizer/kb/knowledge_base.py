@@ -18,7 +18,7 @@ from summarizer.kb.documents import load_entry, load_thread
 from summarizer.kb.embeddings import EmbeddingIndex
 from summarizer.kb.filters import EVERYTHING_KEPT, Filters, condition
 from summarizer.kb.identities import closest_entry, forget
-from summarizer.kb.labelled import labelled, own_labels
+from summarizer.kb.label_export import labelled, own_labels
 from summarizer.kb.labels import Labels
 from summarizer.kb.lost_words import LostWords, lost_words
 from summarizer.kb.migrations import derived

@@ -119,7 +119,8 @@ def agreement_rows(report: AgreementReport) -> list[tuple[str, ...]]:
         compared: dict[str, Agreement] = {" and ".join(pair.between): pair for pair in field.pairs}
         if len(report.reviewers) > 2:
             compared = {"all people": field} | compared
-        compared[f"{SETTLED} and {MODEL}"] = field.model
+        if len(report.reviewers) > 1:
+            compared[f"{SETTLED} and {MODEL}"] = field.model
         rows += [
             (
                 name if field.compares == "value" else f"{name} (stated or not)",
