@@ -7,7 +7,7 @@ from typing import Any
 
 from bs4 import BeautifulSoup
 
-from summarizer.ask.answers import Answer, FullAnswer, with_declared
+from summarizer.ask.answers import FullAnswer, ModelAnswer, with_declared
 from summarizer.declared_fields import DeclaredField
 
 MODEL = "gpt-4o-mini"
@@ -24,7 +24,7 @@ def write_task(folder: Path) -> None:
     (folder / TASK_FILE).write_text(json.dumps(task))
 
 
-def read_task(folder: Path) -> tuple[str, type[Answer]]:
+def read_task(folder: Path) -> tuple[str, type[ModelAnswer]]:
     """The instructions, and the type of the answer."""
     instructions, fields = json.loads((folder / TASK_FILE).read_bytes())
     return instructions, with_declared(FullAnswer, tuple(map(DeclaredField.model_validate, fields)))

@@ -112,7 +112,7 @@ Probability = Annotated[
 ]
 
 
-class Answer(BaseModel):
+class ModelAnswer(BaseModel):
     # Keys that the prompt does not declare are kept, so that the run can say that they are there.
     model_config = ConfigDict(extra="allow", serialize_by_alias=True)
 
@@ -140,7 +140,7 @@ class Answer(BaseModel):
         return tuple(self.model_extra or ())
 
 
-class GuidedAnswer(Answer):
+class GuidedAnswer(ModelAnswer):
     fix: Statement
     root_cause: Statement = None
     confidence: Probability = None
@@ -152,7 +152,7 @@ class Citation(BaseModel):
     quote: str
 
 
-class FullAnswer(Answer):
+class FullAnswer(ModelAnswer):
     problem: Annotated[str, BeforeValidator(lambda value: value or "")] = ""
     evidence: Annotated[list[Citation], BeforeValidator(_citations)] = []
     failed_attempts: Annotated[list[str], BeforeValidator(_attempts)] = []
@@ -167,7 +167,7 @@ class FullAnswer(Answer):
         return [Evidence(field=field, post=item.post, quote=item.quote) for item in given]
 
 
-class CheckAnswer(Answer):
+class CheckAnswer(ModelAnswer):
     reason: Annotated[str, BeforeValidator(lambda value: value or "")] = ""
     fix_is_faithful: bool | None = None
     offer: Annotated[Offer | None, BeforeValidator(_offer)] = None
@@ -186,7 +186,7 @@ class CheckAnswer(Answer):
         return any(getattr(self, name) is not None for name in _VERDICTS)
 
 
-def with_declared(base: type[Answer], fields: tuple[DeclaredField, ...]) -> type[Answer]:
+def with_declared(base: type[ModelAnswer], fields: tuple[DeclaredField, ...]) -> type[ModelAnswer]:
     """The answer type with a key for each declared field.
 
     A key takes any value here, because one bad value must not cost the whole answer.
@@ -196,7 +196,7 @@ def with_declared(base: type[Answer], fields: tuple[DeclaredField, ...]) -> type
 
 
 @functools.lru_cache(maxsize=32)
-def _with_declared(base: type[Answer], declarations: bytes) -> type[Answer]:
+def _with_declared(base: type[ModelAnswer], declarations: bytes) -> type[ModelAnswer]:
     # An alias lets a field have a name that pydantic uses itself, such as `schema`.
     keys: dict[str, Any] = {
         f"declared_{index}": (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from summarizer.ask.answers import Answer, is_nothing
+from summarizer.ask.answers import ModelAnswer, is_nothing
 from summarizer.ask.drafting import Draft, with_warning
 from summarizer.ask.step import Verified
 from summarizer.declared_fields import DeclaredField
@@ -13,7 +13,10 @@ from summarizer.verify.verifier import Verifier
 
 
 def with_values(
-    verified: Verified[Draft], answer: Answer, fields: Sequence[DeclaredField], verifier: Verifier
+    verified: Verified[Draft],
+    answer: ModelAnswer,
+    fields: Sequence[DeclaredField],
+    verifier: Verifier,
 ) -> Verified[Draft]:
     """A value that is refused costs its own field, or its own item of a list."""
     draft, given = verified.result, answer.model_dump()
@@ -31,7 +34,7 @@ def with_values(
     return Verified(replace(draft, entry=entry), refusals)
 
 
-def values_given(answer: Answer, fields: Sequence[DeclaredField]) -> dict[str, FieldValue]:
+def values_given(answer: ModelAnswer, fields: Sequence[DeclaredField]) -> dict[str, FieldValue]:
     """Before verification. A value of the wrong type is null."""
     values: dict[str, FieldValue] = dict.fromkeys(field.name for field in fields)
     given = answer.model_dump()

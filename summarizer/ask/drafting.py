@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from summarizer.ask.answers import Answer, CheckAnswer
+from summarizer.ask.answers import CheckAnswer, ModelAnswer
 from summarizer.ask.condense import Condensed
 from summarizer.declared_fields import DeclaredField
 from summarizer.entry import CitedField, Entry, Evidence, Provenance
@@ -26,7 +26,7 @@ class Draft:
     entry: Entry  # It is fit to store, whatever the model said.
     fell_back: bool = False  # The model's fix is not in the entry.
     support: float = 1.0  # The share of the fix's words that its posts have.
-    answer: Answer | None = None  # The model's first answer.
+    answer: ModelAnswer | None = None  # The model's first answer.
     shown: Condensed | None = None  # What the model saw of the thread.
     check: CheckAnswer | None = None  # What the check said of the entry.
     unchecked: str | None = None  # Why the check could not be made.

@@ -12,7 +12,7 @@ from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import SandboxedEnvironment
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from summarizer.ask.answers import Answer, FullAnswer, GuidedAnswer, with_declared
+from summarizer.ask.answers import FullAnswer, GuidedAnswer, ModelAnswer, with_declared
 from summarizer.ask.declarations import EXAMPLE, described, read_declarations
 from summarizer.declared_fields import DeclaredField
 from summarizer.errors import UsageError
@@ -28,7 +28,7 @@ VARIABLES: dict[Mode, tuple[str, ...]] = {
     "full": ("thread", "title"),
     "guided": ("answer", "cause", "question", "title"),
 }
-ANSWERS: dict[Mode, type[Answer]] = {"full": FullAnswer, "guided": GuidedAnswer}
+ANSWERS: dict[Mode, type[ModelAnswer]] = {"full": FullAnswer, "guided": GuidedAnswer}
 ANSWER_TOKENS: dict[Mode, int] = {"full": 900, "guided": 320}
 TOKENS_A_FIELD = 60
 _PACKAGE = Path(__file__).parent.parent
@@ -67,7 +67,7 @@ class Prompt:
     fields: tuple[DeclaredField, ...] = ()
 
     @property
-    def answer_type(self) -> type[Answer]:
+    def answer_type(self) -> type[ModelAnswer]:
         return with_declared(ANSWERS[self.mode], self.fields)
 
     def render(self, values: Mapping[str, str]) -> tuple[Message, ...]:

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -71,6 +72,7 @@ POSTS = st.tuples(
 )
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
 @given(posts=st.lists(POSTS, min_size=1, max_size=25), budget=st.integers(100, 1500))
 def test_the_budget_always_holds_and_the_question_stays(posts, budget):

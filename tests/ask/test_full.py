@@ -101,6 +101,7 @@ def test_a_stated_cause_is_kept_with_its_sentence():
     assert [e.quote for e in entry.evidence if e.field == "root_cause"] == [ADVICE[:52]]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=120, deadline=None, database=None)
 @given(post=st.text(max_size=200), fix=st.text(max_size=80), copy=st.booleans())
 def test_evidence_is_verbatim_whatever_is_said(post, fix, copy):

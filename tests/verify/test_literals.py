@@ -7,6 +7,7 @@ from summarizer.verify.source_text import SourceText
 from tests.ask.answering import ADVICE, checked
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=120, deadline=None, database=None)
 @given(
     words=st.lists(st.sampled_from(ADVICE.split()), min_size=1, max_size=12),
