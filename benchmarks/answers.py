@@ -49,7 +49,7 @@ class Traceback:
 def replies(kb: KnowledgeBase) -> list[dict[str, object]]:
     answerer = Answerer(kb)
     return [
-        {"id": entry.id, "question": text, "reply": answerer.answer(text, asked_in=entry.id).reply}
+        {"id": entry.id, "question": text, "reply": answerer.answer(text, asked_in=entry).reply}
         for entry in kb.entries()
         if entry.topic_id % 2 and entry.status != "not_a_question"
         for text in [question_of(kb, entry)]
@@ -72,7 +72,7 @@ def tracebacks(kb: KnowledgeBase) -> list[Traceback]:
 
 def found_by_the_command(kb: KnowledgeBase, cases: list[Traceback]) -> list[bool]:
     answerer = Answerer(kb)
-    articles = [answerer.answer(case.text, asked_in=case.entry).article for case in cases]
+    articles = [answerer.answer(case.text, asked_in=kb.entry(case.entry)).article for case in cases]
     return [bool(a and a.id == case.article) for a, case in zip(articles, cases, strict=True)]
 
 

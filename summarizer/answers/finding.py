@@ -1,6 +1,7 @@
 """Chooses the article and the entries that answer a text, or finds that none does."""
 
 import functools
+import re
 from collections.abc import Iterator
 
 from summarizer.answers.fitting import fits, with_same_error
@@ -48,13 +49,13 @@ class Answerer:
         self._search = kb.searching(filters)
         self._article = functools.lru_cache(ARTICLES_KEPT_IN_MEMORY)(self._load_article)
 
-    def answer(self, text: str, *, asked_in: str | None = None) -> Answer:
-        """`asked_in` is the id of the entry that the text comes from, which cannot answer it."""
+    def answer(self, text: str, *, asked_in: Entry | None = None) -> Answer:
+        """`asked_in` is the entry that the text comes from, which cannot answer it."""
         if not text.strip():
             raise UsageError("Give an error or a question to answer.")
         query = parse(text)
         matches = self._search.matches(query, MATCHES_CONSIDERED)
-        matches = [match for match in matches if match.entry.id != asked_in]
+        matches = [match for match in matches if not _leads_back(match.entry, asked_in)]
         same_error = with_same_error(query, matches)
         fitting = [match.entry for match in matches if match in same_error or fits(query, match)]
         entries = [entry for entry in fitting if entry.fix][:MOST_ENTRIES]
@@ -64,7 +65,8 @@ class Answerer:
         article = next(filter(None, map(self._article, article_ids)), None)
         # A bare traceback says nothing that could choose among the remedies.
         closest = fitting if query.is_whole_question else []
-        reply = article_reply(self._kb, article, closest, asked_in) if article else None
+        own_id = asked_in.id if asked_in else None
+        reply = article_reply(self._kb, article, closest, own_id) if article else None
         return Answer(
             article=article,
             entries=tuple(map(_for_readers, entries)),
@@ -78,7 +80,7 @@ class Answerer:
         for entry in sorted(recent, key=lambda e: (e.created_at or "", e.topic_id), reverse=True):
             question = self._kb.thread(entry.id).question
             text = f"{entry.title}\n\n{question.text if question else ''}"
-            answer = self.answer(text, asked_in=entry.id) if text.strip() else Answer()
+            answer = self.answer(text, asked_in=entry) if text.strip() else Answer()
             if answer.reply:
                 yield OpenThread(
                     id=entry.id,
@@ -93,6 +95,15 @@ class Answerer:
 
     def _load_article(self, article_id: str) -> Article | None:
         return load_article(self._kb, article_id, self._filters)
+
+
+def _leads_back(entry: Entry, asked_in: Entry | None) -> bool:
+    """Whether it is the asker's own thread, or its fix sends the reader there."""
+    if asked_in is None:
+        return False
+    address = (asked_in.url or "").partition("//")[2]
+    links_back = address and re.search(rf"{re.escape(address)}\b", entry.fix or "")
+    return entry.id == asked_in.id or bool(links_back)
 
 
 def _for_readers(entry: Entry) -> Entry:

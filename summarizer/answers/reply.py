@@ -27,17 +27,18 @@ def article_reply(
     remedies = [
         remedy
         for remedy in article.remedies
-        if remedy.entries and asked_in not in {link.entry for link in remedy.failed_in}
+        if remedy.entries
+        and asked_in not in {remedy.entries[0], *(link.entry for link in remedy.failed_in)}
     ]
-    if not remedies:
-        return None
+    others = set(article.entries) - {asked_in}
+    if not remedies or (len(others) < 2 and not article.summary):
+        return None  # One thread's own entry says as much as its article.
     remedies.sort(key=lambda remedy: min(ranks.get(each, len(ranks)) for each in remedy.entries))
-    others = counted(len(set(article.entries) - {asked_in}), "other thread")
     # Until a model or the keeper has summed the article up, its checks are single threads' steps.
     checks = article.diagnosis[:MOST_CHECKS] if article.summary else ()
     return blocks(
         [
-            f"This has come up in {others}: “{safe.text(article.title)}”.",
+            f"This has come up in {counted(len(others), 'other thread')}: “{safe.text(article.title)}”.",
             _text(article.summary),
             _note(article.note),
             labelled(

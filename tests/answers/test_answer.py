@@ -134,6 +134,12 @@ def test_open_threads_with_a_reply_come_newest_first(kb):
     assert "Shapes again" in recent and "Still out of memory" not in recent
 
 
+def test_an_open_thread_is_not_sent_to_a_thread_that_links_back_to_it(kb):
+    error = "OSError: [Errno 28] No space left on device"
+    add(kb, 7, "See http://forum.example/t/6/2.", error=error)
+    assert [each["topic_id"] for each in json.loads(command("--open", "--json").stdout)] == [3]
+
+
 def test_a_remedy_that_the_asker_has_tried_is_not_offered_to_them(kb):
     add(kb, 3, failed_attempts=("Lower the batch size.",))
     [found] = json.loads(command("--open", "--json").stdout)
