@@ -16,6 +16,7 @@ MOST_DETAILS = 24
 WHOLE_QUESTION_TERMS = 15
 QUOTE_MARKS = re.compile(r"^(?:> ?)+", re.MULTILINE)
 HEADLINE_END = re.compile(r"\n|(?<=.{25}[.?!]) ")
+NOT_PROSE = re.compile(r'  |\t| ?File ["“]')
 PLAIN_WORD = re.compile(r"[^\W\d_][^\W_]*(?:['’-]\w+)*[,.?!]*")
 PLAIN_SHARE_OF_PROSE = 0.65
 
@@ -59,14 +60,14 @@ def _gist(text: str, error: ErrorLine | None) -> str:
     rest = text
     for each in errors_in(text):
         rest = rest.replace(each.text, "")
-    lines = [line for line, in_code in lines_of(without_links(rest)) if not in_code]
+    lines = [line for line, in_code in lines_of(rest) if not in_code]
     # A question's first line is often its title, which need not read as a sentence.
     lead = [error.signature] if error else lines[:1]
     sentences = filter(_is_prose, lines if error else lines[1:])
-    return " ".join([*lead, *sentences]).strip() or text
+    return without_links(" ".join([*lead, *sentences])) or text
 
 
 def _is_prose(line: str) -> bool:
     words = line.split()
     plain = sum(bool(PLAIN_WORD.fullmatch(word)) for word in words)
-    return not line.startswith(("  ", "\t")) and plain > PLAIN_SHARE_OF_PROSE * len(words)
+    return not NOT_PROSE.match(line) and plain > PLAIN_SHARE_OF_PROSE * len(words)

@@ -5,6 +5,7 @@ import pytest
 
 from summarizer.facts.error_lines import find_errors
 from summarizer.kb import Filters, search, word_search
+from summarizer.kb.query import parse
 from tests.builders import make_entry, make_thread, summarize
 from tests.kb.samples import seen, store
 
@@ -69,6 +70,11 @@ def test_query_syntax_is_only_text(forum, query):
 @pytest.mark.parametrize(("words", "found"), [("memcpy", 1), ("PyTorch", 1), ("cudaMalloc", 0)])
 def test_the_words_filter_finds_a_part_of_a_name_but_does_not_split_its_own(forum, words, found):
     assert forum.count(Filters(containing=(words,))) == found
+
+
+def test_the_gist_of_a_query_is_its_main_error_and_its_sentences():
+    question = f"It stops after an hour.\n```\nimport some module\n```\n{FRAMES}KeyError: 'image'"
+    assert parse(question).gist == "KeyError: 'image' It stops after an hour."
 
 
 def test_search_heeds_filters_and_rejections(forum):
