@@ -34,11 +34,12 @@ def article_reply(
     if not remedies or (len(others) < 2 and not article.summary):
         return None  # One thread's own entry says as much as its article.
     remedies.sort(key=lambda remedy: min(ranks.get(each, len(ranks)) for each in remedy.entries))
+    threads = counted(len(others), "other thread")
     # Until a model or the keeper has summed the article up, its checks are single threads' steps.
     checks = article.diagnosis[:MOST_CHECKS] if article.summary else ()
     return blocks(
         [
-            f"This has come up in {counted(len(others), 'other thread')}: “{safe.text(article.title)}”.",
+            f"This has come up in {threads}: “{safe.text(article.title)}”.",
             _text(article.summary),
             _note(article.note),
             labelled(

@@ -101,6 +101,7 @@ def test_very_line_finds_its_thread_among_more_matches_than_are_ranked(kb, monke
     assert topics(kb, MEMORY.format(104, 13), Filters(), 1) == [27]
 
 
+@pytest.mark.slow
 def test_command_prints_the_fix_without_terminal_codes(forum):
     result = summarize("search", "-----------\n" + MEMORY.format(1, 2), "--limit", 1, "--kb=kb")
     assert result.stdout.startswith(
@@ -110,6 +111,7 @@ def test_command_prints_the_fix_without_terminal_codes(forum):
     assert "\x1b" not in result.stdout
 
 
+@pytest.mark.slow
 def test_command_reads_standard_input_and_prints_json(forum):
     result = summarize("search", "--json", "--status", "suggested", input=SHAPES.format(1, 2))
     assert [entry["topic_id"] for entry in json.loads(result.stdout)] == [3]
@@ -124,6 +126,7 @@ def test_command_reads_standard_input_and_prints_json(forum):
         (["x", "--min-confidence", "0.9", "--max-confidence", "0.1"], "is above"),
     ],
 )
+@pytest.mark.slow
 def test_command_explains_bad_usage(forum, arguments, message):
     result = summarize("search", *arguments)
     assert (result.returncode, message in result.stderr) == (2, True)

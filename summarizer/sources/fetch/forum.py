@@ -155,7 +155,10 @@ class Forum:
         url, previous = self._client.address.root.join(route), None
         query = {"order": "activity"} | ({"bumped_before": str(days)} if days else {})
         for number in itertools.count():
-            reply = self._client.get(url.copy_with(params=query | {"page": str(number)}))
+            params = query | {"page": str(number)}
+            reply = self._client.get(url.copy_with(params=params))
+            if days and "bumped_before" not in reply.url.params:  # A redirect has dropped it.
+                reply = self._client.get(reply.url.copy_with(params=params))
             listing = _list_in(reply)
             rows = map(as_object, listing["topics"])
             page = Page([_listed(row) for row in rows if as_number(row.get("id"))])

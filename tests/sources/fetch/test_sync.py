@@ -175,6 +175,7 @@ def test_a_forum_behind_a_proxy_keeps_its_own_name(fetch):
     assert saved_threads()[1].forum == "forum.example"
 
 
+@pytest.mark.slow
 def test_real_topics_read_the_same_after_a_fetch(fetch, real_suites):
     original = real_suites / "foundationdb/dumps/topics_00.json.gz"
     topics = json.loads(gzip.decompress(original.read_bytes()))[:70]
@@ -215,10 +216,13 @@ def test_muted_categories_are_fetched_and_then_left_in_peace(fetch, arguments):
         assert forum.topics_asked_for() == [3]
 
 
-def test_a_list_goes_on_past_its_last_page(fetch):
+@pytest.mark.parametrize("arguments", [(), ("--category", "general")])
+def test_a_list_goes_on_past_its_last_page(fetch, arguments):
+    renamed = Response({"categories": [{"id": GENERAL, "slug": "old", "name": "General"}]})
     with FakeForum(many(150)) as forum:
         forum.last_page = 1
-        assert fetch(forum)["complete"]
+        forum.intercept = lambda request: renamed if request.path == "/site.json" else None
+        assert fetch(forum, *arguments)["complete"]
         assert forum.topics_asked_for() == list(range(1, 151))
 
 
