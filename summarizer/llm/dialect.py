@@ -123,10 +123,8 @@ def adapt(dialect: Dialect, complaint: str) -> Dialect | None:
     if dialect.temperature and "temperature" in text:
         return replace(dialect, temperature=False)
     if dialect.reasoning_effort and re.search(r"reasoning.effort", text):
-        reasoning_effort: Literal["low"] | None = (
-            "low" if dialect.reasoning_effort == "none" else None
-        )
-        return replace(dialect, reasoning_effort=reasoning_effort, reasons=True)
+        effort: Literal["low"] | None = "low" if dialect.reasoning_effort == "none" else None
+        return replace(dialect, reasoning_effort=effort, reasons=True)
     if dialect.limit_name in text and not dialect.limit_renamed and not ABOUT_SIZE.search(text):
         if dialect.limit_name == "max_tokens":
             return replace(dialect, limit_name="max_completion_tokens", limit_renamed=True)

@@ -84,7 +84,7 @@ def test_a_shared_failure_is_paid_for_once():
     with FakeServer(in_turn(completion(None, refusal="No."))) as server:
         asked = ask(server, *[question()] * 3)
     assert {type(result) for result in asked.results} == {faults.ContentFiltered}
-    assert [result.usage.requests for result in asked.results] == [1, 0, 0]
+    assert (len(server.requests), asked.usage.requests, asked.replies) == (1, 1, [])
 
 
 def test_refresh_replaces_the_cached_reply():

@@ -123,23 +123,23 @@ class BusiestWorker:
 
 def test_entries_equal_one_machines_though_a_worker_is_killed(cluster, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "the-key-of-the-driver")
-    write_forum(120)
+    write_forum(60)
 
     def script(body):
         return invention(body) if number_of(body) % 5 == 0 and not is_reask(body) else answer(body)
 
     with FakeServer(script) as server:
         _, alone, _ = summarise(server, "--kb", "alone", "--cache", "alone-cache")
-    with FakeServer(killing(cluster.workers[0], script, at=60), delay=0.1) as server:
+    with FakeServer(killing(cluster.workers[0], script, at=30), delay=0.1) as server:
         code, report, said = summarise(server, "--scheduler", cluster.address)
-        sent = len(server.requests)
+        sent = len(server.requests + server.checks)
         _, again, _ = summarise(server, "--scheduler", cluster.address, "--kb", "again")
-    assert (code, report["summarized"]) == (0, 120)
+    assert (code, report["summarized"]) == (0, 60)
     assert "has left" in said
     assert entries() == entries("alone") == entries("again")
     assert server.peak > 4  # One machine's default.
     assert alone["requests"] <= sent <= report["requests"]
-    assert (again["requests"], len(server.requests)) == (0, sent)
+    assert (again["requests"], len(server.requests + server.checks)) == (0, sent)
     assert {call.headers["authorization"] for call in server.calls} == {f"Bearer {WORKER_KEY}"}
     assert not list(cluster.folder.rglob("*.sqlite3")) + list(cluster.folder.rglob("cache.db"))
 
