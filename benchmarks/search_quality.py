@@ -23,6 +23,7 @@ from summarizer.embedding import install
 from summarizer.entry import Entry
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.embeddings import EmbeddingIndex
+from summarizer.kb.query import parse
 from summarizer.score.calibration import shipped_calibration
 
 ERROR_LINE = re.compile(r"\w*(?:Error|Exception): .{15,250}")
@@ -72,7 +73,10 @@ def trials(kb: KnowledgeBase, data: Path, suite: str) -> Iterator[tuple[str, boo
 
     for line in lines_about(data / "linked.jsonl", suite):
         asking = entries[line["topic_id"]]
-        found = kb.search(question_of(kb, asking), limit=RESULTS_READ)
+        query = parse(question_of(kb, asking))
+        found = (
+            m.entry for m in kb.searching().matches(query, RESULTS_READ, leaving_out=asking.id)
+        )
         earlier = [e.topic_id for e in found if (e.created_at or "") < (asking.created_at or "")]
         yield f"Whole questions, {part(asking.topic_id)}", bool({*earlier[:5]} & {*line["linked"]})
     for line in lines_about(data / "recorded.jsonl", suite):

@@ -53,9 +53,9 @@ class Answerer:
         """`asked_in` is the entry that the text comes from, which cannot answer it."""
         if not text.strip():
             raise UsageError("Give an error or a question to answer.")
-        query = parse(text)
-        matches = self._search.matches(query, MATCHES_CONSIDERED)
-        matches = [match for match in matches if not _leads_back(match.entry, asked_in)]
+        query, own_id = parse(text), asked_in.id if asked_in else ""
+        matches = self._search.matches(query, MATCHES_CONSIDERED, leaving_out=own_id)
+        matches = [match for match in matches if not _links_back(match.entry, asked_in)]
         same_error = with_same_error(query, matches)
         fitting = [match.entry for match in matches if match in same_error or fits(query, match)]
         entries = [entry for entry in fitting if entry.fix][:MOST_ENTRIES]
@@ -65,7 +65,6 @@ class Answerer:
         article = next(filter(None, map(self._article, article_ids)), None)
         # A bare traceback says nothing that could choose among the remedies.
         closest = fitting if query.is_whole_question else []
-        own_id = asked_in.id if asked_in else None
         reply = article_reply(self._kb, article, closest, own_id) if article else None
         return Answer(
             article=article,
@@ -97,13 +96,10 @@ class Answerer:
         return load_article(self._kb, article_id, self._filters)
 
 
-def _leads_back(entry: Entry, asked_in: Entry | None) -> bool:
-    """Whether it is the asker's own thread, or its fix sends the reader there."""
-    if asked_in is None:
-        return False
-    address = (asked_in.url or "").partition("//")[2]
-    links_back = address and re.search(rf"{re.escape(address)}\b", entry.fix or "")
-    return entry.id == asked_in.id or bool(links_back)
+def _links_back(entry: Entry, asked_in: Entry | None) -> bool:
+    """Whether its fix sends the reader to the very thread that asks."""
+    address = (asked_in.url or "").partition("//")[2] if asked_in else ""
+    return bool(address and re.search(rf"{re.escape(address)}\b", entry.fix or ""))
 
 
 def _for_readers(entry: Entry) -> Entry:

@@ -74,20 +74,22 @@ class Search:
         if self._index.exists():
             self._warn_of_gaps()
 
-    def matches(self, query: Query, limit: int) -> list[Match]:
-        """Best first."""
+    def matches(self, query: Query, limit: int, *, leaving_out: str = "") -> list[Match]:
+        """Best first. `leaving_out` is the id of the entry that the query comes from, which would
+        match so well that every other seemed poor."""
+        where, values = self._passing
         with self._database.reading():
-            return self._matches(query, limit)
+            return self._matches(query, limit, (f"{where} AND id != ?", [*values, leaving_out]))
 
-    def _matches(self, query: Query, limit: int) -> list[Match]:
-        database, passing = self._database, self._passing
+    def _matches(self, query: Query, limit: int, passing: Condition) -> list[Match]:
+        database = self._database
         count = min(max(CANDIDATES, limit), MOST_CANDIDATES)
         terms, details = Terms(database, query.terms), Terms(database, query.details)
         similarities = self._similarities(query)
         others = {
             *best_fixes_for(database, query.signature, passing, count),
             *details.best_matches(passing, count),
-            *self._most_similar(similarities, count),
+            *self._most_similar(similarities, passing, count),
         }
         bm25 = terms.best_matches(passing, count, besides=others)
         similarity = {
@@ -137,19 +139,21 @@ class Search:
         similarities: Vectors = both.clip(FIX_ALONE * fix, None)
         return similarities
 
-    def _most_similar(self, similarities: "Vectors | None", count: int) -> list[int]:
+    def _most_similar(
+        self, similarities: "Vectors | None", passing: Condition, count: int
+    ) -> list[int]:
         """Among the entries that pass the filters."""
         if similarities is None:
             return []
-        where, values = self._passing
+        where, values = passing
         (near,) = (similarities >= LEAST_SIMILARITY).nonzero()
         order = near[(-similarities[near]).argsort()]
         found: list[int] = []
         for start in range(0, len(order), 5 * CANDIDATES):
             keys = order[start : start + 5 * CANDIDATES].tolist()
             sql = f"SELECT key FROM entries NOT INDEXED WHERE key IN ({marks(keys)}) AND {where}"
-            passing = {key for (key,) in self._database.rows(sql, [*keys, *values])}
-            found += (key for key in keys if key in passing)
+            kept = {key for (key,) in self._database.rows(sql, [*keys, *values])}
+            found += (key for key in keys if key in kept)
             if len(found) >= count:
                 break
         return found[:count]

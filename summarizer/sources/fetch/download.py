@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from summarizer.messages import counted
 from summarizer.sources.fetch.client import Disallowed, NoAnswer
 from summarizer.sources.fetch.folder import DumpFolder
-from summarizer.sources.fetch.forum import Forum, Refusal
+from summarizer.sources.fetch.forum import Denial, Forum
 from summarizer.sources.fetch.listing import Listing
 from summarizer.sources.fetch.state import Position
 from summarizer.sources.json_values import Json, as_list, as_number
@@ -57,7 +57,7 @@ class Download:
         self._listing = listing
         self._report = report
         self._include_private = include_private
-        self._refusals: dict[int, Refusal] = {}
+        self._denials: dict[int, Denial] = {}
         self._last_read: list[int] = []
         self._checked = 0
 
@@ -70,12 +70,12 @@ class Download:
                 return False
             self._try(topic_id)
             advance()
-            refused_though_listed = topic_id in self._refusals and topic_id in self._listing.shown
+            refused_though_listed = topic_id in self._denials and topic_id in self._listing.shown
             failed = topic_id in self._report.failures or refused_though_listed
             failures_in_a_row = failures_in_a_row + 1 if failed else 0
             if failures_in_a_row == FAILURES_IN_A_ROW:
                 if not self._can_read_others():
-                    self._fail_refusals(CANNOT_READ)
+                    self._fail_denials(CANNOT_READ)
                     self._report.errors.append(
                         f"{FAILURES_IN_A_ROW} topics in a row failed, so the fetch stopped. "
                         f"{CANNOT_READ}"
@@ -85,31 +85,31 @@ class Download:
         return True
 
     def record_gone(self, positions: dict[int, Position], route: str, *, confirmed: bool) -> None:
-        """Refusals are believed only at the end, when their number and the lists can be checked."""
-        if not self._refusals:
+        """Denials are believed only at the end, when their number and the lists can be checked."""
+        if not self._denials:
             return
         self._forum.check_access()
-        forbidden = any(refusal.reason == "forbidden" for refusal in self._refusals.values())
+        forbidden = any(denial.reason == "forbidden" for denial in self._denials.values())
         if forbidden and self._listing.shown and not self._can_read_others():
-            self._fail_refusals(CANNOT_READ)
-        for topic_id in self._refusals.keys() & positions.keys():
+            self._fail_denials(CANNOT_READ)
+        for topic_id in self._denials.keys() & positions.keys():
             try:
                 if self._listing.shows_now(topic_id, positions[topic_id], route):
                     self._fail(topic_id, "The forum lists it, but refuses to show it.")
             except (NoAnswer, Disallowed) as error:
                 self._fail(topic_id, f"It seems gone, but its list cannot be checked. {error}")
-        if not confirmed and len(self._refusals) > max(
+        if not confirmed and len(self._denials) > max(
             MOST_GONE, LARGEST_SHARE_GONE * self._checked
         ):
-            self._report.unconfirmed = sorted(self._refusals)
+            self._report.unconfirmed = sorted(self._denials)
             self._report.errors.append(
-                f"{len(self._refusals):,} of the {counted(self._checked, 'topic')} checked seem to "
-                f"be gone, such as topic {min(self._refusals)}. That is so many that none was "
+                f"{len(self._denials):,} of the {counted(self._checked, 'topic')} checked seem to "
+                f"be gone, such as topic {min(self._denials)}. That is so many that none was "
                 "recorded. If the forum has really removed them, fetch again with --confirm-gone."
             )
             return
-        for topic_id, refusal in self._refusals.items():
-            self._save_as_gone(topic_id, refusal.reason)
+        for topic_id, denial in self._denials.items():
+            self._save_as_gone(topic_id, denial.reason)
 
     def _try(self, topic_id: int) -> None:
         try:
@@ -122,13 +122,13 @@ class Download:
             self._fail(topic_id, str(error))
             return
         self._checked += 1
-        if not isinstance(topic, Refusal):
+        if not isinstance(topic, Denial):
             self._last_read = [topic_id]
             self._save(topic_id, topic)
         elif self._folder.read(topic_id).get("gone") and topic_id not in self._listing.shown:
             self._state.record_check(topic_id)
         else:
-            self._refusals[topic_id] = topic
+            self._denials[topic_id] = topic
             self._state.record_check(topic_id, still_due=True)
 
     def _save(self, topic_id: int, topic: Json) -> None:
@@ -168,15 +168,15 @@ class Download:
     def _can_read_others(self) -> bool:
         """Tells a few broken topics from a forum, proxy or key that lets none be read."""
         self._forum.check_access()
-        unread = self._report.failures.keys() | self._refusals.keys()
+        unread = self._report.failures.keys() | self._denials.keys()
         others = [topic_id for topic_id in reversed(self._listing.shown) if topic_id not in unread]
         return any(map(self._forum.can_read, [*self._last_read, *others][:TOPICS_TRIED_AS_PROOF]))
 
-    def _fail_refusals(self, cause: str) -> None:
-        for topic_id in list(self._refusals):
+    def _fail_denials(self, cause: str) -> None:
+        for topic_id in list(self._denials):
             self._fail(topic_id, f"The forum refuses it. {cause}")
 
     def _fail(self, topic_id: int, cause: str) -> None:
-        self._refusals.pop(topic_id, None)
+        self._denials.pop(topic_id, None)
         self._report.failures[topic_id] = cause
         self._state.record_check(topic_id, still_due=True)

@@ -23,7 +23,7 @@ CLOCKS_MAY_DIFFER_BY = timedelta(hours=1)
 LOGIN_ROUTE = re.compile(r"/(?:login|session|auth|sso|sign[_-]?in)\b", re.IGNORECASE)
 TOPIC_ROUTE = re.compile(r"/t/(?:(?!\d+/)[^/]+/)?(?P<id>\d+)(?:/\d+)?(?:\.json)?/?$")
 # Proxies and gateways refuse with the same statuses as Discourse, but without these error types.
-REFUSALS = ("not_found", "invalid_access", "not_logged_in")
+DENIALS = ("not_found", "invalid_access", "not_logged_in")
 # When one of these differs in the listing, the topic has changed. Views are not among them.
 SIGNS_OF_CHANGE = (
     "bumped_at", "last_posted_at", "posts_count", "highest_post_number",
@@ -58,7 +58,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Refusal:
+class Denial:
     """Discourse's own word that it does not serve a topic."""
 
     reason: str  # "deleted", "merged" or "forbidden". Discourse calls most private topics deleted.
@@ -122,10 +122,10 @@ class Forum:
                 raise NoAnswer(f"The forum will not show {route} beyond {reached or 'its start'}.")
             days = _whole_days_since(reached)
 
-    def topic(self, topic_id: int) -> Json | Refusal:
+    def topic(self, topic_id: int) -> Json | Denial:
         reply = self._client.get(f"t/{topic_id}.json")
-        if refusal := self._refusal_in(reply, topic_id):
-            return refusal
+        if denial := self._denial_in(reply, topic_id):
+            return denial
         topic, posts = reply.data, _posts_in(reply)
         if as_number(topic.get("id")) != topic_id:
             raise NoAnswer(f"{reply.url} gave another topic.")
@@ -170,15 +170,15 @@ class Forum:
             # Later pages use the address that answered, so a wrong slug is redirected only once.
             url, previous = reply.url, page
 
-    def _refusal_in(self, reply: ForumReply, topic_id: int) -> Refusal | None:
+    def _denial_in(self, reply: ForumReply, topic_id: int) -> Denial | None:
         route = TOPIC_ROUTE.search(reply.url.path)
         if not route:
             raise NoAnswer(f"It redirects to {reply.url}, which is not a topic.")
         if as_number(route["id"]) != topic_id:
             is_topic = self._client.address.owns(reply.url) or "post_stream" in reply.data
-            return Refusal("merged") if is_topic else None
-        if reply.status in (403, 404, 410) and reply.data.get("error_type") in REFUSALS:
-            return Refusal("forbidden" if reply.status == 403 else "deleted")
+            return Denial("merged") if is_topic else None
+        if reply.status in (403, 404, 410) and reply.data.get("error_type") in DENIALS:
+            return Denial("forbidden" if reply.status == 403 else "deleted")
         return None
 
     def _needs_key(self, topic_id: int) -> bool:
@@ -186,7 +186,7 @@ class Forum:
         if not self._client.has_key:
             return False
         reply = self._client.get(f"t/{topic_id}.json", with_key=False)
-        if reply.status != 200 and reply.data.get("error_type") not in REFUSALS:
+        if reply.status != 200 and reply.data.get("error_type") not in DENIALS:
             raise NoAnswer("The forum does not say whether its category is restricted.")
         return "post_stream" not in reply.data
 
