@@ -23,6 +23,18 @@ class RunRecord(Frozen):
     matched: int
     failed: int
 
+    def chose_all_of(self, other: "RunRecord") -> bool:
+        """Whether its options take every thread that the other's do. Each option takes the threads
+        that meet any of its values, and all threads if it is not given."""
+        for option in ("--match", "--tag"):
+            own, others = self._values_of(option), other._values_of(option)
+            if own and not (others and others <= own):
+                return False
+        return True
+
+    def _values_of(self, option: str) -> set[str]:
+        return {typed for typed in self.choice if typed.startswith(option)}
+
 
 class Runs:
     def __init__(self, database: Database) -> None:
@@ -33,7 +45,7 @@ class Runs:
         return tuple(RunRecord.model_validate_json(record) for (record,) in rows)
 
     def record(self, run: RunRecord, paths: Sequence[Path]) -> None:
-        """It replaces each earlier run whose dumps it read too, unless they chose differently."""
+        """It replaces each earlier run whose dumps it read too, and whose threads it chose too."""
         places = {path.resolve() for path in paths}
         with self._database.writing():
             for row, stored, record in self._database.rows("SELECT rowid, paths, record FROM runs"):
@@ -43,7 +55,7 @@ class Runs:
                     places.isdisjoint((path, *path.parents))
                     for path in map(Path, json.loads(stored))
                 )
-                if (same_files or same_places) and run.choice in ((), earlier.choice):
+                if (same_files or same_places) and run.chose_all_of(earlier):
                     self._database.rows("DELETE FROM runs WHERE rowid = ?", [row])
             self._database.rows(
                 "INSERT INTO runs VALUES (?, ?)",

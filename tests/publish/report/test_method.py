@@ -52,6 +52,13 @@ def test_a_later_run_on_the_same_dumps_takes_the_place_of_the_earlier(method_aft
     assert len(method_after("moved")["runs"]) == 1
 
 
+def test_a_run_with_one_more_pattern_counts_no_thread_twice(method_after):
+    write_dump("dumps/a.json")
+    method_after("dumps", "--match", "memory")
+    assert method_after("dumps", "--match", "space", "--match", "memory")["threads_matched"] == 2
+    assert method_after("dumps", "--match", "slow")["threads_matched"] == 3
+
+
 def test_runs_on_other_dumps_add_up(method_after):
     write_dump("one/a.json")
     write_dump("two/a.json", first=4)
