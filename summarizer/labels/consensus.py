@@ -89,7 +89,11 @@ class EntryLabels:
         if STATUS in self.disputed:
             return None
         if self.settlement:
-            return self.settlement.with_fields(self.agreed_fields | self.settlement.fields)
+            # An eval scores blind labels apart. If the settling of a difference between them did
+            # not count as blind, their score would leave out the sample's hardest threads.
+            blind = bool(self.differing) and all(label.blind for label in self.labels)
+            settlement = self.settlement.model_copy(update={"blind": blind})
+            return settlement.with_fields(self.agreed_fields | settlement.fields)
         return self.common_ground if len(self.labels) > 1 else next(iter(self.labels), None)
 
     def contradicts(self, entry: Entry) -> bool:

@@ -60,3 +60,11 @@ def test_a_settlement_decides_and_keeps_what_was_agreed():
         "Cy",
         {"layer": "code"},
     )
+
+
+def test_a_settlement_is_blind_only_where_it_decides_between_blind_labels():
+    ada, bo = label("Ada", status="confirmed"), label("Bo", status="suggested")
+    settlement = label("Ada", status="suggested", settles=True, blind=False)
+    assert together(ada, bo, settlement).settled.blind
+    assert not together(ada, settlement).settled.blind
+    assert not together(ada, label("Bo", status="suggested", blind=False), settlement).settled.blind
