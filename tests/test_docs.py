@@ -11,7 +11,8 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.fake_server import FakeServer
+from tests.articles.expert import expert
+from tests.fake_server import FakeServer, prompt_of
 from tests.record_commands import PAGE, reference
 
 ROOT = Path(__file__).parent.parent
@@ -22,7 +23,7 @@ PAGES = sorted(
     if not page.parent.name.startswith(".")
 )
 # These install the project, or serve until they are stopped.
-NOT_RUN = re.compile(r"pip install|summarize review|mkdocs serve")
+NOT_RUN = re.compile(r"pip install|summarize review|properdocs serve")
 
 
 def tokens_of(page):
@@ -71,6 +72,7 @@ def test_the_command_reference_is_current():
     assert PAGE.read_text(encoding="utf-8") == reference(), "Run `make docs`."
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs(tmp_path):
     for folder in ("examples", "evals", "prompts"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
@@ -79,7 +81,10 @@ def test_the_tutorial_runs(tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     answer = {"problem": "", "status": "unresolved", "evidence": [], "fix": None}
 
-    with FakeServer(lambda body: answer, models=("my-model",)) as server:
+    def model(body):
+        return answer if "fix_posts" in prompt_of(body) else expert(body)
+
+    with FakeServer(model, models=("my-model",)) as server:
         script, addresses = re.subn(r"http://localhost:\d+/v1", server.url, script)
         assert addresses == 1
         result = subprocess.run(
@@ -87,7 +92,8 @@ def test_the_tutorial_runs(tmp_path):
         )
 
     assert result.returncode == 0, result.stderr
-    assert "48 read, 48 summarised" in result.stdout
+    assert "55 read, 55 summarised" in result.stdout
     assert any((tmp_path / "tutorial/kb-markdown/site/articles").iterdir())
     assert "about 60 words" in str(server.requests[0])
-    assert "about 30 words" in str(server.requests[-1])
+    assert "about 30 words" in str(server.requests)
+    assert "The GPU runs out of memory" in result.stdout
