@@ -9,8 +9,7 @@ from itertools import chain
 
 from summarizer.facts.signatures import codes_in
 from summarizer.locate.directions import Advice, read_advice
-from summarizer.locate.links import URL
-from summarizer.locate.terms import stems_of, tokens_of
+from summarizer.locate.terms import URL, stems_of, tokens_of
 from summarizer.words import STOP_WORDS
 
 COMPARED = 4  # A newcomer is compared with this many of a group's first members.

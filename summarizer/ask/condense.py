@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from summarizer.entry import Entry, ErrorLine
 from summarizer.locate.excerpts import plain
-from summarizer.locate.links import without_links
 from summarizer.locate.locator import Located
 from summarizer.locate.roles import asks, questions_of, tells_the_story
 from summarizer.locate.segments import Segment
-from summarizer.locate.terms import stems_of
+from summarizer.locate.terms import stems_of, without_links
 from summarizer.locate.turns import MENTION, Turn
 from summarizer.locate.verdicts import reactions_to
 from summarizer.thread import QUOTE_PREFIX, lines_of

@@ -9,9 +9,9 @@ from summarizer.ask.step import Verified
 from summarizer.entry import Entry
 from summarizer.locate.excerpts import markdown_of
 from summarizer.locate.fixes import for_rewording
-from summarizer.locate.links import URL
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import Segment
+from summarizer.locate.terms import URL
 from summarizer.verify.doubts import doubts_on_certainty
 from summarizer.verify.rewording import dropped_from, refusals_of_rewording
 from summarizer.verify.source_text import SourceText

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from summarizer.entry import Entry
 from summarizer.errors import StorageError
 from summarizer.kb.database import Database
-from summarizer.locate.links import without_links
+from summarizer.locate.terms import without_links
 from summarizer.thread import Thread, lines_of
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from summarizer.entry import ErrorLine
 from summarizer.facts.error_lines import errors_in, main_error_in
 from summarizer.facts.signatures import signature
 from summarizer.kb.words import both_ends, terms_of
-from summarizer.locate.links import without_links
+from summarizer.locate.terms import without_links
 from summarizer.thread import lines_of
 
 EDGE = 10_000  # Characters read from each end of a pasted log.

@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from summarizer.locate.links import without_links
-from summarizer.locate.terms import tokens_of
+from summarizer.locate.terms import tokens_of, without_links
 from summarizer.words import STOP_WORDS, stem
 
 _NEGATION = re.compile(

@@ -12,6 +12,8 @@ NAME = re.compile(
 _TYPOGRAPHIC_MARKS = "’‘“”…–—\xa0"
 _ASCII_WORDS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _ASCII_NAMES = bytes(code if TOKEN.match(chr(code)) else ord(" ") for code in range(256))
+_LINK = re.compile(r"\[([^\[\]\n]{0,200})\]\((?:https?://|/)[^\s)]*\)")
+URL = re.compile(r"https?://[^\s<>`\"\])]*[^\s<>`\"\]).,;:!?]")
 
 
 def lowered(text: str) -> str:
@@ -42,3 +44,9 @@ def content_words(text: str) -> frozenset[str]:
 
 def stems_of(text: str) -> frozenset[str]:
     return frozenset(map(stem, content_words(text)))
+
+
+def without_links(text: str) -> str:
+    if "/" in text:
+        text = URL.sub("", _LINK.sub(r"\1", text))
+    return " ".join(text.split())

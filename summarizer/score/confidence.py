@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 
 from summarizer.entry import Entry, FittedOn
-from summarizer.locate.links import URL, without_links
 from summarizer.locate.locator import Located
+from summarizer.locate.terms import URL, without_links
 from summarizer.locate.weights import probability
 from summarizer.score.calibration import Calibration, ConfidenceFit
 

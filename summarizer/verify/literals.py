@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from summarizer.locate.links import URL, without_links
+from summarizer.locate.terms import URL, without_links
 from summarizer.verify.source_text import SourceText, folded
 
 _INLINE_CODE = re.compile(r"`([^`\n]+)`")

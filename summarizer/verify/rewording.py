@@ -5,11 +5,10 @@ Such a model seldom adds new words. It drops a sentence, or moves words from one
 
 from collections.abc import Iterator, Sequence
 
-from summarizer.locate.links import without_links
 from summarizer.locate.roles import is_chat
 from summarizer.locate.segments import Segment
 from summarizer.locate.sentences import pieces_of
-from summarizer.locate.terms import NAME, stems_of, tokens_of
+from summarizer.locate.terms import NAME, stems_of, tokens_of, without_links
 from summarizer.verify.doubts import doubts_on_wording
 from summarizer.verify.refusals import brief, refusals_of
 from summarizer.verify.source_text import SourceText

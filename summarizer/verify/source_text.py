@@ -7,8 +7,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
-from summarizer.locate.links import without_links
-from summarizer.locate.terms import tokens_of
+from summarizer.locate.terms import tokens_of, without_links
 from summarizer.locate.turns import MENTION
 from summarizer.words import STOP_WORDS, UNSPACED, stem
 

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from summarizer.entry import Doubt, Evidence
-from summarizer.locate.links import without_links
 from summarizer.locate.locator import Located
 from summarizer.locate.segments import Segment
-from summarizer.locate.terms import stems_of
+from summarizer.locate.terms import stems_of, without_links
 from summarizer.locate.turns import Turn
 from summarizer.verify.doubts import doubt_on_translation, doubts_on_wording
 from summarizer.verify.quotes import find_quote
