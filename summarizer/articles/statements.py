@@ -12,7 +12,8 @@ MOST_ITEMS = 5  # Of an entry's steps of diagnosis, and of its failed attempts.
 
 _COUNT = re.compile(
     r"(?i)\b(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|most|many|all|several)"
-    r" (?:of (?:the |these )?)?(?:threads?|users|people|askers|cases|reports)\b"
+    r" (?:of (?:the |these )?)?(?:threads?|users|people|askers|reports)\b"
+    r"|\b(?:most|many) cases\b"
 )
 # Code is matched as well as bold text, so that no stars inside it are taken for marks.
 _CODE_OR_BOLD = re.compile(
