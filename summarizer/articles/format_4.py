@@ -56,7 +56,10 @@ def import_format_4(
         records.change_article(outline.id, merged_into=heir)
     place_by_words(records, members, unpublished)
     for key, outline in homes.items():
-        if not records.placements[key].article:
+        # A thread that matches no other leaves only if that costs no wording, and if its main
+        # error shows that it was in the wrong article.
+        leaves = everyone[key].main_error and outline.id not in wordings
+        if not (records.placements[key].article or leaves):
             records.change_placement(key, article=records.current_id(outline.id))
 
     for outline in sorted(outlines, key=lambda each: each.id not in lived_in):
