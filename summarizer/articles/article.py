@@ -40,9 +40,11 @@ class Remedy(Frozen):
 
     def heading(self) -> str:
         """Its title or, where nobody has written one, the start of its text."""
+        if self.title:
+            return self.title
         opening = " ".join(re.sub(r"```\w*", " ", self.text).split()).removeprefix("- ")
-        if self.title or len(opening) <= HEADING_CHARACTERS:
-            return self.title or opening
+        if len(opening) <= HEADING_CHARACTERS:
+            return opening
         start = opening[:HEADING_CHARACTERS].rsplit(" ", 1)[0]
         return (start.replace("`", "") if start.count("`") % 2 else start) + " …"
 

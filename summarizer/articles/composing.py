@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from summarizer.articles.article import Article, FailedAttempt, Finding, Link, Remedy
 from summarizer.articles.by_words import family_name
 from summarizer.articles.contents import Contents, Support, Texts
+from summarizer.entry import ErrorLine
 from summarizer.facts.families import Family
 from summarizer.facts.versions import versions_of
 from summarizer.locate.roles import without_solved_mark
@@ -41,7 +42,7 @@ def compose(
     errors = [member.main_error for member in oldest_first if member.main_error]
     if len(errors) < ERROR_SHARE * len(members):
         errors = []
-    signatures = [each for each, _ in Counter(error.signature for error in errors).most_common()]
+    signatures = _commonest_first(contents, errors)
     example = next((error for error in errors if error.signature == signatures[0]), None)
     asked = without_solved_mark(oldest_first[0].title) or oldest_first[0].title
     statuses = Counter(member.status for member in members)
@@ -73,6 +74,15 @@ def compose(
         worded_by=next(filter(None, [texts.model, *(each.worded_by for each in remedies)]), None),
         hidden=contents.record.hidden,
     )
+
+
+def _commonest_first(contents: Contents, errors: Sequence[ErrorLine]) -> list[str]:
+    """Where main errors are equally common, the one that more threads have at all comes first."""
+    counts = Counter(error.signature for error in errors)
+    top = [count for _, count in counts.most_common(2)]
+    tied = contents.keys if len(top) == 2 and top[0] == top[1] else []
+    pasted = Counter(each for key in tied for each in contents.records.store.signatures(key))
+    return sorted(counts, key=lambda signature: (-counts[signature], -pasted[signature]))
 
 
 def _note(contents: Contents, former_ids: Sequence[str]) -> str | None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from summarizer.articles.members import Members, best_first
 from summarizer.articles.records import Part, Records, Section, Statement, Wording
@@ -59,6 +59,7 @@ class Contents:
         self._store = records.store
         self._threads = threads
         self._shown = set(self.keys)
+        self._digest_of = cache(lambda key: members[key].text_digest())
 
     @cached_property
     def remedies(self) -> dict[str, Support]:
@@ -135,4 +136,4 @@ class Contents:
         return [section.wording for section in self._sections if section.wording]
 
     def _is_unchanged(self, key: int, digest: str) -> bool:
-        return key in self._shown and self.members[key].text_digest() == digest
+        return key in self._shown and self._digest_of(key) == digest

@@ -1,5 +1,6 @@
 """People's decisions on entries. Each is added to the history, apart from generated text."""
 
+import json
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -79,12 +80,10 @@ class Reviews(History):
         """Records that the reviewer has an answer to these threads on screen: the generated text,
         or another person's label."""
         find = (
-            "SELECT key, ?2 FROM entries WHERE id = ?1"
+            "SELECT key, ?2 FROM entries WHERE id IN (SELECT value FROM json_each(?1))"
             " AND NOT EXISTS (SELECT 1 FROM shown WHERE key = entries.key AND reviewer = ?2)"
         )
-        name = self._reviewer or ""
-        new = [row for one in entry_ids for row in self._database.rows(find, [one, name])]
-        if new:
+        if new := self._database.rows(find, [json.dumps(list(entry_ids)), self._reviewer or ""]):
             with self._database.writing():
                 for row in new:
                     self._database.rows("INSERT OR IGNORE INTO shown VALUES (?, ?)", row)

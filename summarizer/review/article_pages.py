@@ -1,16 +1,18 @@
 """The articles, where the keeper reads them and has the last word."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint, abort, current_app, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from summarizer.articles import article_id_of
+from summarizer.articles import Remedy, article_id_of
 from summarizer.articles.decisions import Decisions
 from summarizer.articles.finding import matching
 from summarizer.articles.keeper import Keeper
 from summarizer.articles.keeper_view import KeeperView, ListedArticle, listed_articles
+from summarizer.articles.members import brief
 from summarizer.articles.workspace import current_records
 from summarizer.errors import StorageError, SummarizeError, UsageError
 from summarizer.kb.history import Conflict
@@ -216,6 +218,15 @@ def _status_of(error: SummarizeError) -> int:
     return 409 if isinstance(error, Conflict) else 422 if isinstance(error, UsageError) else 503
 
 
+def _choices(remedies: Sequence[Remedy], first: int) -> dict[str, str]:
+    """The remedies to merge or move into: the first ones, and those on this page."""
+    numbered = list(enumerate(remedies, 1))
+    return {
+        remedy.id: f"{place}. {brief(remedy.heading().replace('`', ''), 60)}"
+        for place, remedy in (*numbered[:REMEDIES_A_PAGE], *numbered[first:][:REMEDIES_A_PAGE])
+    }
+
+
 def _article_page(
     view: KeeperView,
     *,
@@ -245,6 +256,7 @@ def _article_page(
         rewrites={each.subject: each for each in (*forms, form) if each},
         remedies=remedies,
         first=first,
+        choices=_choices(article.remedies, first),
         remedies_a_page=REMEDIES_A_PAGE,
         of_remedy=of_remedy,
         entries=entries[pager.start : pager.start + pager.size],

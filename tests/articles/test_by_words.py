@@ -107,10 +107,11 @@ def test_a_thread_is_in_the_article_of_its_main_error_alone(kb):
 
 def test_a_lone_particular_error_joins_the_general_one_that_came_with_it(kb):
     general = "RuntimeError: CUDA error: device-side assert triggered"
-    add(kb, 1, error=general)
     particular = add(kb, 2, error=f"Assertion `srcIndex < srcSelectDimSize` failed.\n{general}")
     assert "srcIndex" in kb.entry(particular).main_error.signature
-    assert [len(article.entries) for article in load_articles(kb)] == [2]
+    add(kb, 3, error=general)
+    (article,) = load_articles(kb)
+    assert (article.title, len(article.entries)) == ("CUDA error: device-side assert triggered", 2)
 
 
 def test_a_forms_own_title_makes_no_article(kb):
