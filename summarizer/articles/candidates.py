@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from summarizer.articles.members import Member
-from summarizer.embedding import Vectors
+from summarizer.embedding import DIMENSIONS, Vectors
 from summarizer.kb import KnowledgeBase
 from summarizer.locate.terms import stems_of
 
 WORD_DIMENSIONS = 512  # Words are hashed to this many, so that they compare as embeddings do.
 MOST_COMPARISONS = 25_000_000  # At one time. A larger search is split in two.
+ROWS_AT_ONCE = 2000  # Rows are copied in parts, so that no second matrix fills the memory.
 
 Rows = NDArray[np.intp]
 
@@ -29,11 +30,13 @@ class Pair(NamedTuple):
 
 def thread_vectors(kb: KnowledgeBase, keys: Sequence[int], members: Sequence[Member]) -> Vectors:
     """One row a thread. Where there is an index, words and embeddings count equally."""
-    vectors = _word_vectors(members)
-    if (index := kb.embeddings).exists():
-        embeddings = index.vectors("title", keys)
-        embeddings += index.vectors("question", keys)
-        vectors = np.hstack([vectors, normalised(embeddings)])
+    index = kb.embeddings
+    vectors = np.zeros((len(keys), WORD_DIMENSIONS + DIMENSIONS * index.exists()), np.float32)
+    _add_words(vectors[:, :WORD_DIMENSIONS], members)
+    for start in range(0, len(keys) if index.exists() else 0, ROWS_AT_ONCE):
+        some = keys[start : start + ROWS_AT_ONCE]
+        both = index.vectors("title", some) + index.vectors("question", some)
+        vectors[start : start + ROWS_AT_ONCE, WORD_DIMENSIONS:] = normalised(both)
     return normalised(vectors)
 
 
@@ -78,19 +81,18 @@ def pack(pairs: Iterable[Pair], sizes: dict[int, int], room: int) -> list[list[i
     return requests
 
 
-def _word_vectors(members: Sequence[Member]) -> Vectors:
+def _add_words(vectors: Vectors, members: Sequence[Member]) -> None:
     words = [
         tuple(stems_of(f"{each.title} {each.problem} {each.signature or ''}".replace("_", " ")))
         for each in members
     ]
     counts = Counter(chain.from_iterable(words))
-    vectors = np.zeros((len(members), WORD_DIMENSIONS), np.float32)
     for row, own in zip(vectors, words, strict=True):
         # A word that only one thread has can match nothing but by a collision.
         for word in sorted(word for word in own if counts[word] > 1):
             place, sign = divmod(zlib.crc32(word.encode(errors="replace")), 2)
             row[place % WORD_DIMENSIONS] += (-1) ** sign * np.log(1 + len(members) / counts[word])
-    return normalised(vectors)
+    normalised(vectors)
 
 
 def _nearest(vectors: Vectors, rows: Rows, asks: NDArray[np.bool_], count: int) -> Iterator[Pair]:
@@ -99,8 +101,11 @@ def _nearest(vectors: Vectors, rows: Rows, asks: NDArray[np.bool_], count: int) 
         for half in np.array_split(_along_main_axis(vectors, rows), 2):
             yield from _nearest(vectors, rows[half], asks[half], count)
     elif len(asking) and (count := min(count, len(rows) - 1)):
-        # Rounding hides the last bits, in which machines differ.
-        nearness = (vectors[asking] @ vectors[rows].T).round(4)
+        asked, nearness = vectors[asking], np.empty((len(asking), len(rows)), np.float32)
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            part = slice(start, start + ROWS_AT_ONCE)
+            # Rounding hides the last bits, in which machines differ.
+            nearness[:, part] = (asked @ vectors[rows[part]].T).round(4)
         nearness[np.arange(len(asking)), np.flatnonzero(asks)] = -np.inf
         for row, scores in zip(asking.tolist(), nearness, strict=True):
             for place in np.argpartition(scores, -count)[-count:]:
