@@ -12,6 +12,7 @@ from summarizer.evaluation.measures import FIELD_PREFIX, Scores, Stage, compared
 from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.suite import DIGEST_LENGTH, CaseKey
 from summarizer.files.atomic import atomic_file
+from summarizer.files.reading import read_text
 from summarizer.labels.label import Label, Labeller
 from summarizer.messages import first_fault
 from summarizer.thread import digest
@@ -100,9 +101,7 @@ def write_run(run: SavedRun, path: Path) -> None:
 def read_run(path: Path) -> SavedRun:
     remedy = "Make one with `summarize eval SUITE --save FILE`."
     try:
-        data = json.loads(path.read_bytes())
-    except OSError as error:
-        raise UsageError(f"Cannot read the saved run {path}: {error.strerror}. {remedy}") from error
+        data = json.loads(read_text(path, remedy))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not a saved run, or is damaged ({error}). {remedy}") from error
     if not isinstance(data, dict) or data.get("format") != FORMAT:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from summarizer.entry import FittedOn, Frozen
 from summarizer.errors import UsageError
+from summarizer.files.reading import read_text
 from summarizer.locate.weights import LocatorWeights, Weights
 from summarizer.messages import first_fault
 
@@ -54,14 +55,14 @@ def load_calibration(path: Path | None) -> Calibration:
         return shipped_calibration()
     mend = "Write one with `summarize calibrate`."
     try:
-        data = json.loads(path.read_bytes())
+        data = json.loads(read_text(path, mend))
         version = data.get("version") if isinstance(data, dict) else None
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise UsageError(f"{path} was written by a newer summarize. Upgrade to use it.")
         calibration = Calibration.model_validate(data)
     except ValidationError as error:
         raise UsageError(f"{path} is not a calibration ({first_fault(error)}). {mend}") from None
-    except (OSError, ValueError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"Cannot read the calibration {path} ({error}). {mend}") from None
     if not calibration.confidence:
         raise UsageError(f"{path} holds no confidence fit. {mend}")
