@@ -140,3 +140,15 @@ def test_a_question_with_too_many_comments_is_refused_before_they_are_loaded(tmp
 def test_a_comment_whose_post_is_missing_is_reported(tmp_path):
     write_site(tmp_path, question(), comments=[{"Id": 1, "PostId": 9, "Text": "Why?"}])
     assert found_in(tmp_path)[1] == {"a comment whose post is not in the dump"}
+
+
+@pytest.mark.parametrize("counts", [{}, {"CommentCount": 1}])
+def test_comments_that_cannot_be_read_are_not_taken_for_deleted(counts):
+    thanks = {"Id": 7, "PostId": 9, "Text": "Merci, café!", "UserId": 1, "CreationDate": at(10)}
+    write_site(SITE, question(ViewCount=10), answer(9, **counts), comments=[thanks])
+    (stored,), _ = read_site()
+    write_site(SITE, question(ViewCount=20), answer(9, **counts), comments=[thanks])
+    comments = SITE / "Comments.xml"
+    comments.write_bytes(comments.read_bytes().replace(b"caf", b"\xe9"))
+    with scan([SITE]) as dump:
+        assert [topic.to_thread(stored).posts for topic in dump] == [stored.posts]

@@ -129,6 +129,8 @@ class Forum:
         topic, posts = reply.data, _posts_in(reply)
         if as_number(topic.get("id")) != topic_id:
             raise NoAnswer(f"{reply.url} gave another topic.")
+        if not posts:
+            raise NoAnswer(f"{reply.url} gave the topic without any post.")
         stream = map(as_number, as_list(topic["post_stream"].get("stream")))
         missing = [key for key in stream if key not in posts]
         for start in range(0, len(missing), POSTS_AT_ONCE):

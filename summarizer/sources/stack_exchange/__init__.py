@@ -91,6 +91,7 @@ class StackExchange(Format):
         self._wanted: defaultdict[str, IdSet] = defaultdict(IdSet)  # Questions with a wanted tag.
         self._unplaced: Counter[str] = Counter()  # By file, the comments that no thread has taken.
         self._sites_with_comments: set[str] = set()
+        self._damaged: set[tuple[str, str]] = set()  # The sites and tables that have lost rows.
 
     def claims_file(self, name: str, head: str) -> bool:
         return bool(START.match(head))
@@ -108,8 +109,11 @@ class StackExchange(Format):
             yield Notice(name, "a Stack Exchange table that holds no threads")
         else:
             site = sites.site_of(name)
+            if table == "comments":
+                self._sites_with_comments.add(site)
             for row in read_rows(name, chain([head], text)):
                 if isinstance(row, Notice):
+                    self._damaged.add((site, table))
                     yield row
                 elif as_number(row.get("Id")):
                     yield from keep(site, row | {SOURCE: name})
@@ -147,7 +151,6 @@ class StackExchange(Format):
         return post in self._unwanted[site] and post not in self._wanted[site]
 
     def _comment(self, site: str, row: Row) -> Iterable[Notice]:
-        self._sites_with_comments.add(site)
         if not self._is_unwanted(site, post := as_number(row.get("PostId"))):
             self._comments.add(site, post, row)
             self._unplaced[row[SOURCE]] += 1
@@ -185,13 +188,13 @@ class StackExchange(Format):
 
     def _thread(self, site: str, question: Row, posts: list[Row], rows: ThreadRows) -> Copy:
         answers = [row for row in posts if row is not question]
-        lacks_posts = len(answers) < as_number(question.get("AnswerCount"))
+        lacks_posts = self._lacks_rows(site, "posts", answers, question.get("AnswerCount"))
         comments = []
         for post in posts if site in self._sites_with_comments else ():
             loaded = rows.load(self._comments.get(site, as_number(post["Id"])))
             self._unplaced.subtract(row[SOURCE] for row in loaded)
             found = newest_rows(loaded)
-            lacks_posts |= len(found) < as_number(post.get("CommentCount"))
+            lacks_posts |= self._lacks_rows(site, "comments", found, post.get("CommentCount"))
             comments += found
         number, forum = as_number(question["Id"]), "" if site.startswith(" ") else site
         copy = Copy(number, question[SOURCE], forum, platform=self.platform, partial=lacks_posts)
@@ -201,6 +204,10 @@ class StackExchange(Format):
             answers + comments,
             lambda user: max(self._names.get(site, user), default=""),
         )
+
+    def _lacks_rows(self, site: str, table: str, found: list[Row], count: str | None) -> bool:
+        """With no count to go by, a row that damage has cost would pass for a deleted post."""
+        return (site, table) in self._damaged if count is None else len(found) < as_number(count)
 
     def close(self) -> None:
         for parts in (self._posts, self._comments, self._names):

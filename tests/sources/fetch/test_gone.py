@@ -200,3 +200,12 @@ def test_a_visitors_request_tells_what_is_private_where_no_category_is_named(fet
         forum.intercept = lambda request: NOT_FOUND if request.path == "/site.json" else None
         assert fetch(forum)["private"] == 1
     assert with_text() == [1]
+
+
+def test_a_topic_that_comes_without_posts_does_not_replace_the_saved_one(fetch):
+    with FakeForum(many(2)) as forum:
+        fetch(forum)
+        emptied = forum.snapshot(1) | {"post_stream": {"posts": [], "stream": []}}
+        forum.intercept = answering(Response(emptied), 1)
+        assert list(fetch(forum, "--sweep", exit_code=1)["failures"]) == ["1"]
+    assert len(saved_threads()[1].posts) == 2
