@@ -1,10 +1,12 @@
 """The package's one stemmer, one list of stop words, and one pattern for unspaced scripts."""
 
 import functools
+import heapq
 import re
 import threading
 
 import Stemmer
+from spellchecker import SpellChecker
 
 # The scripts that put no spaces between words, for use inside a character class: Thai, Lao,
 # Burmese, Khmer, Japanese and Chinese.
@@ -25,6 +27,8 @@ STOP_WORDS = frozenset(
     with within would yes yet you your yours yourself don doesn didn isn won cannot d""".split()  # noqa: SIM905
 )
 
+EVERYDAY_WORDS = 10_000  # So many of the most frequent English words count as everyday ones.
+
 _STEMMER = Stemmer.Stemmer("english", 0)
 _STEMMER_LOCK = threading.Lock()  # It keeps state while it works.
 _BRITISH = re.compile(r"(?<=...)is(?=(?:e|es|ed|ing|ation)$)")
@@ -38,3 +42,14 @@ def stem(word: str) -> str:
     with _STEMMER_LOCK:
         stemmed: str = _STEMMER.stemWord(_BRITISH.sub("iz", word))
     return stemmed
+
+
+def is_everyday(word: str) -> bool:
+    """Whether a lower-case word is a form of one that is frequent in English."""
+    return stem(word) in _everyday_stems()
+
+
+@functools.cache
+def _everyday_stems() -> frozenset[str]:
+    counts = SpellChecker(language="en").word_frequency.dictionary
+    return frozenset(map(stem, heapq.nlargest(EVERYDAY_WORDS, counts, key=counts.__getitem__)))

@@ -1,10 +1,12 @@
 """How two states of a thread differ, and what that means for an entry made from the earlier."""
 
+from collections import Counter
 from dataclasses import replace
 
 from summarizer.entry import Entry
 from summarizer.sources import posts_now
 from summarizer.thread import Post, Thread
+from summarizer.words import TOKEN
 
 # An entry cites this in the place of a post that has gone, if another post now has its number.
 NO_POST = 0
@@ -35,9 +37,16 @@ def removed_posts(seen: Thread, now: Thread) -> list[Post]:
 
 
 def seen_part(seen: Thread, now: Thread) -> Thread:
-    """The thread as it is now, less the posts that were written after `seen`."""
-    numbers = {post.number for post in posts_now(seen, now).values()}
-    return replace(now, posts=tuple(post for post in now.posts if post.number in numbers))
+    """The thread as it is now, less what has been added since `seen`: new posts, new marks, and
+    edits that took no word out."""
+    still_there = posts_now(seen, now)
+    posts = []
+    for earlier in seen.posts:
+        if post := still_there.get(earlier.number):
+            only_added = Counter(TOKEN.findall(earlier.text)) <= Counter(TOKEN.findall(post.text))
+            text = earlier.text if only_added else post.text
+            posts.append(replace(post, text=text, accepted=earlier.accepted))
+    return replace(now, posts=tuple(posts), complete=seen.complete)
 
 
 def cited_posts(entry: Entry) -> set[int]:

@@ -7,7 +7,7 @@ from summarizer.kb.changed_posts import carried_over, cites_removed_post, same_p
 from summarizer.kb.database import Database
 from summarizer.kb.documents import declared_fields, dump_entry, load_entry, load_thread
 from summarizer.kb.filters import NO_CONFIDENCE
-from summarizer.kb.lost_words import lost_by
+from summarizer.kb.lost_words import lost_by, without_missed_secrets
 from summarizer.kb.words import index_words
 from summarizer.thread import Thread
 
@@ -36,7 +36,7 @@ def refresh(
         entry = entry.but(note=note)
     lost = lost_by(database, key, thread)
     if step is not None:
-        entry = lost.dropped_from(entry)
+        entry = without_missed_secrets(database, key, lost.dropped_from(entry), lost)
     held = held or cites_removed_post(entry, thread) or bool(lost.in_entry(entry))
     _set_columns(database, key, entry, generated, regenerated=regenerated, held=held)
     database.rows(

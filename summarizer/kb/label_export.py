@@ -83,8 +83,6 @@ def _public(
     """None if every post that gave the labelled fix has gone, which makes the label untrue."""
     now = stored_thread(database, key)
     lost, still_there = lost_by(database, key, now), posts_now(seen, now)
-    if not lost and len(still_there) == len(seen.posts):
-        return label, seen
     if label.fix_posts:
         numbers = tuple(still_there[n].number for n in label.fix_posts if n in still_there)
         if not numbers:

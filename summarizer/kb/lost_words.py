@@ -1,7 +1,8 @@
 """The gate before all that leaves the knowledge base: no text may hold words its thread has lost.
 
 Whenever a stored thread changes, each post or title that went or was edited is kept aside. Lost
-words are the quotations and names from those texts that the thread no longer shows anywhere.
+words are the quotations, names and uncommon words from those texts that the thread no longer shows
+anywhere.
 """
 
 import re
@@ -13,9 +14,9 @@ from summarizer.entry import Entry
 from summarizer.kb.changed_posts import same_text
 from summarizer.kb.database import Database
 from summarizer.kb.documents import load_thread, stored_thread
-from summarizer.sources import posts_now
+from summarizer.sources import SECRET, posts_now, secrets_in
 from summarizer.thread import Thread
-from summarizer.words import STOP_WORDS, TOKEN
+from summarizer.words import STOP_WORDS, TOKEN, is_everyday, stem
 
 QUOTATION = 4  # This many words in a row count as a quotation.
 SHORTEST_NAME = 4  # Characters.
@@ -112,7 +113,8 @@ def lost_words(database: Database, keys: Iterable[int]) -> LostWords:
     for key in keys:
         old += _old_texts(database, key)
         if database.value("SELECT withdrawn FROM entries WHERE key = ?", [key]):
-            old += [(text, "") for text in _texts(stored_thread(database, key))]
+            thread = stored_thread(database, key)
+            old += [(text, "") for text in (thread.title, *(post.text for post in thread.posts))]
         else:
             public.append(key)
     every_word = len(public) == 1 and _awaits_a_run(database, public[0])
@@ -125,19 +127,41 @@ def lost_by(database: Database, key: int, thread: Thread) -> LostWords:
     return _lost(old, [thread], _awaits_a_run(database, key)) if old else LostWords()
 
 
+def without_missed_secrets(database: Database, key: int, entry: Entry, lost: LostWords) -> Entry:
+    """Masks in a reviewed entry what an earlier release failed to mask in its thread. That takes
+    no judgement, so the entry need not be held back for it."""
+    old = _old_texts(database, key) if lost else []
+    secrets = [text for text, replacement in old if replacement == SECRET and lost.found_in(text)]
+    if not secrets:
+        return entry
+    pattern = re.compile("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))))
+    return entry.but(
+        problem=pattern.sub(SECRET, entry.problem),
+        root_cause=entry.root_cause and pattern.sub(SECRET, entry.root_cause),
+        fix=entry.fix and pattern.sub(SECRET, entry.fix),
+        failed_attempts=tuple(pattern.sub(SECRET, text) for text in entry.failed_attempts),
+    )
+
+
 def keep_old_texts(
     database: Database, key: int, before: Thread, after: Thread, *, same_dump: bool = False
 ) -> None:
-    """With `same_dump`, the two differ only in how they were read. That loses no words."""
+    """With `same_dump`, the two differ only in how they were read. That loses no words, except
+    for a secret that the earlier reading missed."""
     still_there = posts_now(before, after)
     old = [] if same_dump or before.title == after.title else [(before.title, after.title)]
+    reread = [before.title] if before.title != after.title else []
     for post in before.posts:
         now = still_there.get(post.number)
         if now is None:
             if post.number not in after.automatic:
-                old.append((post.own_text, ""))
+                old.append((post.text, ""))
         elif not (same_dump or same_text(post, now)):
-            old.append((post.own_text, now.own_text))
+            # Words that linger in a quotation are lost too, so the author's own are compared apart.
+            old += [(post.text, now.text), (post.own_text, now.own_text)]
+        elif post.text != now.text:
+            reread.append(post.text)
+    old += [(secret, SECRET) for text in reread for secret in secrets_in(text)]
     for pair in set(old).difference(_old_texts(database, key)) if old else ():
         database.rows("INSERT INTO old_texts VALUES (?, ?, ?)", [key, *pair])
 
@@ -151,7 +175,7 @@ def recover_old_texts(database: Database, key: int, thread: Thread) -> None:
 
 def _awaits_a_run(database: Database, key: int) -> bool:
     """Such an entry was written from the old texts and will soon be made again, so it costs little
-    to count every word that only they had, and not just their quotations and names."""
+    to count every word that only they had, everyday ones included."""
     sql = "SELECT fingerprint = '' AND review IS NULL FROM entries WHERE key = ?"
     return bool(database.value(sql, [key]))
 
@@ -162,10 +186,18 @@ def _old_texts(database: Database, key: int) -> list[tuple[str, str]]:
 
 def _lost(old: Sequence[tuple[str, str]], threads: Iterable[Thread], every_word: bool) -> LostWords:
     phrases = {phrase for text, new in old for phrase in _taken_out(text, new, every_word)}
-    for thread in threads if phrases else ():
-        for text in _texts(thread):
-            phrases.difference_update(phrase for _, phrase in _phrases_in(_words(text)))
-    return LostWords(frozenset(phrases))
+    uncommon = {word for text, new in old for word in _vanished(text, new) if not is_everyday(word)}
+    stems: set[str] = set()
+    for thread in threads if phrases or uncommon else ():
+        for words in map(_words, _texts(thread)):
+            phrases.difference_update(phrase for _, phrase in _phrases_in(words))
+            stems.update(map(stem, words))
+    return LostWords(frozenset(phrases).union((w,) for w in uncommon if stem(w) not in stems))
+
+
+def _vanished(text: str, replacement: str) -> set[str]:
+    words = set(_words(text)).difference(_words(replacement), STOP_WORDS)
+    return {word for word in words if len(word) >= SHORTEST_NAME}
 
 
 def _taken_out(text: str, replacement: str, every_word: bool) -> Iterator[Phrase]:
@@ -177,9 +209,8 @@ def _taken_out(text: str, replacement: str, every_word: bool) -> Iterator[Phrase
     names = (tuple(_words(name)) for name in _names(text) if len(name) >= SHORTEST_NAME)
     telling = (phrase for phrase in (*quotations, *names) if not STOP_WORDS.issuperset(phrase))
     yield from (phrase for phrase in telling if not removed.isdisjoint(phrase))
-    vanished = removed.difference(kept, STOP_WORDS)
-    if every_word or (replacement and len(vanished) <= SMALL_EDIT):
-        yield from ((word,) for word in vanished if len(word) >= SHORTEST_NAME)
+    if every_word or (replacement and len(removed.difference(kept, STOP_WORDS)) <= SMALL_EDIT):
+        yield from ((word,) for word in _vanished(text, replacement))
 
 
 def _names(text: str) -> Iterator[str]:

@@ -4,11 +4,12 @@ from summarizer.sources.copies import Moment
 from summarizer.sources.discourse.export import topic_json
 from summarizer.sources.dump import Dump, scan
 from summarizer.sources.formats import posts_now, with_addresses
-from summarizer.sources.masking import mask_secrets
+from summarizer.sources.masking import SECRET, mask_secrets, secrets_in
 from summarizer.sources.notices import Notice, describe_notices
 from summarizer.sources.topic import Topic, moment_of
 
 __all__ = [
+    "SECRET",
     "Dump",
     "Moment",
     "Notice",
@@ -18,6 +19,7 @@ __all__ = [
     "moment_of",
     "posts_now",
     "scan",
+    "secrets_in",
     "topic_json",
     "with_addresses",
 ]

@@ -34,6 +34,14 @@ def lost_after(kb, *threads):
             "So wipe the shared scratch",
             ["wipe the shared scratch"],
         ),
+        ("I saw it while our quokka was busy.", None, "A busy Quokka hangs it.", ["Quokka"]),
+        (
+            "Both zorblatts were slow today, said my friend.",
+            "See zorblatt.",
+            "Stop the zorblatts.",
+            [],
+        ),
+        ("See this:\n\n> From quokka, by mail", None, "It is quokka.", ["quokka"]),
         ("请联系张三获取密码", None, "可以联系张三获取", ["联系张三获取"]),
         ("Lower the batch size.", "Lower the whole batch size.", "Lower the batch size.", []),
         ("Maybe because memory runs out.", None, "It hangs because of memory.", []),
@@ -46,7 +54,9 @@ def lost_after(kb, *threads):
         ("Training hangs after the first epoch.", None, "hangs after the first epoch", []),
     ],
 )
-def test_quotations_and_names_are_lost_and_ordinary_words_are_not(kb, before, after, text, found):
+def test_quotations_names_and_uncommon_words_are_lost_and_everyday_ones_are_not(
+    kb, before, after, text, found
+):
     lost = lost_after(kb, thread_with(before), thread_with(*filter(None, [after])))
     assert lost.found_in(text) == found
 
@@ -143,9 +153,40 @@ def test_a_thread_with_a_secret_that_an_earlier_release_missed_is_read_again(kb,
     assert "ghp_" not in topic.to_thread(kb.thread(entry.id)).posts[0].text
 
 
+def test_a_newly_masked_secret_is_masked_in_the_approved_entry_too(kb):
+    def read_as(text):
+        thread = thread_with(text)
+        return replace(thread, posts=tuple(replace(post, digest="same") for post in thread.posts))
+
+    key = f"ghp_{'a1B2' * 9}"
+    missed, masked = read_as(f"Call /relay?h=Bearer%20{key}"), read_as("Call /relay?h=[secret]")
+    entry_id = store(kb, make_entry(missed, problem=f"The relay wants {key}."), missed)
+    kb.reviews.approve(*seen(kb, entry_id))
+    store(kb, make_entry(masked), masked)
+    assert [(entry.problem, entry.review.stale) for entry in kb.entries()] == [
+        ("The relay wants [secret].", False)
+    ]
+
+
+def test_a_reviewed_thread_leaves_with_the_tags_and_names_that_it_has_now(kb):
+    thread = thread_with("Ask Bob or me.", "Reboot.", tags=("gpu", "acme"))
+    entry_id = store(kb, make_entry(thread), thread)
+    kb.reviews.approve(*seen(kb, entry_id))
+    question, shortened, extended = thread.posts
+    posts = (
+        replace(question, author="anon1"),
+        replace(shortened, text="Ask me."),
+        replace(extended, text="Reboot. Edit: it works.", accepted=True),
+    )
+    kb.update_thread(entry_id, replace(thread, posts=posts, tags=("gpu",)))
+    ((_, exported),) = kb.labelled()
+    assert exported.tags == ("gpu",)
+    assert exported.posts == (*posts[:2], extended)
+
+
 def test_any_word_of_a_removed_post_holds_an_entry_until_it_is_made_again(kb):
-    thread = thread_with("Restart the quokka before each run.")
-    entry = make_entry(thread, fields={"diagnosis": "A stuck quokka."})
+    thread = thread_with("Restart the printer and the camera before each run.")
+    entry = make_entry(thread, fields={"diagnosis": "A stuck camera."})
     hide_posts(kb, store(kb, entry, thread), [2])
     assert kb.count() == 0
     store(kb, entry, without_posts(thread, [2]))

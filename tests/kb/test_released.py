@@ -55,7 +55,8 @@ def test_its_threads_have_addresses():
 
 
 def test_reviews_stay_fresh_when_this_release_reads_the_same_dump():
-    before = [(entry.id, entry.fix, entry.review) for entry in entries()]
+    missed = "hunter2hunter2"  # That release did not mask this password.
+    before = [(e.id, e.fix.replace(missed, "[secret]"), e.review) for e in entries()]
     rerun()
     assert [(entry.id, entry.fix, entry.review) for entry in entries()] == before
 

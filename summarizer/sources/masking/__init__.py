@@ -29,6 +29,12 @@ def mask_secrets(text: str) -> str:
     return _replaced(text, _even_if_escaped(_addresses, text), EMAIL)
 
 
+def secrets_in(text: str) -> list[str]:
+    """What `mask_secrets` would take out."""
+    spans = (*_even_if_escaped(_secrets, text), *_even_if_escaped(_addresses, text))
+    return [text[start:end] for start, end in spans if text[start:end] not in (SECRET, EMAIL)]
+
+
 def count_masks(text: str) -> int:
     return text.count(SECRET) + text.count(EMAIL)
 
