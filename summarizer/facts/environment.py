@@ -6,11 +6,11 @@ nobody, and a wrong one does."""
 import re
 from collections.abc import Iterator
 from itertools import islice
-from string import ascii_lowercase
+from string import digits
 from typing import NamedTuple
 
 from summarizer.entry import Component
-from summarizer.facts.log_lines import lines_holding
+from summarizer.facts.hints import Hints
 from summarizer.facts.tool_output import printed_versions
 from summarizer.facts.versions import NAMES, SPELLINGS, VERSION, name_of
 from summarizer.thread import QUOTE_PREFIX, Thread, lines_of
@@ -24,23 +24,21 @@ SOURCE_REACH = 60  # A version may be followed by a path, but a path or a call c
 MAX_LINES = 2000  # At most this many lines that may name a component are read in a post.
 
 _SYSTEMS = "ubuntu|debian|centos|fedora|rhel|windows|win|mac[ ]?os(?:[ ]?x)?|os[ ]?x|android|ios"
-# A line is matched against the patterns below only if it has a digit and one of these words.
-_HINT_WORDS = frozenset(
-    (
+# A line is matched against the patterns below only if it has a digit and one of these.
+_HINTS = Hints(
+    words=(
         *NAMES,
         *("ubuntu", "debian", "centos", "fedora", "rhel", "windows", "win", "android", "arch"),
         *("os", "ios", "osx", "macos", "macosx", "operating", "studio", "vs", "msvc", "gpu", "ti"),
         *("nvidia", "geforce", "gtx", "rtx", "titan", "tesla", "quadro", "radeon"),
-    )
+    ),
+    texts=("A100", "V100", "H100", "a100", "v100", "h100", "|   "),  # The last is nvidia-smi's.
 )
-_USING_WORDS = frozenset(("using", "running", "use", "run"))
+_USING = Hints(words=("using", "running", "use", "run"))
 _USING_A_NAME = re.compile(r" [A-Z][\w+]{2,21} (?:version )?v?\d{1,4}\.\d")
-_LETTERS_ONLY = bytes(
-    byte if chr(byte) in ascii_lowercase + "\n" else ord(" ") for byte in range(256)
-)
-_DIGIT = re.compile(r"[0-9]")
-_DIGITLESS = ("OS", "Operating", "Arch ", "Titan", "TITAN")
-_OTHER_HINTS = ("a100", "v100", "h100", "|   ")  # The last starts a card's row in nvidia-smi.
+_RELEASE = re.compile(r"\.\d")
+# A component comes with a digit, but for these few.
+_NUMBERED = (*digits, "OS", "Operating", "Arch ", "Titan", "TITAN")
 _FRAME = '", line '
 _SOURCE_CODE = re.compile(r" = (?!\d+\.\d)|\w\(|[/\\]\w+[/\\]")
 _MENTION = re.compile(
@@ -116,48 +114,49 @@ def _stated(text: str, *, in_reply: bool) -> Iterator[Statement]:
     if not hinted:
         return
     budget = MAX_LINES
-    others = False  # This is true within a list that a line such as "It requires:" has introduced.
+    heading = ""  # A line such as "It requires:" makes the list under it someone else's.
     for place, (whole, in_code) in enumerate(islice(lines_of(text), max(hinted) + 1)):
         if not in_code and whole.startswith(QUOTE_PREFIX):
             continue
         if not in_code and whole.rstrip().endswith(":"):
-            others = bool(_INTRODUCES_OTHERS.search(whole)) and not _OWN.search(whole)
+            heading = whole
         if place not in hinted or not _may_state(line := whole[:MAX_LINE].strip(), in_code):
             continue
         if not (budget := budget - 1):
             return
         if printed := list(printed_versions(line)):
-            if in_code or not others:
+            if in_code or not _introduces_others(heading):
                 yield from (Statement(name, version, printed=True) for name, version in printed)
         elif in_code and len(line) > MAX_LIST:
             continue
         elif mentions := list(_MENTION.finditer(line)):
             if not _is_list(line):
-                others = others and line.endswith(":")
+                heading = heading if line.endswith(":") else ""
                 if not in_code:
                     yield from _in_prose(line, in_reply)
-            elif not others:
+            elif not _introduces_others(heading):
                 yield from _components(mentions)
         elif not in_code and _OTHER.search(line):
             yield from _in_prose(line, in_reply)
 
 
 def _lines_naming_components(text: str) -> set[int]:
-    if not (_DIGIT.search(text) or any(map(text.__contains__, _DIGITLESS))):
+    if not any(map(text.__contains__, _NUMBERED)):
         return set()
-    lower = f" {text} ".replace("\n", " \n ").encode("ascii", "replace").lower()
-    letters = lower.translate(_LETTERS_ONLY).decode()
-    words = set(letters.split())
-    hints = words & _HINT_WORDS
-    if not words.isdisjoint(_USING_WORDS) and _USING_A_NAME.search(text):
-        hints |= _USING_WORDS
-    whole_words = (f" {hint} " for hint in hints)
-    return lines_holding(letters, whole_words) | lines_holding(lower.decode(), _OTHER_HINTS)
+    hinted = _HINTS.lines_in(text)
+    if _RELEASE.search(text) and _USING_A_NAME.search(text):
+        hinted |= _USING.lines_in(text)
+    return hinted
+
+
+def _introduces_others(heading: str) -> bool:
+    heading = heading[-MAX_LINE:]
+    return bool(_INTRODUCES_OTHERS.search(heading)) and not _OWN.search(heading)
 
 
 def _may_state(line: str, in_code: bool) -> bool:
     """A quick test that spares most lines the patterns."""
-    if not (_DIGIT.search(line) or any(map(line.__contains__, _DIGITLESS))):
+    if not any(map(line.__contains__, _NUMBERED)):
         return False
     return not (_FRAME in line or (in_code and _SOURCE_CODE.search(line[:SOURCE_REACH])))
 

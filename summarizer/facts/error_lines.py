@@ -23,7 +23,6 @@ SHORT_POST = 30  # Lines. In a longer post, a warning may be just one line of a 
 _WARNING = re.compile(r"(?i)(?:\S+: ?)?\W?(?:NCCL |CMake )?[\w.]*warn(?:ing)?\b")
 # In a title, what follows a message of a few words is mostly the asker's account of when it came.
 _CIRCUMSTANCES = re.compile(r"((?:\S+ ){3,}?\S+?),? (?:when|while|after|during|even|despite|-) ")
-_PATH = re.compile(r"[/\\]")
 _WORD = re.compile(r"[^\W\d]{2,}")
 
 
@@ -77,8 +76,8 @@ def _as_thread(pasted: str) -> Thread:
 
 def _most_telling(messages: list[Message], title: str) -> list[Message]:
     """Among messages of one kind, the earliest is likeliest to have caused the others."""
-    if not messages:
-        return []
+    if len(messages) < 2:
+        return messages
     # "ld returned 1" would lump unlike faults together, so it stays only where it is all there is.
     if any(message.kind < Kind.WRAPPER for message in messages):
         messages = [message for message in messages if message.kind != Kind.WRAPPER]
@@ -104,7 +103,8 @@ def _is_about(warning: ErrorLine, post: Post, title: str) -> bool:
 
 def _phrases(text: str) -> set[tuple[str, ...]]:
     # A path, such as a model's, is in the title and in many lines that do not matter.
-    plain = (token for token in text[:MAX_LENGTH].lower().split() if not _PATH.search(token))
+    tokens = text[:MAX_LENGTH].lower().split()
+    plain = (token for token in tokens if "/" not in token and "\\" not in token)
     words = _WORD.findall(" ".join(plain))
     return set(zip(*(words[start:] for start in range(ECHO_WORDS)), strict=False))
 

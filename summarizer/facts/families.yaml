@@ -14,7 +14,8 @@ families:
       - '\bcuda (?:runtime )?error\W{1,3}(?:2\W{1,4})?out of memory'
       - '\b(?:CUDA|ROCm|HIP) (?:error|failure)\b.{0,200}out of memory|GPUassert: out of memory'
       - '(?:cuda|hip)Malloc\w*(?:\(\))? (?:failed|returned error)'
-      - 'OOM when allocating tensor|ran out of memory trying to'
+      - 'OOM when allocating tensor|ran out of memory trying to|RESOURCE_EXHAUSTED: Out of memory'
+      - 'Out of memory allocating [\d,]+ bytes|Cuda Runtime \(out of memory'
       - 'torch\.(?:cuda\.)?OutOfMemoryError'
       - 'CU(?:BLAS|DNN|SOLVER|SPARSE)_STATUS_ALLOC_FAILED'
       - 'cudaErrorMemoryAllocation|CUDA_ERROR_OUT_OF_MEMORY'
@@ -85,7 +86,7 @@ families:
     group: cuda
     patterns:
       - 'CUDNN_STATUS_(?!SUCCESS)|\bcuDNN error|Could not create cudnn handle|Failed to get convolution algorithm'
-      - 'cuDNN version (?:mismatch|incompatibility)'
+      - 'cuDNN version (?:mismatch|incompatibility)|Loaded runtime CuDNN library'
       - 'Unable to find a valid cuDNN algorithm|unable to find an engine to execute'
       - 'libcudnn\w*\.so[.\d]*: (?:cannot open|undefined symbol)'
       - 'Could not (?:load library|locate) (?:lib)?cudnn'
@@ -154,6 +155,8 @@ families:
     patterns:
       - 'No CUDA GPUs are available|no CUDA-capable device'
       - 'cudaErrorNoDevice|CUDA_ERROR_NO_DEVICE|Failed to initialize NVML|cudaErrorInvalidDevice\b'
+      - 'No devices were found|Unable to determine the device handle|fallen off the bus'
+      - 'could not select device driver|nvidia-container-cli: .{0,40}error'
       - 'invalid device ordinal|AssertionError: Invalid device id'
       - 'CUDA-capable device\S* \S+ busy or unavailable'
       - 'Attempting to deserialize object on (?:a )?CUDA device'
@@ -170,7 +173,8 @@ families:
     patterns:
       - 'CUDA (?:driver )?error: [a-z]|cuda runtime error ?\(\d+\)'
       - 'CUDA (?:runtime )?(?:error|failure):? \d|CUDA error at \S+:\d|cudaError[A-Z]|CUDA_ERROR_[A-Z]|GPUassert: '
-      - 'error from cudaGetDeviceCount|\bNVMLError|(?:nvcc|ptxas|nvlink) (?:fatal|error) +:'
+      - 'NVRM: Xid|\bcuda[a-z]+ (?:returned|failed with error) [1-9]|Cuda Runtime \('
+      - 'error from cudaGetDeviceCount|\bNVMLError|(?:nvcc|ptxas|nvlink) (?:\S+ line \d+; )?(?:fatal|error) +:'
       - 'CU(?:SOLVER|SPARSE|RAND)_STATUS_(?!SUCCESS)|cuFFT error'
       - 'Cannot re-initialize CUDA in forked subprocess'
   - name: mixed-precision

@@ -2,42 +2,41 @@
 
 import re
 
+from summarizer.facts.hints import Hints
 from summarizer.facts.log_lines import LogLine
 from summarizer.facts.markers import Kind, Message, is_data, marked_messages
-from summarizer.facts.prose import (
-    FAILURE,
-    MAX_LENGTH,
-    PERSONAL,
-    STATEMENT,
-    message_end,
-)
+from summarizer.facts.prose import FAILURE, MAX_LENGTH, PERSONAL, STATEMENT, message_end
 
 SHORT_LEVEL = len("[FATAL ERROR]: ")  # A longer one has a time or a position in it, as glog's has.
 
-
-# A line with a message holds one of these in lower case. Plain search for them spares most lines.
-HINTS = (
-    "error", "exception", "_status_", "out of memory", "assert", "segmentation f", "undefined ",
-    "signal sig", "killed", "abort", "[errno", "no rule to", "illegal ", "exc_bad", "access fault",
-    "smi has failed", "is insufficient",
-)  # fmt: skip
-# These make a message only after a label or a logger's prefix, or in code. The last two mark glog,
-# which gives its level by a single letter.
-LABELLED_HINTS = (
-    "warn", "fatal", "critical", "panic", "what():", "failed", "cannot", "could not", "unable to",
-    "invalid", "unknown", "not found", "no such", "not supported", "denied", "has wrong",
-    "traceback (", ".cc:", ".cpp:",
+# A line with a message holds one of these.
+HINTS = Hints(
+    words=(
+        "warn", "warning", "fatal", "critical", "severe", "panic", "panicked", "npm err", "errno",
+        "assert", "assertion", "gpuassert", "segmentation", "illegal", "exc bad", "access fault",
+        "received signal", "killed", "abort", "aborted", "terminate called", "undefined", "no rule",
+        "out of memory", "failed", "cuda failure", "nccl failure", "cannot", "could not", "unable",
+        "invalid", "unknown", "not found", "were found", "no such", "not supported", "unsupported",
+        "denied", "refused", "has wrong", "not recognized", "is insufficient", "corruption",
+        "when allocating", "xid", "cudagetdevicecount", "not enough", "can t allocate", "traceback",
+    ),
+    # These are parts of names, a frame, and the source positions that glog and Go print.
+    texts=(
+        "rror", "RROR", "xception", "Warning", "_STATUS_", "what():", ", line ", ".cc:", ".cpp:",
+        ".go:",
+    ),
 )  # fmt: skip
 _FRAME_OR_SOURCE = re.compile(r'File "|(?:return|raise|await) |[\w.]+(?:: \w+)? = ')
 # Unix tools and C libraries complain as "name: what failed", or start with the failure itself.
 _NAMED_COMPLAINT = re.compile(
     r"(?!edit|update|note|ps:|issue|problem|question)"  # These are a writer's labels.
-    r"(?:[a-z./][\w./+-]*|\w+_\w+)(?:\(\)|:\d+)? ?: (?=\S+ +\S)"
+    r"(?:[a-z./][\w./+-]*|\w+_\w+)(?:\(\)|:\d+(?::in \S+)?)? ?: (?=\S+ +\S)"
 )
 _BARE_COMPLAINT = re.compile(
     r"(?:(?:[Ff]ailed|[Uu]nable) to|[Cc]ould not(?! collect)|Cannot|[Ee]rror \w+ing|Error response"
-    r"|\w[\w()]*(?: [\w()]+){0,4} failed(?:[:.]| with| to)) \S+ \S"
+    r"|\w[\w()]*(?: [\w()]+){0,4} failed(?:[:.]| with| to)|'\S+' is not|double free) \S+ \S"
 )
+_GO_COMPILER = re.compile(r"\S+\.go:\d+:\d+: \S")  # It prints nothing but errors, with no label.
 _REPLY_MESSAGE = re.compile(r"""["'](?:message|msg)["']: ?["']((?:[^"\\]|\\.){12,400}?)["'][,}]""")
 _QUOTED_ERROR = re.compile(
     r""" error(?: message)?:? (?:(`)|["“])"""
@@ -66,9 +65,13 @@ def _complaints(line: LogLine, printed: bool) -> list[Message]:
     body = line.body.strip()
     if "error" in body.lower() and (reply := _REPLY_MESSAGE.search(body)):
         return [Message(reply[1], Kind.LOGGED)]
-    if _is_complaint(body[:MAX_LENGTH], printed=printed):
+    # A logger wrote a line that has a time, so "what was tried: what failed" is a program's.
+    logged_failure = line.has_time and FAILURE.search(body[:MAX_LENGTH].partition(": ")[2])
+    if logged_failure or _is_complaint(body[:MAX_LENGTH], printed=printed):
         return [Message(body[:MAX_LENGTH], Kind.LOGGED)]
     if printed:
+        return []
+    if "`" not in body and " error" not in body:
         return []
     spans = [span for span in _CODE_SPAN.findall(body) if _is_complaint(span, printed=True)]
     quoted = (match[2] for match in _QUOTED_ERROR.finditer(body) if not PERSONAL.search(match[2]))
@@ -76,11 +79,15 @@ def _complaints(line: LogLine, printed: bool) -> list[Message]:
 
 
 def _is_complaint(text: str, *, printed: bool) -> bool:
+    if _GO_COMPILER.match(text):
+        return True
     if name := _NAMED_COMPLAINT.match(text):
         said = text[name.end() :]
         complains = not said.istitle() and bool(FAILURE.search(said) or _BARE_COMPLAINT.match(said))
     else:
-        complains = (printed or ": " in text) and bool(_BARE_COMPLAINT.match(text))
+        complains = (printed or ": " in text or not text[:1].isalpha()) and bool(
+            _BARE_COMPLAINT.match(text)
+        )
     return complains and not (STATEMENT.search(text) or PERSONAL.search(text) or " = " in text)
 
 

@@ -1,8 +1,6 @@
 """Takes off what a logger puts before a line: colour codes, times, levels, ranks and positions."""
 
 import re
-from collections.abc import Iterable
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 Level = Literal["error", "warning", "info"]
@@ -19,7 +17,8 @@ _TIME = r"\d\d?:\d\d:\d\d[\d.,]{0,12}"
 # A prefix is any run of these fields, in any order. Each is bounded, so time stays linear.
 _FIELD = re.compile(
     rf"""[ \t]{{0,12}}(?:
-      (?P<level>(?:{_LEVEL_WORDS})(?::[\w.-]{{1,90}}:(?![ :])|[ ]?:|(?=[ \[|]))
+      (?P<level>(?:{_LEVEL_WORDS})(?::[\w.-]{{1,90}}:(?![ :])|[ ]?:|(?=[ \t\[|]))
+        |npm[ ](?:ERR!|error)(?=[ ](?!code|errno|path|command|syscall|A[ ]complete|\*))
         |\[[ ]?(?i:{_LEVEL_WORDS})[ ]{{0,3}}\]:?
         |\[?[IWEF]\d{{3,4}}[ ]{_TIME}[^\]]{{0,200}}\]                   # glog, as in PyTorch
         |[IWEF][ ][\w./-]{{1,200}}:\d+\]                                # TensorFlow's glog
@@ -29,11 +28,14 @@ _FIELD = re.compile(
     | \[(?!Errno|WinError)[^\[\]]{{1,100}}\](?![(,;])[:.]?              # [rank0]:
     | \(?[\w-]{{1,40}}(?:[ ]rank=\d+)?[ ]pid=[^)]{{1,60}}\)             # (Worker pid=7)
     | (?:[A-Z][a-z]{{2}}[ ]{{1,2}}){{1,2}}\d\d?[ ]{_TIME}(?:[ ]\S+[ ]\S+\[\d+\]:)?  # syslog
-    | (?:time="?)?\d{{2,4}}[-/]\d\d(?:[-/]\d\d)?[T ]{_TIME}(?:Z|[+-]\d\d:?\d\d)?[:"]?
+    | (?:time="?)?\d{{2,4}}[-/]\d\d(?:[-/]\d{{2,4}})?[T ]{_TIME}(?:Z|[+-]\d\d:?\d\d)?[:"]?
     | \d{{4}}-\d\d-\d\d(?=[ ])
     | {_TIME}
     | \d{{1,4}}:(?=[ ])                                                 # srun's task
     | (?:\#\d{{1,3}}[ ])?\d{{1,5}}\.\d{{1,3}}(?=[ ])                    # docker build's clock
+    | [\w./:<>-]{{1,200}}:\d{{1,6}}(?:[ ]--?(?=[ ])|\t)                 # engine:start:12 -
+    | (?<=ERROR)[ ](?:-[ ])?[\w.$]{{1,90}}[ ]-(?=[ ])                   # a logger's name
+    | ==\d{{1,7}}==
     | [\w./-]{{1,200}}:[ ]?\d{{1,6}}\]                                  # engine.py:12]
     | [\w.-]{{1,60}}:\d+:\d+[ ]\[\d+\]                                  # NCCL's host:pid:tid [0]
     | [\w.-]{{0,60}}[ ]{{0,20}}\|(?=[ ]|$)                              # compose's "web-1 |"
@@ -42,7 +44,7 @@ _FIELD = re.compile(
     re.VERBOSE,
 )
 MOST_FIELDS = 12
-_LEVEL_NAME = re.compile(r"(?:level=|[\W\d]*)(\w)")
+_LEVEL_NAME = re.compile(r"(?:level=|npm |[\W\d]*)(\w)")
 _LEVELS: dict[str, Level] = {**dict.fromkeys("EFCS", "error"), "W": "warning"}
 
 
@@ -58,6 +60,10 @@ class LogLine(NamedTuple):
         return self.prefix[self.level_start :] + self.body
 
     @property
+    def has_time(self) -> bool:
+        return bool(re.search(_TIME, self.prefix)) if self.prefix else False
+
+    @property
     def level_is_last(self) -> bool:
         """Whether the level stands right before the message, as in "ERROR: disk full"."""
         return self.level is not None and self.level_end == len(self.prefix)
@@ -65,23 +71,6 @@ class LogLine(NamedTuple):
 
 def without_colours(text: str) -> str:
     return _COLOUR.sub("", text) if _MAY_BE_COLOUR.search(text) else text
-
-
-def lines_holding(text: str, hints: Iterable[str]) -> set[int]:
-    """The numbers, from 0, of the lines that hold any of the hints. Plain search is many times
-    quicker than a pattern, so patterns are tried on these lines alone."""
-    places = []
-    for hint in filter(text.__contains__, hints):
-        place = text.find(hint)
-        while place >= 0:
-            places.append(place)
-            end = text.find("\n", place)
-            place = text.find(hint, end) if end >= 0 else -1
-    lines, line = set(), 0
-    for before, place in pairwise([0, *sorted(places)]):
-        line += text.count("\n", before, place)
-        lines.add(line)
-    return lines
 
 
 def split_prefix(line: str) -> LogLine:

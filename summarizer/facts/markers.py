@@ -16,6 +16,7 @@ from summarizer.facts.prose import (
     text_before,
 )
 
+SIGN_REACH = 60  # A marker starts at most so many characters before its sign.
 MOST_IN_LINE = 200  # A whole log may have been pasted as one line.
 
 
@@ -34,12 +35,13 @@ class Message(NamedTuple):
     kind: Kind
 
 
-# A marker has a colon or one of these, which a sentence about an error seldom has.
-_WITHOUT_COLON = (
-    "Error", "ERROR", "Exception", "_STATUS_", "CUDA", "NCCL", "ssertion", "ASSERT", "[Errno",
-    "ndefined ", "find -l", "No rule", " 0x", "SIG", "NVIDIA-SMI", "Invalid __", "returned error",
-    "EXC_", "fault", "llegal ", "Bus error", "Killed", "killed", "bort", "dumped", "terminate",
-    "panicked", "[WARN", "[FATAL",
+# Every marker has one of these, and looking for them is much quicker than the pattern.
+_SIGNS = (
+    "Error", "ERROR", "Exception", "Warning", "WARN", "FATAL", "CRITICAL", "_STATUS_", "CUDA",
+    "Cuda", "NCCL", "NVIDIA-SMI", "SIG", "EXC_", " 0x", "ssert", "ASSERT", "Errno", "ndefined ",
+    "find -l", "No rule", "Invalid __", "n fault", "s fault", "llegal ", "illed", "bort", "dumped",
+    "terminat", "panic", "what(", "Check failed", "StopIteration", "error", "warning", "fatal",
+    ".exc",
 )  # fmt: skip
 _CRASHES = (
     "segmentation[ ]fault|bus[ ]error|illegal[ ](?:hardware[ ])?instruction"
@@ -48,27 +50,29 @@ _CRASHES = (
 # Every quantifier is bounded or runs on a bounded slice, so time stays linear.
 _MARKER = re.compile(
     rf"""(?<!\w)(?<!\w\.)(?=[A-Za-z_\[])(?:
-      (?P<exception>(?:[A-Za-z_]\w{{0,40}}\.){{0,8}}
+      (?P<exception>(?:[A-Za-z_]\w{{0,40}}+\.){{0,8}}
           _?[A-Z]\w{{0,60}}(?:Error|error|Exception|Warning)(?:\(\w{{1,60}}\)|[ ]\[\w{{3,60}}\])?
-        |(?:[a-z_]\w{{0,40}}\.){{1,8}}(?:Error|error)|Error[ ]\[ERR_\w{{1,60}}\]
-        |(?:[a-z_]\w{{0,40}}\.){{1,8}}(?:errors|exceptions|exc)\.[A-Z]\w{{1,60}}
+        |(?:[a-z_]\w{{0,40}}+\.){{1,8}}(?:Error|error)|Error[ ]\[ERR_\w{{1,60}}\]
+        |(?:[a-z_]\w{{0,40}}+\.){{1,8}}(?:errors|exceptions|exc)\.[A-Z]\w{{1,60}}
         |Exception|StopIteration)(?:[ ]?:(?!:)|\s{{0,9}}$)
     | (?P<compiler>(?:fatal[ ])?(?:error|warning)
           (?:[ ][A-Z]{{1,4}}\d{{3,5}}|[ ]\#\d{{1,5}}(?:-D)?|\[E\d{{4}}\])[ ]?:
         |CMake[ ](?:Error|Warning)(?=[ ]at[ ]|[ ]in[ ]|:|[ ]\(dev\))
-        |(?:nvcc|ptxas|nvlink)[ ](?:fatal|error)[ ]{{0,6}}:
+        |(?:nvcc|ptxas|nvlink)(?:[ ]\S{{1,200}},[ ]line[ ]\d+;)?[ ](?:fatal|error)[ ]{{0,6}}:
         |[Uu]ndefined[ ](?:reference[ ]to[ ](?=[`'‘“"?])|symbol:|symbols[ ]for[ ]architecture)
         |error[ ]while[ ]loading[ ]shared|cannot[ ]find[ ]-l|No[ ]rule[ ]to[ ]make[ ]target)
-    | (?P<runtime>(?i:CUDA|cuDNN|cuBLAS|HIP|ROCm|NCCL|Fatal[ ]Python)[ ](?:runtime[ ]|driver[ ])?
-          (?i:error|failure)(?:[ ]in)?
-          (?:[ ]?:|[ ]?\(\d|[ ]\d{{1,4}}(?:[ ]at[ ]|[ ]?[:(])|[ ]at[ ]\S+:\d)
+    | (?P<runtime>(?i:(?:CUDA|cuDNN|cuBLAS|HIP|ROCm|NCCL|Fatal[ ]Python)[ ](?:runtime[ ]|driver[ ])?
+          (?:error|failure))(?:[ ]in|[ ]at)?
+          (?:[ ]?:|[ ]?\(\d|[ ]\d{{1,4}}(?:[ ]at[ ]|[ ]?[:(])
+            |[ ]\S+(?::|[ ]at[ ]line[ ])\d|[ ]'[a-z])
         |NVIDIA-SMI[ ]has[ ]failed|CUDA[ ]driver[ ]version[ ]is[ ]insufficient
         |Invalid[ ]__[a-z]{{4,8}}__[ ](?:read|write)|cuda[A-Z]\w{{1,40}}[ ]returned[ ]error
         |Memory[ ]access[ ]fault[ ]by|GPUassert:|NCCL[ ]WARN|CUDA[ ]out[ ]of[ ]memory\.[ ]Tried
         |(?:Device-side[ ]a|A)ssertion[ ](?:failed[:!]|[`'‘].{{1,300}}?[ ]failed)
-        |[A-Z_]{{0,20}}ASSERT(?::|\(.{{1,300}}\)[ ]failed)
+        |[A-Z_]{{0,20}}ASSERT(?::|\(.{{1,300}}\)[ ]failed)|fatal[ ]runtime[ ]error:
         |Check[ ]failed:|what\(\):|terminating[ ](?:with|due[ ]to)[ ]uncaught
-        |panicked[ ]at[ ]|panic:|\[(?:WinError|Errno)[ ]\d+\][ ])
+        |panicked[ ]at[ ]|panic:|[A-Z][a-z]{{3,9}}Sanitizer:)
+    | (?P<errno>\[(?:WinError|Errno)[ ]\d+\][ ])
     | (?P<status>CU(?:DNN|BLAS|SOLVER|SPARSE)_STATUS_(?!SUCCESS)[A-Z_]{{4,40}}
         |CUDA_ERROR_[A-Z_]{{4,40}}|cudaError[A-Z]\w{{3,40}})
     | (?P<crash>(?:Unhandled[ ]exception|Exception[ ]thrown)[ ]at[ ]0x
@@ -106,9 +110,11 @@ def faults_in(text: str, *, printed: bool) -> list[Message]:
 
 def marked_messages(line: str, printed: bool) -> Iterator[Message]:
     """`printed` says that a program wrote the whole line, as in a code block or a log."""
-    if ":" not in line and not any(map(line.__contains__, _WITHOUT_COLON)):
+    signs = [line.find(sign) for sign in _SIGNS if sign in line]
+    if not signs:
         return
-    position = 0
+    # Prose has long lines, so the search starts a few words before the first sign.
+    position = max(0, line.rfind(" ", 0, max(0, min(signs) - SIGN_REACH)))
     for _ in range(MOST_IN_LINE):
         if not (marker := _MARKER.search(line, position)):
             return
@@ -130,7 +136,7 @@ def _kind(marker: re.Match[str], *, has_position: bool) -> Kind:
     words = marker.group().lower()
     if "warn" in words:
         return Kind.WARNING
-    if marker.lastgroup in ("level", "word"):
+    if marker.lastgroup in ("level", "word", "errno"):
         return Kind.FAULT if has_position else Kind.LOGGED
     crashed = marker.lastgroup in ("crash", "phrase") and "memory" not in words
     return Kind.CRASH if crashed or "fatal python" in words else Kind.FAULT

@@ -18,12 +18,18 @@ STATEMENT = re.compile(r"^\s*(?:if|return|case|assert|raise|throw)\b|[;{]\s*$")
 PERSONAL = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b(?!/)|\?\s*$")
 FAILURE = re.compile(
     r"(?i)\b(?:fail(?:ed|s|ure)|can(?:not|['’]t)|could ?n['’o]t|unable|invalid|expected|missing"
-    r"|unexpected|unknown(?= [\w'\"])|bad (?:file|magic)"
+    r"|unexpected|(?<![a-z] )unknown(?= [\w'\"])|corrupt(?:ed|ion)|bad (?:file|magic)"
     r"|unrecogni[sz]ed|unsupported|undefined|unresolved|unavailable|denied"
     r"|refused|not (?:found|supported|defined|declared|implemented|allowed|a valid|match)|no such"
     r"|must (?:be|have|match)|mismatch|out of (?:memory|range|bounds)|timed out|has no|too many"
-    r"|not (?:enough|compatible)|fatal error|no module|error loading|has wrong)\b"
+    r"|not (?:enough|compatible)|fatal error|no module|error loading|error(?=: )|has wrong)\b"
 )
+_SENTENCE_START = re.compile(r"(?:[-*] |\d+\. )?@?[A-Z][a-z'’]*+,? (?:[\w'’-]++[,.!]? ){5}")
+_SETS_APART = (
+    ":", "`", "Error", "Exception", "_STATUS_", "CUDA", "SIG", " 0x", "core dumped", 'rror "',
+    "rror “", "ndefined ", "ssertion", "terminate c", "NVIDIA", "by GPU", "Traceback", "OOM when",
+    "Segmentation f",
+)  # fmt: skip
 _WRITER_RESUMES = re.compile(
     r"[,;]?\s+(?:(?:and|but|so|when(?:ever)?|if|while|after|because|which|that|as|then|here)\s+)?"
     r"(?:I|i(?=\s(?:am|have|was|do|tr|use|get|got|think))|[Ww]e(?=['’ ](?:re|ve|are|have|tr|use))"
@@ -34,6 +40,11 @@ _WRITER_RESUMES = re.compile(
     r"|(?<=[.!?])\s+(?:However|But|So|The (?:code|error|problem)|It (?:seems|works|looks))\b"
     r"|,?\s+(?:as soon as|error (?:when|while|after|during|on|in)|which means|means that)\s"
 )
+
+
+def is_talk(line: str) -> bool:
+    """Whether the line is an ordinary sentence, with nothing in it that sets a message apart."""
+    return bool(_SENTENCE_START.match(line)) and not any(map(line.__contains__, _SETS_APART))
 
 
 def text_before(line: str, position: int) -> str:

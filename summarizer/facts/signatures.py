@@ -11,13 +11,14 @@ MIN_SENTENCE = 12
 _QUOTES = str.maketrans(dict.fromkeys('‘’“”"`', "'"))
 # A source position, a module's name or the writer's own words may come before one of these.
 _HEAD = re.compile(
-    r"\b[A-Z]\w*(?:Error|error|Exception|Warning)(?: ?:|$)|\b(?:Exception|StopIteration)(?::|$)"
+    r"\b[A-Z]\w*(?:Error|error|Exception|Warning)(?: ?:(?! (?:[a-z]\w*\.){2,}[A-Z]\w+: )|$)"
+    r"|\b(?:Exception|StopIteration)(?::|$)"
     r"|\b(?:CMake|CUDA|cuDNN|HIP|NCCL|cuda runtime|Fatal Python) "
     r"(?:[Ee]rror|Warning|WARN|out of)(?!')"
     r"|(?i:(?:^|(?<=: ))(?:fatal )?(?:error|warning)(?: [A-Z]{1,4}\d{3,5}|\[E\d+\])? ?:)"
     r"|\bAssertion ['f]|\b[Uu]ndefined (?:ref|sym)"
 )
-_MODULE = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z]\w*:)")
+_MODULE = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z][\w$]*:)")
 # These words name a fault in full, and the text around them varies between releases and tools.
 _WHOLE_FAULT = re.compile(
     r"\bCUDA out of memory|\bCU(?:DNN|BLAS|SOLVER|SPARSE)_STATUS_(?!SUCCESS)[A-Z_]+"
@@ -31,10 +32,11 @@ _CRASH = re.compile(
 )
 # PyTorch, CUDA's samples and C programs each frame the runtime's message in their own way.
 _GPU_FAULT = re.compile(
-    r"\b(?:CUDA|(?:CUDA|cuda) runtime) [Ee]rror ?\(?(?P<code>\d*)\)?(?: at \S+:\d+)? ?: ?"
+    r"(?i)\bCUDA (?:runtime )?(?:error|failure) ?\(?(?P<code>\d*)\)?"
+    r"(?: ?(?:at |in )?\S+(?::| at line )\d+)?(?: ?: ?| ?'(?=\w))"
 )
 _AFTER_GPU_FAULT = re.compile(
-    r" at \S*[/\\].*| at$| CUDA kernel errors.*|(?<=encountered).*| \(.*|[.,] .*"
+    r" at \S*[/\\].*| at$| CUDA kernel errors.*|(?<=encountered).*| \(.*|[.,] .*|'(?: at .*)?$"
 )
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\.\.)[.!?](?= +[A-Z(]|$)")
 _NUMBER = r"-?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?"
@@ -53,8 +55,9 @@ _REWRITES = tuple(
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"^(\w+) :", r"\1:"),
+        (r"^\S+\.go:\d+:\d+: |(?<=^ptxas )\S+, line \d+; ", ""),
         (r"^(CMake \w+)(?: \(dev\))? (?:at|in) .*?(?:\(\w+\))?:(?= |$)", r"\1:"),
-        (r"^panicked at \S+:\d+:", "panicked:"),
+        (r"^panicked at (?:\S+:\d+: ?|'(.*)', \S+:\d+$)", r"panicked: \1"),
         (r"\[(?:rank ?\d+|[\w ]+ at \S+:\d+|\S+:\d+|\S+proj)\][:. ]*", ""),
         (r" \((?:from versions|Triggered internally)\b.*| of binary: .*| \[repeated .*", ""),
         # Which header is missing is the whole point of such an error.

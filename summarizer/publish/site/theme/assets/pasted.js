@@ -39,12 +39,16 @@ class Signature {
 class PastedLog {
   static COLOUR = /(?:[\x1b\ufffd\u241b←]|\^\[|#033|\\(?:033|x1b|e|u001b))?\[\d[\d;]*m/gi;
   static FAULT = /\w(?:Error|Exception)\b|[Aa]ssert|ASSERT|: error|CUDA error|panicked/;
-  static LOOK_UP = /KeyError|StopIteration|FileNotFoundError|AttributeError|JSONDecodeError/;
+  static SAYS_LITTLE = /KeyError|StopIteration|JSONDecodeError|\w(?:Error|Exception|\.Empty)\s*$/;
+  static LOOK_UP = /FileNotFoundError|AttributeError/;
+  // Another process failed first, or the reason is given further on.
+  static AFTERMATH = /connection (?:closed|reset) by peer|communicator was aborted|graph execution error|error occurred while calling/i;
   // A log may have lost its line breaks, so a line also starts wherever one of these does.
   static LINE_START =
-    /\n|\s(?=[\w.]*(?:Error|Exception|Warning):|Traceback \(|File "|During handling|Caused by: |terminate called|(?:ERROR|WARN\w*|INFO)\b|\S+:\d+:)/;
+    /\n|\s(?=[\w.]*(?:Error|Exception|Warning):|Traceback \(|File "|During handling|The above exception|Caused by: |\[cause\]: |terminate called|(?:ERROR|WARN\w*|INFO)\b|\S+:\d+:)/;
   static MESSAGE = /(?<!except )\b[\w.]*(?:Error|Exception|CUDA error): \S.*/;
-  static WRAPPER = /Caught \w+ in |ChildFailed|CalledProcess|following e|\bsee\b.{0,40} above/i;
+  static WRAPPER = /Caught \w+ in |ChildFailed|CalledProcess|following e|did not complete|\bsee\b.{0,40} above/i;
+  static EXCEPTION_OR_IGNORED = /(?:Error|Exception): |Exception ignored in/;
   static LEAST_LIKENESS = 0.6; // The share of their words that two forms of one error have in common.
   static LONGEST_GAP = 200; // Characters between two parts of a signature.
   // The lower the number, the more a message says about what went wrong.
@@ -56,12 +60,15 @@ class PastedLog {
     this.lines = plain.split(PastedLog.LINE_START).filter((line) => /[\p{L}\d]/u.test(line));
     this.text = " ";
     this.ends = this.lines.map((line) => (this.text += Signature.tokens(line).slice(1)).length - 1);
-    this.lastCause = this.lines.findLastIndex((line) => line.includes("Caused by:"));
+    this.lastCause = this.lines.findLastIndex((line) => /Caused by:|\[cause\]:/.test(line));
     const message = plain.replace(Signature.EXCEPTION, "");
     this.message = Signature.isTelling(message) ? Signature.tokens(message) : null;
     this.mainLine = this.lines.findIndex(
       (text, line) =>
-        PastedLog.MESSAGE.test(text) && !PastedLog.WRAPPER.test(text) && !this.wasCaught(line),
+        PastedLog.MESSAGE.test(text) &&
+        !PastedLog.WRAPPER.test(text) &&
+        !PastedLog.AFTERMATH.test(text) &&
+        !this.wasCaught(line),
     );
     this.mainError = this.mainLine < 0 ? undefined : this.firstSentenceAt(this.mainLine);
     this.mainWords = Signature.wordsOf(this.mainError?.replace(Signature.EXCEPTION, "") ?? "");
@@ -104,8 +111,21 @@ class PastedLog {
 
   // Whether the program went on to another error, or blames a later one.
   wasCaught(line) {
-    const isHandled = this.lines[line + 1]?.includes("During handling");
-    return (isHandled && PastedLog.LOOK_UP.test(this.lines[line])) || line < this.lastCause;
+    const [text, next = ""] = this.lines.slice(line, line + 2);
+    const isHandled = next.includes("During handling");
+    const isReplaced = isHandled || next.includes("The above exception");
+    return (
+      (isReplaced && PastedLog.SAYS_LITTLE.test(text)) ||
+      (isHandled && PastedLog.LOOK_UP.test(text)) ||
+      line < this.lastCause ||
+      this.wasIgnored(line)
+    );
+  }
+
+  // Whether the line ends a traceback that stands under "Exception ignored in".
+  wasIgnored(line) {
+    const last = this.lines.slice(0, line).findLast((text) => PastedLog.EXCEPTION_OR_IGNORED.test(text));
+    return Boolean(last?.includes("Exception ignored in"));
   }
 
   // Where the parts first stand in their order and close together, or -1.
@@ -126,7 +146,9 @@ class PastedLog {
   kindOf(signature, line) {
     const { fault, logged, crash, warning } = PastedLog.KINDS;
     if (signature.isWarning) return warning;
-    if (PastedLog.FAULT.test(this.lines[line])) return this.wasCaught(line) ? logged : fault;
+    if (PastedLog.AFTERMATH.test(this.lines[line])) return crash;
+    const isCause = this.lastCause >= 0 && line === this.lastCause + 1;
+    if (isCause || PastedLog.FAULT.test(this.lines[line])) return this.wasCaught(line) ? logged : fault;
     return signature.isCrash ? crash : logged;
   }
 }
