@@ -10,6 +10,8 @@ class Signature {
   static EXCEPTION = /^\s*[\w.]*(?:Error|Exception|Warning)\s*:/i;
   static WARNING = /^(?:\w+ )?\w*warn/i;
   static CRASH = /^(?:Segmentation fault|Bus error|Illegal instruction|Abort|Killed)|signal|exitcode/;
+  // Another process failed first, or the reason is given further on.
+  static AFTERMATH = /connection (?:closed|reset) by peer|communicator was aborted|graph execution error|error occurred while calling/i;
   static FEWEST_WORDS = 3; // Fewer words than this do not tell one error from another.
 
   constructor(text) {
@@ -19,6 +21,7 @@ class Signature {
     this.whole = Signature.tokens(this.parts.join(""));
     this.words = Signature.wordsOf(this.whole);
     this.isWarning = Signature.WARNING.test(text);
+    this.isAftermath = Signature.AFTERMATH.test(text);
     this.isCrash = Signature.CRASH.test(text);
   }
 
@@ -41,8 +44,6 @@ class PastedLog {
   static FAULT = /\w(?:Error|Exception)\b|[Aa]ssert|ASSERT|: error|CUDA error|panicked/;
   static SAYS_LITTLE = /KeyError|StopIteration|JSONDecodeError|\w(?:Error|Exception|\.Empty)\s*$/;
   static LOOK_UP = /FileNotFoundError|AttributeError/;
-  // Another process failed first, or the reason is given further on.
-  static AFTERMATH = /connection (?:closed|reset) by peer|communicator was aborted|graph execution error|error occurred while calling/i;
   // A log may have lost its line breaks, so a line also starts wherever one of these does.
   static LINE_START =
     /\n|\s(?=[\w.]*(?:Error|Exception|Warning):|Traceback \(|File "|During handling|The above exception|Caused by: |\[cause\]: |terminate called|(?:ERROR|WARN\w*|INFO)\b|\S+:\d+:)/;
@@ -67,7 +68,7 @@ class PastedLog {
       (text, line) =>
         PastedLog.MESSAGE.test(text) &&
         !PastedLog.WRAPPER.test(text) &&
-        !PastedLog.AFTERMATH.test(text) &&
+        !Signature.AFTERMATH.test(text) &&
         !this.wasCaught(line),
     );
     this.mainError = this.mainLine < 0 ? undefined : this.firstSentenceAt(this.mainLine);
@@ -146,7 +147,7 @@ class PastedLog {
   kindOf(signature, line) {
     const { fault, logged, crash, warning } = PastedLog.KINDS;
     if (signature.isWarning) return warning;
-    if (PastedLog.AFTERMATH.test(this.lines[line])) return crash;
+    if (signature.isAftermath) return crash;
     const isCause = this.lastCause >= 0 && line === this.lastCause + 1;
     if (isCause || PastedLog.FAULT.test(this.lines[line])) return this.wasCaught(line) ? logged : fault;
     return signature.isCrash ? crash : logged;
