@@ -29,6 +29,7 @@ LONG_LOG = 100  # Such repeated lines are skipped once this many lines have been
 GOES_ON = 25  # A program that prints this many more lines has not been stopped by a complaint.
 LOOK_AHEAD = 4  # The lines in which the message under a heading is sought.
 
+_NOTHING = Message("", Kind.WRAPPER)
 # These stand among the messages for the lines that link one exception to another.
 _CAUGHT = Message("The exception above was caught.", Kind.WRAPPER)
 _REPLACED = Message("The exception above caused the one below.", Kind.WRAPPER)
@@ -78,7 +79,7 @@ def messages_in(text: str) -> list[Message]:
     ]
     found = [_classified(message) for message in _with_causes(_read(lines, hinted))]
     # The line under a heading is already part of the heading's message.
-    pairs = pairwise([Message("", Kind.WRAPPER), *found])
+    pairs = pairwise([_NOTHING, *found])
     found = [each for last, each in pairs if each.text not in last.text.partition("\n")[2]]
     if all(message.kind >= Kind.CRASH for message in found):
         found += _known_to_a_family(lines, hinted, found)
@@ -91,7 +92,7 @@ def _with_causes(messages: Iterable[Message]) -> list[Message]:
     """The first exception of a chain is its cause, but for two cases. Java and Node print the
     cause last. And code often catches an exception that says little, to raise a clearer one."""
     found: list[Message] = []
-    for before, message in pairwise([None, *messages]):
+    for before, message in pairwise([_NOTHING, *messages]):
         if message not in _LINKS.values():
             found.append(_demoted(message) if before is _IGNORED else message)
         elif found and message in _YIELDS and _YIELDS[message].match(found[-1].text):
@@ -190,7 +191,7 @@ def _completed(message: Message, lines: list[tuple[str, bool]], place: int) -> M
 
 def _classified(message: Message) -> Message:
     if TRACEBACK in message.text:
-        return Message("", Kind.WRAPPER)  # The traceback's own last line will follow.
+        return _NOTHING  # The traceback's own last line will follow.
     if message.kind != Kind.WARNING and is_aftermath(message.text):
         return message._replace(kind=Kind.WRAPPER if is_wrapper(message.text) else Kind.CRASH)
     return message
