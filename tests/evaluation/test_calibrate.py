@@ -79,7 +79,7 @@ def test_a_format_1_calibration_opens_whole_and_is_used(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [('{"version": 2}', "newer"), ("[]", "not a calibration"), ("\x80\x04", "Cannot read")],
+    [('{"version": 2}', "newer"), ("[]", "not a calibration"), ("\x80\x04", "not valid UTF-8")],
 )
 def test_a_bad_calibration_is_refused(tmp_path, text, cause):
     (tmp_path / "c.json").write_text(text, encoding="latin-1")
