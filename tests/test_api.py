@@ -22,7 +22,7 @@ def test_the_public_surface_is_pinned():
 
 def test_it_does_what_the_command_does_even_inside_an_event_loop():
     async def notebook():
-        return summarizer.summarize(ROOT / "examples", model="none")
+        return summarizer.summarize(ROOT / "examples" / "topics.json", model="none")
 
     assert asyncio.run(notebook()).summarized == len(list(summarizer.entries())) == 8
     assert summarizer.search("device-side assert triggered")[0].topic_id == 101
@@ -35,7 +35,7 @@ def test_errors_share_one_base():
 
 @pytest.fixture
 def filled():
-    summarizer.summarize(ROOT / "examples", model="none")
+    summarizer.summarize(ROOT / "examples" / "topics.json", model="none")
 
 
 @pytest.mark.usefixtures("filled")
@@ -72,6 +72,6 @@ def test_a_mistyped_filter_is_not_ignored():
 
 
 def test_a_dry_run_forecasts_and_stores_nothing(tmp_path):
-    forecast = summarizer.summarize(ROOT / "examples", model="none", dry_run=True)
+    forecast = summarizer.summarize(ROOT / "examples" / "topics.json", model="none", dry_run=True)
     assert (type(forecast), forecast.to_summarize) == (summarizer.Forecast, 8)
     assert not (tmp_path / "kb").exists()

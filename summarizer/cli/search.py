@@ -12,7 +12,7 @@ import click
 from summarizer.cli.filters import family_option, filter_options
 from summarizer.cli.index import suggest_index
 from summarizer.cli.options import COUNT, json_option, kb_option
-from summarizer.entry import Entry, how_known
+from summarizer.entry import Entry
 from summarizer.errors import UsageError
 from summarizer.files.reading import decode_blocks
 from summarizer.kb import Filters, KnowledgeBase
@@ -93,8 +93,12 @@ def _link(base: KnowledgeBase, entry: Entry) -> str | None:
 
 
 def _described(rank: int, entry: Entry, link: str | None, asked: set[str]) -> str:
-    known = click.style(how_known(entry), fg=COLOURS.get(entry.status))
-    place = without_controls(link or f"topic {entry.topic_id}")
+    facts = [click.style(entry.status.replace("_", " "), fg=COLOURS.get(entry.status))]
+    if entry.confidence is not None:
+        facts.append(f"confidence {entry.confidence:.2f}")
+    if entry.review.state != "pending":
+        facts.append(entry.review.state + (" (stale)" if entry.review.stale else ""))
+    facts.append(without_controls(link or f"topic {entry.topic_id}"))
     errors = (error.text for error in entry.errors)
     fields = {
         "Error": max(errors, key=lambda line: len(asked & set(terms_of(line))), default=None),
@@ -104,8 +108,9 @@ def _described(rank: int, entry: Entry, link: str | None, asked: set[str]) -> st
         "Note": entry.note,
     }
     lines = [click.style(f"{rank}. {without_controls(entry.title)}", bold=True)]
-    lines.append(f"   {known} · {place}")
+    lines.append("   " + ", ".join(facts))
     lines += [_field(name, text) for name, text in fields.items() if text]
+    lines += [_field("Doubt", doubt.text) for doubt in entry.doubts]
     return "\n".join(lines)
 
 

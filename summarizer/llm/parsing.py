@@ -16,7 +16,7 @@ REASONING_END = re.compile(r"</think(ing)?>|</reasoning>|\[/THINK\]")
 OBJECT_START = re.compile(r"""\{\s*(["']|\w+\s*:|/[/*])""")
 # A brace, or a string (even an unclosed one), inside which braces do not count.
 BRACE_OR_STRING = re.compile(
-    r"""[{}]|"(?:[^"\\]++|\\.)*+"?|(?<=[{\[,:])\s*+'(?:[^'\\]++|\\.)*+'?""", re.DOTALL
+    r"""[{}]|"(?>[^"\\]++|\\.)*+"?|(?<=[{\[,:])\s*+'(?>[^'\\]++|\\.)*+'?""", re.DOTALL
 )
 # A run of backslashed names such as C:\new\temp, or else one escape. A name cannot be something
 # that reads better as an escape: a lone \n or \t, \n before a capital, or a \u code.

@@ -31,7 +31,8 @@ def test_the_judge_grades_cause_and_fix_through_the_cache(run_eval):
         ("Use smaller batches.", FIX),
         (CAUSE, CAUSE),
     }
-    assert result.report["suites"][0]["usage"]["requests"] == len(server.requests) == 6
+    assert (len(server.requests), len(server.checks)) == (6, 2)
+    assert result.report["suites"][0]["usage"]["requests"] == 8
     assert again.block == result.block
 
 

@@ -49,6 +49,7 @@ def add(kb):
             with_fix = {"status": "confirmed", "fix_posts": (2,), "fix_origin": "extract"}
             fields = with_fix | {"confidence": 0.8} | fields
         errors = find_errors(thread)
+        fields.setdefault("source", thread.platform)
         fields.setdefault("main_error", main_error_of(errors, thread))
         entry = make_entry(thread, errors=errors, **fields)
         hours = hours_to_fix(entry, entry.fixed_at)

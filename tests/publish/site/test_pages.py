@@ -174,4 +174,4 @@ def test_edited_settings_are_kept_and_a_withdrawn_page_is_moved_away(kb, add, ru
     [moved] = Path("kb").rglob(edited[1].name)
     assert f"Kept {edited[0]}" in result.stderr and str(moved) in result.stderr
     assert (edited[0].read_text(), edited[1].exists()) == (moved.read_text(), False)
-    mkdocs_build(SITE)  # The pages need nothing that only the shipped theme has.
+    mkdocs_build(SITE, "mkdocs")  # The pages need nothing that only the shipped theme has.
