@@ -70,7 +70,9 @@ def _escaped(found: re.Match[str], request: Request[T]) -> str:
     literal = text != r"\\" and NO_ESCAPE.search(text)
     path = names and re.match(r"[A-Z]:(\\[^n]|\\.+\\)", text)
     spelling = ("" if found["lead"] else r"(?<!\w)") + re.escape(text.rstrip(".")) + r"(?!\w)"
-    copied = names and any(re.search(spelling, message.content) for message in request.messages)
+    # A second request holds the model's first answer as JSON, in which \n is a line break.
+    prompt = (message.content for message in request.messages if message.role != "assistant")
+    copied = names and any(re.search(spelling, content) for content in prompt)
     return found[0].replace("\\", "\\\\") if literal or path or copied else found[0]
 
 

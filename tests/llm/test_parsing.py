@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -92,3 +93,10 @@ def test_a_reply_cut_at_any_point_is_never_completed(whole, before):
     for end in range(2, len(whole)):
         with pytest.raises(InvalidAnswer):
             fix_in(before + whole[:end])
+
+
+def test_a_line_break_in_the_models_own_first_answer_stays_one_in_its_second():
+    fix = "Run:\n```\napt-get update\npip install torch\n```"
+    reply = json.dumps({"fix": fix})
+    again = (*REQUEST.messages, Message("assistant", reply), Message("user", "Answer again."))
+    assert parse_answer(reply, replace(REQUEST, messages=again)).fix == fix
