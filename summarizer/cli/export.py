@@ -18,7 +18,7 @@ from summarizer.files.outputs import check_output
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.messages import counted
 from summarizer.publish.folder import StagedFiles, export_folder
-from summarizer.publish.rows import write_csv, write_jsonl, write_suite
+from summarizer.publish.rows import read_records, write_csv, write_jsonl, write_suite
 from summarizer.publish.site import write_site
 
 logger = logging.getLogger(__name__)
@@ -88,12 +88,11 @@ def command(
 
 
 def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb: Path) -> None:
-    if out != STDOUT and out.is_file():
-        base.require_match(filters)
-    else:
-        base.count(filters)  # A wrong --field is refused before the header is written.
+    matching = base.count(filters)  # A wrong --field is refused before the header is written.
     if out != STDOUT:
         check_output(out, inputs=[filters.families_file, *base.dump_files()], stores=[kb])
+        if not matching and out.is_file() and not _holds_lost_words(base, out, kind):
+            base.require_match(filters)
         remove_scratch(out.resolve())
     with output(out) as file:
         if kind == "csv":
@@ -105,6 +104,14 @@ def _export_rows(base: KnowledgeBase, filters: Filters, kind: str, out: Path, kb
         logger.info("No entry matches.")
     if out != STDOUT:
         logger.info(f"Wrote {counted(count, 'entry', 'entries')} to {out}.")
+
+
+def _holds_lost_words(base: KnowledgeBase, file: Path, kind: str) -> bool:
+    """Such a file must be replaced, even if the filters match nothing and so look mistyped."""
+    return any(
+        base.lost_words(str(record.get("id"))).in_value(record)
+        for record in read_records(file, kind)
+    )
 
 
 def _write_site(

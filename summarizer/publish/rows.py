@@ -1,13 +1,18 @@
 """The exports that have a record on each line: entries as JSON Lines or CSV, and labels."""
 
 import csv
+import io
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TextIO
 
 from summarizer.entry import Entry, FieldValue
+from summarizer.errors import UsageError
+from summarizer.files.reading import read_text
 from summarizer.labels.label import Label
 from summarizer.messages import without_controls
 from summarizer.publish.folder import StagedFiles
@@ -83,6 +88,15 @@ def write_jsonl(entries: Iterable[Entry], file: TextIO) -> int:
         file.write(line + "\n")
         count += 1
     return count
+
+
+def read_records(path: Path, kind: str) -> Iterator[dict[str, object]]:
+    """The entries of an earlier export, as far as the file is one."""
+    with suppress(UsageError, ValueError, RecursionError, csv.Error):
+        lines = io.StringIO(read_text(path), newline="")
+        for record in csv.DictReader(lines) if kind == "csv" else map(json.loads, lines):
+            if isinstance(record, dict):
+                yield record
 
 
 def write_csv(entries: Iterable[Entry], file: TextIO, field_names: Sequence[str] = ()) -> int:

@@ -228,3 +228,17 @@ def test_a_suite_holds_what_people_judged_and_no_more(kb, add, run):
         (1, "forum.example", "It stalls."),
         (2, "forum.example", "It stalls."),
     ]
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv"])
+def test_a_filtered_file_is_emptied_when_its_last_entry_is_withdrawn(add, run, kb, name):
+    entry = add(1, title="Crash of the quokka")
+    add(2)
+    export = ("export", "--out", name, "--containing")
+    run(*export, "quokka")
+    with pytest.raises(UsageError, match="No entry matches"):
+        run(*export, "quokak")
+    assert "quokka" in Path(name).read_text(encoding="utf-8")
+    kb.withdraw(kb.thread(entry.id).identity, Moment())
+    run(*export, "quokka")
+    assert "quokka" not in Path(name).read_text(encoding="utf-8")
