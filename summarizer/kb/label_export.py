@@ -97,5 +97,7 @@ def _without_lost(label: Label, lost: LostWords) -> Label:
     for name in FREE_TEXTS:
         if lost.in_value(values.get(name)):
             del values[name]
-    values["fields"] = {name: v for name, v in label.fields.items() if not lost.in_value(v)}
+    values["fields"] = {
+        n: value for n, value in label.fields.items() if not lost.in_field(n, value)
+    }
     return Label.model_validate(values)

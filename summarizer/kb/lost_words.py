@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from summarizer.entry import Entry
 from summarizer.kb.changed_posts import same_text
 from summarizer.kb.database import Database
-from summarizer.kb.documents import load_thread, stored_thread
+from summarizer.kb.documents import declared_fields, load_thread, stored_thread
 from summarizer.sources import SECRET, posts_now, secrets_in
 from summarizer.thread import Thread
 from summarizer.words import STOP_WORDS, TOKEN, is_everyday, stem
@@ -34,8 +34,8 @@ NOT_FROM_POSTS = {
     "id", "forum", "url", "created_at", "status", "confirmed_by", "fix_origin", "fixed_at",
     "calibration", "provenance", "checked_by", "families", "versions", "category", "tags",
     "fix_author", "fix_author_role", "source", "license",
-    # Within the review, the evidence, the errors and the doubts:
-    "state", "method", "reviewed_at", "reviewer", "field", "kind", "signature",
+    # Within the review, the evidence, the errors, the environment and the doubts:
+    "state", "method", "reviewed_at", "reviewer", "field", "kind", "signature", "name",
 }  # fmt: skip
 # Lists from which an item can be dropped without changing what the entry says.
 SUPPORTING = ("evidence", "errors", "environment", "doubts", "warnings")
@@ -48,6 +48,8 @@ class LostWords:
     """It is false where nothing is lost, as with most threads."""
 
     phrases: frozenset[Phrase] = frozenset()
+    # The declared fields with listed values. Those are the prompt's words, and not a post's.
+    choices: frozenset[str] = frozenset()
 
     def __bool__(self) -> bool:
         return bool(self.phrases)
@@ -73,11 +75,14 @@ class LostWords:
         if not self:
             return {}
         values = entry.model_dump(exclude={"fields", *NOT_FROM_POSTS})
-        found: dict[str, list[str]] = {}
-        for name, value in (*values.items(), *entry.fields.items()):
-            if words := self.in_value(value):
-                found.setdefault(name, []).extend(words)
-        return found
+        found = {name: self.in_value(value) for name, value in values.items()}
+        for name, value in entry.fields.items():
+            found.setdefault(name, []).extend(self.in_field(name, value))
+        return {name: words for name, words in found.items() if words}
+
+    def in_field(self, name: str, value: object) -> list[str]:
+        """The lost words in the value of a declared field."""
+        return [] if name in self.choices else self.in_value(value)
 
     def dropped_from(self, entry: Entry) -> Entry:
         """The entry without the quotes, error lines and the like that hold lost words. What is
@@ -118,13 +123,15 @@ def lost_words(database: Database, keys: Iterable[int]) -> LostWords:
         else:
             public.append(key)
     every_word = len(public) == 1 and _awaits_a_run(database, public[0])
-    return _lost(old, (stored_thread(database, key) for key in public), every_word)
+    threads = (stored_thread(database, key) for key in public)
+    return LostWords(_lost(old, threads, every_word), _choices(database)) if old else LostWords()
 
 
 def lost_by(database: Database, key: int, thread: Thread) -> LostWords:
     """The same for one public thread that is already at hand."""
-    old = _old_texts(database, key)
-    return _lost(old, [thread], _awaits_a_run(database, key)) if old else LostWords()
+    if not (old := _old_texts(database, key)):
+        return LostWords()
+    return LostWords(_lost(old, [thread], _awaits_a_run(database, key)), _choices(database))
 
 
 def without_missed_secrets(database: Database, key: int, entry: Entry, lost: LostWords) -> Entry:
@@ -180,11 +187,17 @@ def _awaits_a_run(database: Database, key: int) -> bool:
     return bool(database.value(sql, [key]))
 
 
+def _choices(database: Database) -> frozenset[str]:
+    return frozenset(field.name for field in declared_fields(database) if field.values)
+
+
 def _old_texts(database: Database, key: int) -> list[tuple[str, str]]:
     return database.rows("SELECT text, replacement FROM old_texts WHERE key = ?", [key])
 
 
-def _lost(old: Sequence[tuple[str, str]], threads: Iterable[Thread], every_word: bool) -> LostWords:
+def _lost(
+    old: Sequence[tuple[str, str]], threads: Iterable[Thread], every_word: bool
+) -> frozenset[Phrase]:
     phrases = {phrase for text, new in old for phrase in _taken_out(text, new, every_word)}
     uncommon = {word for text, new in old for word in _vanished(text, new) if not is_everyday(word)}
     stems: set[str] = set()
@@ -192,7 +205,7 @@ def _lost(old: Sequence[tuple[str, str]], threads: Iterable[Thread], every_word:
         for words in map(_words, _texts(thread)):
             phrases.difference_update(phrase for _, phrase in _phrases_in(words))
             stems.update(map(stem, words))
-    return LostWords(frozenset(phrases).union((w,) for w in uncommon if stem(w) not in stems))
+    return frozenset(phrases).union((word,) for word in uncommon if stem(word) not in stems)
 
 
 def _vanished(text: str, replacement: str) -> set[str]:

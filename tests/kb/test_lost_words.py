@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from summarizer.declared_fields import DeclaredField
 from summarizer.entry import Component, ErrorLine
 from summarizer.kb.edits import Edit
 from summarizer.sources import Moment, scan
@@ -182,6 +183,16 @@ def test_a_reviewed_thread_leaves_with_the_tags_and_names_that_it_has_now(kb):
     ((_, exported),) = kb.labelled()
     assert exported.tags == ("gpu",)
     assert exported.posts == (*posts[:2], extended)
+
+
+def test_a_listed_value_or_the_name_of_a_component_is_no_word_of_a_post(kb):
+    kinds = DeclaredField(name="fix_kind", type="values", values={"workaround": ""})
+    kb.declare_fields("full@2", [kinds])
+    thread = thread_with("Is there a workaround for cudnn?", "I have libcudnn8 8.9.2.")
+    versions = (Component(name="cudnn", version="8.9.2"),)
+    entry = make_entry(thread, fields={"fix_kind": "workaround"}, environment=versions)
+    hide_posts(kb, store(kb, entry, thread), [2])
+    assert [(each.fields, each.environment) for each in kb.entries()] == [(entry.fields, versions)]
 
 
 def test_any_word_of_a_removed_post_holds_an_entry_until_it_is_made_again(kb):
