@@ -1,4 +1,4 @@
-"""The package's one stemmer, one list of stop words, and one pattern for unspaced scripts."""
+"""The package's one stemmer, its stop words and everyday words, and its pattern for words."""
 
 import functools
 import heapq
