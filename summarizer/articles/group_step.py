@@ -1,5 +1,6 @@
 """Asks a model which of some threads and articles have the same problem."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -13,6 +14,8 @@ from summarizer.llm.request import Request
 from summarizer.llm.tokens import Vocabulary
 
 TOKENS_A_CANDIDATE = 20  # Of the reply, if every candidate is in a pair.
+# If this many new threads have one error, a reply with no group at all has overlooked them.
+TOO_MANY_TO_DIFFER = 3
 
 
 class SameProblem(BaseModel):
@@ -28,6 +31,7 @@ class Candidate(NamedTuple):
     row: int
     text: str
     kept: bool  # An article that the keeper has decided on. Two of those never share a group.
+    known_error: str | None = None  # A new thread's signature, if that is of a known family.
 
 
 class Match(NamedTuple):
@@ -36,7 +40,7 @@ class Match(NamedTuple):
 
 
 class Matches(NamedTuple):
-    compared: list[int]  # The rows that the model saw.
+    compared: list[int]  # The rows that the model judged. Words still place the others.
     found: list[Match]
 
 
@@ -85,4 +89,16 @@ class GroupStep(Step[GroupAnswer, Matches]):
                     chosen.append(free.pop(number))
             if len(chosen) > 1:
                 found.append(Match(group.problem, [each.row for each in chosen]))
-        return Verified(Matches([each.row for each in self.candidates], found), tuple(refusals))
+        overlooked = {} if found else self._sharing_an_error()
+        if overlooked:
+            refusals.append(f"there is no group, though items {list(overlooked)} share errors")
+        compared = [each.row for each in self.candidates if each not in overlooked.values()]
+        return Verified(Matches(compared, found), tuple(refusals))
+
+    def _sharing_an_error(self) -> dict[int, Candidate]:
+        counts = Counter(each.known_error for each in self.candidates if each.known_error)
+        return {
+            number: each
+            for number, each in enumerate(self.candidates, 1)
+            if each.known_error and counts[each.known_error] >= TOO_MANY_TO_DIFFER
+        }

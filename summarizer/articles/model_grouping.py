@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from summarizer.articles.by_words import family_name
 from summarizer.articles.candidates import Pair, nearest, normalised, pack, thread_vectors
 from summarizer.articles.contents import Contents
 from summarizer.articles.group_step import Candidate, GroupStep, Match, Matches
@@ -125,9 +126,16 @@ class Grouping:
         texts = {row: self._text(items[row]) for row in {r for _, *rows in pairs for r in rows}}
         sizes = {row: self._author.count(text) for row, text in texts.items()}
         return [
-            GroupStep(self._author, [Candidate(row, texts[row], items[row].kept) for row in rows])
+            GroupStep(self._author, [self._candidate(row, texts[row]) for row in rows])
             for rows in pack(pairs, sizes, self._author.room("group"))
         ]
+
+    def _candidate(self, row: int, text: str) -> Candidate:
+        item = self._items[row]
+        is_new_thread = item.is_new and len(item.keys) == 1 and not item.articles
+        error = self._members[item.keys[0]].main_error if is_new_thread else None
+        known_error = error.signature if error and family_name(error) else None
+        return Candidate(row, text, item.kept, known_error)
 
     def _same_errors(self, asking: set[int], among: list[int]) -> Iterator[Pair]:
         """Chains the new items that have a main error to the two largest items that have it."""

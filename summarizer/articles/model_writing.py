@@ -16,6 +16,8 @@ from summarizer.articles.write_plan import WritePlan, outdated_sections
 from summarizer.articles.write_step import WriteStep
 from summarizer.run.runner import Runner
 
+UNCHECKED = "The check got no valid reply, so the text is unchecked. --no-check leaves checks out."
+
 
 class Writing:
     def __init__(self, workspace: Workspace, author: Author, wanted: set[int]) -> None:
@@ -45,6 +47,8 @@ class Writing:
             for step, result in zip(steps, results, strict=True):
                 if isinstance(result, Draft):
                     drafts[step.article_id].append(result)
+                    if self._author.checker and result.sections() and not result.checked:
+                        self.failures.append(f"{step.article_id}: {UNCHECKED}")
                     continue
                 self._unfinished.discard(step.article_id)
                 if result is not None:

@@ -141,6 +141,22 @@ class WriteStep(Step[WriteAnswer, Draft]):
         return "\n".join([heading, described(thread.member), *failed])
 
 
+def _without_repeats(remedies: Iterable[RemedyAnswer]) -> list[RemedyAnswer]:
+    """New remedies with the same title are one, with the threads of all and the first's words."""
+    found: dict[str | int, RemedyAnswer] = {}
+    for place, remedy in enumerate(remedies):
+        title = (remedy.title or "").strip().casefold()
+        name = title if title and not remedy.known else place
+        first = found.setdefault(name, remedy)
+        if first is not remedy:
+            both = {
+                "threads": first.threads + remedy.threads,
+                "failed": first.failed + remedy.failed,
+            }
+            found[name] = (first if first.steps else remedy).model_copy(update=both)
+    return list(found.values())
+
+
 class _Verifier:
     """Makes a draft that is fit to store out of any answer, and notes the answer's faults."""
 
@@ -151,7 +167,7 @@ class _Verifier:
 
     def draft(self, answer: WriteAnswer) -> Draft:
         step = self._step
-        remedies = [self._remedy(each) for each in answer.remedies]
+        remedies = [self._remedy(each) for each in _without_repeats(answer.remedies)]
         sorted_in = {key for remedy in remedies for key in remedy.offered_in}
         for number, thread in enumerate(step.threads, 1):
             is_left_out = thread.key not in sorted_in and number not in answer.no_remedy

@@ -4,15 +4,17 @@ from pathlib import Path
 import pytest
 
 from summarizer.articles import load_article, load_articles, prompts, write_plan
+from summarizer.articles.model_pass import ask_model, choose_author
 from summarizer.ask.prompt import shipped_path
 from summarizer.entry import Component
 from summarizer.errors import UsageError
 from summarizer.kb import Filters
 from summarizer.kb.edits import Edit
 from summarizer.llm.tokens import estimate
+from summarizer.run.settings import Settings
 from tests.articles.expert import changing, consult, expert, step_of, steps_of
 from tests.articles.samples import add, withdraw
-from tests.fake_server import error, prompt_of
+from tests.fake_server import FakeServer, error, prompt_of
 from tests.kb.samples import seen
 
 BATCH, NO_GRAD = "Lower the batch size", "Validate without gradients"
@@ -181,6 +183,31 @@ def test_a_failed_grouping_leaves_the_words_in_charge_and_is_asked_again(kb, ids
     assert sorted(article.entries) == ids[:3]
     (article,), _ = consult(kb)
     assert sorted(article.entries) == ids[:4]
+
+
+def test_a_reply_with_no_group_does_not_scatter_the_threads_of_a_known_error(kb, ids):
+    script = changing("group", lambda *_: {"groups": []})
+    (article,), requests = consult(kb, script)
+    assert steps_of(requests)[:2] == ["group", "group"]
+    assert sorted(article.entries) == ids[:3]
+
+
+def test_a_remedy_that_a_reply_repeats_is_shown_once(kb, ids):
+    def one_for_each_thread(answer, _):
+        apart = [r | {"threads": [n]} for r in answer["remedies"] for n in r["threads"]]
+        return answer | {"remedies": apart * 2}
+
+    (article,), _ = consult(kb, changing("write", one_for_each_thread))
+    assert [(r.title, len(r.entries)) for r in article.remedies] == [(BATCH, 3), (NO_GRAD, 2)]
+
+
+def test_a_check_that_gets_no_valid_reply_is_reported_and_the_text_stays(kb, ids):
+    with FakeServer(changing("check", lambda *_: "not JSON")) as server:
+        report = ask_model(kb, choose_author(Settings(model="expert", base_url=server.url)))
+    (article,) = load_articles(kb)
+    assert titles(article) == [BATCH, NO_GRAD]
+    (failure,) = report.failures
+    assert article.id in failure and "--no-check" in failure
 
 
 def test_a_wording_goes_with_its_source_and_is_written_again(kb, ids):
