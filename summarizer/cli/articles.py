@@ -132,7 +132,7 @@ def _print(articles: list[Article]) -> None:
         for remedy in article.remedies[:REMEDIES_SHOWN]:
             counts = {"confirmed": remedy.confirmed, "suggested": remedy.suggested}
             lead = "  - " + ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) + ": "
-            click.echo(lead + _line(remedy.title or remedy.text, WIDTH - len(lead)))
+            click.echo(lead + _line(remedy.heading(), WIDTH - len(lead)))
         if (more := len(article.remedies) - REMEDIES_SHOWN) > 0:
             click.echo(f"    and {more:,} more")
         click.echo()
@@ -143,5 +143,5 @@ def _print(articles: list[Article]) -> None:
 
 
 def _line(text: str, width: int) -> str:
-    line = " ".join(without_controls(text).replace("```", "").split())
+    line = " ".join(without_controls(text).split())
     return line if len(line) <= width else textwrap.wrap(line, width - 4)[0] + " ..."

@@ -39,6 +39,17 @@ def test_a_listing_changes_nothing_and_spends_nothing(kb, server, model):
     assert (listed.stdout, len(server.requests)) == (written.stdout, sent)
 
 
+def test_a_listing_shows_code_without_its_fence(kb):
+    for topic_id in (11, 12):
+        add(
+            kb,
+            topic_id,
+            "Shift them:\n```python\nlabels -= 1\n```",
+            error="KeyError: no such label",
+        )
+    assert "2 confirmed: Shift them: labels -= 1\n" in articles().stdout
+
+
 def test_only_a_typed_none_drops_the_wording(server):
     articles("--base-url", server.url)
     assert TITLE in articles("--max-cost", 1, SUMMARIZE_MODEL="none").stdout
