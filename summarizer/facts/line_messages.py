@@ -19,6 +19,7 @@ HINTS = Hints(
         "invalid", "unknown", "not found", "were found", "no such", "not supported", "unsupported",
         "denied", "refused", "has wrong", "not recognized", "is insufficient", "corruption",
         "when allocating", "xid", "cudagetdevicecount", "not enough", "can t allocate", "traceback",
+        "exhausted",
     ),
     # These are parts of names, a frame, and the source positions that glog and Go print.
     texts=(

@@ -17,8 +17,8 @@ _TIME = r"\d\d?:\d\d:\d\d[\d.,]{0,12}"
 # A prefix is any run of these fields, in any order. Each is bounded, so time stays linear.
 _FIELD = re.compile(
     rf"""[ \t]{{0,12}}(?:
-      (?P<level>(?:{_LEVEL_WORDS})(?::[\w.-]{{1,90}}:(?![ :])|[ ]?:|(?=[ \t\[|]))
-        |npm[ ](?:ERR!|error)(?=[ ](?!code|errno|path|command|syscall|A[ ]complete|\*))
+      (?P<level>(?:{_LEVEL_WORDS})(?::[\w.-]{{1,90}}:(?![ :])|[ ]?:|(?=[ \t\[|])(?![ ]SUMMARY))
+        |npm[ ](?:ERR!|error)(?=[ ](?:E[A-Z]{{4,}}|\d{{3}})[ ]\w)
         |\[[ ]?(?i:{_LEVEL_WORDS})[ ]{{0,3}}\]:?
         |\[?[IWEF]\d{{3,4}}[ ]{_TIME}[^\]]{{0,200}}\]                   # glog, as in PyTorch
         |[IWEF][ ][\w./-]{{1,200}}:\d+\]                                # TensorFlow's glog
@@ -35,7 +35,7 @@ _FIELD = re.compile(
     | (?:\#\d{{1,3}}[ ])?\d{{1,5}}\.\d{{1,3}}(?=[ ])                    # docker build's clock
     | [\w./:<>-]{{1,200}}:\d{{1,6}}(?:[ ]--?(?=[ ])|\t)                 # engine:start:12 -
     | (?<=ERROR)[ ](?:-[ ])?[\w.$]{{1,90}}[ ]-(?=[ ])                   # a logger's name
-    | ==\d{{1,7}}==
+    | ==\d{{1,7}}== | npm[ ](?:ERR!|error)(?=[ ])
     | [\w./-]{{1,200}}:[ ]?\d{{1,6}}\]                                  # engine.py:12]
     | [\w.-]{{1,60}}:\d+:\d+[ ]\[\d+\]                                  # NCCL's host:pid:tid [0]
     | [\w.-]{{0,60}}[ ]{{0,20}}\|(?=[ ]|$)                              # compose's "web-1 |"

@@ -41,7 +41,7 @@ _SIGNS = (
     "Cuda", "NCCL", "NVIDIA-SMI", "SIG", "EXC_", " 0x", "ssert", "ASSERT", "Errno", "ndefined ",
     "find -l", "No rule", "Invalid __", "n fault", "s fault", "llegal ", "illed", "bort", "dumped",
     "terminat", "panic", "what(", "Check failed", "StopIteration", "error", "warning", "fatal",
-    ".exc",
+    ".exc", "(0) ",
 )  # fmt: skip
 _CRASHES = (
     "segmentation[ ]fault|bus[ ]error|illegal[ ](?:hardware[ ])?instruction"
@@ -72,6 +72,8 @@ _MARKER = re.compile(
         |[A-Z_]{{0,20}}ASSERT(?::|\(.{{1,300}}\)[ ]failed)|fatal[ ]runtime[ ]error:
         |Check[ ]failed:|what\(\):|terminating[ ](?:with|due[ ]to)[ ]uncaught
         |panicked[ ]at[ ]|panic:|[A-Z][a-z]{{3,9}}Sanitizer:)
+    | (?P<tensorflow>(?<=\(0\)[ ])(?i:invalid.argument|resource.exhausted|failed.precondition
+        |not.found|unknown):)
     | (?P<errno>\[(?:WinError|Errno)[ ]\d+\][ ])
     | (?P<status>CU(?:DNN|BLAS|SOLVER|SPARSE)_STATUS_(?!SUCCESS)[A-Z_]{{4,40}}
         |CUDA_ERROR_[A-Z_]{{4,40}}|cudaError[A-Z]\w{{3,40}})

@@ -15,6 +15,7 @@ SOURCE_BEFORE = re.compile(
     re.VERBOSE,
 )
 STATEMENT = re.compile(r"^\s*(?:if|return|case|assert|raise|throw)\b|[;{]\s*$")
+NOT_A_MESSAGE = re.compile(r"Traceback|File [\"“]|[-=~^*_\s]*$|```|!?\[.*\]\(|https?://")
 PERSONAL = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b(?!/)|\?\s*$")
 FAILURE = re.compile(
     r"(?i)\b(?:fail(?:ed|s|ure)|can(?:not|['’]t)|could ?n['’o]t|unable|invalid|expected|missing"
@@ -26,9 +27,9 @@ FAILURE = re.compile(
 )
 _SENTENCE_START = re.compile(r"(?:[-*] |\d+\. )?@?[A-Z][a-z'’]*+,? (?:[\w'’-]++[,.!]? ){5}")
 _SETS_APART = (
-    ":", "`", "Error", "Exception", "_STATUS_", "CUDA", "SIG", " 0x", "core dumped", 'rror "',
+    ": ", "`", "Error", "Exception", "_STATUS_", "CUDA", "SIG", " 0x", "core dumped", 'rror "',
     "rror “", "ndefined ", "ssertion", "terminate c", "NVIDIA", "by GPU", "Traceback", "OOM when",
-    "Segmentation f",
+    "Segmentation f", "rror:", "exception occurred:", "following exception:", "failure '",
 )  # fmt: skip
 _WRITER_RESUMES = re.compile(
     r"[,;]?\s+(?:(?:and|but|so|when(?:ever)?|if|while|after|because|which|that|as|then|here)\s+)?"

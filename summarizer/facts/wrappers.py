@@ -14,7 +14,7 @@ _WRAPPER = re.compile(
     | sig[a-z]+\ received
     | subcommand\ failed|linker\ command\ failed|build\ command\ failed|failed\ building
     | failed\ to\ build\ (?:\S+$|.*\ wheels)|^run\ .*\d\.\ds$|trials\ did\ not\ complete
-    | error\ executing\ method|^(?:cuda|cudnn|cublas|nccl)\ error$
+    | error\ executing\ method|encountered\ a\ fatal\ error\W*$|^(?:cuda|cudnn|cublas|nccl)\ error$
     | could\ not\ (?:compile\ `|build\ wheels)|error\ compiling\ objects|unresolved\ externals
     | did\ not\ (?:run|complete)\ succ|errors?\ (?:generated|detected\ in\ the)
     # The message points elsewhere for the cause.

@@ -137,3 +137,20 @@ def test_a_complaint_after_which_the_log_goes_on_is_no_error():
 
 def test_a_labelled_title_in_the_writers_own_words_is_no_error():
     assert main_of(("ann", "See the title."), title="[Bug]: Cannot use a shorter context") is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```\n==41== ERROR SUMMARY: 0 errors from 0 contexts\n```",
+        "```\nnpm ERR! node v20.1.0\n```",
+        "NCCL error if the graph is on",
+        "Illegal memory access is hard to debug",
+    ],
+)
+def test_a_tools_summary_and_talk_in_a_familys_words_are_no_errors(text):
+    assert errors_in(text) == ()
+
+
+def test_a_title_that_names_only_a_library_gives_no_main_error():
+    assert main_of(("ann", "See the title."), title="NCCL error if the graph is on") is None

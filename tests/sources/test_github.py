@@ -178,6 +178,17 @@ def test_comments_and_authors_may_be_bare_text():
     assert (thread.complete, notices) == (True, [])
 
 
+def test_bare_comments_may_stand_beside_their_count():
+    issue = rest_issue(comments=1) | {"comment_data": [ADVICE], "assignees": ["bo"]}
+    [thread], notices = read(issue)
+    assert ([post.text for post in thread.replies], notices) == ([ADVICE], [])
+
+
+def test_comments_joined_into_one_text_are_reported():
+    [thread], [notice] = read(rest_issue(comments=f"+1\n{ADVICE}"))
+    assert (len(thread.replies), notice.damage) == (0, True)
+
+
 def test_a_comment_without_a_body_is_reported():
     [thread], [notice] = read(gh_issue({"text": ADVICE}, gh_comment(5)))
     assert (len(thread.replies), thread.complete, notice.damage) == (1, False, True)

@@ -14,10 +14,12 @@ from summarizer.sources.github.posts import (
 )
 from summarizer.sources.github.threads import GitHubFormat, Record, read_opening, unread_comments
 from summarizer.sources.interface import Found
-from summarizer.sources.json_values import Json, as_number, as_object
+from summarizer.sources.json_values import Json, as_number, as_object, as_text
 from summarizer.sources.notices import Notice
 
 GH_LIST_STOPS_AT = 100
+# Under these names a list of bare texts is the comments. Under others it may be labels or ids.
+COMMENT_KEYS = ("comments", "comment_data", "comments_data", "comment_list", "comments_list")
 
 
 class GitHubIssues(GitHubFormat):
@@ -48,8 +50,10 @@ class GitHubIssues(GitHubFormat):
         issue = value if _is_issue(value) else _wrapped_issue(value)
         # Each backup tool has its own name for the list of comments, in the issue or beside it.
         fields = [*issue.items(), *([] if issue is value else value.items())]
-        listed = [row for key, found in fields if key == "comments" for row in comments_in(found)]
-        others = [row for key, found in fields if key != "comments" for row in nodes_of(found)]
+        listed = [row for key, found in fields if key in COMMENT_KEYS for row in comments_in(found)]
+        others = [
+            row for key, found in fields if key not in COMMENT_KEYS for row in nodes_of(found)
+        ]
         # An event from a webhook or from GH Archive has the issue beside one of its comments.
         in_event = _comment_of_event(value)
         rows = [row for row in (*listed, *others, in_event) if is_comment(row)]
@@ -68,7 +72,11 @@ class GitHubIssues(GitHubFormat):
             record = replace(record, opening=record.opening._replace(hidden=True))
         number = issue.get("number")
         comments = [row for row in listed if "event" not in row]
-        return [*unread_comments(comments, number, source), *self.keep(record, number)]
+        notices = unread_comments(comments, number, source)
+        if any(map(str.isalpha, as_text(issue.get("comments")))):
+            detail = f"in #{as_number(number)}"
+            notices.append(Notice(source, "comments are one text, not a list", detail, damage=True))
+        return [*notices, *self.keep(record, number)]
 
 
 def _is_issue(value: Json) -> bool:
