@@ -127,6 +127,8 @@ def test_closing_a_thread_confirms_no_advice(closing):
         "Closing as a duplicate of #2, please follow there.",
         "This is a duplicate of https://example.org/t/2. Please continue the discussion there.",
         "Closing in favor of #2.",
+        "Let's make a poll to see what people use. Please vote below:\n\n- Pages\n- Timeout",
+        "Merged into #14, please continue there.",
     ],
 )
 def test_a_reply_that_only_runs_the_forum_is_no_fix(reply):
