@@ -62,7 +62,7 @@ def choose_author(
                 f" {each.context:,}. Give a larger --context, or another model."
             )
     checker = None if settings.no_check else checker
-    return Author(model=model, prompts=templates, checker=checker, force=force)
+    return Author(model=model, prompts=templates, checker=checker, force=force or settings.refresh)
 
 
 def ask_model(
@@ -80,6 +80,8 @@ def ask_model(
     ):
         workspace = Workspace(kb, saving=not delivery.dry_run)
         wanted = workspace.store.passing(filters) & workspace.members.keys()
+        if author.model.settings.refresh:
+            workspace.change(lambda records: _forget_recipes(records, wanted))
         grouping = Grouping(workspace, author, wanted)
         is_grouped = grouping.run(runner)
         writing = Writing(workspace, author, wanted)
@@ -111,6 +113,20 @@ def drop_wording(kb: KnowledgeBase) -> None:
             records.change_remedy(name, wording=None)
 
     Workspace(kb).change(drop)
+
+
+def _forget_recipes(records: Records, keys: set[int]) -> None:
+    """What a model decided about these threads then counts as another's work, and is redone."""
+    for key in keys:
+        sorting = records.placements[key].sorting
+        records.change_placement(key, recipe="", sorting=sorting and sorting.but(recipe=""))
+    homes = {records.placements[key].article for key in keys}
+    for name, article in list(records.articles.items()):
+        if article.wording and name in homes:
+            records.change_article(name, wording=article.wording.but(recipe=""))
+    for name, remedy in list(records.remedies.items()):
+        if remedy.wording and remedy.article in homes:
+            records.change_remedy(name, wording=remedy.wording.but(recipe=""))
 
 
 def _writing_forecast(threads: list[Member], author: Author, delivery: Delivery) -> Usage:

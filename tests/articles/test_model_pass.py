@@ -299,6 +299,14 @@ def test_another_model_redoes_the_work_only_when_forced(kb, ids):
     assert [each.id for each in after.remedies] == [each.id for each in before.remedies]
 
 
+def test_a_refresh_has_the_same_model_redo_a_bad_pass(kb, ids):
+    (before,), _ = consult(kb, changing("write", lambda *_: {"remedies": []}))
+    (after,), requests = consult(kb, refresh=True)
+    assert steps_of(requests) == ["group", "write", "check"]
+    assert (after.id, titles(after), bool(after.summary)) == (before.id, [BATCH, NO_GRAD], True)
+    assert consult(kb, cache=Path("empty"))[1] == []
+
+
 def test_remedies_with_equal_counts_follow_the_checks(kb):
     add(kb, 1, "Lower the batch.")
     add(kb, 2, "Use `no_grad`.")
