@@ -142,19 +142,18 @@ class WriteStep(Step[WriteAnswer, Draft]):
 
 
 def _without_repeats(remedies: Iterable[RemedyAnswer]) -> list[RemedyAnswer]:
-    """New remedies with the same title are one, with the threads of all and the first's words."""
-    found: dict[str | int, RemedyAnswer] = {}
-    for place, remedy in enumerate(remedies):
-        title = (remedy.title or "").strip().casefold()
-        name = title if title and not remedy.known else place
-        first = found.setdefault(name, remedy)
-        if first is not remedy:
-            both = {
-                "threads": first.threads + remedy.threads,
-                "failed": first.failed + remedy.failed,
-            }
-            found[name] = (first if first.steps else remedy).model_copy(update=both)
-    return list(found.values())
+    """A thread may give several remedies, but two new ones with the same title are one."""
+    found: list[RemedyAnswer] = []
+    for remedy in remedies:
+        for place, first in enumerate(found):
+            is_new = not (first.known or remedy.known)
+            if is_new and first.title == remedy.title and {*first.threads} & {*remedy.threads}:
+                threads, failed = first.threads + remedy.threads, first.failed + remedy.failed
+                found[place] = first.model_copy(update={"threads": threads, "failed": failed})
+                break
+        else:
+            found.append(remedy)
+    return found
 
 
 class _Verifier:

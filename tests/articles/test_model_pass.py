@@ -193,12 +193,20 @@ def test_a_reply_with_no_group_does_not_scatter_the_threads_of_a_known_error(kb,
 
 
 def test_a_remedy_that_a_reply_repeats_is_shown_once(kb, ids):
-    def one_for_each_thread(answer, _):
-        apart = [r | {"threads": [n]} for r in answer["remedies"] for n in r["threads"]]
-        return answer | {"remedies": apart * 2}
-
-    (article,), _ = consult(kb, changing("write", one_for_each_thread))
+    twice = changing("write", lambda answer, _: answer | {"remedies": answer["remedies"] * 2})
+    (article,), _ = consult(kb, twice)
     assert [(r.title, len(r.entries)) for r in article.remedies] == [(BATCH, 3), (NO_GRAD, 2)]
+
+
+def test_a_shared_title_alone_joins_no_remedies(kb):
+    add(kb, 1, "Lower the batch.")
+    add(kb, 2, "Call `detach`.")
+
+    def one_title(answer, _):
+        return answer | {"remedies": [r | {"title": "Pass --turbo"} for r in answer["remedies"]]}
+
+    (article,), _ = consult(kb, changing("write", one_title))
+    assert [r.text.split()[0] for r in article.remedies] == ["Halve", "Call"]
 
 
 def test_a_check_that_gets_no_valid_reply_is_reported_and_the_text_stays(kb, ids):
