@@ -31,8 +31,10 @@ def find_errors(thread: Thread) -> tuple[ErrorLine, ...]:
     An error that only the title gives counts as part of post 1."""
     found: dict[str, ErrorLine] = {}
     for post in thread.posts:
+        if not (messages := messages_in(post.text)):
+            continue
         fresh: dict[str, str] = {}
-        for message in _most_telling(messages_in(post.text), thread.title):
+        for message in _most_telling(messages, thread.title):
             key = signature(message.text)
             # People repeat the start of an error when they discuss it.
             if key and not any(key in known for known in found):

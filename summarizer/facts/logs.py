@@ -39,6 +39,11 @@ def messages_in(text: str) -> list[Message]:
         hinted |= {place - 1 for place in _JAVA_FRAMES.lines_in(text) if place}
     if not hinted:
         return []
+    # Without code, a post that only talks about errors need not be taken apart.
+    if "```" not in text and ":\n" not in text:
+        paragraphs = text.split("\n")
+        if all(is_talk(paragraphs[place]) for place in hinted):
+            return []
     lines = [
         ("", False) if not in_code and line.startswith(QUOTE_PREFIX) else (line, in_code)
         for line, in_code in lines_of(without_colours(text))

@@ -40,9 +40,11 @@ _SIGNS = (
     "Error", "ERROR", "Exception", "Warning", "WARN", "FATAL", "CRITICAL", "_STATUS_", "CUDA",
     "Cuda", "NCCL", "NVIDIA-SMI", "SIG", "EXC_", " 0x", "ssert", "ASSERT", "Errno", "ndefined ",
     "find -l", "No rule", "Invalid __", "n fault", "s fault", "llegal ", "illed", "bort", "dumped",
-    "terminat", "panic", "what(", "Check failed", "StopIteration", "error", "warning", "fatal",
-    ".exc", "(0) ",
+    "terminat", "panic", "what(", "Check failed", "StopIteration", "warning", "fatal", ".exc",
+    "(0) ",
 )  # fmt: skip
+# Sentences often have the word "error" too, so it is a sign only where it may be a label.
+_ERROR_LABEL = re.compile(r"error(?:s\.\w| (?:at|in|while|code)\b|(?![a-z.,]| [a-z]))")
 _CRASHES = (
     "segmentation[ ]fault|bus[ ]error|illegal[ ](?:hardware[ ])?instruction"
     "|floating[ ]point[ ]exception|iot[ ]instruction|abort(?:ed|[ ]trap)?|killed"
@@ -113,6 +115,8 @@ def faults_in(text: str, *, printed: bool) -> list[Message]:
 def marked_messages(line: str, printed: bool) -> Iterator[Message]:
     """`printed` says that a program wrote the whole line, as in a code block or a log."""
     signs = [line.find(sign) for sign in _SIGNS if sign in line]
+    if label := _ERROR_LABEL.search(line):
+        signs.append(label.start())
     if not signs:
         return
     # Prose has long lines, so the search starts a few words before the first sign.
