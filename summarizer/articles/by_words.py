@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from summarizer.articles.alike import alike_advice, alike_errors, alike_questions, says_enough
 from summarizer.articles.members import Member, Members, best_first
-from summarizer.articles.placing import Group, inherited_ids, place
+from summarizer.articles.placing import ThreadGroup, inherited_ids, place
 from summarizer.articles.records import Placement, Records, Sorting
 from summarizer.entry import ErrorLine
 from summarizer.facts.families import Family, family_of, shipped_families
@@ -52,7 +52,7 @@ def place_by_words(records: Records, members: Members, unpublished: Members) -> 
         settled = [placements[key] for key in keys if key not in new]
         votes = Counter(each.article for each in settled if each.article)
         threads = [key for key in keys if key in new or _is_loose(placements[key])]
-        groups.append(Group(threads, [name for name, _ in votes.most_common(1)]))
+        groups.append(ThreadGroup(threads, [name for name, _ in votes.most_common(1)]))
     place(records, members, groups, "words")
 
 

@@ -22,7 +22,7 @@ ROWS_AT_ONCE = 2000  # Rows are copied in parts, so that no second matrix fills 
 Rows = NDArray[np.intp]
 
 
-class Pair(NamedTuple):
+class Neighbours(NamedTuple):
     nearness: float
     one: int
     other: int
@@ -49,13 +49,13 @@ def normalised(vectors: Vectors) -> Vectors:
 
 def nearest(
     vectors: Vectors, asking: Iterable[int], among: Iterable[int], count: int
-) -> list[Pair]:
+) -> list[Neighbours]:
     """Pairs each of the rows `asking` with its nearest rows. All of them must be in `among`."""
     rows = np.fromiter(among, np.intp)
     return list(_nearest(vectors, rows, np.isin(rows, np.fromiter(asking, np.intp)), count))
 
 
-def pack(pairs: Iterable[Pair], sizes: dict[int, int], room: int) -> list[list[int]]:
+def pack(pairs: Iterable[Neighbours], sizes: dict[int, int], room: int) -> list[list[int]]:
     """Fills requests of about `room` with the rows of the pairs, each row once. The nearest
     pairs are joined first, for as long as what they join fits into one request."""
     cluster_of: dict[int, list[int]] = {}
@@ -95,7 +95,9 @@ def _add_words(vectors: Vectors, members: Sequence[Member]) -> None:
     normalised(vectors)
 
 
-def _nearest(vectors: Vectors, rows: Rows, asks: NDArray[np.bool_], count: int) -> Iterator[Pair]:
+def _nearest(
+    vectors: Vectors, rows: Rows, asks: NDArray[np.bool_], count: int
+) -> Iterator[Neighbours]:
     asking = rows[asks]
     if len(asking) * len(rows) > MOST_COMPARISONS:
         for half in np.array_split(_along_main_axis(vectors, rows), 2):
@@ -109,7 +111,7 @@ def _nearest(vectors: Vectors, rows: Rows, asks: NDArray[np.bool_], count: int) 
         nearness[np.arange(len(asking)), np.flatnonzero(asks)] = -np.inf
         for row, scores in zip(asking.tolist(), nearness, strict=True):
             for place in np.argpartition(scores, -count)[-count:]:
-                yield Pair(float(scores[place]), row, int(rows[place]))
+                yield Neighbours(float(scores[place]), row, int(rows[place]))
 
 
 def _along_main_axis(vectors: Vectors, rows: Rows) -> Rows:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
-from summarizer.articles.draft import Draft
+from summarizer.articles.draft import ArticleDraft
 from summarizer.articles.prompts import Author
 from summarizer.articles.records import Statement
 from summarizer.articles.statements import attempts_of, described
@@ -28,10 +28,10 @@ class FaultsAnswer(BaseModel):
 
 
 @dataclass(frozen=True)
-class CheckStep(Step[FaultsAnswer, Draft]):
+class StatementCheckStep(Step[FaultsAnswer, ArticleDraft]):
     author: Author
     checker: Model
-    draft: Draft
+    draft: ArticleDraft
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -70,7 +70,7 @@ class CheckStep(Step[FaultsAnswer, Draft]):
             is_check=True,
         )
 
-    def verify(self, answer: FaultsAnswer) -> Verified[Draft]:
+    def verify(self, answer: FaultsAnswer) -> Verified[ArticleDraft]:
         """A statement that fails is left out, and the entries' own words stand in for it."""
         statements = dict(enumerate(self._statements(), 1))
         named = [fault.statement for fault in answer.faults]
@@ -79,7 +79,7 @@ class CheckStep(Step[FaultsAnswer, Draft]):
         draft = self.draft.keeping(lambda statement: statement not in failed)
         return Verified(replace(draft, checked=not refusals), refusals)
 
-    def fall_back(self, failure: AskFailed) -> Draft:
+    def fall_back(self, failure: AskFailed) -> ArticleDraft:
         return self.draft
 
     def _statements(self) -> list[Statement]:

@@ -23,14 +23,14 @@ from summarizer.kb.history import Conflict
 Kind = Literal["articles", "remedies", "placements"]
 
 
-class Change(Frozen):
+class RecordChange(Frozen):
     kind: Kind
     name: str | int  # An id, or the key of a thread.
     before: dict[str, Any]
     after: dict[str, Any]
 
 
-_CHANGES = TypeAdapter(list[Change])
+_CHANGES = TypeAdapter(list[RecordChange])
 
 
 class PastDecision(NamedTuple):
@@ -58,7 +58,7 @@ class Decisions:
             return found
         raise Conflict("There is no such decision.")
 
-    def changes_of(self, step: int) -> list[Change]:
+    def changes_of(self, step: int) -> list[RecordChange]:
         return _CHANGES.validate_json(self._store.changes_of(step))
 
     def make(
@@ -151,7 +151,9 @@ def _tables(records: Records) -> dict[Kind, dict[Any, Any]]:
     }
 
 
-def _differences(before: Mapping[Kind, dict[Any, Frozen]], records: Records) -> Iterator[Change]:
+def _differences(
+    before: Mapping[Kind, dict[Any, Frozen]], records: Records
+) -> Iterator[RecordChange]:
     for kind, table in _tables(records).items():
         for name, record in table.items():
             # What a split makes was, until then, a part of that from which it was split.
@@ -160,7 +162,7 @@ def _differences(before: Mapping[Kind, dict[Any, Frozen]], records: Records) -> 
                 old, new = earlier.model_dump(mode="json"), record.model_dump(mode="json")
                 # A merge is always noted, so that undo can tell whether one has happened since.
                 fields = [each for each in new if old[each] != new[each] or each == "merged_into"]
-                yield Change(
+                yield RecordChange(
                     kind=kind,
                     name=name,
                     before={field: old[field] for field in fields},

@@ -33,7 +33,7 @@ class DraftRemedy:
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class ArticleDraft:
     threads: tuple[ShownThread, ...]
     remedies: tuple[DraftRemedy, ...]
     overview: tuple[Statement, ...] | None  # None where it was not asked for.
@@ -47,7 +47,7 @@ class Draft:
             sections.append((heading, remedy.statements))
         return [(heading, statements) for heading, statements in sections if statements]
 
-    def keeping(self, keep: Callable[[Statement], bool]) -> "Draft":
+    def keeping(self, keep: Callable[[Statement], bool]) -> "ArticleDraft":
         def kept(statements: tuple[Statement, ...] | None) -> tuple[Statement, ...] | None:
             return statements and tuple(filter(keep, statements))
 

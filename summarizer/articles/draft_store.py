@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from summarizer.articles.draft import Draft, DraftRemedy
+from summarizer.articles.draft import ArticleDraft, DraftRemedy
 from summarizer.articles.members import Members
 from summarizer.articles.placing import inherited_ids
 from summarizer.articles.prompts import Author
@@ -19,7 +19,7 @@ class DraftStore:
     article_id: str
     keys: list[int]  # Of the article's published threads.
 
-    def keep(self, drafts: Sequence[Draft]) -> set[str]:
+    def keep(self, drafts: Sequence[ArticleDraft]) -> set[str]:
         """Takes the drafts of one wave, and gives the ids of what they have worded."""
         new = {t.key for d in drafts for t in d.threads if t.is_new and self._is_free(t.key)}
         remedies = [(draft, remedy) for draft in drafts for remedy in draft.remedies]
@@ -96,7 +96,9 @@ class DraftStore:
             )
             self.records.change_placement(key, sorting=sorting)
 
-    def _wording(self, draft: Draft, statements: tuple[Statement, ...], threads: int) -> Wording:
+    def _wording(
+        self, draft: ArticleDraft, statements: tuple[Statement, ...], threads: int
+    ) -> Wording:
         return Wording(
             model=self.author.model.name,
             recipe=self.author.prompt_digest("write"),

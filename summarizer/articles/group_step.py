@@ -34,14 +34,14 @@ class Candidate(NamedTuple):
     known_error: str | None = None  # A new thread's signature, if that is of a known family.
 
 
-class Match(NamedTuple):
+class MatchedRows(NamedTuple):
     problem: str
     rows: list[int]
 
 
 class Matches(NamedTuple):
     compared: list[int]  # The rows that the model judged. Words still place the others.
-    found: list[Match]
+    found: list[MatchedRows]
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class GroupStep(Step[GroupAnswer, Matches]):
                 else:
                     chosen.append(free.pop(number))
             if len(chosen) > 1:
-                found.append(Match(group.problem, [each.row for each in chosen]))
+                found.append(MatchedRows(group.problem, [each.row for each in chosen]))
         overlooked = {} if found else self._sharing_an_error()
         if overlooked:
             refusals.append(f"there is no group, though items {list(overlooked)} share errors")

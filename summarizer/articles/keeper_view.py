@@ -10,7 +10,7 @@ from summarizer.articles.composing import compose
 from summarizer.articles.contents import Contents
 from summarizer.articles.loading import load_articles
 from summarizer.articles.members import Member, load_members
-from summarizer.articles.records import Part, Reading, Records, Section
+from summarizer.articles.records import Part, ReadMark, Records, Section
 from summarizer.articles.workspace import current_records
 from summarizer.kb import KnowledgeBase
 from summarizer.kb.history import Conflict, now
@@ -93,7 +93,7 @@ class KeeperView:
         marks = frozenset(mark for _, mark in _marks(self.article, self._records))
         with store.writing():
             records = Records(store).load(article_id)
-            records.change_article(article_id, reading=Reading(at=now(), marks=marks))
+            records.change_article(article_id, reading=ReadMark(at=now(), marks=marks))
             records.save()
 
     def _section(self, section_id: str) -> Section:

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from summarizer.articles.by_words import family_name
-from summarizer.articles.candidates import Pair, nearest, normalised, pack, thread_vectors
+from summarizer.articles.candidates import Neighbours, nearest, normalised, pack, thread_vectors
 from summarizer.articles.contents import Contents
-from summarizer.articles.group_step import Candidate, GroupStep, Match, Matches
+from summarizer.articles.group_step import Candidate, GroupStep, MatchedRows, Matches
 from summarizer.articles.members import brief
-from summarizer.articles.placing import Group, place
+from summarizer.articles.placing import ThreadGroup, place
 from summarizer.articles.prompts import Author
 from summarizer.articles.records import Placement, Records
 from summarizer.articles.workspace import Workspace
@@ -137,7 +137,7 @@ class Grouping:
         known_error = error.signature if error and family_name(error) else None
         return Candidate(row, text, item.kept, known_error)
 
-    def _same_errors(self, asking: set[int], among: list[int]) -> Iterator[Pair]:
+    def _same_errors(self, asking: set[int], among: list[int]) -> Iterator[Neighbours]:
         """Chains the new items that have a main error to the two largest items that have it."""
         having = defaultdict(list)
         for row in sorted(among, key=lambda row: -len(self._items[row].keys)):
@@ -146,7 +146,7 @@ class Grouping:
         for signature, rows in having.items():
             chain = [*rows[:2], *(row for row in rows[2:] if row in asking)]
             if signature and not asking.isdisjoint(chain):
-                yield from (Pair(1.0, *pair) for pair in pairwise(chain))
+                yield from (Neighbours(1.0, *pair) for pair in pairwise(chain))
 
     def _text(self, item: _Item) -> str:
         shown = [self._thread_text(key) for key in item.keys[:EXAMPLES]]
@@ -168,7 +168,7 @@ class Grouping:
             for row in each.compared:
                 self._items[row].requests.add(self._requests)
 
-    def _join(self, vectors: Vectors, match: Match) -> int:
+    def _join(self, vectors: Vectors, match: MatchedRows) -> int:
         items = self._items
         first, *others = sorted(
             match.rows, key=lambda r: (not items[r].kept, -len(items[r].keys), r)
@@ -195,7 +195,7 @@ class Grouping:
         for item in items:
             articles = list(dict.fromkeys(map(records.current_id, item.articles)))
             threads = [key for key in item.loose if not records.placements[key].pinned]
-            groups.append(Group(threads, articles))
+            groups.append(ThreadGroup(threads, articles))
         place(records, self._workspace.members, groups, "model", self._recipe)
         for item in items:
             article_id = records.placements[item.keys[0]].article

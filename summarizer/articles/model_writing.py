@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from summarizer.articles.contents import Contents
-from summarizer.articles.draft import Draft
+from summarizer.articles.draft import ArticleDraft
 from summarizer.articles.draft_store import DraftStore
 from summarizer.articles.members import Member, Members
 from summarizer.articles.placing import LEAST_THREADS
@@ -41,11 +41,11 @@ class Writing:
     def run(self, runner: Runner) -> None:
         while not runner.totals.stopped and (steps := self._next_steps()):
             results = runner.run_steps(steps, title="Writing")
-            drafts: dict[str, list[Draft]] = defaultdict(list)
+            drafts: dict[str, list[ArticleDraft]] = defaultdict(list)
             self._unfinished = {step.article_id for step in steps}
             waiting = set()
             for step, result in zip(steps, results, strict=True):
-                if isinstance(result, Draft):
+                if isinstance(result, ArticleDraft):
                     drafts[step.article_id].append(result)
                     if self._author.checker and result.sections() and not result.checked:
                         self.failures.append(f"{step.article_id}: {UNCHECKED}")
@@ -86,7 +86,7 @@ class Writing:
                 if contents.keys:
                     yield contents
 
-    def _store(self, drafts: dict[str, list[Draft]], records: Records) -> None:
+    def _store(self, drafts: dict[str, list[ArticleDraft]], records: Records) -> None:
         threads = records.threads()
         for article_id, own in drafts.items():
             if keys := [key for key in threads[article_id] if key in self._workspace.members]:

@@ -11,7 +11,7 @@ LEAST_THREADS = 2  # To found an article. Once it has an address, one thread kee
 
 
 @dataclass(slots=True)
-class Group:
+class ThreadGroup:
     """Threads and articles that have the same problem."""
 
     threads: list[int]  # The keys of the threads to place. Those of `articles` are not repeated.
@@ -19,7 +19,7 @@ class Group:
 
 
 def place(
-    records: Records, members: Members, groups: Sequence[Group], by: Judge, recipe: str = ""
+    records: Records, members: Members, groups: Sequence[ThreadGroup], by: Judge, recipe: str = ""
 ) -> None:
     """An article that all its threads leave passes its id to the group that has most of them."""
     moving = {key for group in groups for key in group.threads}
@@ -62,7 +62,7 @@ def inherited_ids(earlier: Sequence[Collection[str | None]], ids: Iterable[str])
     return inherited
 
 
-def _founded(records: Records, members: Members, group: Group) -> str | None:
+def _founded(records: Records, members: Members, group: ThreadGroup) -> str | None:
     if len(group.threads) < LEAST_THREADS:
         return None
     founder = members[min(group.threads)]

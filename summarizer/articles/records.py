@@ -35,7 +35,7 @@ class Wording(Frozen):
     statements: tuple[Statement, ...] = ()
 
 
-class Reading(Frozen):
+class ReadMark(Frozen):
     """An article as it was when the keeper last marked it as read."""
 
     at: str
@@ -58,7 +58,7 @@ class ArticleRecord(Section):
     order: tuple[
         str, ...
     ] = ()  # The keeper's order of remedies. Later ones follow by their counts.
-    reading: Reading | None = None
+    reading: ReadMark | None = None
     # A model's work can be cut short, and these say what it still has to look for.
     may_have_twin: bool = False
     may_repeat_remedies: bool = False

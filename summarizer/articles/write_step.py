@@ -7,8 +7,8 @@ from typing import Self, TypeVar
 
 from pydantic import BaseModel
 
-from summarizer.articles.check_step import CheckStep
-from summarizer.articles.draft import Draft, DraftRemedy, ShownRemedy, ShownThread
+from summarizer.articles.check_step import StatementCheckStep
+from summarizer.articles.draft import ArticleDraft, DraftRemedy, ShownRemedy, ShownThread
 from summarizer.articles.members import brief
 from summarizer.articles.prompts import Author
 from summarizer.articles.records import Part, Statement
@@ -61,7 +61,7 @@ class WriteAnswer(BaseModel):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WriteStep(Step[WriteAnswer, Draft]):
+class WriteStep(Step[WriteAnswer, ArticleDraft]):
     author: Author
     article_id: str
     title: str
@@ -112,7 +112,7 @@ class WriteStep(Step[WriteAnswer, Draft]):
         remedies = self.remedies[: int(len(self.remedies) * share) + 1]
         return replace(self, threads=threads, remedies=remedies)
 
-    def verify(self, answer: WriteAnswer) -> Verified[Draft]:
+    def verify(self, answer: WriteAnswer) -> Verified[ArticleDraft]:
         verifier = _Verifier(self)
         draft = verifier.draft(answer)
         return Verified(draft, tuple(dict.fromkeys(verifier.refusals)))
@@ -121,9 +121,13 @@ class WriteStep(Step[WriteAnswer, Draft]):
         listed = "".join(f"\n- {refusal}" for refusal in refusals[:REFUSALS_NAMED])
         return f"That answer has faults:{listed}\nGive the whole answer again, with them mended."
 
-    def check(self, result: Draft) -> CheckStep | None:
+    def check(self, result: ArticleDraft) -> StatementCheckStep | None:
         checker = self.author.checker
-        return CheckStep(self.author, checker, result) if checker and result.sections() else None
+        return (
+            StatementCheckStep(self.author, checker, result)
+            if checker and result.sections()
+            else None
+        )
 
     def _thread(self, number: int, thread: ShownThread) -> str:
         heading = f"Thread {number}"
@@ -164,7 +168,7 @@ class _Verifier:
         self._unclaimed = dict(enumerate(step.remedies, 1))
         self.refusals: list[str] = []
 
-    def draft(self, answer: WriteAnswer) -> Draft:
+    def draft(self, answer: WriteAnswer) -> ArticleDraft:
         step = self._step
         remedies = [self._remedy(each) for each in _without_repeats(answer.remedies)]
         sorted_in = {key for remedy in remedies for key in remedy.offered_in}
@@ -177,7 +181,7 @@ class _Verifier:
             if remedy.to_write:
                 self.refusals.append(f"remedy {number} is not written")
                 remedies.append(DraftRemedy((remedy.id,), (), statements=()))
-        return Draft(
+        return ArticleDraft(
             threads=tuple(step.threads),
             remedies=tuple(
                 each for each in remedies if each.known or each.offered_in or each.failed_in

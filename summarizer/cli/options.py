@@ -32,7 +32,7 @@ class Amount(click.ParamType[float]):
         return number
 
 
-class Price(click.ParamType[tuple[str, tuple[float, float]]]):
+class PriceType(click.ParamType[tuple[str, tuple[float, float]]]):
     """Gives the model's name, which is empty for the run's own model, and its two prices."""
 
     name = "[model=]in,out"
@@ -132,7 +132,7 @@ REQUEST_OPTIONS = (
     option(
         "--price",
         "prices",
-        type=Price(),
+        type=PriceType(),
         multiple=True,
         help="USD a million input and output tokens, in place of the list price. Repeat it with "
         "MODEL= for the model of --check or --judge.",

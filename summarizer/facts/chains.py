@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from enum import Enum, auto
 
-from summarizer.facts.markers import Kind, Message
+from summarizer.facts.markers import LogMessage, MessageKind
 
 
 class Link(Enum):
@@ -31,12 +31,12 @@ def link_in(line: str) -> Link | None:
     return next((link for words, link in _LINKS.items() if words in line), None)
 
 
-def with_causes_first(read: Iterable[Message | Link]) -> list[Message]:
+def with_causes_first(read: Iterable[LogMessage | Link]) -> list[LogMessage]:
     """The messages, with each exception that is not its chain's cause made a lesser kind."""
-    found: list[Message] = []
+    found: list[LogMessage] = []
     ignored = False
     for each in read:
-        if isinstance(each, Message):
+        if isinstance(each, LogMessage):
             found.append(_lesser(each) if ignored else each)
         elif found and _yields(found[-1], each):
             found[-1] = _lesser(found[-1])
@@ -44,7 +44,7 @@ def with_causes_first(read: Iterable[Message | Link]) -> list[Message]:
     return found
 
 
-def _yields(above: Message, link: Link) -> bool:
+def _yields(above: LogMessage, link: Link) -> bool:
     """The first exception is the cause, unless the program caught it to try another way or to
     raise a clearer one."""
     if link is Link.HANDLED and _FIRST_TRY.match(above.text):
@@ -54,5 +54,5 @@ def _yields(above: Message, link: Link) -> bool:
     return link is Link.CAUSED_BY
 
 
-def _lesser(message: Message) -> Message:
-    return message._replace(kind=max(message.kind, Kind.LOGGED))
+def _lesser(message: LogMessage) -> LogMessage:
+    return message._replace(kind=max(message.kind, MessageKind.LOGGED))

@@ -92,7 +92,7 @@ _INTRODUCES_OTHERS = re.compile(
 )
 
 
-class Statement(NamedTuple):
+class Mention(NamedTuple):
     name: str
     version: str
     printed: bool = False  # A tool printed it, which is surer than what the asker remembers.
@@ -109,7 +109,7 @@ def find_environment(thread: Thread) -> tuple[Component, ...]:
     return tuple(Component(name=name, version=version) for name, version in pairs)
 
 
-def _stated(text: str, *, in_reply: bool) -> Iterator[Statement]:
+def _stated(text: str, *, in_reply: bool) -> Iterator[Mention]:
     hinted = _lines_naming_components(text)
     if not hinted:
         return
@@ -126,7 +126,7 @@ def _stated(text: str, *, in_reply: bool) -> Iterator[Statement]:
             return
         if printed := list(printed_versions(line)):
             if in_code or not _introduces_others(heading):
-                yield from (Statement(name, version, printed=True) for name, version in printed)
+                yield from (Mention(name, version, printed=True) for name, version in printed)
         elif in_code and len(line) > MAX_LIST:
             continue
         elif mentions := list(_MENTION.finditer(line)):
@@ -166,7 +166,7 @@ def _is_list(line: str) -> bool:
     return not line.endswith("?") and len(_FILLER.sub("", _MENTION.sub(" ", line))) <= 1
 
 
-def _in_prose(line: str, in_reply: bool) -> Iterator[Statement]:
+def _in_prose(line: str, in_reply: bool) -> Iterator[Mention]:
     # What an asker has moved to by a later post is the fix, not the set-up that failed.
     if in_reply and _OUTCOME.search(line):
         return
@@ -186,7 +186,7 @@ def _in_prose(line: str, in_reply: bool) -> Iterator[Statement]:
         if mentions and len(said[own.end() : mentions[0].start()].split()) <= reach:
             yield from _components(mentions)
         if (other := _OTHER.search(said)) and not _MENTION.match(said, other.start("name")):
-            yield Statement(other["name"], other["version"])
+            yield Mention(other["name"], other["version"])
 
 
 def _where_it_fails(clause: str) -> re.Match[str] | None:
@@ -197,19 +197,19 @@ def _where_it_fails(clause: str) -> re.Match[str] | None:
     return next((cue for cue in cues if _MENTION.match(clause, cue.end())), None)
 
 
-def _components(mentions: list[re.Match[str]]) -> Iterator[Statement]:
+def _components(mentions: list[re.Match[str]]) -> Iterator[Mention]:
     for match in mentions:
         if match["name"]:
             name = name_of(match["name"], match["version"])
             # "cuda:0" is a device, and "torch 3" no release.
             if name and ("." in match["version"] or _is_bare_release(name, match.group())):
-                yield Statement(name, match["version"])
+                yield Mention(name, match["version"])
         elif match["studio"]:
-            yield Statement("Visual Studio", match["studio"])
+            yield Mention("Visual Studio", match["studio"])
         elif match["GPU"]:
-            yield Statement("GPU", match["GPU"])
+            yield Mention("GPU", match["GPU"])
         elif not re.fullmatch(r"(?i)win(?:dows)? ?(?:32|64|[0-6])", match["OS"]):
-            yield Statement("OS", match["OS"])
+            yield Mention("OS", match["OS"])
 
 
 def _is_bare_release(name: str, mention: str) -> bool:

@@ -7,7 +7,7 @@ from summarizer.entry import ErrorLine
 from summarizer.facts.families import family_of, first_match, shipped_families
 from summarizer.facts.log_lines import split_prefix
 from summarizer.facts.logs import messages_in
-from summarizer.facts.markers import Kind, Message
+from summarizer.facts.markers import LogMessage, MessageKind
 from summarizer.facts.prose import MAX_LENGTH
 from summarizer.facts.signatures import signature
 from summarizer.facts.wrappers import is_wrapper
@@ -76,19 +76,19 @@ def _as_thread(pasted: str) -> Thread:
     return Thread(topic_id=0, title="", posts=(Post(number=1, text=pasted),))
 
 
-def _most_telling(messages: list[Message], title: str) -> list[Message]:
+def _most_telling(messages: list[LogMessage], title: str) -> list[LogMessage]:
     """Among messages of one kind, the earliest is likeliest to have caused the others."""
     if len(messages) < 2:
         return messages
     # "ld returned 1" would lump unlike faults together, so it stays only where it is all there is.
-    if any(message.kind < Kind.WRAPPER for message in messages):
-        messages = [message for message in messages if message.kind != Kind.WRAPPER]
+    if any(message.kind < MessageKind.WRAPPER for message in messages):
+        messages = [message for message in messages if message.kind != MessageKind.WRAPPER]
     messages = sorted(dict.fromkeys(messages), key=lambda message: message.kind)[:MAX_MESSAGES]
     in_title = _phrases(title)
 
-    def rank(message: Message) -> tuple[bool, int]:
+    def rank(message: LogMessage) -> tuple[bool, int]:
         echoed = len(in_title & _phrases(message.text)) if in_title else 0
-        return message.kind >= Kind.CRASH, -echoed
+        return message.kind >= MessageKind.CRASH, -echoed
 
     return sorted(messages, key=rank)
 

@@ -4,7 +4,7 @@ import re
 
 from summarizer.facts.hints import Hints
 from summarizer.facts.log_lines import LogLine
-from summarizer.facts.markers import Kind, Message, is_data, marked_messages
+from summarizer.facts.markers import LogMessage, MessageKind, is_data, marked_messages
 from summarizer.facts.prose import FAILURE, MAX_LENGTH, PERSONAL, STATEMENT, message_end
 
 SHORT_LEVEL = len("[FATAL ERROR]: ")  # A longer one has a time or a position in it, as glog's has.
@@ -46,37 +46,37 @@ _QUOTED_ERROR = re.compile(
 _CODE_SPAN = re.compile(r"`([^`]{12,400})`")
 
 
-def messages_of(line: LogLine, in_code: bool) -> list[Message]:
+def messages_of(line: LogLine, in_code: bool) -> list[LogMessage]:
     """The exceptions and the like in the line, or else the line itself if it is a complaint."""
     printed = in_code or line.level is not None or len(line.prefix.strip()) > len("- [x]")
     if line.level == "warning":
-        return _logged(line, in_code, Kind.WARNING)
+        return _logged(line, in_code, MessageKind.WARNING)
     found = list(marked_messages(line.body, printed))
-    if any(message.kind == Kind.FAULT for message in found):
+    if any(message.kind == MessageKind.FAULT for message in found):
         return found
     if line.level == "error":
-        return _logged(line, in_code, Kind.LOGGED)
+        return _logged(line, in_code, MessageKind.LOGGED)
     return found or _complaints(line, printed)
 
 
-def _complaints(line: LogLine, printed: bool) -> list[Message]:
+def _complaints(line: LogLine, printed: bool) -> list[LogMessage]:
     """What a program says with no level and no exception's name, alone or within a line."""
     if line.level == "info":
         return []
     body = line.body.strip()
     if "error" in body.lower() and (reply := _REPLY_MESSAGE.search(body)):
-        return [Message(reply[1], Kind.LOGGED)]
+        return [LogMessage(reply[1], MessageKind.LOGGED)]
     # A logger wrote a line that has a time, so "what was tried: what failed" is a program's.
     logged_failure = line.has_time and FAILURE.search(body[:MAX_LENGTH].partition(": ")[2])
     if logged_failure or _is_complaint(body[:MAX_LENGTH], printed=printed):
-        return [Message(body[:MAX_LENGTH], Kind.LOGGED)]
+        return [LogMessage(body[:MAX_LENGTH], MessageKind.LOGGED)]
     if printed:
         return []
     if "`" not in body and " error" not in body:
         return []
     spans = [span for span in _CODE_SPAN.findall(body) if _is_complaint(span, printed=True)]
     quoted = (match[2] for match in _QUOTED_ERROR.finditer(body) if not PERSONAL.search(match[2]))
-    return [Message(text.strip(), Kind.LOGGED) for text in spans or quoted]
+    return [LogMessage(text.strip(), MessageKind.LOGGED) for text in spans or quoted]
 
 
 def _is_complaint(text: str, *, printed: bool) -> bool:
@@ -92,17 +92,17 @@ def _is_complaint(text: str, *, printed: bool) -> bool:
     return complains and not (STATEMENT.search(text) or PERSONAL.search(text) or " = " in text)
 
 
-def _logged(line: LogLine, in_code: bool, kind: Kind) -> list[Message]:
+def _logged(line: LogLine, in_code: bool, kind: MessageKind) -> list[LogMessage]:
     body = line.body.strip()
     if line.prefix.endswith("msg="):
         body = body.removeprefix('"').partition('"')[0]
-        return [Message(body, kind)] if kind == Kind.LOGGED else []
+        return [LogMessage(body, kind)] if kind == MessageKind.LOGGED else []
     if is_data(body) or _FRAME_OR_SOURCE.match(body):
         return []
     if not any(map(str.isalpha, body)) or (not in_code and PERSONAL.search(body[:30])):
         return []
     # A warning always keeps its level, by which it is later told from an error.
     short_level = line.level_is_last and line.level_end - line.level_start <= SHORT_LEVEL
-    text = line.from_level if kind == Kind.WARNING or short_level else body
+    text = line.from_level if kind == MessageKind.WARNING or short_level else body
     end = message_end(text, 0, len(text) - len(body), printed=in_code or line.level_start > 0)
-    return [Message(text[:end].rstrip(), kind)]
+    return [LogMessage(text[:end].rstrip(), kind)]

@@ -8,7 +8,7 @@ from summarizer.facts.chains import Link, link_in, with_causes_first
 from summarizer.facts.hints import Hints
 from summarizer.facts.line_messages import HINTS, messages_of
 from summarizer.facts.log_lines import LogLine, split_prefix, without_colours
-from summarizer.facts.markers import Kind, Message, faults_in
+from summarizer.facts.markers import LogMessage, MessageKind, faults_in
 from summarizer.facts.prose import MAX_LENGTH, NOT_A_MESSAGE, PERSONAL, TRACEBACK, is_talk
 from summarizer.facts.tracebacks import EXCEPTION_LINE, Tracebacks, exception_in
 from summarizer.facts.unlabelled import announced, known_to_a_family
@@ -21,7 +21,7 @@ LONG_LOG = 100  # Such repeated lines are skipped once this many lines have been
 GOES_ON = 25  # A program that prints this many more lines has not been stopped by a complaint.
 LOOK_AHEAD = 4  # The lines in which the message under a heading is sought.
 
-_NOTHING = Message("", Kind.WRAPPER)
+_NOTHING = LogMessage("", MessageKind.WRAPPER)
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 _JAVA_FRAMES = Hints(texts=("\tat ",))
 _LOGGER_POSITION = re.compile(r"\w{1,60}\.py:\d+\]")
@@ -31,7 +31,7 @@ _NATIVE_FRAME = re.compile(rf"{_STACK_FRAME.pattern}|\s*(?:frame )?#\d+:? |\S*+\
 _HEADING = re.compile(r"CMake .*:$|panicked at \S+:$|[\w. ]+(?:\(\))? ?:$")
 
 
-def messages_in(text: str) -> list[Message]:
+def messages_in(text: str) -> list[LogMessage]:
     """Each error and warning that the text holds, in its order and word for word. A quotation of
     another post is passed over."""
     hinted = HINTS.lines_in(text)
@@ -53,16 +53,16 @@ def messages_in(text: str) -> list[Message]:
     # The line under a heading is already part of the heading's message.
     pairs = pairwise([_NOTHING, *found])
     found = [each for last, each in pairs if each.text not in last.text.partition("\n")[2]]
-    if all(message.kind >= Kind.CRASH for message in found):
+    if all(message.kind >= MessageKind.CRASH for message in found):
         tried = [lines[place] for place in sorted(output)[:LONG_LOG]]
         left = [line for line in tried if not any(each.text in line[0] for each in found)]
         found += map(_classified, known_to_a_family(left))
-    if all(message.kind > Kind.CRASH for message in found):
+    if all(message.kind > MessageKind.CRASH for message in found):
         found += map(_classified, announced(lines, hinted))
     return found
 
 
-def _read(lines: list[tuple[str, bool]], hinted: set[int]) -> Iterator[Message | Link]:
+def _read(lines: list[tuple[str, bool]], hinted: set[int]) -> Iterator[LogMessage | Link]:
     tracebacks, records = Tracebacks(), _Records()
     examined, shapes = 0, set()
     for place, (text, in_code) in enumerate(lines):
@@ -95,7 +95,7 @@ def _read(lines: list[tuple[str, bool]], hinted: set[int]) -> Iterator[Message |
                 yield _completed(message, lines, place)
 
 
-def _above_a_stack(line: LogLine, lines: list[tuple[str, bool]], place: int) -> list[Message]:
+def _above_a_stack(line: LogLine, lines: list[tuple[str, bool]], place: int) -> list[LogMessage]:
     """Java and Node print an exception first, and its frames under it."""
     if place + 1 == len(lines) or not _STACK_FRAME.match(lines[place + 1][0]):
         return []
@@ -119,18 +119,18 @@ class _Records:
         return seen
 
 
-def _passed_over(message: Message, lines: list[tuple[str, bool]], place: int) -> bool:
+def _passed_over(message: LogMessage, lines: list[tuple[str, bool]], place: int) -> bool:
     """Whether this is a mere remark, such as "plugin: x not found", after which the log goes on."""
     following = lines[place + 1 : place + 1 + GOES_ON]
     return (
-        message.kind == Kind.LOGGED
+        message.kind == MessageKind.LOGGED
         and "error" not in message.text.lower()
         and len(following) == GOES_ON
         and all(in_code and text and not text.startswith("```") for text, in_code in following)
     )
 
 
-def _completed(message: Message, lines: list[tuple[str, bool]], place: int) -> Message:
+def _completed(message: LogMessage, lines: list[tuple[str, bool]], place: int) -> LogMessage:
     """CMake, Rust and TorchScript print a heading, and the message proper on the next line."""
     if not (_HEADING.fullmatch(message.text) and lines[place][0].rstrip().endswith(message.text)):
         return message
@@ -145,9 +145,11 @@ def _completed(message: Message, lines: list[tuple[str, bool]], place: int) -> M
     return message if message.text.startswith(("CMake", "panicked")) else message._replace(text="")
 
 
-def _classified(message: Message) -> Message:
+def _classified(message: LogMessage) -> LogMessage:
     if TRACEBACK in message.text:
         return _NOTHING  # The traceback's own last line will follow.
-    if message.kind != Kind.WARNING and is_aftermath(message.text):
-        return message._replace(kind=Kind.WRAPPER if is_wrapper(message.text) else Kind.CRASH)
+    if message.kind != MessageKind.WARNING and is_aftermath(message.text):
+        return message._replace(
+            kind=MessageKind.WRAPPER if is_wrapper(message.text) else MessageKind.CRASH
+        )
     return message

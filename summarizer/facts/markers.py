@@ -20,7 +20,7 @@ SIGN_REACH = 60  # A marker starts at most so many characters before its sign.
 MOST_IN_LINE = 200  # A whole log may have been pasted as one line.
 
 
-class Kind(IntEnum):
+class MessageKind(IntEnum):
     """The lower the number, the more a message says about what went wrong."""
 
     FAULT = 1  # What stopped the program: an exception, an assertion, a compiler's or GPU's error.
@@ -30,9 +30,9 @@ class Kind(IntEnum):
     WARNING = 5
 
 
-class Message(NamedTuple):
+class LogMessage(NamedTuple):
     text: str
-    kind: Kind
+    kind: MessageKind
 
 
 # Every marker has one of these, and looking for them is much quicker than the pattern.
@@ -107,12 +107,14 @@ _UNCAUGHT = re.compile(
 )
 
 
-def faults_in(text: str, *, printed: bool) -> list[Message]:
+def faults_in(text: str, *, printed: bool) -> list[LogMessage]:
     """For a line that is no message itself, such as a frame, but may have one run into it."""
-    return [message for message in marked_messages(text, printed) if message.kind == Kind.FAULT]
+    return [
+        message for message in marked_messages(text, printed) if message.kind == MessageKind.FAULT
+    ]
 
 
-def marked_messages(line: str, printed: bool) -> Iterator[Message]:
+def marked_messages(line: str, printed: bool) -> Iterator[LogMessage]:
     """`printed` says that a program wrote the whole line, as in a code block or a log."""
     signs = [line.find(sign) for sign in _SIGNS if sign in line]
     if label := _ERROR_LABEL.search(line):
@@ -128,7 +130,7 @@ def marked_messages(line: str, printed: bool) -> Iterator[Message]:
         if span := _span(marker, printed):
             begin, end = span
             position = max(end, position)
-            yield Message(
+            yield LogMessage(
                 line[begin:end].strip(), _kind(marker, has_position=begin < marker.start())
             )
 
@@ -138,14 +140,14 @@ def is_data(text: str) -> bool:
     return bool(_DECLARATION.match(text) or _MEASUREMENT.match(text))
 
 
-def _kind(marker: re.Match[str], *, has_position: bool) -> Kind:
+def _kind(marker: re.Match[str], *, has_position: bool) -> MessageKind:
     words = marker.group().lower()
     if "warn" in words:
-        return Kind.WARNING
+        return MessageKind.WARNING
     if marker.lastgroup in ("level", "word", "errno"):
-        return Kind.FAULT if has_position else Kind.LOGGED
+        return MessageKind.FAULT if has_position else MessageKind.LOGGED
     crashed = marker.lastgroup in ("crash", "phrase") and "memory" not in words
-    return Kind.CRASH if crashed or "fatal python" in words else Kind.FAULT
+    return MessageKind.CRASH if crashed or "fatal python" in words else MessageKind.FAULT
 
 
 def _span(marker: re.Match[str], printed: bool) -> tuple[int, int] | None:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from summarizer.facts.log_lines import split_prefix
-from summarizer.facts.markers import Kind, Message, faults_in
+from summarizer.facts.markers import LogMessage, MessageKind, faults_in
 from summarizer.facts.prose import TRACEBACK, message_end
 
 PROCESS_REACH = 80  # A process is named within so many characters of a line's start.
@@ -34,7 +34,7 @@ class Tracebacks:
     def __init__(self) -> None:
         self.unfinished: dict[str, _Position] = {}
 
-    def read(self, text: str, in_code: bool) -> list[Message] | None:
+    def read(self, text: str, in_code: bool) -> list[LogMessage] | None:
         """The messages in the log's next line, or None if that is no part of a traceback."""
         frame = _FRAME.search(text) if ", line " in text else _NOTEBOOK_FRAME.match(text)
         if frame or TRACEBACK in text:
@@ -57,13 +57,15 @@ class Tracebacks:
         return faults_in(body, printed=printed) if ": " in body else []
 
 
-def exception_in(line: str, *, printed: bool) -> Message | None:
+def exception_in(line: str, *, printed: bool) -> LogMessage | None:
     """The line that ends a traceback or heads a stack names an exception, whatever it is called."""
     name = EXCEPTION_LINE.match(line)
     if not name or (not printed and line.isalpha() and line.istitle()):
         return None  # One plain word, such as "Thanks", is the writer's.
     end = message_end(line, 0, name.end(), printed=printed)
-    return Message(line[:end].rstrip("` "), Kind.WARNING if "Warning" in name[0] else Kind.FAULT)
+    return LogMessage(
+        line[:end].rstrip("` "), MessageKind.WARNING if "Warning" in name[0] else MessageKind.FAULT
+    )
 
 
 def _process(text: str) -> str:

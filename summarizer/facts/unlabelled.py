@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from summarizer.facts.families import Family, first_match, named, shipped_families
 from summarizer.facts.log_lines import split_prefix
-from summarizer.facts.markers import Kind, Message
+from summarizer.facts.markers import LogMessage, MessageKind
 from summarizer.facts.prose import (
     FAILURE,
     LOOK_BACK,
@@ -24,7 +24,7 @@ _CALL = re.compile(r"\w\(| = | --?\w")  # This marks code or a command.
 _PROGRAMS_MARK = re.compile(r": |\w\[")
 
 
-def known_to_a_family(lines: list[tuple[str, bool]]) -> Iterator[Message]:
+def known_to_a_family(lines: list[tuple[str, bool]]) -> Iterator[LogMessage]:
     """The first line that a GPU's family knows, such as "No devices were found"."""
     for text, in_code in lines:
         if len(text) > LOOK_BACK or _CALL.search(text):
@@ -38,7 +38,7 @@ def known_to_a_family(lines: list[tuple[str, bool]]) -> Iterator[Message]:
         # Outside code, a family's words may as well be part of the writer's sentence.
         opens_output = (line.prefix or said.startswith(words)) and _PROGRAMS_MARK.search(said)
         if in_code or opens_output or len(words) >= NEARLY_ALL * len(said):
-            yield Message(said, Kind.LOGGED)
+            yield LogMessage(said, MessageKind.LOGGED)
             return
 
 
@@ -47,7 +47,7 @@ def _gpu_families() -> tuple[Family, ...]:
     return named(shipped_families(), ["cuda"])
 
 
-def announced(lines: list[tuple[str, bool]], hinted: set[int]) -> Iterator[Message]:
+def announced(lines: list[tuple[str, bool]], hinted: set[int]) -> Iterator[LogMessage]:
     """The line after "I get the following error:", if it reads like a program's complaint or is
     all that a code block holds."""
     for place in sorted(hinted):
@@ -62,5 +62,5 @@ def announced(lines: list[tuple[str, bool]], hinted: set[int]) -> Iterator[Messa
         if (alone or FAILURE.search(said)) and not (
             PERSONAL.search(said) or NOT_A_MESSAGE.match(said) or STATEMENT.search(said)
         ):
-            yield Message(said, Kind.LOGGED)
+            yield LogMessage(said, MessageKind.LOGGED)
         return

@@ -50,7 +50,7 @@ class ReviewItem:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class HistoryStep:
     step: int
     action: str  # A review state, "undone" or "redone".
     method: str | None
@@ -107,14 +107,16 @@ class History:
             thread_reviewed=load_thread(thread_reviewed) if thread_reviewed else None,
         )
 
-    def history(self, entry_id: str) -> list[Step]:
+    def history(self, entry_id: str) -> list[HistoryStep]:
         rows = self._database.rows(
             "SELECT step, action, method, note, reviewer, made_at, entry FROM reviews"
             " WHERE key = (SELECT key FROM entries WHERE id = ?) ORDER BY step",
             [entry_id],
         )
         return [
-            Step(step, action, method, note, reviewer, at, load_entry(entry) if entry else None)
+            HistoryStep(
+                step, action, method, note, reviewer, at, load_entry(entry) if entry else None
+            )
             for step, action, method, note, reviewer, at, entry in rows
         ]
 
@@ -172,7 +174,7 @@ class History:
             self._move(item, "redone", step)
             return step
 
-    def undone(self, item: ReviewItem) -> Step | None:
+    def undone(self, item: ReviewItem) -> HistoryStep | None:
         """The review that a redo on this entry would bring back."""
         step = self._redoable(item)
         steps = self.history(item.entry.id) if step else []

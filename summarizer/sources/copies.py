@@ -22,7 +22,7 @@ class Markup(IntEnum):
     HTML = 2
 
 
-class Kind(Enum):
+class PostKind(Enum):
     PUBLIC = "public"
     AUTOMATIC = "automatic"  # A bot's post, or the forum's own notice.
     WITHDRAWN = "withdrawn"  # Hidden, deleted or private.
@@ -56,7 +56,7 @@ class RawPost(NamedTuple):
 
     number: int
     id: str = ""
-    kind: Kind = Kind.PUBLIC
+    kind: PostKind = PostKind.PUBLIC
     body: str = ""
     markup: Markup = Markup.MARKDOWN
     author: str = ""
@@ -84,7 +84,7 @@ class RawPost(NamedTuple):
         """Tells the post from another forum's post with the same id, and survives an edit."""
         return digest([self.serial, self.author or self.body])[:12] if self.serial > 1 else ""
 
-    def left_out_as(self, kind: Kind) -> "RawPost":
+    def left_out_as(self, kind: PostKind) -> "RawPost":
         """Only what tells it from other posts, without its text or its author."""
         return RawPost(
             self.number, self.id, kind, created_at=self.created_at, updated_at=self.updated_at
@@ -122,13 +122,13 @@ class Copy(NamedTuple):
 
     def readable_posts(self) -> list[RawPost]:
         """The public posts, and the notices whose text was kept."""
-        return [post for post in self.posts if post.kind is Kind.PUBLIC or post.body]
+        return [post for post in self.posts if post.kind is PostKind.PUBLIC or post.body]
 
-    def numbers_of(self, kind: Kind) -> list[int]:
+    def numbers_of(self, kind: PostKind) -> list[int]:
         return [post.number for post in self.posts if post.kind is kind]
 
     def question(self) -> RawPost | None:
-        return next((p for p in self.posts if p.number == 1 and p.kind is Kind.PUBLIC), None)
+        return next((p for p in self.posts if p.number == 1 and p.kind is PostKind.PUBLIC), None)
 
     def identity(self) -> Identity:
         """Its title is not masked yet."""

@@ -14,7 +14,7 @@ from summarizer.errors import StorageError, UsageError
 from summarizer.sources import limits
 from summarizer.sources.containers.contents import read_file
 from summarizer.sources.containers.files import File, open_files, shown_name
-from summarizer.sources.copies import Copy, Kind, fullest_forum
+from summarizer.sources.copies import Copy, PostKind, fullest_forum
 from summarizer.sources.formats import FORMATS, Formats, format_of
 from summarizer.sources.interface import Found, Wanted
 from summarizer.sources.json_values import as_forum
@@ -88,7 +88,7 @@ class Dump:
             advice = "; --include-private reads it" if copy.private else ""
             lost = bool(copy.post_ids) and not (copy.gone or copy.posts)
             self.log.add(Notice(copy.source, cause, f"topic {copy.topic_id}{advice}", damage=lost))
-            if copy.gone or copy.numbers_of(Kind.WITHDRAWN):
+            if copy.gone or copy.numbers_of(PostKind.WITHDRAWN):
                 self.withdrawals.append(self._topic(copy))
         elif count > limits.POSTS:
             self.log.add(limits.too_many_posts(copy.topic_id, copy.source))

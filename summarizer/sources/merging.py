@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from summarizer.sources.copies import Copy, Kind, Moment, RawPost, fullest_forum
+from summarizer.sources.copies import Copy, Moment, PostKind, RawPost, fullest_forum
 from summarizer.sources.pairing import PostKeys
 
 
@@ -66,7 +66,7 @@ def in_order(copy: Copy) -> Copy:
     if numbers == sorted(set(numbers)) and len(ids) == len(set(ids)):
         return copy
     oldest_first = sorted(
-        copy.posts, key=lambda p: (p.kind is Kind.WITHDRAWN, p.updated_at, p.version, p.body)
+        copy.posts, key=lambda p: (p.kind is PostKind.WITHDRAWN, p.updated_at, p.version, p.body)
     )
     by_id = {post.id or post.number: post for post in oldest_first}
     # The number of a post that was moved away may have been given to another.
@@ -90,7 +90,7 @@ def _newest(sightings: Sequence[Sighting]) -> Sighting:
 
 
 def _is_there(post: RawPost) -> bool:
-    return post.kind is not Kind.WITHDRAWN
+    return post.kind is not PostKind.WITHDRAWN
 
 
 def _current_posts(
@@ -111,7 +111,7 @@ def _current_posts(
             continue  # Where numbers are positions, a deleted post leaves no gap.
         place = _newest(held).posts[key]
         if key in hidden or key in deleted:
-            post = place.left_out_as(Kind.WITHDRAWN)
+            post = place.left_out_as(PostKind.WITHDRAWN)
         else:
             post = _latest_edit(key, showing[key])
         current[key] = post._replace(

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from summarizer.errors import ThreadFailed
-from summarizer.sources.copies import Copy, Kind, Markup, Moment, RawPost
+from summarizer.sources.copies import Copy, Markup, Moment, PostKind, RawPost
 from summarizer.sources.formats import format_of, with_addresses
 from summarizer.sources.masking import count_masks, mask_secrets
 from summarizer.sources.merging import merge
@@ -59,7 +59,7 @@ class Topic:
     def is_gone(self) -> bool:
         """Whether the whole topic is withdrawn, and not just some of its posts."""
         copy = self._copy
-        lost_its_question = 1 in copy.numbers_of(Kind.WITHDRAWN) and not self.has_posts
+        lost_its_question = 1 in copy.numbers_of(PostKind.WITHDRAWN) and not self.has_posts
         return bool(copy.gone) or lost_its_question
 
     @property
@@ -78,7 +78,7 @@ class Topic:
         """Changes with what a model would be shown, so not with views, category or tags. Stored
         entries and saved evals hold it, so it must stay the same from release to release."""
         copy = self._copy
-        withdrawn = copy.numbers_of(Kind.WITHDRAWN)
+        withdrawn = copy.numbers_of(PostKind.WITHDRAWN)
         forum = copy.forum.partition("/")[0] + self._given_folder
         parts = [ascii((copy.title, forum, self.accepted_posts, copy.lacks_posts(), withdrawn))]
         for post in copy.readable_posts():
@@ -152,7 +152,7 @@ def _digest_of(post: RawPost) -> str:
 
 
 def _members_posts(copy: Copy) -> list[RawPost]:
-    return [post for post in copy.posts if post.kind is Kind.PUBLIC] or copy.readable_posts()
+    return [post for post in copy.posts if post.kind is PostKind.PUBLIC] or copy.readable_posts()
 
 
 def _read(copy: Copy) -> list[str]:
@@ -197,8 +197,8 @@ def _thread_of(copy: Copy, texts: list[str]) -> Thread:
         slug=None if count_masks(identity.title) else copy.slug or None,  # It repeats the secret.
         created_at=identity.created_at,
         complete=complete,
-        withdrawn=tuple(copy.numbers_of(Kind.WITHDRAWN)),
-        automatic=tuple(copy.numbers_of(Kind.AUTOMATIC)),
+        withdrawn=tuple(copy.numbers_of(PostKind.WITHDRAWN)),
+        automatic=tuple(copy.numbers_of(PostKind.AUTOMATIC)),
         first_post=identity.first_post,
         masked=sum(max(0, count_masks(after) - count_masks(before)) for before, after in pairs),
         source=copy.source,
@@ -213,7 +213,7 @@ def _thread_of(copy: Copy, texts: list[str]) -> Thread:
         seen_at=copy.seen_at or None,
         active_at=max(copy.dates()) or None,
         post_ids=copy.post_ids if not complete and copy.names_every_post() else (),
-        left_out_ids={p.id: p.number for p in copy.posts if p.id and p.kind is not Kind.PUBLIC},
+        left_out_ids={p.id: p.number for p in copy.posts if p.id and p.kind is not PostKind.PUBLIC},
     )
     return with_addresses(thread)
 
@@ -223,10 +223,10 @@ def _copy_of(stored: Thread) -> Copy:
     ids = {number: post_id for post_id, number in stored.left_out_ids.items()}
     withdrawn = (
         # The dates that these posts had are no later than `active_at`.
-        RawPost(number, ids.get(number, ""), Kind.WITHDRAWN, updated_at=stored.active_at or "")
+        RawPost(number, ids.get(number, ""), PostKind.WITHDRAWN, updated_at=stored.active_at or "")
         for number in stored.withdrawn
     )
-    automatic = (RawPost(n, ids.get(n, ""), Kind.AUTOMATIC) for n in stored.automatic)
+    automatic = (RawPost(n, ids.get(n, ""), PostKind.AUTOMATIC) for n in stored.automatic)
     posts = (
         RawPost(
             number=post.number,

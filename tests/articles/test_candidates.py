@@ -1,7 +1,7 @@
 import numpy as np
 
 from summarizer.articles import candidates
-from summarizer.articles.candidates import Pair, nearest, normalised, pack
+from summarizer.articles.candidates import Neighbours, nearest, normalised, pack
 
 
 def test_a_search_that_is_split_still_finds_close_neighbours(monkeypatch):
@@ -15,6 +15,11 @@ def test_a_search_that_is_split_still_finds_close_neighbours(monkeypatch):
 
 
 def test_the_nearest_rows_share_a_request_and_none_is_sent_twice_or_alone():
-    pairs = [Pair(0.9, 0, 1), Pair(0.8, 2, 3), Pair(0.2, 1, 2), Pair(0.1, 3, 4)]
+    pairs = [
+        Neighbours(0.9, 0, 1),
+        Neighbours(0.8, 2, 3),
+        Neighbours(0.2, 1, 2),
+        Neighbours(0.1, 3, 4),
+    ]
     requests = pack(pairs, dict.fromkeys(range(5), 10), room=20)
     assert sorted(map(sorted, requests)) == [[0, 1], [2, 3, 4]]

@@ -9,7 +9,7 @@ from summarizer.articles import load_articles
 from summarizer.entry import STATUSES, Doubt, Entry, ErrorLine, Frozen, Status, how_known
 from summarizer.facts.families import Family
 from summarizer.kb import Filters, KnowledgeBase
-from summarizer.publish.report.figures import Figures, Result, RowId, figures_of
+from summarizer.publish.report.figures import Ending, Figures, RowId, figures_of
 
 TEXTS_KEPT = 3
 
@@ -51,7 +51,7 @@ class Alike(Frozen):
         return len(self.entries) > 1
 
 
-class Advice(NamedTuple):
+class RemedySummary(NamedTuple):
     """A stored remedy, or what one thread that is in no article says."""
 
     cause: str | None
@@ -98,7 +98,7 @@ class _Tally:
 
     example: str = ""
     family: Family | None = None
-    results: dict[str, Result] = field(default_factory=dict)
+    results: dict[str, Ending] = field(default_factory=dict)
     as_main_error: int = 0
     # An error first met after the fix was posted is not what that fix, or its cause, is about.
     answered: set[str] = field(default_factory=set)
@@ -111,13 +111,13 @@ class ErrorCounts:
     def __init__(self) -> None:
         self.cards: dict[str, Card] = {}
         self._tallies: dict[RowId, _Tally] = defaultdict(_Tally)
-        self._advice: dict[str, list[Advice]] = {}
+        self._advice: dict[str, list[RemedySummary]] = {}
 
-    def add(self, entry: Entry, result: Result, errors: Sequence[FoundError]) -> None:
+    def add(self, entry: Entry, result: Ending, errors: Sequence[FoundError]) -> None:
         self.cards[entry.id] = _card(entry, result)
         # Sentences that word rules picked, and that nobody confirmed, are too often no fix at all.
         if entry.fix_origin != "extract" or entry.status == "confirmed":
-            self._advice[entry.id] = [Advice(entry.root_cause, entry.fix)]
+            self._advice[entry.id] = [RemedySummary(entry.root_cause, entry.fix)]
         for error, family in errors:
             tallies = [self._tallies[RowId("signature", error.signature)]]
             if family:
@@ -164,16 +164,18 @@ class ErrorCounts:
     def read_remedies(self, kb: KnowledgeBase, filters: Filters) -> None:
         """An article's remedies stand for its threads, as its model and its keeper left them."""
         for article in load_articles(kb, filters):
-            remedies: dict[str, list[Advice]] = defaultdict(list)
+            remedies: dict[str, list[RemedySummary]] = defaultdict(list)
             for remedy in article.remedies:
-                advice = Advice(remedy.cause, remedy.text, remedy.title, remedy.id, article.id)
+                advice = RemedySummary(
+                    remedy.cause, remedy.text, remedy.title, remedy.id, article.id
+                )
                 for entry_id in remedy.entries:
                     remedies[entry_id].append(advice)
             self._advice |= {entry_id: remedies[entry_id] for entry_id in article.entries}
 
     def with_causes_and_fixes(self, row: Row) -> Row:
         answered = self._tallies[row.row_id].answered
-        threads: dict[Advice, list[str]] = defaultdict(list)
+        threads: dict[RemedySummary, list[str]] = defaultdict(list)
         for entry_id in filter(answered.__contains__, row.entries):
             for advice in self._advice.get(entry_id, ()):
                 threads[advice].append(entry_id)
@@ -185,7 +187,7 @@ class ErrorCounts:
         )
         return row.but(fixes=_largest(fixes), causes=_largest(self._causes(ranked)))
 
-    def _causes(self, ranked: Iterable[tuple[Advice, list[str]]]) -> Iterator[Alike]:
+    def _causes(self, ranked: Iterable[tuple[RemedySummary, list[str]]]) -> Iterator[Alike]:
         """A remedy's cause counts only those of its threads that state a cause."""
         for advice, entry_ids in ranked:
             stating = tuple(key for key in entry_ids if self.cards[key].root_cause)
@@ -207,7 +209,7 @@ def _largest(groups: Iterable[Alike]) -> tuple[Alike, ...]:
     return tuple(sorted(groups, key=lambda group: -len(group.entries))[:TEXTS_KEPT])
 
 
-def _card(entry: Entry, result: Result) -> Card:
+def _card(entry: Entry, result: Ending) -> Card:
     return Card(
         id=entry.id,
         title=entry.title,

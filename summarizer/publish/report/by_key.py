@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from summarizer.entry import Entry
-from summarizer.publish.report.figures import OVERALL, Figures, Order, Result, RowId, figures_of
+from summarizer.publish.report.figures import OVERALL, Ending, Figures, Order, RowId, figures_of
 from summarizer.publish.report.keys import Key, Value, natural_order
 from summarizer.score.wilson import Interval, interval
 
@@ -38,13 +38,13 @@ class KeyCounts:
     def __init__(self, keys: Sequence[Key]) -> None:
         self.keys = keys
         self._threads = 0
-        self._results: dict[Values, list[Result]] = defaultdict(list)
+        self._results: dict[Values, list[Ending]] = defaultdict(list)
         self._first_key: Counter[Value | None] = Counter()
         self._missing: dict[str, Counter[str]] = {key.name: Counter() for key in keys}
         self._repeated: set[str] = set()
         self._spellings: dict[tuple[str, str], str] = {}
 
-    def add(self, entry: Entry, result: Result, families: tuple[str, ...]) -> None:
+    def add(self, entry: Entry, result: Ending, families: tuple[str, ...]) -> None:
         values = [self._values(key, entry, families) for key in self.keys]
         self._threads += 1
         for value in values[0]:
@@ -100,7 +100,7 @@ class KeyCounts:
         plain = " ".join(text.replace("`", "").casefold().split()).rstrip(".")
         return self._spellings.setdefault((key.name, plain), text)
 
-    def _group(self, values: Values, results: list[Result]) -> Group:
+    def _group(self, values: Values, results: list[Ending]) -> Group:
         crossed = len(values) > 1
         base = self._first_key[values[0]] if crossed else self._threads
         return Group(

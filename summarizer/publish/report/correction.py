@@ -31,7 +31,7 @@ FEWEST_IN_GROUP = 3
 STATUS_OF: dict[ShareName, Status] = {"resolved_share": "confirmed", "suggested_share": "suggested"}
 
 
-class Reading(NamedTuple):
+class Classification(NamedTuple):
     """What the model, or the people who labelled it, made of one thread."""
 
     status: Status
@@ -39,8 +39,8 @@ class Reading(NamedTuple):
 
 
 class Labelled(NamedTuple):
-    model: Reading
-    label: Reading
+    model: Classification
+    label: Classification
 
 
 class Share(NamedTuple):
@@ -50,7 +50,7 @@ class Share(NamedTuple):
     whole: RowId
     status: Status | None = None
 
-    def answer(self, reading: Reading) -> Answer:
+    def answer(self, reading: Classification) -> Answer:
         if self.whole not in reading.rows:
             return None
         return self.part in reading.rows and self.status in (None, reading.status)
@@ -138,7 +138,8 @@ class Corrections:
                 fields = {key.name: label.fields.get(key.name) for key in self._fields}
                 truth = entry.but(status=label.status, fields=entry.fields | fields)
                 both = Labelled(
-                    Reading(entry.status, rows), Reading(truth.status, self._rows_of(truth))
+                    Classification(entry.status, rows),
+                    Classification(truth.status, self._rows_of(truth)),
                 )
                 self._labelled_total += 1
                 for row in rows | both.label.rows:

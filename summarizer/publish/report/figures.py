@@ -24,7 +24,7 @@ class RowId(NamedTuple):
 OVERALL = RowId("overall")
 
 
-class Result(NamedTuple):
+class Ending(NamedTuple):
     """How one thread ended."""
 
     status: Status
@@ -75,18 +75,18 @@ SORT_FIGURES: dict[str, Callable[[Any], float | None]] = {
 BY_KEY = "key"
 
 
-def result_of(entry: Entry) -> Result:
-    return Result(entry.status, entry.hours_to_fix if entry.status == "confirmed" else None)
+def result_of(entry: Entry) -> Ending:
+    return Ending(entry.status, entry.hours_to_fix if entry.status == "confirmed" else None)
 
 
-def count_statuses(results: Iterable[Result]) -> dict[Status, int]:
+def count_statuses(results: Iterable[Ending]) -> dict[Status, int]:
     counts = dict.fromkeys(STATUSES, 0)
     for result in results:
         counts[result.status] += 1
     return counts
 
 
-def figures_of(results: Sequence[Result]) -> dict[str, Any]:
+def figures_of(results: Sequence[Ending]) -> dict[str, Any]:
     """The fields of `Figures` for one thread or more, from which any kind of row is made."""
     threads, statuses = len(results), count_statuses(results)
     resolved, suggested = statuses["confirmed"], statuses["suggested"]

@@ -22,9 +22,9 @@ from summarizer.publish.report.by_key import Group, KeyCounts
 from summarizer.publish.report.correction import Corrections, why_uncorrectable
 from summarizer.publish.report.figures import (
     OVERALL,
+    Ending,
     Figures,
     Order,
-    Result,
     RowId,
     ShareName,
     count_statuses,
@@ -134,8 +134,8 @@ class _Counts:
         self.by_key = KeyCounts(options.keys)
         self.method = MethodCounts()
         self.threads = self.with_any_error = self.by_model = self.dated = 0
-        self.results: list[Result] = []
-        self.with_errors: list[Result] = []
+        self.results: list[Ending] = []
+        self.with_errors: list[Ending] = []
 
     def add(self, entry: Entry) -> None:
         self.threads += 1

@@ -15,7 +15,7 @@ CORRECTED_MEANS = "the share corrected by a labelled random sample, with its 95%
 FAMILIES_NAMED = 3
 
 
-class Finding(NamedTuple):
+class Headline(NamedTuple):
     """A sentence in three parts, so that the page can link the row's name."""
 
     before: str
@@ -100,14 +100,14 @@ def headline(study: Study) -> Iterator[str]:
         yield "There are no threads to group."
 
 
-def finding(least: LeastSolved) -> Finding:
+def finding(least: LeastSolved) -> Headline:
     row = least.figures
     verdict = (
         "Its whole interval lies below the overall share."
         if least.clearly_below
         else "Its interval includes the overall share, so this may be chance."
     )
-    return Finding(
+    return Headline(
         f"Least solved {least.kind}, ranked by interval: ",
         least.name,
         f", with {row.resolved:,} of {row.threads:,} resolved "

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from summarizer.sources.copies import Copy, Kind, Markup, RawPost
+from summarizer.sources.copies import Copy, Markup, PostKind, RawPost
 from summarizer.sources.discourse.address import forum_of_post
 from summarizer.sources.discourse.export import EXPORT_KEY
 from summarizer.sources.json_values import (
@@ -56,9 +56,9 @@ def with_posts(copy: Copy, rows: list[Any], raw_markup: Markup) -> tuple[Copy, i
             body, markup = row["raw"], raw_markup
         post = _post(row, number, body if isinstance(body, str) else "", markup)
         if _is_withdrawn(row) or PLACEHOLDER.fullmatch(post.body):
-            posts.append(post.left_out_as(Kind.WITHDRAWN))
+            posts.append(post.left_out_as(PostKind.WITHDRAWN))
         elif _is_automatic(row, post.body):
-            posts.append(post.left_out_as(Kind.AUTOMATIC))
+            posts.append(post.left_out_as(PostKind.AUTOMATIC))
         elif not isinstance(body, str):
             unread += 1
         elif as_flag(row.get("accepted_answer")):
@@ -66,7 +66,7 @@ def with_posts(copy: Copy, rows: list[Any], raw_markup: Markup) -> tuple[Copy, i
             accepted.append(number)
         elif number > 1 and _is_notice(row, body):
             # A notice keeps its text, because stored fingerprints count it.
-            posts.append(post._replace(kind=Kind.AUTOMATIC))
+            posts.append(post._replace(kind=PostKind.AUTOMATIC))
         else:
             posts.append(post)
     filled = copy._replace(forum=forum, slug=slug, posts=tuple(posts), accepted=tuple(accepted))

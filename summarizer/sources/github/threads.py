@@ -6,7 +6,7 @@ from itertools import islice
 from typing import ClassVar
 
 from summarizer.sources import limits
-from summarizer.sources.copies import Copy, Kind, Markup
+from summarizer.sources.copies import Copy, Markup, PostKind
 from summarizer.sources.github.boilerplate import without_template
 from summarizer.sources.github.posts import (
     Address,
@@ -131,7 +131,7 @@ def _thread(number: int, records: list[Record], platform: str) -> Copy | Notice:
     for n, comment in enumerate(comments, 2):
         post = comment.post._replace(number=n, reply_to=number_of(comment.parent))
         if comment.hidden or comment.by_bot:
-            post = post.left_out_as(Kind.WITHDRAWN if comment.hidden else Kind.AUTOMATIC)
+            post = post.left_out_as(PostKind.WITHDRAWN if comment.hidden else PostKind.AUTOMATIC)
         posts.append(post)
     answer = next((it.answer for it in reversed(records) if it.answer is not None), ())
     return Copy(

@@ -6,7 +6,7 @@ from datetime import datetime
 from urllib.parse import urlsplit
 
 from summarizer.sources import limits
-from summarizer.sources.copies import Copy, Kind, Markup, RawPost
+from summarizer.sources.copies import Copy, Markup, PostKind, RawPost
 from summarizer.sources.interface import Format, Found, Wanted
 from summarizer.sources.json_values import (
     Json,
@@ -141,7 +141,7 @@ def _post(post: PlainPost, number: int, post_id: str) -> RawPost:
         url=mask_secrets(post.url or ""),
         author_url=mask_secrets(post.author_url or ""),
     )
-    return read.left_out_as(Kind.WITHDRAWN) if post.hidden or post.deleted else read
+    return read.left_out_as(PostKind.WITHDRAWN) if post.hidden or post.deleted else read
 
 
 def _forum(thread: PlainThread) -> str:

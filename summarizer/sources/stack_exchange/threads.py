@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from summarizer.sources.copies import Copy, Kind, Markup, RawPost
+from summarizer.sources.copies import Copy, Markup, PostKind, RawPost
 from summarizer.sources.json_values import as_number, as_text, as_time
 from summarizer.sources.stack_exchange.rows import Row
 from summarizer.sources.stack_exchange.sites import license_of
@@ -48,7 +48,7 @@ def build_thread(
     for number, row in enumerate(rows, 1):
         post = _post(row, number, numbers.get(row.get("PostId", ""), 0), authors)
         is_deleted = "DeletionDate" in row or row.get("PostId") in deleted
-        posts.append(post.left_out_as(Kind.WITHDRAWN) if is_deleted else post)
+        posts.append(post.left_out_as(PostKind.WITHDRAWN) if is_deleted else post)
     accepted = numbers.get(question.get("AcceptedAnswerId", ""))
     return copy._replace(
         url=f"/questions/{copy.topic_id}",
