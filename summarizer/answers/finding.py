@@ -2,11 +2,17 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from summarizer.answers.fitting import fits, with_same_error
+from summarizer.answers.fitting import (
+    describes_a_case,
+    fits,
+    is_about_its_error,
+    is_close,
+    with_same_error,
+)
 from summarizer.answers.reply import article_reply, entries_reply
-from summarizer.articles import Article, load_article
+from summarizer.articles import Article, Remedy, load_article
 from summarizer.articles.loading import article_id_of
 from summarizer.entry import Entry, Frozen
 from summarizer.errors import UsageError
@@ -57,15 +63,29 @@ class Answerer:
         matches = self._search.matches(query, MATCHES_CONSIDERED, leaving_out=own_id)
         matches = [match for match in matches if not _links_back(match.entry, asked_in)]
         same_error = with_same_error(query, matches)
-        fitting = [match.entry for match in matches if match in same_error or fits(query, match)]
-        entries = [entry for entry in fitting if entry.fix][:MOST_ENTRIES]
+        error_decides = bool(same_error) and is_about_its_error(query)
+        fitting = [
+            match.entry
+            for match in matches
+            if (
+                error_decides or is_close(query, match)
+                if match in same_error
+                else fits(query, match)
+            )
+        ]
+        # An asker who links a thread has read it.
+        entries = [each for each in fitting if each.fix and not _links_to(text, each)][
+            :MOST_ENTRIES
+        ]
         # The article of a thread that is merely like the question may be about something else.
         leading = [match.entry for match in same_error] or fitting[:1]
         article_ids = filter(None, (article_id_of(self._kb, entry.id) for entry in leading))
         article = next(filter(None, map(self._article, article_ids)), None)
+        remedies = _untried_remedies(article, own_id)
         # A bare traceback says nothing that could choose among the remedies.
-        closest = fitting if query.is_whole_question else []
-        reply = article_reply(self._kb, article, closest, own_id) if article else None
+        if describes_a_case(query):
+            remedies = _closest_first(remedies, fitting, keep_others=error_decides)
+        reply = article_reply(self._kb, article, remedies, own_id) if article else None
         return Answer(
             article=article,
             entries=tuple(map(_for_readers, entries)),
@@ -96,10 +116,32 @@ class Answerer:
         return load_article(self._kb, article_id, self._filters)
 
 
+def _untried_remedies(article: Article | None, asked_in: str) -> list[Remedy]:
+    """Without those that come from the asking thread, or that failed there."""
+    return [
+        remedy
+        for remedy in (article.remedies if article else ())
+        if remedy.entries
+        and asked_in not in {remedy.entries[0], *(link.entry for link in remedy.failed_in)}
+    ]
+
+
+def _closest_first(
+    remedies: Sequence[Remedy], closest: Sequence[Entry], *, keep_others: bool
+) -> list[Remedy]:
+    ranks = {entry.id: rank for rank, entry in enumerate(closest)}
+    kept = [each for each in remedies if keep_others or not ranks.keys().isdisjoint(each.entries)]
+    return sorted(kept, key=lambda remedy: min(ranks.get(id, len(ranks)) for id in remedy.entries))
+
+
 def _links_back(entry: Entry, asked_in: Entry | None) -> bool:
     """Whether its fix sends the reader to the very thread that asks."""
-    address = (asked_in.url or "").partition("//")[2] if asked_in else ""
-    return bool(address and re.search(rf"{re.escape(address)}\b", entry.fix or ""))
+    return asked_in is not None and _links_to(entry.fix or "", asked_in)
+
+
+def _links_to(text: str, entry: Entry) -> bool:
+    address = (entry.url or "").partition("//")[2]
+    return bool(address and re.search(rf"{re.escape(address)}\b", text))
 
 
 def _for_readers(entry: Entry) -> Entry:

@@ -20,20 +20,12 @@ CUT = "… (The linked post has the rest.)"
 
 
 def article_reply(
-    kb: KnowledgeBase, article: Article, closest: Sequence[Entry], asked_in: str | None
+    kb: KnowledgeBase, article: Article, remedies: Sequence[Remedy], asked_in: str | None
 ) -> str | None:
-    """The remedies of the `closest` threads come first. What the asker tried is left out."""
-    ranks = {entry.id: rank for rank, entry in enumerate(closest)}
-    remedies = [
-        remedy
-        for remedy in article.remedies
-        if remedy.entries
-        and asked_in not in {remedy.entries[0], *(link.entry for link in remedy.failed_in)}
-    ]
+    """Gives the first few of `remedies`. `asked_in` is the id of the entry that asks."""
     others = set(article.entries) - {asked_in}
     if not remedies or (len(others) < 2 and not article.summary):
         return None  # One thread's own entry says as much as its article.
-    remedies.sort(key=lambda remedy: min(ranks.get(each, len(ranks)) for each in remedy.entries))
     threads = counted(len(others), "other thread")
     # Until a model or the keeper has summed the article up, its checks are single threads' steps.
     checks = article.diagnosis[:MOST_CHECKS] if article.summary else ()

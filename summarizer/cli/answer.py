@@ -63,6 +63,8 @@ def command(
                 click.echo(answer.reply)
             else:
                 click.echo("Nothing in the knowledge base fits this with a fix.")
+                if article := answer.article:
+                    click.echo(without_controls(f"Related article: {article.title} ({article.id})"))
     if not as_json:
         suggest_index(kb, "Questions were compared by their words alone.")
 

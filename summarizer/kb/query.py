@@ -29,6 +29,7 @@ class Query:
     terms: tuple[str, ...]  # Those of the gist.
     headline: tuple[str, ...]  # The terms of its first line or sentence, which is often a title.
     details: tuple[str, ...]  # Sizes, paths and stack frames, which tell like errors apart.
+    has_a_body: bool  # A blank line follows its first, as in a post and in no typed query.
 
     @property
     def is_whole_question(self) -> bool:
@@ -52,6 +53,7 @@ def parse(text: str) -> Query:
         gist=gist,
         terms=tuple(terms[:MOST_TERMS]),
         headline=tuple(terms_of(HEADLINE_END.split(text, maxsplit=1)[0])),
+        has_a_body=text.partition("\n")[2].startswith("\n"),
         details=tuple(term for term in nearest if term not in known)[:MOST_DETAILS],
     )
 

@@ -151,3 +151,29 @@ def test_a_remedy_that_the_asker_has_tried_is_not_offered_to_them(kb):
 )
 def test_options_that_do_not_go_together_are_refused(kb, arguments):
     command(*arguments, exit_code=2)
+
+
+STORY = QUESTION.partition("\n\n")[2]
+
+
+def test_a_traceback_inside_a_long_question_still_gets_its_remedies(kb):
+    assert "batch size" in summarizer.answer(f"Help\n\n{STORY}\n\n{FRAMES}{MEMORY}").reply
+
+
+def test_a_short_post_is_judged_by_its_headline_and_not_as_a_typed_query(kb):
+    assert summarizer.answer("DataLoader hangs\n\nIt freezes on Windows.").reply
+    assert summarizer.answer("Slow\n\nMy DataLoader hangs on Windows. It freezes.").reply is None
+
+
+def test_a_thread_that_the_asker_links_is_not_offered_to_them(kb):
+    assert summarizer.answer(f"{QUESTION} I have read https://forum.example/t/5.").reply is None
+
+
+def test_a_logged_message_decides_a_question_only_if_the_headline_names_it(kb):
+    logged = "ERROR: Could not open the texture cache"
+    for topic_id, fix in [(7, "Delete the cache."), (8, "Free some disk space.")]:
+        add(kb, topic_id, fix, error=logged)
+    body = f"\n\n{STORY}\n\n```\n{logged}\n```"
+    assert "Delete the cache." in summarizer.answer(f"Cannot open texture cache{body}").reply
+    printed = command(input=f"Best way to stream music?{body}").stdout
+    assert "Delete the cache." not in printed and "Related article" in printed
