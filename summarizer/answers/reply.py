@@ -29,7 +29,7 @@ def article_reply(
     threads = counted(len(others), "other thread")
     # Until a model or the keeper has summed the article up, its checks are single threads' steps.
     checks = article.diagnosis[:MOST_CHECKS] if article.summary else ()
-    return blocks(
+    reply = blocks(
         [
             f"This has come up in {threads}: “{safe.text(article.title)}”.",
             _text(article.summary),
@@ -41,13 +41,14 @@ def article_reply(
             *(_remedy(kb, *numbered) for numbered in enumerate(remedies[:MOST_REMEDIES], 1)),
         ]
     )
+    return safe.without_mentions(reply)
 
 
 def entries_reply(kb: KnowledgeBase, entries: Sequence[Entry]) -> str | None:
     if not entries:
         return None
     lead = "These threads look related." if entries[1:] else "This thread looks related."
-    return blocks([lead, *(_entry(kb, entry) for entry in entries)])
+    return safe.without_mentions(blocks([lead, *(_entry(kb, entry) for entry in entries)]))
 
 
 def shortened(text: str, length: int) -> str:

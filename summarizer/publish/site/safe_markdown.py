@@ -23,6 +23,11 @@ _BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$)))?([-+=:!?.)])")
 _BARE_URL = re.compile(r"(https?://[A-Za-z0-9][^\s<>\"`]*[^\s<>\"`.,;:!?'’”)\]*])")
 _WEB_ADDRESS = re.compile(r"(?i)https?://[a-z0-9]|mailto:")
 _LANGUAGE = re.compile(r"[A-Za-z][\w+#-]{0,30}", re.ASCII)
+# Code and links are matched too, so that nothing inside them is taken for a mention.
+_MENTION = re.compile(
+    r"(?ms)^(?P<fence>`{3,}).*?^(?P=fence)$|`[^`\n]*`|<code>.*?</code>|\[[^\]]*\]\([^)]*\)"
+    r"|(?<![\w`])(?P<name>@\w++(?>[.-]\w++)*+)(?!`)"
+)
 _STYLES = {"s_open": "<del>", "s_close": "</del>"}
 _STYLES |= {"em_open": "*", "em_close": "*", "strong_open": "**", "strong_close": "**"}
 
@@ -49,6 +54,11 @@ def markdown(source: str, forum: str | None = None, parser: MarkdownIt = PROSE) 
     """`forum` completes links that start at the forum's root."""
     source = without_controls(source.replace("\r\n", "\n").replace("\r", "\n"))
     return "\n\n".join(_blocks(parser.parse(source), forum))
+
+
+def without_mentions(safe: str) -> str:
+    """Sets each @name in this module's output as code, so that posting it notifies nobody."""
+    return _MENTION.sub(lambda found: f"`{found[0]}`" if found["name"] else found[0], safe)
 
 
 def _blocks(tokens: list[Token], forum: str | None) -> Iterator[str]:
