@@ -53,3 +53,19 @@ def test_an_article_stays_ahead_of_its_thread_if_the_log_has_its_error(first_tit
     ]
     assert first_title(pages, f"{logged}\n{raised}") == "Article"
     assert first_title(pages, raised) == "Thread"
+
+
+@pytest.mark.parametrize(
+    ("lesser", "log"),
+    [
+        ("ERROR: The store is offline", "The store is offline\nCould not reach the leader node"),
+        ("Error: Could not reach the old leader node", "Error: Could not reach the leader node"),
+    ],
+    ids=["without its label", "only alike"],
+)
+def test_a_message_as_it_was_logged_beats_a_looser_match(first_title, lesser, log):
+    pages = [
+        listed("Lesser", signatures=[lesser], kind="article"),
+        listed("Wanted", signatures=["Could not reach the leader node"]),
+    ]
+    assert first_title(pages, log) == "Wanted"

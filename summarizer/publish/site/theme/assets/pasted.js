@@ -20,6 +20,7 @@ class Signature {
     this.parts = pieces.map(Signature.tokens).filter((part) => part.trim());
     this.whole = Signature.tokens(this.parts.join(""));
     this.words = Signature.wordsOf(this.whole);
+    this.isLabelled = message !== text;
     this.isWarning = Signature.WARNING.test(text);
     this.isAftermath = Signature.AFTERMATH.test(text);
     this.isCrash = Signature.CRASH.test(text);
@@ -53,7 +54,7 @@ class PastedLog {
   static LEAST_LIKENESS = 0.6; // The share of their words that two forms of one error have in common.
   static LONGEST_GAP = 200; // Characters between two parts of a signature.
   // The lower the number, the more a message says about what went wrong.
-  static KINDS = { fault: 1, logged: 2, crash: 3, warning: 4, partOfOne: 5 };
+  static KINDS = { fault: 1, logged: 2, unlabelled: 3, crash: 4, warning: 5, partOfOne: 6 };
 
   constructor(query) {
     // A signature has CUDA's error in its later wording, whichever way it was posted.
@@ -101,7 +102,9 @@ class PastedLog {
   likeMatch({ words, whole }) {
     const shared = [...words].filter((word) => this.mainWords.has(word)).length;
     const likeness = shared / (words.size + this.mainWords.size - shared + 1);
-    const match = { kind: PastedLog.KINDS.fault, line: this.mainLine, likeness, length: whole.length };
+    const { fault, logged } = PastedLog.KINDS;
+    const kind = PastedLog.FAULT.test(this.lines[this.mainLine]) ? fault : logged;
+    const match = { kind, line: this.mainLine, likeness, length: whole.length };
     return likeness >= PastedLog.LEAST_LIKENESS && match;
   }
 
@@ -145,11 +148,13 @@ class PastedLog {
   }
 
   kindOf(signature, line) {
-    const { fault, logged, crash, warning } = PastedLog.KINDS;
+    const { fault, logged, unlabelled, crash, warning } = PastedLog.KINDS;
     if (signature.isWarning) return warning;
     if (signature.isAftermath) return crash;
     const isCause = this.lastCause >= 0 && line === this.lastCause + 1;
     if (isCause || PastedLog.FAULT.test(this.lines[line])) return this.wasCaught(line) ? logged : fault;
-    return signature.isCrash ? crash : logged;
+    if (signature.isCrash) return crash;
+    // Without the label that they had in their thread, the same words may be a mere status line.
+    return signature.isLabelled && !/error|exception/i.test(this.lines[line]) ? unlabelled : logged;
   }
 }
