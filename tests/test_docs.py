@@ -49,6 +49,7 @@ def resolves(link, page):
     return target.exists() and (not link.fragment or unquote(link.fragment) in anchors_of(target))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_relative_links_and_their_anchors_resolve(page):
     relative = [link for link in links_of(page) if not link.scheme]

@@ -28,6 +28,7 @@ def articles(*options, **variables):
     return CliRunner().invoke(cli, ["articles", *map(str, options)], env=variables)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["fake-model", "none"])
 def test_a_listing_changes_nothing_and_spends_nothing(kb, server, model):
     written = articles("--base-url", server.url, "--json")
@@ -75,6 +76,7 @@ def test_a_dry_run_sends_and_stores_nothing_and_prices_the_whole_pass(kb, server
     assert kb.database.rows("SELECT * FROM placements") == []
 
 
+@pytest.mark.slow
 def test_files_give_the_same_articles_as_a_server():
     options, rounds = ["--model", "m", "--json", "--requests", "in.jsonl"], 0
     result = articles(*options)

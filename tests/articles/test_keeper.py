@@ -54,6 +54,7 @@ DECISIONS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", DECISIONS)
 def test_a_decision_can_be_undone_and_redone_and_binds_the_model(kb, ids, articles, name):
     # Unless the keeper orders them, a model's checks may reorder remedies with equal counts.

@@ -75,6 +75,7 @@ def test_an_unchanged_rerun_sends_nothing(kb, ids):
     assert again[0].remedies[0].text == first[0].remedies[0].text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fix", "steps"),
     [
@@ -118,6 +119,7 @@ def rewriting(**texts):
     return changing("write", change)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -164,6 +166,7 @@ def test_unchecked_wording_is_checked_by_a_later_pass(kb, ids):
     assert consult(kb)[1] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "answer",
     [

@@ -32,6 +32,7 @@ def run(server, *arguments):
     return json.loads(result.stdout)
 
 
+@pytest.mark.slow
 def test_nothing_is_asked_twice(tmp_path):
     topics = [topic(number) for number in (1, 2, 3)]
     write_dump(tmp_path / "dumps/a.json", *topics)
@@ -52,6 +53,7 @@ def test_nothing_is_asked_twice(tmp_path):
         assert "run 2" in prompt_of(server.requests[-1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prompt", ["full", "guided"])
 def test_a_confident_invention_gets_into_no_entry(prompt):
     invented = full_answer(

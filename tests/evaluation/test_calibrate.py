@@ -29,6 +29,7 @@ def first_fix_post(**options):
     return next(summarizer.entries()).fix_posts[0]
 
 
+@pytest.mark.slow
 def test_it_learns_a_forums_ways_from_its_accepted_answers(tmp_path):
     write_dump(tmp_path / "forum/a.json", *(topic(n, accepted=3) for n in range(1, 61)))
     write_dump(tmp_path / "new.json", topic(99))
@@ -40,6 +41,7 @@ def test_it_learns_a_forums_ways_from_its_accepted_answers(tmp_path):
     assert fitted.locator.has_fix == shipped_calibration().locator.has_fix
 
 
+@pytest.mark.slow
 def test_a_model_that_is_always_wrong_loses_its_confidence(tmp_path):
     write_dump(tmp_path / "suite/dumps/a.json", *map(topic, range(1, 41)))
     labels = [{"topic_id": n, "labelled_by": "people", "fix_posts": [3]} for n in range(1, 41)]
@@ -56,6 +58,7 @@ def test_a_model_that_is_always_wrong_loses_its_confidence(tmp_path):
     assert after.confidence < 0.2 < 0.5 < before.confidence
 
 
+@pytest.mark.slow
 def test_too_few_labels_are_refused(tmp_path):
     write_dump(tmp_path / "a.json", topic(1, accepted=3))
     result = summarize("calibrate", "a.json", "--model", "none")

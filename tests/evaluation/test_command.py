@@ -57,6 +57,7 @@ def test_a_broken_prompt_exits_3_though_verification_hides_it(run_eval, server, 
     assert "was not written" in broken.err
 
 
+@pytest.mark.slow
 def test_the_text_report_fits_a_terminal_and_lists_what_got_worse(run_eval, server, suite):
     run_eval(suite, "--save", BASELINE, server=server)
     text = run_eval(suite, "--against", BASELINE, "--prompt", "broken.md", server=server).out
@@ -115,6 +116,7 @@ def test_a_stopped_run_exits_1_and_is_not_saved(run_eval, server, suite):
     assert "Stopped" in result.err
 
 
+@pytest.mark.slow
 def test_one_cost_cap_covers_every_suite(run_eval, server):
     suites = solved_suite("a", range(10, 30)), solved_suite("b", range(30, 50))
     options = "--json", "--price", "1000,0"

@@ -92,6 +92,7 @@ def test_a_list_of_values_gets_accuracy_kappa_and_a_confusion_table(run_eval, se
     assert page.count("wrong layer") == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changed", "code"),
     [
@@ -109,6 +110,7 @@ def test_a_prompt_that_spoils_a_field_fails_the_gate(run_eval, server, changed, 
     assert ("Regression: Field layer." in result.out) == bool(code)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("earlier", [{}, {"layer": "driver"}], ids=["unlabelled", "relabelled"])
 def test_a_new_label_for_a_field_leaves_the_rest_comparable(run_eval, server, earlier):
     suite = solved_suite("s", range(1, 7), fields=earlier)

@@ -33,6 +33,7 @@ def saved_as_suite(topic):
     return write_suite("s", [topic], [{"topic_id": 1}])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prompt", [None, "full", "guided"])
 def test_any_mark_on_any_post_gives_what_no_mark_gives(run_eval, monkeypatch, prompt):
     outcomes = []

@@ -54,6 +54,7 @@ def test_a_faulty_judge_exits_1_and_leaves_the_other_scores(run_eval, fault, sai
     assert said in result.out
 
 
+@pytest.mark.slow
 def test_the_judge_spends_only_what_the_run_left(run_eval):
     # A long reference makes the judge's share large enough for the cap to fall within it.
     suite = solved_suite("s", range(1, 9), fix="Use smaller batches. " * 280)

@@ -54,6 +54,7 @@ def test_its_threads_have_addresses():
         assert next(kb.labelled())[1].url == "https://forum.example/t/1"
 
 
+@pytest.mark.slow
 def test_reviews_stay_fresh_when_this_release_reads_the_same_dump():
     missed = "hunter2hunter2"  # That release did not mask this password.
     before = [(e.id, e.fix.replace(missed, "[secret]"), e.review) for e in entries()]
@@ -71,6 +72,7 @@ def test_reviews_stay_fresh_however_the_same_posts_are_read():
     assert entries()[0].review == entry.review
 
 
+@pytest.mark.slow
 def test_an_edited_post_still_makes_its_review_stale():
     topics = json.loads((FOLDER / "topics.json").read_text())
     topics[0]["post_stream"]["posts"][1]["cooked"] += "<p>Reinstall the driver.</p>"

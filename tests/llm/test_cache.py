@@ -105,6 +105,7 @@ class Touches:
         return Path.touch, (Path("unpickled"),)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mode", "value"),
     [

@@ -24,6 +24,7 @@ def chat_times(server):
     return [call.time for call in server.calls if call.method == "POST"]
 
 
+@pytest.mark.slow
 def test_every_answer_arrives_when_one_request_in_five_fails():
     mishaps = [error(429), error(500), Response(b'{"choi'), '{"fix": "Re', DROP, STALL]
     dice = random.Random(1)
@@ -53,6 +54,7 @@ def test_an_invalid_answer_is_asked_again_once_with_the_error():
     assert "confidence: Input should be less than or equal to 1" in prompt_of(server.requests[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "kind", "words", "requests"),
     [
@@ -100,6 +102,7 @@ def test_threads_that_the_server_chokes_on_do_not_stop_the_others():
     assert all(isinstance(result, ThreadFailed) for result in asked.results[:3])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "words"),
     [
@@ -129,6 +132,7 @@ def test_a_hopeless_fault_stops_within_one_round_and_keeps_what_is_done(monkeypa
     assert len(ask(server, *questions(100), offline=True).replies) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", [error(503), DROP, STALL, Response(b"<html>"), error(400)])
 def test_a_server_that_fails_every_request_stops_the_run(reply):
     with FakeServer(in_turn(reply)) as server:
@@ -201,6 +205,7 @@ def test_retry_after_is_honoured_on_a_server_error_too():
     assert second - first >= 0.3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", [{"rpm": 600}, {"tpm": 600 * (6 + 50)}])
 def test_rpm_and_tpm_space_the_requests(limit):
     started = time.monotonic()

@@ -109,6 +109,7 @@ def test_ollama_always_gets_the_limit_that_it_obeys():
     assert server.requests[0]["max_tokens"] == 50
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [400, 422, 500])
 @pytest.mark.parametrize("known", [None, "json_object"])
 def test_without_schema_support_the_schema_goes_in_the_prompt(status, known, caplog):
@@ -168,6 +169,7 @@ def test_fences_and_tags_inside_the_answer_are_kept():
         assert ask(server).only.answer.fix == fix
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault",
     [

@@ -96,6 +96,7 @@ def mixed(usage):
     return DICE.choices(replies, [20, 3, 1])[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("outcome", "tokens", "least"),
     [
@@ -131,6 +132,7 @@ def hidden(prompt, shown, thinking):
     return {"prompt_tokens": prompt, "completion_tokens": shown, "total_tokens": total}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("usage", "thinking"),
     [

@@ -33,6 +33,7 @@ def lines_run(thread):
     return count
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "replies",
     [

@@ -100,6 +100,7 @@ def test_a_filter_whose_only_entry_is_withdrawn_still_unpublishes_it(kb, entries
     assert not any(b"Restart" in data for data in files_under("kb-markdown").values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["search stalls", "report", "export", "run dump.json"])
 def test_a_latin_1_terminal_gets_no_traceback(add, monkeypatch, command):
     add(4, "ValueError: 形状 is wrong", title="Stalls 二 😀", fix="Use “half” → done.")

@@ -27,6 +27,7 @@ def found(client, words):
     return [title.text for title in page.select(".rows b")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     [

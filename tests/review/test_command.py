@@ -7,6 +7,7 @@ from tests.builders import summarize
 from tests.kb.samples import QUESTION
 
 
+@pytest.mark.slow
 def test_command_listens_on_loopback_and_explains_a_busy_port(address):
     host, port = address.removeprefix("http://").strip("/").split(":")
     result = summarize("review", "--port", port)

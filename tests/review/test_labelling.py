@@ -40,6 +40,7 @@ def blind(client, entry_id=None):
     return soup(client.get(address, follow_redirects=True))
 
 
+@pytest.mark.slow
 def test_each_person_goes_through_the_sample_in_its_order(client_of, kb, drawn):
     before = list(kb.entries())
     for name, status in ("Ada", "unresolved"), ("Bo", "suggested"):

@@ -70,6 +70,7 @@ def make_move(kb, entry_id, expected, chance, text):
                 reviews.edit(entry_id, page[1] - 1, edit)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5))
 def test_no_saved_text_ever_becomes_unreachable(client, kb, seed):
     chance = random.Random(seed)

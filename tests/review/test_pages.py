@@ -79,6 +79,7 @@ def test_stale_review_shows_the_difference_and_the_newer_text(client, kb, ids):
     assert 1 in listed(client)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "status", "message"),
     [

@@ -56,6 +56,7 @@ def test_stale_entries_come_first(client, kb, ids):
     assert listed(client) == [4, 1, 2, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("query", ["q=decrement", "q=decrement&state=todo", "state=all"])
 def test_every_queue_ends_once_its_entries_are_decided(client, ids, query):
     response = client.get(f"/next?{query}&after={ids[2]}", follow_redirects=True)

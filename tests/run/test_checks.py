@@ -52,6 +52,7 @@ def test_no_check_leaves_checked_entries_as_they_are():
     assert (report["unchanged"], checkers()) == (2, ["m", "m", None])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stored", [False, True], ids=["new entries", "stored entries"])
 @pytest.mark.parametrize(
     "reply", ["No idea.", error(400, "Not this."), error(500)], ids=["invalid", "400", "500"]
@@ -84,6 +85,7 @@ def test_checks_that_fail_on_their_own_threads_do_not_stop_the_others(failing, r
     assert checkers() == [None] * failing + ["m"] * (10 - failing)
 
 
+@pytest.mark.slow
 def test_entries_whose_checks_always_fail_do_not_keep_new_ones_from_being_checked():
     def check(body):
         return "No idea." if number_of(body) <= TRIAL_CHECKS else BORNE_OUT
@@ -105,6 +107,7 @@ def test_checks_are_a_batchs_second_round(monkeypatch, options, batches):
     assert checkers() == [None if options else "m"] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "server_type", "cap"), [("run", FakeServer, 0.4), ("batch", BatchServer, 0.25)]
 )

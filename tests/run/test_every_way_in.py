@@ -79,6 +79,7 @@ def way(request, caplog):
         yield Way(request.param, server, caplog)
 
 
+@pytest.mark.slow
 def test_what_the_forum_takes_back_leaves_and_an_old_dump_does_not_restore_it(way):
     fix = "Add `#version 330` as the first line of the shader."
     way(WITHDRAWN / "1-before.json", lambda body: full_answer(fix, [2]))
@@ -92,12 +93,14 @@ def test_what_the_forum_takes_back_leaves_and_an_old_dump_does_not_restore_it(wa
     assert [(entry.topic_id, entry.fix) for entry in entries()] == [(18, None)]
 
 
+@pytest.mark.slow
 def test_a_dump_of_nothing_but_withdrawals_withdraws(way):
     way([topic(1), topic(2)])
     assert way([topic(1, archetype="private_message", views=11)])["withdrawn"] == 1
     assert [entry.topic_id for entry in entries()] == [2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"limit": 0}, {"match": "nothing like it"}], ids=str)
 def test_a_hidden_post_is_held_back_even_if_its_thread_is_left_out(way, options):
     way([topic(1)])
@@ -125,6 +128,7 @@ def test_the_prompts_fields_become_columns(way):
         assert "fix_kind" in [field.name for field in kb.declared_fields()]
 
 
+@pytest.mark.slow
 def test_another_models_entries_are_named_before_they_are_replaced(way):
     way([topic(1), topic(2)], model="dear")
     way([topic(1), topic(2)], model="dear", force=True)

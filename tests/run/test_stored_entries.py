@@ -44,6 +44,7 @@ def test_no_model_still_takes_new_and_changed_threads_and_all_with_force():
     assert writers() == ["none"] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "then", "why", "remedy"),
     [

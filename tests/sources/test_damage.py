@@ -171,6 +171,7 @@ def test_a_full_disk_says_what_to_do(monkeypatch):
         read(A)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrap", [list, lambda many: {"topics": many}])
 def test_memory_does_not_follow_the_size_of_a_file(wrap):
     peaks = []

@@ -171,6 +171,7 @@ def test_prose_survives_from_html_to_text(paragraphs, bold):
     assert text_of(cooked) == prose
 
 
+@pytest.mark.slow
 def test_a_repeat_is_still_seen_at_the_end_of_a_long_thread():
     posts = [
         (
@@ -201,6 +202,7 @@ LARGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", LARGE)
 def test_hostile_posts_are_just_text(case):
     text = text_of(f"<p>first</p>{LARGE[case]}<p>last</p>")

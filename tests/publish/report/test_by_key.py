@@ -50,6 +50,7 @@ def groups(run, *options):
     return json.loads(run("report", "--json", *options))["groups"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "expected"),
     [
@@ -106,6 +107,7 @@ def test_two_keys_make_a_grid_in_their_order_with_missing_values_set_aside(threa
     assert "1 thread with no family, and 1 thread with no torch version" in caption
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", ["tag", "tag,year", "family", "family,torch"])
 def test_a_chart_states_its_filters_its_limit_and_that_groups_overlap(threads, run, keys):
     chart = chart_of(run, "--by", keys, "--limit", "1", "--source", "discourse")
@@ -114,6 +116,7 @@ def test_a_chart_states_its_filters_its_limit_and_that_groups_overlap(threads, r
         assert words in caption
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("character", ["\uffff", "\ufffe", "\x00", "\x1b"])
 @pytest.mark.parametrize("keys", ["category", "year,category"])
 def test_a_character_that_xml_forbids_spoils_no_chart(add, run, character, keys):

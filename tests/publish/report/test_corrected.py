@@ -92,6 +92,7 @@ def test_a_cross_table_is_corrected_within_each_row(labelled, kb, run):
     assert cells["nccl", "data"]["corrected"] is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--by", "year"), ("--by", "family,cause_kind")])
 def test_every_form_has_the_corrected_share(labelled, run, options):
     study = report(run, *options)
@@ -106,6 +107,7 @@ def test_every_form_has_the_corrected_share(labelled, run, options):
     assert float(line["corrected_share"]) == corrected["share"]
 
 
+@pytest.mark.slow
 def test_a_row_with_too_few_labels_says_how_many_more_it_needs(labelled, kb, run):
     row = report(run)["families"][1]
     assert (row["name"], row["corrected"]) == ("nccl", None)
@@ -138,6 +140,7 @@ def test_threads_that_could_not_be_drawn_are_not_spoken_for(labelled, add, run):
     assert any("does not stand for 30 threads" in note for note in study["notes"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [("--field", "cause_kind=data"), ("--by", "fix_author")])
 def test_what_labels_cannot_correct_is_said(labelled, run, options):
     study = report(run, *options)
@@ -150,6 +153,7 @@ def test_a_value_that_only_people_gave_is_noted(labelled, kb, run):
     assert any("never gave" in note for note in report(run, "--by", "cause_kind")["notes"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("field", ["fix_kind", "remedy"])
 def test_a_field_that_is_skipped_on_solved_threads_does_not_bias_its_share(kb, add, run, field):
     """Half the threads have a fix. The model is no help, and two solved labels in three skip."""

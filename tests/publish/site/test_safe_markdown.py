@@ -112,6 +112,7 @@ def test_steps_keep_their_numbers_round_a_code_block(renderer):
     assert "2. Restart" in page.get_text()
 
 
+@pytest.mark.slow
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_no_mix_of_markup_comes_alive(source):
@@ -159,6 +160,7 @@ IS_AN_ITEM = re.compile(r" *(?:-|\d+\.) +\S")
 LINES = st.lists(st.sampled_from(CHARACTERS), min_size=1, max_size=16).map("".join)
 
 
+@pytest.mark.slow
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.lists(LINES.filter(lambda line: not IS_AN_ITEM.match(line)), min_size=1, max_size=3))
 def test_prose_survives_from_html_to_the_published_page(lines):

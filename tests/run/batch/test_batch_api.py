@@ -49,6 +49,7 @@ def test_the_checks_are_a_round_of_their_own():
     assert {entry.checked_by for entry in entries()} == {"m"}
 
 
+@pytest.mark.slow
 def test_each_kind_of_bad_reply_gets_its_further_round():
     write_forum(8)
     seen = Counter()
@@ -195,6 +196,7 @@ def test_the_cost_cap_holds_for_the_whole_job_and_is_mostly_used(options):
     assert len(server.answered) == len(entries()) == 80
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--no-wait",)], ids=["waiting", "polled"])
 @pytest.mark.parametrize(
     ("usage", "billed"),
@@ -234,6 +236,7 @@ def test_a_jobs_cap_lasts_until_it_is_raised(limit):
     assert len(entries()) == 14
 
 
+@pytest.mark.slow
 def test_a_thread_that_always_fails_gets_no_new_cap_at_each_step():
     write_forum(1)
     with BatchServer(lambda body: completion("", refusal="No.", usage=(4000, 0))) as server:
@@ -242,6 +245,7 @@ def test_a_thread_that_always_fails_gets_no_new_cap_at_each_step():
     assert server.bill(10, 10) <= 0.05
 
 
+@pytest.mark.slow
 def test_a_finished_job_and_another_knowledge_base_have_a_new_cap():
     capped = ("--price", "10,10", "--max-cost", "0.1")
     with BatchServer(lambda body: completion(answer(body), usage=(4000, 0))) as server:
@@ -281,6 +285,7 @@ def test_another_extra_body_asks_again_and_the_same_one_does_not():
     assert seeds == [None, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", ["before", "after"])
 @pytest.mark.parametrize("route", ["upload", "create", "retrieve", "content"])
 def test_a_lost_reply_submits_nothing_twice(route, moment):

@@ -106,6 +106,7 @@ def test_a_runners_error_line_is_asked_again():
     assert [line["body"] for line in lines_of("in.jsonl")] == [first["body"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -159,6 +160,7 @@ def test_the_cap_covers_every_round_of_request_files():
     assert "Raise --max-cost" in report["stopped"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--accepted",)], ids=["labels", "accepted"])
 def test_an_eval_scores_imported_results_made_with_marks_hidden(options):
     write_forum(4, "suite/dumps/topics.json", accepted=2)

@@ -40,6 +40,7 @@ def with_text():
     return sorted(int(file.stem) for file in files if "post_stream" in file.read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("refusal", [NOT_FOUND, NO_ACCESS, Response(NOT_FOUND.payload, 410)])
 def test_a_deleted_topic_is_withdrawn_until_it_comes_back(fetch, refusal):
     def published():
@@ -62,6 +63,7 @@ def test_a_deleted_topic_is_withdrawn_until_it_comes_back(fetch, refusal):
         assert published() == [1, 2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "reply",
     [
@@ -114,6 +116,7 @@ def test_a_login_wall_raised_during_a_fetch_makes_no_topic_gone(fetch):
     assert with_text() == [1, 2, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("count", "deleted", "recorded"), [(25, 20, True), (25, 21, False), (210, 21, True)]
 )
@@ -141,6 +144,7 @@ def test_merged_topics_are_withdrawn_and_their_posts_arrive_in_the_other(fetch):
     assert {number: len(it.posts) for number, it in saved_threads().items()} == {1: 2, 8: 14}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "location", ["/login", "/t/9.json", "http://[::1", "http://127.0.0.1:99999/", "mailto:a", ""]
 )
@@ -172,6 +176,7 @@ def test_private_topics_are_saved_only_while_they_are_asked_for(fetch):
             assert with_text() == [1]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("staff_key")
 def test_a_category_that_is_restricted_and_opened_again_is_followed_by_a_refresh(fetch):
     with FakeForum(many(130)) as forum:

@@ -43,6 +43,7 @@ def test_every_topic_and_every_post_of_a_long_topic_arrive(fetch):
     assert [post.number for post in found[61].posts] == list(range(1, 66))
 
 
+@pytest.mark.slow
 def test_a_refresh_asks_only_for_what_changed_despite_an_old_pinned_topic(fetch):
     with FakeForum(many(160)) as forum:
         forum.topics[1]["pinned"] = True
@@ -192,6 +193,7 @@ def test_a_repeated_category_means_either(fetch):
     assert sorted(saved_threads()) == [1, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("muted", [set(), {GENERAL}])
 def test_topics_deleted_while_a_list_is_read_hide_no_others(fetch, muted):
     doomed = [95, 96]
@@ -216,6 +218,7 @@ def test_muted_categories_are_fetched_and_then_left_in_peace(fetch, arguments):
         assert forum.topics_asked_for() == [3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [(), ("--category", "general")])
 def test_a_list_goes_on_past_its_last_page(fetch, arguments):
     renamed = Response({"categories": [{"id": GENERAL, "slug": "old", "name": "General"}]})
