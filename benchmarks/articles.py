@@ -8,6 +8,7 @@ A --kb folder is reused, and the measurements are made on a copy of it.
 """
 
 import argparse
+import gc
 import random
 import re
 import shutil
@@ -22,6 +23,7 @@ from benchmarks.measure import measure
 from benchmarks.search import VOCABULARY, random_index, words
 from benchmarks.tables import print_table
 from summarizer.articles import load_article, load_articles
+from summarizer.cli.main import GC_THRESHOLD
 from summarizer.entry import Entry, ErrorLine, Provenance
 from summarizer.kb import KnowledgeBase
 from summarizer.review.app import create_app
@@ -146,6 +148,7 @@ def main() -> None:
     parser.add_argument("--kb", type=Path, help="Keep the entries in this folder.")
     parser.add_argument("--index", action="store_true", help="With an index of random vectors.")
     options = parser.parse_args()
+    gc.set_threshold(GC_THRESHOLD)  # The commands set this too.
     with tempfile.TemporaryDirectory() as scratch:
         entries, folder = options.kb or Path(scratch, "entries"), Path(scratch, "kb")
         store(entries, range(1, options.entries + 1))

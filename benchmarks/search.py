@@ -6,6 +6,7 @@ A --kb folder that already holds entries is reused, so only the first run pays f
 """
 
 import argparse
+import gc
 import itertools
 import random
 import statistics
@@ -20,6 +21,7 @@ import numpy as np
 
 from summarizer.answers import Answer, Answerer
 from summarizer.articles import load_articles
+from summarizer.cli.main import GC_THRESHOLD
 from summarizer.embedding import install, installed_model
 from summarizer.entry import WITH_FIX, Entry, ErrorLine, Provenance
 from summarizer.facts.signatures import signature
@@ -218,6 +220,7 @@ def main() -> None:
     parser.add_argument("--kb", type=Path, help="Keep the knowledge base in this folder.")
     parser.add_argument("--index", action="store_true", help="With an index of random vectors.")
     options = parser.parse_args()
+    gc.set_threshold(GC_THRESHOLD)  # The commands set this too.
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.kb or Path(scratch)
         with KnowledgeBase.open(folder, create=True) as kb:

@@ -102,9 +102,8 @@ class Thread:
     # The rest serves only to merge the thread with later copies of it.
     seen_at: str | None = field(default=None, compare=False)  # When it was fetched.
     active_at: str | None = field(default=None, compare=False)  # The latest date in any copy.
-    post_ids: tuple[str, ...] = field(
-        default=(), compare=False
-    )  # All of them, if some are lacking.
+    # The ids of all its posts, if some of them are lacking.
+    post_ids: tuple[str, ...] = field(default=(), compare=False)
     # The numbers of the withdrawn and automatic posts, by id.
     left_out_ids: dict[str, int] = field(default_factory=dict, compare=False)
 

@@ -17,9 +17,8 @@ class Support:
     """The threads behind one remedy, the best first."""
 
     offered_in: list[int] = field(default_factory=list)
-    failed_in: dict[int, str] = field(
-        default_factory=dict
-    )  # With the attempt in the entry's words.
+    # With the attempt in the entry's words.
+    failed_in: dict[int, str] = field(default_factory=dict)
 
     @property
     def threads(self) -> list[int]:

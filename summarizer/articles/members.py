@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from pydantic import Field
+
 from summarizer.declared_fields import DIAGNOSIS
 from summarizer.entry import (
     STATUSES,
@@ -37,7 +39,7 @@ class Member(Frozen):
     failed_attempts: tuple[str, ...] = ()
     confidence: float | None = None
     review: Review = Review()
-    fields: dict[str, FieldValue] = {}
+    fields: dict[str, FieldValue] = Field(default_factory=dict)
 
     @property
     def has_fix(self) -> bool:

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any, Literal, TypeVar
 
+from pydantic import Field
+
 from summarizer.entry import Frozen
 from summarizer.kb.article_store import ArticleStore
 
@@ -55,9 +57,8 @@ class Section(Frozen):
 
 
 class ArticleRecord(Section):
-    order: tuple[
-        str, ...
-    ] = ()  # The keeper's order of remedies. Later ones follow by their counts.
+    # The keeper's order of remedies. Later ones follow by their counts.
+    order: tuple[str, ...] = ()
     reading: ReadMark | None = None
     # A model's work can be cut short, and these say what it still has to look for.
     may_have_twin: bool = False
@@ -74,7 +75,8 @@ class Sorting(Frozen):
     by: Judge
     digest: str  # The entry's `text_digest` at the time.
     offers: tuple[str, ...] = ()
-    failed: dict[str, int] = {}  # For each remedy, the place among the entry's failed attempts.
+    # For each remedy, the place among the entry's failed attempts.
+    failed: dict[str, int] = Field(default_factory=dict)
     recipe: str = ""  # Stands for the model and the prompt, if a model decided.
 
 

@@ -1,6 +1,7 @@
 """The `summarize` command: finds the subcommand and turns errors into short messages."""
 
 import codecs
+import gc
 import importlib
 import io
 import json
@@ -30,6 +31,10 @@ COMMANDS = {
     "calibrate": "Refit the choice of fix posts, and the confidence, on your labels.",
     "batch": "Like run, but through a Batch API, at half price.",
 }
+
+# A large article is tens of thousands of objects, none of them garbage. At Python's default
+# threshold, looking through them again and again takes a third of the time that it needs to open.
+GC_THRESHOLD = 50_000
 
 
 class Commands(click.Group):
@@ -94,6 +99,7 @@ def _escaped_as_in_json(error: UnicodeError) -> tuple[str, int]:
 
 
 def main() -> None:
+    gc.set_threshold(GC_THRESHOLD)
     # Forum text holds characters that the terminal's encoding may lack. Python escapes those on
     # stderr, but in a form that would make the output of --json invalid.
     codecs.register_error("json", _escaped_as_in_json)
