@@ -9,9 +9,8 @@ reply is yet to come, the work on that item ends with `Pending`. A later round r
 from the cache and takes it one request further.
 """
 
-import asyncio
 import functools
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Protocol, TypeVar
@@ -167,13 +166,3 @@ def open_runner(
             with totals.noting_a_stop():
                 rounds.end(totals)
             totals.batch = rounds.status(totals.waiting)
-
-
-async def run_together(steps: Iterable[Step[Any, R]], client: Client) -> list[R]:
-    """Lets every step end before a failure is raised, so that all their requests join one batch."""
-    ends = await asyncio.gather(*(run_step(step, client) for step in steps), return_exceptions=True)
-    errors = [end for end in ends if isinstance(end, BaseException)]
-    if errors:
-        # A stop comes first, then a reply that is yet to come, and only then a failure.
-        raise min(errors, key=lambda e: (isinstance(e, ThreadFailed), isinstance(e, Pending)))
-    return [end for end in ends if not isinstance(end, BaseException)]

@@ -1,5 +1,6 @@
 """Any model step runs alike at once, in a dry run, through files and through batches."""
 
+import asyncio
 import json
 import threading
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from summarizer.llm import tokens
 from summarizer.llm.faults import ContentFiltered
 from summarizer.llm.model import ModelSettings, choose_model
 from summarizer.run.batch import through_api
-from summarizer.run.runner import open_runner, run_together
+from summarizer.run.runner import open_runner
 from summarizer.run.settings import LIVE, Delivery
 from tests.fake_server import FakeServer, completion, prompt_of
 from tests.llm.asking import question
@@ -46,7 +47,13 @@ def quadruple(url, delivery=LIVE):
 
     async def work(number, client):
         twice = await run_step(Double(number), client)
-        return await run_together([Double(twice), Double(twice + 100)], client)
+        # Both steps end before either's `Pending` is raised, so both requests join the round.
+        asked = (run_step(Double(each), client) for each in (twice, twice + 100))
+        ends = await asyncio.gather(*asked, return_exceptions=True)
+        for end in ends:
+            if isinstance(end, BaseException):
+                raise end
+        return ends
 
     results = {}
     with opened(url, delivery) as runner:
