@@ -41,7 +41,6 @@ def command(
     from summarizer.evaluation.calibrate import calibrate
     from summarizer.evaluation.suite import (
         LABELS,
-        CaseKey,
         LabelledTopic,
         files_of,
         load_suite,
@@ -55,7 +54,7 @@ def command(
         raise UsageError(f"The folder {out.parent} does not exist. Choose another --out.")
     # --calibration may be --out too: that is how a calibration is refitted in place.
     check_output(out, inputs=[*files_of(suites), settings.prompt], stores=[settings.cache])
-    by_key: dict[CaseKey, LabelledTopic] = {}
+    cases: list[LabelledTopic] = []
     names = []
     for path in suites:
         labelled = path.name == LABELS or (path / LABELS).is_file()
@@ -64,10 +63,9 @@ def command(
         for warning in loaded[0].warnings:
             say(f"Warning: {warning}")
         # A label says more than a mark, so it comes first and wins where a thread has both.
-        for case in (case for suite in loaded for case in suite.cases):
-            by_key.setdefault(case.key, case)
+        cases += [case for suite in loaded for case in suite.cases]
         names.append(loaded[0].name)
-    cases = [by_key[key] for key in once_each(by_key)]
+    cases = once_each(cases, lambda case: case.key)
     plan = make_plan(settings)
     with progress_bar("Calibrating", len(cases)) as advance:
         calibration, trials, usage = calibrate(cases, names, plan, advance)

@@ -141,7 +141,7 @@ def compare(saved: SavedRun, run: SavedRun, titles: Mapping[CaseKey, str]) -> Co
     return Comparison(
         model=saved.model,
         prompt=saved.prompt,
-        threads=len(once_each(changes)),
+        threads=len(once_each(shared, lambda thread: thread.key)),
         regressed=any(measure.regressed for measure in measures),
         measures=measures,
         worse=listed(1),
@@ -177,7 +177,8 @@ def _tests(
     labellers = [labeller for _, labeller in groups]
     for labeller in dict.fromkeys(labellers):
         if labellers.count(labeller) > 1:
-            groups[None, labeller] = once_each(t.key for t in threads if t.labelled_by == labeller)
+            labelled = (thread for thread in threads if thread.labelled_by == labeller)
+            groups[None, labeller] = [t.key for t in once_each(labelled, lambda t: t.key)]
     names = compared({change.measure: 0 for found in changes.values() for change in found})
     tests: dict[_Test, dict[CaseKey, Shift]] = {
         _Test(*group, name, stage): {} for group in groups for stage in STAGES for name in names

@@ -13,7 +13,7 @@ from summarizer.evaluation.field_scores import CATEGORICAL, FAILED, NULL, WORDED
 from summarizer.evaluation.measures import FIELD_PREFIX, MEASURES, Scores, Stage
 from summarizer.evaluation.scoring import Scored
 from summarizer.evaluation.statistics import Bin, Figure
-from summarizer.evaluation.suite import CaseKey, once_each
+from summarizer.evaluation.suite import once_each
 from summarizer.labels.label import Labeller
 
 LABELLERS = {
@@ -64,10 +64,7 @@ def pooled_blocks(
     for labeller in get_args(Labeller):
         parts = [[s for s in suite if s.case.label.labeller == labeller] for suite in suites]
         if sum(map(bool, parts)) > 1:
-            by_key: dict[CaseKey, Scored] = {}
-            for scored in chain(*parts):
-                by_key.setdefault(scored.case.key, scored)
-            pooled += [by_key[key] for key in once_each(by_key)]
+            pooled += once_each(chain(*parts), lambda scored: scored.case.key)
     return blocks_of(pooled, fields)
 
 

@@ -1,9 +1,10 @@
 """A suite: labelled threads, with every accepted-answer mark removed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from summarizer.errors import ThreadFailed, UsageError
 from summarizer.evaluation.label_file import LabelLine, labelled_twice, read_labels, refuse
@@ -15,6 +16,8 @@ from summarizer.thread import digest
 LABELS = "labels.jsonl"
 DUMPS = "dumps"
 DIGEST_LENGTH = 10
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -60,17 +63,18 @@ class Suite:
         return replace(self, cases=_in_order(drawn))
 
 
-def once_each(keys: Iterable[CaseKey]) -> list[CaseKey]:
-    """The first key of each thread, however the later ones label it.
+def once_each(items: Iterable[T], key_of: Callable[[T], CaseKey]) -> list[T]:
+    """The first item of each thread, however the later ones label it.
 
     Two suites hold the same thread where its id and either its forum or its posts are the same.
     """
-    kept: list[CaseKey] = []
+    kept: list[T] = []
     seen: set[tuple[int, str]] = set()
-    for key in keys:
+    for item in items:
+        key = key_of(item)
         marks = {(key.topic_id, mark.lower()) for mark in (key.forum, key.thread) if mark}
         if seen.isdisjoint(marks):
-            kept.append(key)
+            kept.append(item)
         seen |= marks
     return kept
 
@@ -79,7 +83,9 @@ def shared_thread_warnings(suites: Sequence[Suite]) -> list[str]:
     keys: defaultdict[Labeller, dict[CaseKey, None]] = defaultdict(dict)
     for case in (case for suite in suites for case in suite.cases):
         keys[case.label.labeller][case.key] = None
-    ignored = sum(len(distinct) - len(once_each(distinct)) for distinct in keys.values())
+    ignored = sum(
+        len(distinct) - len(once_each(distinct, lambda key: key)) for distinct in keys.values()
+    )
     warning = (
         "Some threads are in several suites, with other labels or posts. The pooled figures count "
         f"each thread once, as the first suite has it, and leave out {counted(ignored, 'label')}."
