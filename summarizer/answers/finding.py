@@ -11,7 +11,7 @@ from summarizer.answers.fitting import (
     is_close,
     with_same_error,
 )
-from summarizer.answers.reply import article_reply, entries_reply
+from summarizer.answers.reply import MOST_THREADS, article_reply, entries_reply
 from summarizer.articles import Article, Remedy, load_article
 from summarizer.articles.loading import article_id_of
 from summarizer.entry import Entry, Frozen
@@ -113,7 +113,7 @@ class Answerer:
                 )
 
     def _load_article(self, article_id: str) -> Article | None:
-        return load_article(self._kb, article_id, self._filters)
+        return load_article(self._kb, article_id, self._filters, most_threads=MOST_THREADS)
 
 
 def _untried_remedies(article: Article | None, asked_in: str) -> list[Remedy]:

@@ -13,6 +13,7 @@ from summarizer.publish.site.credit import fix_credit
 from summarizer.publish.site.layout import blocks, item, labelled
 from summarizer.thread import lines_of
 
+MOST_THREADS = 3000  # Of an article. Reading more would keep the asker waiting for over a second.
 MOST_REMEDIES = 3
 MOST_CHECKS = 2
 MOST_CHARACTERS = 900  # Of one text in a reply.
@@ -27,6 +28,8 @@ def article_reply(
     if not remedies or (len(others) < 2 and not article.summary):
         return None  # One thread's own entry says as much as its article.
     threads = counted(len(others), "other thread")
+    if len(article.entries) >= MOST_THREADS:
+        threads = f"at least {threads}"
     # Until a model or the keeper has summed the article up, its checks are single threads' steps.
     checks = article.diagnosis[:MOST_CHECKS] if article.summary else ()
     reply = blocks(

@@ -24,12 +24,19 @@ def load_articles(
 
 
 def load_article(
-    kb: KnowledgeBase, article_id: str, filters: Filters = EVERYTHING_KEPT
+    kb: KnowledgeBase,
+    article_id: str,
+    filters: Filters = EVERYTHING_KEPT,
+    *,
+    most_threads: int | None = None,
 ) -> Article | None:
-    """The article with this id or, after a merge, with this among its former ids."""
+    """The article with this id or, after a merge, with this among its former ids.
+
+    `most_threads` bounds the time that it takes, and acts as a filter for the best fixes."""
     store, records = kb.article_store, current_records(kb)
     article_id = records.current_id(article_id)
-    return next(_composed(store, records.load(article_id), [article_id], filters), None)
+    records.load(article_id)
+    return next(_composed(store, records, [article_id], filters, most_threads=most_threads), None)
 
 
 def articles_with(
@@ -55,14 +62,18 @@ def _composed(
     article_ids: Iterable[str],
     filters: Filters,
     with_hidden: bool = False,
+    most_threads: int | None = None,
 ) -> Iterator[Article]:
     threads, former_ids = records.threads(), records.former_ids()
     for article_id in article_ids:
         keys = threads.get(article_id)
         if not keys or (records.articles[article_id].hidden and not with_hidden):
             continue
-        members, _ = load_members(store, keys)
-        passing = members.keys() & store.passing(filters, keys)
+        read = keys
+        if most_threads and len(keys) > most_threads:
+            read = store.with_best_fixes(filters, keys, most_threads)
+        members, _ = load_members(store, read)
+        passing = members.keys() & store.passing(filters, read)
         # An article that has fallen to one thread stays. One that a filter cuts to one does not.
         if passing and len(passing) >= min(LEAST_THREADS, len(members)):
             chosen = {key: members[key] for key in passing}

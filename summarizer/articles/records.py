@@ -3,6 +3,7 @@
 Counts, orders and the entries' own texts are not stored. They are worked out on each use.
 """
 
+import copy
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -115,6 +116,12 @@ class Records:
     def load_placements(self, keys: Iterable[int]) -> "Records":
         self._add(self.placements, Placement, self.store.placements_of(keys))
         return self
+
+    def read_through(self, store: ArticleStore) -> "Records":
+        """The same records, for a later connection to their knowledge base."""
+        records = copy.copy(self)
+        records.store = store
+        return records
 
     def is_outdated(self) -> bool:
         """Whether anyone else has saved since these records were read."""

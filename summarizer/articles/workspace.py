@@ -1,6 +1,9 @@
 """Brings the stored articles up to date with the entries, without a model."""
 
+import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
 
 from summarizer.articles.by_words import needs_placing, needs_sorting, place_by_words, sort_by_words
 from summarizer.articles.format_4 import import_format_4
@@ -10,6 +13,20 @@ from summarizer.kb import KnowledgeBase
 from summarizer.kb.article_store import ArticleStore
 
 FEW_CHANGES = 1000
+# While a run is writing, a reader that cannot save would group everything again at each call. Where
+# that takes longer than so many seconds, the new entries wait for their articles a little.
+SLOW_GROUPING = 1.0
+LONGEST_WAIT = 300.0
+
+
+@dataclass(frozen=True, slots=True)
+class _UnsavedGrouping:
+    records: Records
+    state: tuple[int, Mapping[int, str]]  # The file's time, and the changed entries' revisions.
+    good_until: float  # Until then it serves even if more entries have changed.
+
+
+_unsaved: dict[Path, _UnsavedGrouping] = {}  # The latest, by the knowledge base's file.
 
 
 class Workspace:
@@ -62,7 +79,21 @@ def current_records(kb: KnowledgeBase) -> Records:
             _note_revisions(store, records, members, changed)
             if not store.writable or _saved(store, records):
                 return records
-    return Workspace(kb).records
+    return Workspace(kb).records if store.writable else _grouped_in_memory(kb, changed)
+
+
+def _grouped_in_memory(kb: KnowledgeBase, changed: Mapping[int, str]) -> Records:
+    path, started = kb.database.path.absolute(), time.monotonic()
+    state = path.stat().st_mtime_ns, changed
+    if (last := _unsaved.get(path)) and (last.state == state or started < last.good_until):
+        records = last.records.read_through(kb.article_store)
+        if not records.is_outdated():
+            return records
+    records = Workspace(kb).records
+    ended = time.monotonic()
+    good_until = ended + (LONGEST_WAIT if ended - started > SLOW_GROUPING else 0)
+    _unsaved[path] = _UnsavedGrouping(records, state, good_until)
+    return records
 
 
 def _note_revisions(

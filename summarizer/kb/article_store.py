@@ -11,6 +11,7 @@ from summarizer.kb.filters import Filters, condition
 from summarizer.kb.lost_words import LostWords, lost_words
 from summarizer.kb.migrations import MIGRATIONS
 from summarizer.kb.notes import Notes
+from summarizer.kb.word_search import BEST_FIXES_FIRST
 
 # A migration may change what every entry says, so the format is part of an entry's revision.
 _REVISION = f"'{len(MIGRATIONS)}.' || entries.revision"
@@ -59,6 +60,14 @@ class ArticleStore:
         where, values = condition(self._database, filters)
         sql = f"SELECT key FROM entries WHERE {_among('key', keys)} AND {where}"
         return {key for (key,) in self._database.rows(sql, values)}
+
+    def with_best_fixes(self, filters: Filters, keys: Iterable[int], count: int) -> list[int]:
+        where, values = condition(self._database, filters)
+        sql = (
+            f"SELECT key FROM entries WHERE {_among('key', keys)} AND {where}"
+            f" ORDER BY {BEST_FIXES_FIRST}, key LIMIT ?"
+        )
+        return [key for (key,) in self._database.rows(sql, [*values, count])]
 
     def key_of(self, entry_id: str) -> int | None:
         key: int | None = self._database.value("SELECT key FROM entries WHERE id = ?", [entry_id])

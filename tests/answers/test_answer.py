@@ -58,6 +58,14 @@ def test_without_an_article_it_gives_the_entries_that_fit(kb, text, topic_id):
     assert answer.entries[0].fix in answer.reply
 
 
+def test_a_huge_article_is_read_from_its_best_threads_and_the_reply_says_so(kb, monkeypatch):
+    for module in ("finding", "reply"):
+        monkeypatch.setattr(f"summarizer.answers.{module}.MOST_THREADS", 2)
+    answer = summarizer.answer(MEMORY)
+    assert answer.article.entries == (id_of(1), id_of(2))
+    assert "at least 2 other threads" in answer.reply
+
+
 def test_another_form_of_an_error_leads_to_the_same_article(kb):
     for topic_id in (7, 8):
         add(kb, topic_id, "Cast it.", error="RuntimeError: expected scalar type Long but found Int")

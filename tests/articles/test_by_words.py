@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from summarizer.articles import articles_with, load_article, load_articles
+from summarizer.articles import articles_with, load_article, load_articles, workspace
 from summarizer.articles.alike import alike_advice, group
 from summarizer.entry import Component
 from summarizer.kb import Filters, KnowledgeBase
@@ -225,6 +225,28 @@ def test_a_read_only_knowledge_base_has_articles(kb, tmp_path):
         other.database.writable = False
         (article,) = load_articles(other)
         assert load_article(other, article.id) == article
+
+
+@pytest.mark.parametrize(("slow", "sizes"), [(60, [2, 2, 3]), (0, [2, 2, 2])])
+def test_a_reader_groups_again_only_after_a_change_and_not_at_once_if_that_is_slow(
+    kb, monkeypatch, slow, sizes
+):
+    groupings, place = [], workspace.place_by_words
+    monkeypatch.setattr(workspace, "place_by_words", lambda *given: groupings.append(place(*given)))
+    monkeypatch.setattr(workspace, "SLOW_GROUPING", slow)
+
+    def size():
+        with KnowledgeBase.open(kb.folder, read_only=True) as reader:
+            return len(load_articles(reader)[0].entries)
+
+    first = add(kb, 1)
+    add(kb, 2)
+    seen_sizes = [size(), size()]
+    assert len(groupings) == 1
+    add(kb, 3)
+    assert [*seen_sizes, size()] == sizes
+    withdraw(kb, first)
+    assert size() == sizes[-1] - 1
 
 
 def test_the_comparisons_grow_in_proportion_to_the_items():
