@@ -11,7 +11,7 @@ from summarizer.thread import Post, Thread
 
 # Raise this when errors, signatures or versions are read differently. The next run then reads every
 # stored thread again, with no request.
-FACTS_VERSION = 3
+FACTS_VERSION = 4
 
 
 def with_facts(entry: Entry, thread: Thread) -> Entry:

@@ -8,7 +8,7 @@ from summarizer.facts.families import family_of, first_match, shipped_families
 from summarizer.facts.log_lines import split_prefix
 from summarizer.facts.logs import messages_in
 from summarizer.facts.markers import LogMessage, MessageKind
-from summarizer.facts.prose import MAX_LENGTH
+from summarizer.facts.prose import MAX_LENGTH, phrases_of
 from summarizer.facts.signatures import signature
 from summarizer.facts.wrappers import is_wrapper
 from summarizer.thread import Post, Thread
@@ -17,13 +17,12 @@ MAX_ERRORS = 10
 MAX_PER_POST = 6
 MAX_MESSAGES = 60  # Of a post's messages, only so many of the most telling get a signature.
 TITLE_OVERLAP = 12  # A title's error repeats a post's if its first so many letters occur there.
-ECHO_WORDS = 3  # A title echoes a message if it has so many of its words in a row.
 SHORT_POST = 30  # Lines. In a longer post, a warning may be just one line of a log.
 
 _WARNING = re.compile(r"(?i)(?:\S+: ?)?\W?(?:NCCL |CMake )?[\w.]*warn(?:ing)?\b")
+_BOLD_LABEL = re.compile(r"\*\*([\w.]{1,80}:?)\*\*")
 # In a title, what follows a message of a few words is mostly the asker's account of when it came.
 _CIRCUMSTANCES = re.compile(r"((?:\S+ ){3,}?\S+?),? (?:when|while|after|during|even|despite|-) ")
-_WORD = re.compile(r"[^\W\d]{2,}")
 
 
 def find_errors(thread: Thread) -> tuple[ErrorLine, ...]:
@@ -31,7 +30,8 @@ def find_errors(thread: Thread) -> tuple[ErrorLine, ...]:
     An error that only the title gives counts as part of post 1."""
     found: dict[str, ErrorLine] = {}
     for post in thread.posts:
-        if not (messages := messages_in(post.text)):
+        title = thread.title if post.number == 1 else ""
+        if not (messages := messages_in(post.text, by_asker=thread.by_asker(post), title=title)):
             continue
         fresh: dict[str, str] = {}
         for message in _most_telling(messages, thread.title):
@@ -73,7 +73,9 @@ def main_error_in(pasted: str) -> ErrorLine | None:
 
 
 def _as_thread(pasted: str) -> Thread:
-    return Thread(topic_id=0, title="", posts=(Post(number=1, text=pasted),))
+    # A dump's posts have lost their emphasis, but a pasted question may still be Markdown.
+    post = Post(number=1, text=_BOLD_LABEL.sub(r"\1", pasted))
+    return Thread(topic_id=0, title="", posts=(post,))
 
 
 def _most_telling(messages: list[LogMessage], title: str) -> list[LogMessage]:
@@ -84,10 +86,10 @@ def _most_telling(messages: list[LogMessage], title: str) -> list[LogMessage]:
     if any(message.kind < MessageKind.WRAPPER for message in messages):
         messages = [message for message in messages if message.kind != MessageKind.WRAPPER]
     messages = sorted(dict.fromkeys(messages), key=lambda message: message.kind)[:MAX_MESSAGES]
-    in_title = _phrases(title)
+    in_title = phrases_of(title)
 
     def rank(message: LogMessage) -> tuple[bool, int]:
-        echoed = len(in_title & _phrases(message.text)) if in_title else 0
+        echoed = len(in_title & phrases_of(message.text)) if in_title else 0
         return message.kind >= MessageKind.CRASH, -echoed
 
     return sorted(messages, key=rank)
@@ -99,16 +101,8 @@ def _is_warning(error: ErrorLine) -> bool:
 
 def _is_about(warning: ErrorLine, post: Post, title: str) -> bool:
     """Whether the writer asks about this warning, and did not just paste a log that has it."""
-    named = "warn" in title.lower() or not _phrases(title).isdisjoint(_phrases(warning.text))
+    named = "warn" in title.lower() or not phrases_of(title).isdisjoint(phrases_of(warning.text))
     return named or post.text.count("\n") < SHORT_POST
-
-
-def _phrases(text: str) -> set[tuple[str, ...]]:
-    # A path, such as a model's, is in the title and in many lines that do not matter.
-    tokens = text[:MAX_LENGTH].lower().split()
-    plain = (token for token in tokens if "/" not in token and "\\" not in token)
-    words = _WORD.findall(" ".join(plain))
-    return set(zip(*(words[start:] for start in range(ECHO_WORDS)), strict=False))
 
 
 def _only_in_title(title: str, known: list[ErrorLine]) -> Iterator[ErrorLine]:

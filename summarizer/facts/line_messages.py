@@ -19,26 +19,37 @@ HINTS = Hints(
         "invalid", "unknown", "not found", "were found", "no such", "not supported", "unsupported",
         "denied", "refused", "has wrong", "not recognized", "is insufficient", "corruption",
         "when allocating", "xid", "cudagetdevicecount", "not enough", "can t allocate", "traceback",
-        "exhausted",
+        "exhausted", "not loaded", "can not", "exceeds", "must be", "bad file", "mismatch",
+        "timed out", "exceeded", "malformed", "unrecognized", "unresolved", "unexpected",
+        "out of range", "out of bounds", "not implemented", "not match", "not support",
+        "too long", "too large", "no space", "already in use", "corrupted", "not divisible",
     ),
-    # These are parts of names, a frame, and the source positions that glog and Go print.
+    # These are parts of names, a frame, and the source positions that glog, Go and make print.
     texts=(
         "rror", "RROR", "xception", "Warning", "_STATUS_", "what():", ", line ", ".cc:", ".cpp:",
-        ".go:",
+        ".go:", ": *** ",
     ),
 )  # fmt: skip
 _FRAME_OR_SOURCE = re.compile(r'File "|(?:return|raise|await) |[\w.]+(?:: \w+)? = ')
 # Unix tools and C libraries complain as "name: what failed", or start with the failure itself.
 _NAMED_COMPLAINT = re.compile(
     r"(?!edit|update|note|ps:|issue|problem|question)"  # These are a writer's labels.
-    r"(?:[a-z./][\w./+-]*|\w+_\w+)(?:\(\)|:\d+(?::in \S+)?)? ?: (?=\S+ +\S)"
+    r"(?:[a-z./][\w./+-]*|\w+_\w+)(?:\(\)|\[\d+\]|:\d+(?::in \S+)?)? ?: (?=\S+ +\S)"
 )
 _BARE_COMPLAINT = re.compile(
-    r"(?:(?:[Ff]ailed|[Uu]nable) to|[Cc]ould not(?! collect)|Cannot|[Ee]rror \w+ing|Error response"
-    r"|\w[\w()]*(?: [\w()]+){0,4} failed(?:[:.]| with| to)|'\S+' is not|double free) \S+ \S"
+    r"(?:(?:[Ff]ailed|[Uu]nable) to|[Cc]ould not(?! collect)|Can ?not|[Ee]rror \w+ing"
+    r"|Error response|\w[\w()]*(?: [\w()]+){0,4} failed(?:[:.]| with| to)|'\S+' is not"
+    r"|double free) \S+ \S"
 )
-_GO_COMPILER = re.compile(r"\S+\.go:\d+:\d+: \S")  # It prints nothing but errors, with no label.
-_REPLY_MESSAGE = re.compile(r"""["'](?:message|msg)["']: ?["']((?:[^"\\]|\\.){12,400}?)["'][,}]""")
+# Go's compiler and make give a position and no label.
+_AT_A_POSITION = re.compile(r"\S+\.go:\d+:\d+: \S|\S+:\d+: \*\*\* ")
+_NAMED_ERROR = re.compile(
+    r"(?:[\w-]+:? ){1,3}error: (?=[A-Za-z]\S* \S)"
+)  # As in "OpenCL error: …".
+_FAILED_TEST = re.compile(r"(?:E {2,20}|FAILED \S+ - )(assert .*)")  # As pytest reports one.
+_REPLY_MESSAGE = re.compile(
+    r"""\b(?:message|msg)(?:["']: ?|=)["']((?:[^"\\]|\\.){12,400}?)["'][,})]"""
+)
 _QUOTED_ERROR = re.compile(
     r""" error(?: message)?:? (?:(`)|["“])"""
     r"""((?:[^\s`]+ ){2}(?(1)[^`]|[^"”]){1,300})[`"”]"""
@@ -64,7 +75,10 @@ def _complaints(line: LogLine, printed: bool) -> list[LogMessage]:
     if line.level == "info":
         return []
     body = line.body.strip()
-    if "error" in body.lower() and (reply := _REPLY_MESSAGE.search(body)):
+    if failed_test := _FAILED_TEST.match(body):
+        return [LogMessage(failed_test[1][:MAX_LENGTH], MessageKind.FAULT)]
+    reply = _REPLY_MESSAGE.search(body)
+    if reply and ("error" in body.lower() or FAILURE.search(reply[1])):
         return [LogMessage(reply[1], MessageKind.LOGGED)]
     # A logger wrote a line that has a time, so "what was tried: what failed" is a program's.
     logged_failure = line.has_time and FAILURE.search(body[:MAX_LENGTH].partition(": ")[2])
@@ -80,8 +94,10 @@ def _complaints(line: LogLine, printed: bool) -> list[LogMessage]:
 
 
 def _is_complaint(text: str, *, printed: bool) -> bool:
-    if _GO_COMPILER.match(text):
+    if _AT_A_POSITION.match(text):
         return True
+    if (printed or text[:2].isupper()) and _NAMED_ERROR.match(text):
+        return not (STATEMENT.search(text) or PERSONAL.search(text))
     if name := _NAMED_COMPLAINT.match(text):
         said = text[name.end() :]
         complains = not said.istitle() and bool(FAILURE.search(said) or _BARE_COMPLAINT.match(said))

@@ -24,6 +24,7 @@ _FIELD = re.compile(
         |[IWEF][ ][\w./-]{{1,200}}:\d+\]                                # TensorFlow's glog
         |\[[IWEF][ ][\w./-]{{1,200}}:\d+\]
         |\[[\d :,.-]{{10,30}}[ ](?=[IWEFC][ ])\w[ \d]{{0,20}}\]                  # Ray's glog
+        |\d{{1,6}}[ ]{{1,6}}\d{{1,6}}[ ][VDIWEF][ ][\w.-]{{1,40}}[ ]{{0,9}}:      # Android's logcat
         |level=(?i:{_LEVEL_WORDS})\b(?:[ ]source=\S+)?(?:[ ]msg=)?)
     | \[(?!Errno|WinError)[^\[\]]{{1,100}}\](?![(,;])[:.]?              # [rank0]:
     | \(?[\w-]{{1,40}}(?:[ ]rank=\d+)?[ ]pid=[^)]{{1,60}}\)             # (Worker pid=7)

@@ -11,7 +11,7 @@ from summarizer.facts.log_lines import LogLine, split_prefix, without_colours
 from summarizer.facts.markers import LogMessage, MessageKind, faults_in
 from summarizer.facts.prose import MAX_LENGTH, NOT_A_MESSAGE, PERSONAL, TRACEBACK, is_talk
 from summarizer.facts.tracebacks import EXCEPTION_LINE, Tracebacks, exception_in
-from summarizer.facts.unlabelled import announced, known_to_a_family
+from summarizer.facts.unlabelled import Lines, known_to_a_family, named_in_title, pointed_at
 from summarizer.facts.wrappers import is_aftermath, is_wrapper
 from summarizer.thread import QUOTE_PREFIX, lines_of
 
@@ -31,19 +31,15 @@ _NATIVE_FRAME = re.compile(rf"{_STACK_FRAME.pattern}|\s*(?:frame )?#\d+:? |\S*+\
 _HEADING = re.compile(r"CMake .*:$|panicked at \S+:$|[\w. ]+(?:\(\))? ?:$")
 
 
-def messages_in(text: str) -> list[LogMessage]:
-    """Each error and warning that the text holds, in its order and word for word. A quotation of
-    another post is passed over."""
+def messages_in(text: str, *, by_asker: bool = True, title: str = "") -> list[LogMessage]:
+    """Each error and warning that the text holds, word for word. A quotation of another post is
+    passed over. Only the asker is taken to mean a message that has no label, and a question's
+    `title` may name one."""
     hinted = HINTS.lines_in(text)
-    if "\tat " in text:  # Java's frames are the only sign of an exception with an unusual name.
+    if "\t" in text:  # Java's frames are the only sign of an exception with an unusual name.
         hinted |= {place - 1 for place in _JAVA_FRAMES.lines_in(text) if place}
     if not hinted:
         return []
-    # Without code, a post that only talks about errors need not be taken apart.
-    if "```" not in text and ":\n" not in text:
-        paragraphs = text.split("\n")
-        if all(is_talk(paragraphs[place]) for place in hinted):
-            return []
     lines = [
         ("", False) if not in_code and line.startswith(QUOTE_PREFIX) else (line, in_code)
         for line, in_code in lines_of(without_colours(text))
@@ -53,16 +49,28 @@ def messages_in(text: str) -> list[LogMessage]:
     # The line under a heading is already part of the heading's message.
     pairs = pairwise([_NOTHING, *found])
     found = [each for last, each in pairs if each.text not in last.text.partition("\n")[2]]
-    if all(message.kind >= MessageKind.CRASH for message in found):
-        tried = [lines[place] for place in sorted(output)[:LONG_LOG]]
-        left = [line for line in tried if not any(each.text in line[0] for each in found)]
-        found += map(_classified, known_to_a_family(left))
-    if all(message.kind > MessageKind.CRASH for message in found):
-        found += map(_classified, announced(lines, hinted))
+    if by_asker:
+        found += map(_classified, _unlabelled(lines, hinted, output, found, title))
     return found
 
 
-def _read(lines: list[tuple[str, bool]], hinted: set[int]) -> Iterator[LogMessage | Link]:
+def _unlabelled(
+    lines: Lines, hinted: set[int], output: set[int], found: list[LogMessage], title: str
+) -> list[LogMessage]:
+    """A message with no label counts if the title names it, or if nothing else gives a reason."""
+    lacks_a_reason = all(message.kind >= MessageKind.CRASH for message in found)
+    if not (title or lacks_a_reason):
+        return []
+    told = {message.text for message in found if message.kind != MessageKind.WRAPPER}
+    tried = sorted(hinted)[:LONG_LOG]
+    left = [place for place in tried if not any(text in lines[place][0] for text in told)]
+    printed = [lines[place] for place in left if place in output]
+    if (named := named_in_title(printed, title)) or not lacks_a_reason:
+        return named
+    return [*known_to_a_family(printed)] or pointed_at(lines, left)
+
+
+def _read(lines: Lines, hinted: set[int]) -> Iterator[LogMessage | Link]:
     tracebacks, records = Tracebacks(), _Records()
     examined, shapes = 0, set()
     for place, (text, in_code) in enumerate(lines):
@@ -95,7 +103,7 @@ def _read(lines: list[tuple[str, bool]], hinted: set[int]) -> Iterator[LogMessag
                 yield _completed(message, lines, place)
 
 
-def _above_a_stack(line: LogLine, lines: list[tuple[str, bool]], place: int) -> list[LogMessage]:
+def _above_a_stack(line: LogLine, lines: Lines, place: int) -> list[LogMessage]:
     """Java and Node print an exception first, and its frames under it."""
     if place + 1 == len(lines) or not _STACK_FRAME.match(lines[place + 1][0]):
         return []
@@ -119,7 +127,7 @@ class _Records:
         return seen
 
 
-def _passed_over(message: LogMessage, lines: list[tuple[str, bool]], place: int) -> bool:
+def _passed_over(message: LogMessage, lines: Lines, place: int) -> bool:
     """Whether this is a mere remark, such as "plugin: x not found", after which the log goes on."""
     following = lines[place + 1 : place + 1 + GOES_ON]
     return (
@@ -130,7 +138,7 @@ def _passed_over(message: LogMessage, lines: list[tuple[str, bool]], place: int)
     )
 
 
-def _completed(message: LogMessage, lines: list[tuple[str, bool]], place: int) -> LogMessage:
+def _completed(message: LogMessage, lines: Lines, place: int) -> LogMessage:
     """CMake, Rust and TorchScript print a heading, and the message proper on the next line."""
     if not (_HEADING.fullmatch(message.text) and lines[place][0].rstrip().endswith(message.text)):
         return message

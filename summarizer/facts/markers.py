@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
+from summarizer.facts.hints import Texts
 from summarizer.facts.prose import (
     CLOSERS,
     FAILURE,
@@ -36,13 +37,13 @@ class LogMessage(NamedTuple):
 
 
 # Every marker has one of these, and looking for them is much quicker than the pattern.
-_SIGNS = (
+_SIGNS = Texts((
     "Error", "ERROR", "Exception", "Warning", "WARN", "FATAL", "CRITICAL", "_STATUS_", "CUDA",
     "Cuda", "NCCL", "NVIDIA-SMI", "SIG", "EXC_", " 0x", "ssert", "ASSERT", "Errno", "ndefined ",
     "find -l", "No rule", "Invalid __", "n fault", "s fault", "llegal ", "illed", "bort", "dumped",
     "terminat", "panic", "what(", "Check failed", "StopIteration", "warning", "fatal", ".exc",
     "(0) ",
-)  # fmt: skip
+))  # fmt: skip
 # Sentences often have the word "error" too, so it is a sign only where it may be a label.
 _ERROR_LABEL = re.compile(r"error(?:s\.\w| (?:at|in|while|code)\b|(?![a-z.,]| [a-z]))")
 _CRASHES = (
@@ -93,7 +94,9 @@ _MARKER = re.compile(
     re.VERBOSE,
 )
 _EXCEPTION_NAME = re.compile(r"[A-Z]\w{1,60}(?:Error|Exception): ")
-_DECLARATION = re.compile(r"[\w.<>\[\]|]+\s*(?:[,;{]|=.*)?$|[{(\[]|.*(?:%[sdv]\b|\{\w*\})")
+_DECLARATION = re.compile(
+    r"[\w.<>\[\]|]+\s*(?:[,;{]|=.*)?$|[{(]|\[(?!Errno|WinError)|.*(?:%[sdv]\b|\{\w*\})"
+)
 _ERRNO = re.compile(r"\bE[A-Z]{4,}\b")  # Node gives one, such as ECONNREFUSED.
 _MEASUREMENT = re.compile(r"-?\d+\.\d")
 _TOOL_PREFIX = re.compile(r"(?:(?:^|\s)\S*[\w)+] ?:|[\]|]|\d|\*\*\*|^\W*)\s*$")
@@ -116,7 +119,7 @@ def faults_in(text: str, *, printed: bool) -> list[LogMessage]:
 
 def marked_messages(line: str, printed: bool) -> Iterator[LogMessage]:
     """`printed` says that a program wrote the whole line, as in a code block or a log."""
-    signs = [line.find(sign) for sign in _SIGNS if sign in line]
+    signs = _SIGNS.places_in(line)
     if label := _ERROR_LABEL.search(line):
         signs.append(label.start())
     if not signs:
@@ -177,7 +180,7 @@ def _span(marker: re.Match[str], printed: bool) -> tuple[int, int] | None:
             return marker.span() if "CUDA" in marker.group() and _RECEIVED.search(before) else None
         return marker.span() if _TOOL_PREFIX.search(before) or not printed else None
     elif form in ("word", "level"):
-        if not after or is_data(after):
+        if not after.strip("*") or is_data(after):
             return None
         if _EXCEPTION_NAME.search(after):
             return None  # The exception itself is matched next.

@@ -4,6 +4,7 @@ import re
 
 MAX_LENGTH = 400
 LOOK_BACK = 160
+ECHO_WORDS = 3  # A title echoes a message if it has so many of its words in a row.
 TRACEBACK = "Traceback (most recent call last)"
 
 CLOSERS = {"`": "`", '"': '"', "“": "”", "‘": "’", "'": "'", "(": ")", "*": "**"}
@@ -18,13 +19,16 @@ STATEMENT = re.compile(r"^\s*(?:if|return|case|assert|raise|throw)\b|[;{]\s*$")
 NOT_A_MESSAGE = re.compile(r"Traceback|File [\"“]|[-=~^*_\s]*$|```|!?\[.*\]\(|https?://")
 PERSONAL = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b(?!/)|\?\s*$")
 FAILURE = re.compile(
-    r"(?i)\b(?:fail(?:ed|s|ure)|can(?:not|['’]t)|could ?n['’o]t|unable|invalid|expected|missing"
-    r"|unexpected|(?<![a-z] )unknown(?= [\w'\"])|corrupt(?:ed|ion)|bad (?:file|magic)"
-    r"|unrecogni[sz]ed|unsupported|undefined|unresolved|unavailable|denied"
-    r"|refused|not (?:found|supported|defined|declared|implemented|allowed|a valid|match)|no such"
-    r"|must (?:be|have|match)|mismatch|out of (?:memory|range|bounds)|timed out|has no|too many"
-    r"|not (?:enough|compatible)|fatal error|no module|error loading|error(?=: )|has wrong)\b"
+    r"(?i)\b(?:fail(?:ed|s|ure)|can(?: ?not|['’]t)|could ?n['’o]t(?! collect)|unable|invalid"
+    r"|(?:un)?expected|missing|(?<![a-z] )unknown(?= [\w'\"])|corrupt(?:ed|ion)|malformed|illegal"
+    r"|bad (?:file|magic)|unrecogni[sz]ed|unsupported|undefined|unresolved|unavailable|denied"
+    r"|refused|not (?:yet |currently )?(?:found|support(?:ed)?|defined|declared|implemented|allowed"
+    r"|a valid|match|exist|enough|compatible|recogni[sz]ed|divisible|loaded)|must (?:be|have|match)"
+    r"|no (?:such|module|space|valid)|out of (?:memory|range|bounds|resources?|(?:disk )?space)"
+    r"|mismatch|timed out|exceed(?:s|ed)|has no|too (?:many|long|large)|already in use"
+    r"|fatal error|error loading|error(?=: (?!-?\d+\.\d)| -?\d\d)|has wrong)\b"
 )
+_WORD = re.compile(r"[^\W\d]{2,}")
 _SENTENCE_START = re.compile(r"(?:[-*] |\d+\. )?@?[A-Z][a-z'’]*+,? (?:[\w'’-]++[,.!]? ){5}")
 _SETS_APART = (
     ": ", "`", "Error", "Exception", "_STATUS_", "CUDA", "SIG", " 0x", "core dumped", 'rror "',
@@ -39,13 +43,23 @@ _WRITER_RESUMES = re.compile(
     r"|(?:[Cc]an|[Cc]ould|[Dd]oes) (?:any|some)"
     r"|What(?:['’]s| is| does| am| should| could)|Why (?:is|does|do)|Thanks|Here is|Here['’]s)"
     r"|(?<=[.!?])\s+(?:However|But|So|The (?:code|error|problem)|It (?:seems|works|looks))\b"
-    r"|,?\s+(?:as soon as|error (?:when|while|after|during|on|in)|which means|means that)\s"
+    r"|(?<![\]:]),?\s+(?:as soon as|error (?:when|while|after|during|on|in)"
+    r"|which means|means that)\s"
 )
 
 
 def is_talk(line: str) -> bool:
     """Whether the line is an ordinary sentence, with nothing in it that sets a message apart."""
     return bool(_SENTENCE_START.match(line)) and not any(map(line.__contains__, _SETS_APART))
+
+
+def phrases_of(text: str) -> set[tuple[str, ...]]:
+    """The runs of words by which a title is seen to repeat a message."""
+    # A path, such as a model's, is in the title and in many lines that do not matter.
+    tokens = text[:MAX_LENGTH].lower().split()
+    plain = (token for token in tokens if "/" not in token and "\\" not in token)
+    words = _WORD.findall(" ".join(plain))
+    return set(zip(*(words[start:] for start in range(ECHO_WORDS)), strict=False))
 
 
 def text_before(line: str, position: int) -> str:

@@ -38,7 +38,7 @@ _GPU_FAULT = re.compile(
 _AFTER_GPU_FAULT = re.compile(
     r" at \S*[/\\].*| at$| CUDA kernel errors.*|(?<=encountered).*| \(.*|[.,] .*|'(?: at .*)?$"
 )
-_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\.\.)[.!?](?= +[A-Z(]|$)")
+_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<! vs)(?<!\.\.)[.!?](?= +[A-Z(]|$)")
 _NUMBER = r"-?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?"
 # A code says which error it is, where other numbers say how large, where or when.
 _CODE = re.compile(

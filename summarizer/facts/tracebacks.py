@@ -50,6 +50,10 @@ class Tracebacks:
         printed = in_code or body.strip() != text.strip()
         is_source = body.startswith("    ") if under_frame else _LISTING.match(body.lstrip())
         if not is_source and (last := exception_in(body.strip(), printed=printed)):
+            if (
+                last.text.endswith(":") and " " in last.text
+            ):  # It leads up to the one that it wraps.
+                self.unfinished[process] = _Position(margin, under_frame=False)
             return [last]
         if not (under_frame or not body or _LISTING.match(body)):
             return None

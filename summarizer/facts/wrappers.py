@@ -11,7 +11,7 @@ _WRAPPER = re.compile(
       exit(?:ed)?(?:\ with)?(?:\ exit)?\ ?(?:code|status)\W{1,3}(?:[12]|-\d+|1[34]\d)\b
     | return\ code\W{1,3}[12]\b
     | ld\ returned|non-zero\ exit|calledprocesserror|exited-with-error|childfailed
-    | sig[a-z]+\ received
+    | sig[a-z]+\ received|make\S*:\ \*\*\*\ \[|recipe\ for\ target
     | subcommand\ failed|linker\ command\ failed|build\ command\ failed|failed\ building
     | failed\ to\ build\ (?:\S+$|.*\ wheels)|^run\ .*\d\.\ds$|trials\ did\ not\ complete
     | error\ executing\ method|encountered\ a\ fatal\ error\W*$|^(?:cuda|cudnn|cublas|nccl)\ error$
@@ -38,7 +38,7 @@ _WRAPPER = re.compile(
 # These are worth a search if nothing else is shown, but the reason is in another message.
 _VAGUE = re.compile(
     r"connection (?:closed|reset) by peer|communicator was aborted|graph execution error"
-    r"|an error occurred while calling"
+    r"|an error occurred while calling|\d: (?:fatal error|false)$|assert\(false\)"
 )
 _SIGNAL = re.compile(r"(?i)exit ?code\W{1,3}(?:-\d|1[3-4]\d\b)|\bsignal\b|\bSIG[A-Z]{3,4}\b")
 

@@ -63,8 +63,48 @@ def test_an_announced_message_needs_no_level():
 
 
 @pytest.mark.parametrize(
+    ("post", "message"),
+    [
+        ("**Error:**\n\nUnsupported grid of 3 rows", "Unsupported grid of 3 rows"),
+        ("This error comes at once:\n" + fenced("A row is missing\nBye"), "A row is missing"),
+        ("The error from the loader is: Row 3 has no cells", "Row 3 has no cells"),
+        ("Then it says 'the grid is not supported' and stops.", "the grid is not supported"),
+        (fenced("row 1 read\nRow 2 exceeds the shelf"), "Row 2 exceeds the shelf"),
+        (fenced("Shelf error: Attempted to lift 3 rows"), "Shelf error: Attempted to lift 3 rows"),
+        (fenced("Makefile:4: *** no shelf.  Stop."), "Makefile:4: *** no shelf.  Stop."),
+        (fenced(">   assert rows() == 2\nE   assert 1 == 2"), "assert 1 == 2"),
+        (fenced("dyld[12]: Library not loaded: libgrid"), "dyld[12]: Library not loaded: libgrid"),
+        (fenced("{\n 'message': 'The grid is not supported.',\n}"), "The grid is not supported."),
+        ("ERROR:  [Errno 98] error while binding", "ERROR:  [Errno 98] error while binding"),
+    ],
+    ids=[
+        *("announced", "led up to", "announced in the line", "quoted", "last in its block"),
+        *("named", "make", "pytest", "with a pid", "in a reply's JSON", "errno"),
+    ],
+)
+def test_a_message_without_a_level_is_known_by_its_place(post, message):
+    assert texts(post) == [message]
+
+
+def test_a_logged_complaint_counts_beside_an_exception_if_the_title_names_it():
+    complaint = "The input exceeds the allowed length (9 rows)."
+    post = fenced(f"[2026-01-05 10:00:00] {complaint}\nTypeError: no rows to compare")
+    named = make_thread(("ann", post), title="Input exceeds the allowed length")
+    assert find_errors(named)[0].text == complaint
+    assert texts(post) == ["TypeError: no rows to compare"]
+
+
+def test_half_of_a_surrogate_pair_does_not_stop_the_reading():
+    assert texts("ValueError: no \ud800 here") == ["ValueError: no \ud800 here"]
+
+
+@pytest.mark.parametrize(
     "post",
     [
+        'The manual has it that "a grid must be square", so mine is.',
+        "The error is:\n\n> ValueError: quoted\n\nUntil then the failed rows stay.",
+        fenced("4 tests passed; 0 tests failed"),
+        fenced('upload --all || echo "Failed to upload the grid"'),
         fenced('raise ValueError("no rows")'),
         fenced('raise RuntimeError("CUDA error: not ready")'),
         fenced("try:\n    step()\nexcept KeyError: pass"),

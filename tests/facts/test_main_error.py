@@ -50,6 +50,11 @@ def test_a_wrapper_alone_is_an_error_but_never_the_main_one(wrapper):
     assert main_error_in(f"```\n{wrapper}\n```") is None
 
 
+@pytest.mark.parametrize("label", ["**ValueError:**", "**ValueError**:"])
+def test_a_label_in_bold_keeps_its_message(label):
+    assert main_error_in(f"{label} the grid is empty").text == "ValueError: the grid is empty"
+
+
 def test_a_failure_that_gives_its_reason_is_no_wrapper():
     assert main_error_in("RuntimeError: the task failed: the disk is full")
 
