@@ -106,6 +106,7 @@ class Copy(NamedTuple):
     seen_at: str = ""  # When the copy was taken, where the dump says.
     posts_only: bool = False  # Posts without their topic's own record.
     partial: bool = False  # Known to be incomplete, whatever the counts say.
+    without_comments: bool = False  # Its site keeps comments in a file that was not given.
     stored: bool = False  # It comes from the knowledge base.
     gone: str = ""  # Why the whole thread is withdrawn, such as "a private message".
     private: bool = False  # It is gone only by being restricted or unlisted.

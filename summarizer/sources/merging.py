@@ -150,6 +150,8 @@ def _lacking(by: Sighting, sightings: list[Sighting], holders: Holders, keys: Po
         return set()
     listed = {*by.copy.post_ids, *(post.id for post in by.posts.values())} - {""}
     absent = [key for key in holders if key not in by.posts and keys.posts[key].id not in listed]
+    if by.copy.without_comments:
+        absent = [key for key in absent if not _comments_on_a_post_of(by, key, holders[key][0])]
     older = [each for each in sightings if by.moment.is_after(each.moment)] if absent else []
     held_earlier = set().union(*(each.posts for each in older))
     listed_earlier = set().union(*(each.copy.post_ids for each in older))
@@ -170,6 +172,11 @@ def _lacking(by: Sighting, sightings: list[Sighting], holders: Holders, keys: Po
         return keys.posts[key].number < last_number
 
     return set(filter(was_written, absent))
+
+
+def _comments_on_a_post_of(by: Sighting, key: int, holder: Sighting) -> bool:
+    parent = holder.key_of(holder.posts[key].reply_to)
+    return parent is not None and parent in by.posts and _is_there(by.posts[parent])
 
 
 def _latest_edit(key: int, showing: list[Sighting]) -> RawPost:

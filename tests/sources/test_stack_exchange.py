@@ -152,3 +152,21 @@ def test_comments_that_cannot_be_read_are_not_taken_for_deleted(counts):
     comments.write_bytes(comments.read_bytes().replace(b"caf", b"\xe9"))
     with scan([SITE]) as dump:
         assert [topic.to_thread(stored).posts for topic in dump] == [stored.posts]
+
+
+def test_a_newer_dump_without_its_comments_keeps_those_of_the_posts_that_it_still_has():
+    comments = [
+        {"Id": post, "PostId": post, "Text": f"On {post}.", "UserId": 1, "CreationDate": at(10)}
+        for post in (1, 8, 9)
+    ]
+    write_site(SITE, question(ViewCount=10), answer(8, "Reboot."), answer(9), comments=comments)
+    (stored,), _ = read_site()
+    write_site(SITE, question(ViewCount=20), answer(9))
+    (SITE / "Comments.xml").unlink()
+    with scan([SITE]) as dump:
+        (thread,) = [topic.to_thread(stored) for topic in dump]
+    assert [(post.text, post.reply_to) for post in thread.posts[1:]] == [
+        (ADVICE, None),
+        ("On 1.", 1),
+        ("On 9.", 2),
+    ]

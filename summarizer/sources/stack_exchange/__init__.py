@@ -199,7 +199,7 @@ class StackExchange(Format):
         number, forum = as_number(question["Id"]), "" if site.startswith(" ") else site
         copy = Copy(number, question[SOURCE], forum, platform=self.platform, partial=lacks_posts)
         return build_thread(
-            copy,
+            copy._replace(without_comments=site not in self._sites_with_comments),
             question,
             answers + comments,
             lambda user: max(self._names.get(site, user), default=""),
