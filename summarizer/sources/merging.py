@@ -117,10 +117,12 @@ def _current_posts(
         current[key] = post._replace(
             number=place.number, reply_to=place.reply_to, id=keys.posts[key].id or ""
         )
-    if len({post.number for post in current.values()}) == len(current):
-        return current
+    numbers = {key: post.number for key, post in current.items()}
+    if len(set(numbers.values())) == len(current):
+        return current if posts_keep_numbers else _renumbered(current, numbers, holders)
     if not posts_keep_numbers and all(post.created_at for post in current.values()):
-        return _numbered_by_date(current, holders)
+        order = sorted(current, key=lambda key: (numbers[key] > 1, current[key].created_at))
+        return _renumbered(current, {key: number for number, key in enumerate(order, 1)}, holders)
     return _one_for_each_number(current, holders)
 
 
@@ -198,15 +200,18 @@ def _latest_edit(key: int, showing: list[Sighting]) -> RawPost:
     return post
 
 
-def _numbered_by_date(posts: dict[int, RawPost], holders: Holders) -> dict[int, RawPost]:
-    order = sorted(posts, key=lambda key: (posts[key].number > 1, posts[key].created_at))
-    numbers: dict[int | None, int] = {key: number for number, key in enumerate(order, 1)}
+def _renumbered(
+    posts: dict[int, RawPost], numbers: dict[int, int], holders: Holders
+) -> dict[int, RawPost]:
+    """Where numbers are positions, a reply names its parent in the numbering of its own copy."""
 
     def reply_to(key: int) -> int:
-        parent = posts[key].reply_to
-        return parent and numbers.get(_newest(holders[key]).key_of(parent), 0)
+        parent = _newest(holders[key]).key_of(posts[key].reply_to)
+        return 0 if parent is None else numbers.get(parent, 0)
 
-    return {key: posts[key]._replace(number=numbers[key], reply_to=reply_to(key)) for key in order}
+    return {
+        key: posts[key]._replace(number=numbers[key], reply_to=reply_to(key)) for key in numbers
+    }
 
 
 def _one_for_each_number(posts: dict[int, RawPost], holders: Holders) -> dict[int, RawPost]:
