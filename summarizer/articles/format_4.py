@@ -1,18 +1,19 @@
 """Takes over the articles that format 4 of the knowledge base stored: ids, threads and wording."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from itertools import combinations
 from typing import Any
 
-from summarizer.articles.alike import alike_advice
+from summarizer.articles.alike import alike_advice, alike_questions
 from summarizer.articles.by_words import family_name, place_by_words
 from summarizer.articles.members import Member, Members
 from summarizer.articles.records import ArticleRecord, Part, Records, Sorting, Statement, Wording
 from summarizer.articles.statements import without_bold
 from summarizer.entry import STATUSES, Frozen
 from summarizer.kb import KnowledgeBase
+from summarizer.kb.article_store import ArticleStore
 from summarizer.thread import digest
 
 # Format 4 worded this many remedies of an article, each from this many of its best entries.
@@ -46,9 +47,12 @@ def import_format_4(
     for outline in outlines:
         for key in outline.keys:
             homes[key] = max(homes.get(key, outline), outline, key=_fit(everyone[key], fallen))
+    from_forms = {key for each in outlines for key in _titled_by_a_form(store, each, everyone)}
     for key, outline in homes.items():
-        # Errors are grouped anew, by the main error. Questions stay as they were.
-        asked = "" if outline.signatures or outline.id in fallen else everyone[key].problem_digest()
+        # Errors are grouped anew, by the main error. Other questions stay as they were, since
+        # embeddings may have joined them.
+        anew = outline.signatures or outline.id in fallen or key in from_forms
+        asked = "" if anew else everyone[key].problem_digest()
         records.change_placement(key, article=outline.id, digest=asked)
     lived_in = {outline.id for outline in homes.values()}
     for outline in (each for each in outlines if each.id not in lived_in):
@@ -57,8 +61,8 @@ def import_format_4(
     place_by_words(records, members, unpublished)
     for key, outline in homes.items():
         # A thread that matches no other leaves only if that costs no wording, and if its main
-        # error shows that it was in the wrong article.
-        leaves = everyone[key].main_error and outline.id not in wordings
+        # error or its title shows that it was in the wrong article.
+        leaves = (everyone[key].main_error or key in from_forms) and outline.id not in wordings
         if not (records.placements[key].article or leaves):
             records.change_placement(key, article=records.current_id(outline.id))
 
@@ -66,6 +70,18 @@ def import_format_4(
         if outline.id in wordings:
             wording = _OldWording(kb, records, members, json.loads(wordings[outline.id]))
             wording.take_over(outline)
+
+
+def _titled_by_a_form(store: ArticleStore, outline: _Outline, members: Members) -> Iterator[int]:
+    """The questions that share a title with another, and nothing else."""
+    with_title = defaultdict(list)
+    for key in () if outline.signatures else outline.keys:
+        with_title[members[key].title].append(key)
+    for title, keys in with_title.items():
+        if len(keys) > 1:
+            questions = [store.question(key) for key in keys]
+            groups = alike_questions([title] * len(keys), questions.__getitem__)
+            yield from (keys[first] for first, *others in groups if not others)
 
 
 def _fit(member: Member, fallen: set[str]) -> Callable[[_Outline], tuple[object, ...]]:

@@ -1,6 +1,7 @@
 """format_4.sqlite3 was made by release 0.1.0 from invented threads. A model worded its articles,
 and each got a note. Then two merged, and one fell to a single thread when another was withdrawn."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 from summarizer.articles import load_article, load_articles
 from summarizer.kb import KnowledgeBase
 from tests.articles.expert import consult
-from tests.articles.samples import withdraw
+from tests.articles.samples import add, withdraw
 
 MEMORY, FALLEN = "a-84d2b69995", "a-2db3b04c5d"
 IDS = [MEMORY, FALLEN, "a-3c2258b365", "a-454f52e510", "a-d4f95d68ea", "a-6f01783eaa"]
@@ -59,3 +60,15 @@ def test_a_model_builds_on_the_old_articles(kb):
     assert [each.id for each in after.remedies] == [each.id for each in before.remedies]
     assert after.remedies[0].title == "Lower the batch size"
     assert all(leads_to_its_note(kb, article_id) for article_id in IDS)
+
+
+def test_questions_that_share_only_a_forms_title_are_parted(kb):
+    questions = ["Tiles come out black.", "The login page reloads."]
+    title = "[Bug] Write a short title here"
+    ids = [add(kb, n, error=None, title=title, question=q) for n, q in enumerate(questions, 90)]
+    outline = {"id": "a-form", "keys": list(map(kb.article_store.key_of, ids))}
+    with kb.database.writing():
+        kb.database.rows("INSERT INTO outlines VALUES ('a-form', ?)", [json.dumps(outline)])
+        for key in outline["keys"]:
+            kb.database.rows("INSERT INTO article_history VALUES ('a-form', ?)", [key])
+    assert load_article(kb, "a-form").entries == (ids[0],)
