@@ -73,6 +73,14 @@ class KeeperView:
             words for text in self.rewritten(section_id).values() for words in lost.found_in(text)
         ]
 
+    def lacks_wording(self, section_id: str) -> bool:
+        """Whether something that a model wrote for it has gone, and nothing has taken its place."""
+        section, support = self._section(section_id), self._contents.remedies.get(section_id)
+        threads = support.threads if support else self._contents.keys
+        standing = self._contents.standing(section, threads)
+        written = section.wording.statements if section.wording else ()
+        return any(each not in standing and each.part not in section.rewritten for each in written)
+
     def lost_in(self, note: str) -> LostWords:
         return self._contents.lost_in([note] if note else [])
 

@@ -1,6 +1,7 @@
 import pytest
 
 from summarizer.articles import load_articles
+from summarizer.articles.keeper import Keeper
 from tests.articles.expert import consult
 from tests.articles.samples import add, withdraw
 from tests.review.pages import soup, submit
@@ -98,6 +99,15 @@ def test_a_hidden_article_leaves_the_exports_and_stays_in_the_app(kb, client, ar
     submit(client, opened(client, article), "#whole", action="hide")
     assert article.id not in [each.id for each in load_articles(kb)]
     assert found(client, "memory") == [article.title]
+
+
+def test_the_page_says_why_a_models_text_has_gone_with_a_thread(kb, client, ids, article):
+    assert not opened(client, article).select(".unworded")
+    Keeper(kb, article.id).move_out([ids[4]])
+    (notice,) = opened(client, article).select(".unworded")
+    assert notice.parent["id"] == article.remedies[1].id
+    consult(kb)
+    assert not opened(client, article).select(".unworded")
 
 
 def test_an_article_that_falls_to_one_thread_keeps_its_note(kb, client, ids, article):
