@@ -1,5 +1,7 @@
 """One article's threads and remedies as they stand now, and the texts that may be shown."""
 
+import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -62,8 +64,8 @@ class Contents:
 
     @cached_property
     def remedies(self) -> dict[str, Support]:
-        """In the keeper's order, and otherwise the best supported first. Those with equal counts
-        follow the order of what to check first."""
+        """In the keeper's order, and otherwise the best supported first. Those that only old
+        versions need come last, and those with equal counts stay in the model's order."""
         found: dict[str, Support] = defaultdict(Support)
         for key in self.keys:
             member, sorting = self.members[key], self.records.placements[key].sorting
@@ -73,17 +75,15 @@ class Contents:
                 if place < len(member.failed_attempts):
                     found[remedy_id].failed_in[key] = member.failed_attempts[place]
         chosen = {remedy_id: place for place, remedy_id in enumerate(self.record.order)}
-        statements = self.record.wording.statements if self.record.wording else ()
-        checks = [each for each in statements if each.part == "check"]
 
-        def rank(remedy_id: str) -> tuple[int, ...]:
-            support = found[remedy_id]
+        def rank(remedy_id: str) -> tuple[float, ...]:
+            support, record = found[remedy_id], self.records.remedies[remedy_id]
             confirmed = sum(self.members[key].status == "confirmed" for key in support.offered_in)
             score = len(support.offered_in) + (CONFIRMED_WEIGHT - 1) * confirmed
             failures = len(support.failed_in) * (1 if support.offered_in else -1)
-            checked = (n for n, c in enumerate(checks) if c.sources.keys() & support.offered_in)
-            first_check = next(checked, len(checks))
-            return chosen.get(remedy_id, len(chosen)), -score, -confirmed, first_check, failures
+            place = record.wording.place if record.wording else math.inf
+            by_counts = -score, -confirmed, place, failures
+            return chosen.get(remedy_id, len(chosen)), _is_for_old_versions(record), *by_counts
 
         return {remedy_id: found[remedy_id] for remedy_id in sorted(found, key=rank)}
 
@@ -136,3 +136,11 @@ class Contents:
 
     def _is_unchanged(self, key: int, digest: str) -> bool:
         return key in self._shown and self._digest_of(key) == digest
+
+
+def _is_for_old_versions(remedy: Section) -> bool:
+    """It counts only while the page says so, by a version number in the model's own `when`."""
+    wording = remedy.wording
+    if wording is None or not wording.old_versions or "when" in remedy.rewritten:
+        return False
+    return any(each.part == "when" and re.search(r"\d", each.text) for each in wording.statements)

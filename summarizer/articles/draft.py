@@ -13,6 +13,7 @@ class ShownThread:
     member: Member
     is_new: bool  # Whether it is to be sorted. The others are shown to be written from.
     remedies: tuple[str, ...] = ()  # Those that it is in already.
+    may_leave: bool = False  # Whether the model may find that it has another problem.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,8 @@ class DraftRemedy:
     failed_in: tuple[tuple[int, int], ...] = ()  # Each key with the place of its failed attempt.
     statements: tuple[Statement, ...] | None = None  # None where its wording stays as it is.
     only_failed: bool = False
+    place: int = 0  # In the model's own order.
+    old_versions: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,7 @@ class ArticleDraft:
     threads: tuple[ShownThread, ...]
     remedies: tuple[DraftRemedy, ...]
     overview: tuple[Statement, ...] | None  # None where it was not asked for.
+    leaving: frozenset[int] = frozenset()  # The keys of the threads that have another problem.
     checked: bool = False
 
     def sections(self) -> list[tuple[str, tuple[Statement, ...]]]:

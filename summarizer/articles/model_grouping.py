@@ -160,6 +160,9 @@ class Grouping:
         parts = [brief(member.title, 150), brief(member.problem, 300)]
         if member.main_error:
             parts.append(f"Error: {brief(member.main_error.text, 200)}")
+        if member.problem == member.title and (hint := member.root_cause or member.fix):
+            # A bare title often says too little, and the answer then hints at the question.
+            parts.append(f"Answer: {brief(hint, 200)}")
         return " | ".join(dict.fromkeys(parts))
 
     def _note_meetings(self, matches: list[Matches]) -> None:
@@ -194,10 +197,17 @@ class Grouping:
         groups = []
         for item in items:
             articles = list(dict.fromkeys(map(records.current_id, item.articles)))
-            threads = [key for key in item.loose if not records.placements[key].pinned]
+            threads = [key for key in item.loose if self._may_join(records, key, articles)]
             groups.append(ThreadGroup(threads, articles))
         place(records, self._workspace.members, groups, "model", self._recipe)
         for item in items:
             article_id = records.placements[item.keys[0]].article
             if article_id and records.articles[article_id].may_have_twin != cut_short:
                 records.change_article(article_id, may_have_twin=cut_short)
+
+    def _may_join(self, records: Records, key: int, articles: list[str]) -> bool:
+        """The writing step saw more of a thread that it took out, so its word stands until the
+        thread changes."""
+        placement = records.placements[key]
+        left = None if key in self.new else placement.taken_out_of
+        return not (placement.pinned or (left and records.current_id(left) in articles))

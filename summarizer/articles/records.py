@@ -36,6 +36,9 @@ class Wording(Frozen):
     threads: int  # How many threads the article or remedy had then.
     shown: tuple[int, ...] = ()  # Every entry that the model saw, whether or not it named it.
     statements: tuple[Statement, ...] = ()
+    # Of a remedy: its place in the model's own order, and whether only old versions need it.
+    place: int = 0
+    old_versions: bool = False
 
 
 class ReadMark(Frozen):
@@ -58,6 +61,7 @@ class Section(Frozen):
 
 
 class ArticleRecord(Section):
+    proposed: bool = False  # A model's grouping has founded it, and nothing is written yet.
     # The keeper's order of remedies. Later ones follow by their counts.
     order: tuple[str, ...] = ()
     reading: ReadMark | None = None
@@ -89,6 +93,7 @@ class Placement(Frozen):
     digest: str = ""  # The entry's `problem_digest` at the time.
     recipe: str = ""  # Stands for the model and the prompt, if a model decided.
     pinned: bool = False  # A decision of the keeper rests on it, so only the keeper moves it.
+    taken_out_of: str | None = None  # An article whose writer found that it does not belong.
     sorting: Sorting | None = None
     revision: str = ""  # Of the entry, when it was last looked at.
     fix_url: str | None = None  # Kept here so that showing an article reads no thread.
@@ -146,9 +151,9 @@ class Records:
     def change_placement(self, key: int, **changes: Any) -> None:
         self.placements[key] = self.placements.get(key, Placement()).but(**changes)
 
-    def add_article(self, seed: str) -> str:
+    def add_article(self, seed: str, *, proposed: bool = False) -> str:
         article_id = self._new_id("a-", seed)
-        self.articles[article_id] = ArticleRecord()
+        self.articles[article_id] = ArticleRecord(proposed=proposed)
         return article_id
 
     def add_remedy(self, article_id: str, seed: str) -> str:

@@ -124,12 +124,7 @@ class WritePlan:
 
     def _step(self, keys: list[int], to_write: list[str], *, with_overview: bool) -> WriteStep:
         contents = self._contents
-        threads = [
-            ShownThread(key, contents.members[key], True)
-            if key in self._new
-            else ShownThread(key, contents.members[key], False, contents.records.remedies_of(key))
-            for key in keys
-        ]
+        threads = [self._shown(key, with_overview=with_overview) for key in keys]
         title = contents.texts(contents.record, contents.keys).get("title")
         return WriteStep(
             author=self._author,
@@ -139,6 +134,16 @@ class WritePlan:
             remedies=self._listed(to_write, [each.member for each in threads if each.is_new]),
             with_overview=with_overview,
         )
+
+    def _shown(self, key: int, *, with_overview: bool) -> ShownThread:
+        """A model may take back its own placing of a thread, as long as no text that stays can
+        rest on that thread."""
+        records, is_new = self._contents.records, key in self._new
+        placement = records.placements[key]
+        remedies = () if is_new else records.remedies_of(key)
+        is_unused = is_new or (with_overview and not remedies)
+        may_leave = is_unused and placement.by == "model" and not placement.pinned
+        return ShownThread(key, self._contents.members[key], is_new, remedies, may_leave)
 
     def _listed(self, to_write: list[str], new: list[Member]) -> list[ShownRemedy]:
         """Where not all remedies fit, the largest alternate with those nearest to the new fixes."""
@@ -156,7 +161,7 @@ class WritePlan:
 
     @cached_property
     def _lines(self) -> dict[str, str]:
-        """Each known remedy in a line, by its title and steps or else by its best entry's words."""
+        """Each known remedy in a line, by its own texts or else by its best entry's words."""
         lines = {}
         for name, support in self._known.items():
             texts = self._contents.texts(self._contents.records.remedies[name], support.threads)
@@ -164,6 +169,8 @@ class WritePlan:
             own = support.failed_in.get(best) or self._contents.members[best].fix or ""
             parts = texts.get("title"), texts.get("steps")
             lines[name] = brief(" - ".join(filter(None, parts)) or own, 200)
+            if when := texts.get("when"):
+                lines[name] += f" When: {brief(when, 150)}"
         return lines
 
     @cached_property
