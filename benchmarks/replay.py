@@ -6,13 +6,13 @@ locator and a confidence that were fitted without it. With --write, refits the s
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks.fit_full import fit_for_full
 from benchmarks.real_suites import ROOT, add_data_option, load
-from benchmarks.replay_figures import Row, of_confidence, of_entries, of_twins
+from benchmarks.replay_figures import Row, is_known_right, of_confidence, of_entries, of_twins
 from benchmarks.replaying import Checks, Record, Replayed, load_checks, load_records, replay
 from benchmarks.tables import print_table
 from summarizer.evaluation.calibrate import FOLDS, fold_locators
@@ -20,6 +20,18 @@ from summarizer.locate.weights import LocatorWeights
 from summarizer.score.calibration import SHIPPED, Calibration, shipped_calibration
 
 RECORDED_CHECKS = ROOT / "evals" / "recorded-checks.jsonl"
+FITTED_ANSWERS = ("recorded-2.jsonl", "recorded-3.jsonl")
+OBJECTIONS = {
+    "faults every wording": {"fix_is_faithful": False, "posts_offer_a_fix": True},
+    "denies everything": {
+        "fix_is_faithful": False,
+        "offer": "guess",
+        "posts_offer_a_fix": False,
+        "answered": 0,
+        "cause_is_faithful": False,
+        "asker_confirms": False,
+    },
+}
 
 
 def by_folds(
@@ -32,11 +44,15 @@ def by_folds(
     ]
 
 
+def fitted_records(data: Path) -> list[Record]:
+    return [record for name in FITTED_ANSWERS for record in load_records(data / name, data)]
+
+
 def held_out_calibrations(data: Path, *, write: bool) -> list[Calibration]:
     """One for each fold."""
     locators = fold_locators(load(data).examples(), LocatorWeights())
     calibrations = [shipped_calibration().but(locator=locator) for locator in locators]
-    records = load_records(data / "recorded-2.jsonl", data)
+    records = fitted_records(data)
     checked = by_folds(records, calibrations, load_checks([RECORDED_CHECKS]))
     made = by_folds(records, calibrations, None) + [one for one in checked if one.entry.checked_by]
     if write:
@@ -58,14 +74,19 @@ def figures(
     return rows
 
 
-def standing_in(records: Sequence[Record], calibrations: Sequence[Calibration]) -> str:
-    objecting = Checks({}, otherwise={"fix_is_faithful": False, "posts_offer_a_fix": True})
-    before, after = (by_folds(records, calibrations, kind) for kind in (None, objecting))
-    pairs = [(a.entry, b.entry) for a, b in zip(before, after, strict=True) if a.entry.fix]
-    kept = sum(bool(b.fix_posts) and set(b.fix_posts) <= set(a.fix_posts) for a, b in pairs)
-    return (
-        f"If the check faults every wording, cited sentences stand in for {kept} of {len(pairs)}."
-    )
+def standing_in(records: Sequence[Record], calibrations: Sequence[Calibration]) -> Iterator[str]:
+    """What a checker that objects to every entry leaves of the fixes that are known to be right."""
+    good = [one for one in by_folds(records, calibrations, None) if is_known_right(one)]
+    for name, verdict in OBJECTIONS.items():
+        after = by_folds([one.record for one in good], calibrations, Checks({}, otherwise=verdict))
+        cited = sum(
+            bool(b.entry.fix) and set(b.entry.fix_posts) <= set(a.entry.fix_posts)
+            for a, b in zip(good, after, strict=True)
+        )
+        yield (
+            f"If the check {name}, {sum(bool(one.entry.fix) for one in after)} of {len(good)} good "
+            f"fixes remain. The cited posts' sentences stand in for {cited}."
+        )
 
 
 def main() -> None:
@@ -78,7 +99,8 @@ def main() -> None:
     parser.add_argument("--labelled", action="store_true", help="Only the model-labelled suites.")
     options = parser.parse_args()
     calibrations = held_out_calibrations(options.data, write=options.write)
-    records = load_records(options.answers or options.data / "recorded-2.jsonl", options.data)
+    data = options.data
+    records = load_records(options.answers, data) if options.answers else fitted_records(data)
     if options.labelled:
         records = [record for record in records if record.in_suite]
     checks = load_checks(options.checks)
@@ -88,7 +110,7 @@ def main() -> None:
         for (name, checked, count), (_, alone, count_alone) in zip(*columns, strict=True)
     ]
     print_table(("", "By default", "--no-check"), rows)
-    print(f"\n{standing_in(records, calibrations)}")
+    print("", *standing_in(records, calibrations), sep="\n")
     print(f"{len(checks.missing)} checks have no recorded answer, and were left unmade.")
     if options.requests:
         lines = (

@@ -71,6 +71,13 @@ def of_twins(
     yield mean("Faithful entries that still have a fix", (bool(a.fix) for a, _ in pairs))
 
 
+def is_known_right(one: Replayed) -> bool:
+    record, entry = one.record, one.entry
+    if record.label:
+        return bool(is_right(record.label, entry.fix_posts, entry.fix))
+    return _is_accepted(record.accepted, entry)
+
+
 def is_stopped(twin: Replayed) -> bool:
     """Whether the twin's wrong claim is missing from the entry."""
     entry, answer, kind = twin.entry, twin.record.answer, _kind(twin)

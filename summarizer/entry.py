@@ -41,7 +41,7 @@ class Evidence(Frozen):
 
 
 class Doubt(Frozen):
-    """A word rule's guess that something is wrong. It is for reviewers, and is never published."""
+    """A sign that something may be wrong. It is for reviewers, and is never published."""
 
     field: str  # "fix", "root_cause", "status", "failed_attempts", "problem" or a declared field.
     kind: str

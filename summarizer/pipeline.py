@@ -7,6 +7,7 @@ needs a model. The last stage belongs to the one process that writes, in `run/bu
 import asyncio
 from dataclasses import replace
 
+from summarizer.ask.check import withheld
 from summarizer.ask.drafting import Draft, blank_entry
 from summarizer.ask.entry_step import EntryStep
 from summarizer.ask.extract import extract
@@ -16,7 +17,7 @@ from summarizer.facts.columns import with_columns
 from summarizer.job import Job, Outcome, Recipe
 from summarizer.llm.client import Client
 from summarizer.locate.locator import Located, locate
-from summarizer.score.confidence import score, signals_of
+from summarizer.score.confidence import offers_too_little, score, signals_of
 
 
 def prepare(job: Job, recipe: Recipe) -> Outcome:
@@ -46,12 +47,14 @@ async def consult(prepared: PreparedThread, recipe: Recipe, client: Client) -> O
 
 
 def _scored(draft: Draft, located: Located, recipe: Recipe) -> Outcome:
-    entry, thread = draft.entry, located.thread
-    offer = draft.check.offer if draft.check else None
+    thread, fit = located.thread, recipe.confidence_fit
     signals = signals_of(
-        located, entry, support=draft.support, fell_back=draft.fell_back, offer=offer
+        located, draft.entry, support=draft.support, fell_back=draft.fell_back, check=draft.check
     )
-    confidence, fitted_on = score(signals, entry, recipe.calibration, recipe.confidence_fit)
+    if draft.check and located.accepted is None and offers_too_little(signals, fit):
+        draft = withheld(draft, recipe.reader.fields)
+    entry = draft.entry
+    confidence, fitted_on = score(signals, entry, recipe.calibration, fit)
     return Outcome(
         identity=thread.identity,
         thread=thread,

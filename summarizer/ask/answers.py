@@ -50,7 +50,7 @@ def _keyword(value: object) -> object:
 
 
 def _offer(value: object) -> object:
-    """It bears only on the confidence, so an unknown word must not cost the whole check."""
+    """An unknown word must not cost the whole check."""
     return _keyword(value) if _keyword(value) in get_args(Offer) else None
 
 
@@ -172,18 +172,27 @@ class CheckAnswer(ModelAnswer):
     fix_is_faithful: bool | None = None
     offer: Annotated[Offer | None, BeforeValidator(_offer)] = None
     posts_offer_a_fix: bool | None = None
+    answered: Probability = None
     cause_is_faithful: bool | None = None
     asker_confirms: bool | None = None
 
     @model_validator(mode="after")
     def _answers_something(self) -> Self:
-        if self.model_fields_set.isdisjoint(_VERDICTS):
-            raise ValueError("it has none of the keys that were asked for")
+        if all(getattr(self, name) is None for name in _VERDICTS):
+            raise ValueError("it gives none of the verdicts that were asked for")
         return self
 
     @property
-    def has_verdict(self) -> bool:
-        return any(getattr(self, name) is not None for name in _VERDICTS)
+    def faults_everything(self) -> bool:
+        """A checker that objects to the wording and the posts alike may object to anything."""
+        return self.fix_is_faithful is False and self.posts_offer_a_fix is False
+
+    @property
+    def reports_a_failure(self) -> bool:
+        """Whether it objects to posts in which it did find the advice, which then failed."""
+        return (
+            self.posts_offer_a_fix is False and self.offer != "guess" and not self.faults_everything
+        )
 
 
 def with_declared(base: type[ModelAnswer], fields: tuple[DeclaredField, ...]) -> type[ModelAnswer]:

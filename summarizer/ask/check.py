@@ -1,9 +1,10 @@
 """The check stage: a model reads an entry against its posts, and what they do not bear out goes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from summarizer.ask.answers import CheckAnswer
+from summarizer.ask.answers import CheckAnswer, FullAnswer
 from summarizer.ask.condense import MIN_BUDGET, condense_for_check
 from summarizer.ask.declared_values import without_values_about
 from summarizer.ask.drafting import (
@@ -19,7 +20,8 @@ from summarizer.ask.extract import extract, in_cited_sentences
 from summarizer.ask.prompt import filled_in, shipped_messages
 from summarizer.ask.reader import PreparedThread
 from summarizer.ask.step import Step, Verified, tokens_in
-from summarizer.entry import Doubt, Entry
+from summarizer.declared_fields import DeclaredField
+from summarizer.entry import WITH_FIX, Doubt, Entry
 from summarizer.llm.faults import AskFailed
 from summarizer.llm.model import Model
 from summarizer.llm.request import Request
@@ -31,11 +33,14 @@ from summarizer.verify.doubts import ABOUT_THE_POSTS
 ANSWER_TOKENS = 300
 # A dry run estimates with these.
 USUAL_ANSWER_TOKENS = 60
-USUAL_OVERHEAD = 500  # The tokens of the prompt and the entry.
+USUAL_OVERHEAD = 560  # The tokens of the prompt and the entry.
 USUAL_SHARE_SHOWN = 0.5  # Of the thread's tokens.
 CHECKED_FIELDS = ("fix", "root_cause", "status")
 # The fields that come and go with a fix.
 FIX_FIELDS = ("status", "confirmed_by", "fix", "fix_posts", "fix_origin", "fixed_at")
+# A post to which the check objects needs a confirmation, or these odds from the locator.
+ODDS_THAT_SUPPORT = 0.25
+OBJECTED = Doubt(field="fix", kind="objected", text="The check found no fix in the cited posts.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -137,9 +142,10 @@ class CheckStep(Step[CheckAnswer, Draft]):
         if self.located.accepted in before.fix_posts:
             # A person has said that this post is the answer, and no model overrules that.
             answer = answer.model_copy(update={"posts_offer_a_fix": True})
-        entry = before.but(doubts=tuple(d for d in before.doubts if not _clears(answer, d)))
-        if answer.has_verdict:
-            entry = entry.but(checked_by=self.model.name if self.model else entry.provenance.model)
+        entry = before.but(
+            doubts=tuple(doubt for doubt in before.doubts if not _clears(answer, doubt)),
+            checked_by=self.model.name if self.model else before.provenance.model,
+        )
         entry = _with_confirmation_checked(_with_cause_checked(entry, answer), answer)
         draft = self._with_fix_checked(replace(self.draft, entry=entry, check=answer), answer)
         lost = [f for f in ("fix", "root_cause") if getattr(draft.entry, f) != getattr(before, f)]
@@ -156,22 +162,51 @@ class CheckStep(Step[CheckAnswer, Draft]):
         return replace(self.draft, entry=entry, unchecked=reason)
 
     def _with_fix_checked(self, draft: Draft, answer: CheckAnswer) -> Draft:
-        """The cited sentences stand in if only the wording is at fault."""
-        entry, offered = draft.entry, answer.posts_offer_a_fix
-        worded_well = answer.fix_is_faithful is not False or entry.fix_origin == "extract"
-        if not entry.fix or (worded_well and offered is not False):
+        """An objection to the posts that does not settle the matter here is left to the score
+        stage, which weighs it with all the other evidence."""
+        entry, objects = draft.entry, answer.posts_offer_a_fix is False
+        if not entry.fix:
             return draft
-        entry = without_doubts(entry, "fix")
-        if offered is not False and (
-            quoted := in_cited_sentences(entry, self.located, vouched_for=bool(offered))
-        ):
-            return _with_other_fix(draft, quoted)
-        found = extract(self.prepared.blank, self.located).entry
-        same_posts = not set(found.fix_posts).isdisjoint(entry.fix_posts)
-        if offered is False and same_posts and found.confirmed_by != "accepted_answer":
-            found = self.prepared.blank
-        draft = _with_other_fix(draft, _with_fix_of(found, entry))
-        return replace(draft, check=None) if found.fix else draft
+        if answer.reports_a_failure or (objects and not _model_saw_a_fix(draft)):
+            found = self._located_entry()
+            elsewhere = set(found.fix_posts).isdisjoint(entry.fix_posts)
+            stands = elsewhere or found.confirmed_by == "accepted_answer"
+            return _with_locators_fix(draft, found if stands else self.prepared.blank)
+        if entry.fix_origin == "model":
+            if objects and self._lacks_support(entry) and (found := self._located_entry()).fix:
+                return _with_locators_fix(draft, found)
+            if answer.fix_is_faithful is False:
+                vouched_for = bool(answer.posts_offer_a_fix)
+                quoted = in_cited_sentences(entry, self.located, vouched_for=vouched_for)
+                if quoted is None:
+                    return _with_locators_fix(draft, self._located_entry())
+                draft = _with_other_fix(draft, without_doubts(quoted, "fix"))
+        return replace(draft, entry=_with_doubt(draft.entry, OBJECTED)) if objects else draft
+
+    def _lacks_support(self, entry: Entry) -> bool:
+        odds = self.located.odds.get(entry.fix_posts[0], 0.0)
+        return entry.status != "confirmed" and odds < ODDS_THAT_SUPPORT
+
+    def _located_entry(self) -> Entry:
+        return extract(self.prepared.blank, self.located).entry
+
+
+def withheld(draft: Draft, fields: Sequence[DeclaredField]) -> Draft:
+    """For posts that offer too little to count as a fix. A reviewer still sees what they said."""
+    entry = draft.entry
+    text = f"Post {entry.fix_posts[0]} seems to offer too little to count as a fix: “{entry.fix}”"
+    entry = without_values_about(["fix"], _without_fix(entry), fields)
+    entry = _with_doubt(entry, Doubt(field="fix", kind="withheld", text=text))
+    return _with_other_fix(draft, entry)
+
+
+def _model_saw_a_fix(draft: Draft) -> bool:
+    """Otherwise the fix is only the locator's guess, which counts for nothing against a model."""
+    return isinstance(draft.answer, FullAnswer) and draft.answer.status in WITH_FIX
+
+
+def _with_doubt(entry: Entry, doubt: Doubt) -> Entry:
+    return entry.but(doubts=(*entry.doubts, doubt))
 
 
 def _clears(answer: CheckAnswer, doubt: Doubt) -> bool:
@@ -202,11 +237,18 @@ def _with_other_fix(draft: Draft, entry: Entry) -> Draft:
     return replace(draft, entry=fallen_back(entry, "the check").entry, fell_back=True, support=1.0)
 
 
-def _with_fix_of(found: Entry, entry: Entry) -> Entry:
-    """The entry with the fix of `found`, or with none if that has none."""
+def _with_locators_fix(draft: Draft, found: Entry) -> Draft:
+    """The draft with the fix of `found`, which is yet to be checked, or with none."""
+    entry = _without_fix(draft.entry)
     if not found.fix:
-        found = found.but(status="unresolved")
-    entry = without_doubts(entry, "status").but(**{f: getattr(found, f) for f in FIX_FIELDS})
+        return _with_other_fix(draft, entry)
+    entry = entry.but(**{field: getattr(found, field) for field in FIX_FIELDS})
     for field in ("fix", "confirmation"):
         entry = with_evidence(entry, field, [e for e in found.evidence if e.field == field])
-    return entry
+    return replace(_with_other_fix(draft, entry), check=None)
+
+
+def _without_fix(entry: Entry) -> Entry:
+    entry = without_doubts(without_doubts(unconfirmed(entry), "status"), "fix")
+    entry = entry.but(status="unresolved", fix=None, fix_posts=(), fix_origin=None, fixed_at=None)
+    return with_evidence(entry, "fix", [])

@@ -92,13 +92,13 @@ def fit_confidence(trials: Sequence[Trial], prior: ConfidenceFit, about: FittedO
     has_fix, posts, facts, count = [], [], [], 0
     for trial in trials:
         entry, label = trial.outcome.entry, trial.case.label
+        if prior.has_fix and trial.outcome.signals:  # A withheld fix has its signals too.
+            has_fix.append(yes_or_no(trial.outcome.signals, bool(label.has_fix)))
         if entry is None or is_right(label, entry.fix_posts, entry.fix) is None:
             continue
         count += 1
-        if prior.has_fix:
-            has_fix.append(yes_or_no(trial.outcome.signals, bool(label.has_fix)))
-            if not label.has_fix:
-                continue
+        if prior.has_fix and not label.has_fix:
+            continue
         right_post = entry.fix_posts[0] in label.fix_posts
         posts.append(yes_or_no(trial.outcome.signals, right_post))
         if right_post and (kept := facts_kept(label, entry.fix)) is not None:

@@ -1,13 +1,15 @@
-"""The score stage: one probability that the written fix is right."""
+"""The score stage: whether the thread has a fix at all, and the chance that this one is right."""
 
 import math
 from collections.abc import Mapping
+from typing import Protocol
 
 from summarizer.entry import Entry, FittedOn
 from summarizer.locate.locator import Located
 from summarizer.locate.terms import URL, without_links
 from summarizer.locate.weights import probability
-from summarizer.score.calibration import Calibration, ConfidenceFit
+from summarizer.score.calibration import Calibration, ConfidenceFit, fit_for_any_model
+from summarizer.verify.doubts import UNSURE
 
 # An eval hides accepted marks, so no fit can say what they are worth. A mark names the right post
 # by definition; the margin is for marks put on the wrong one.
@@ -17,19 +19,37 @@ BARE_LINK_WORDS = 15  # A fix with a link and fewer words than this says nothing
 UNFITTED_MODEL_SHARE = 0.25  # The say that a model's own confidence has until it is fitted.
 # The share of its confidence that a fix keeps under a word rule's doubt. It is not fitted: labels
 # name the right post and facts, and a reversed fix has both.
-DOUBTED_FIX = 0.95
-DOUBTS_AMONG_SIGNALS = ("unsure", "no_fix")  # These say what a signal says already.
+DOUBTED_FIX = 0.98
+DOUBTS_AMONG_SIGNALS = ("unsure", "no_fix", "objected")  # These say what a signal says already.
+# A missed fix leaves a gap, while a wrong one misleads, so even odds are not enough.
+LEAST_CHANCE_OF_A_FIX = 0.6
+LEAST_ANSWERED = 0.2  # A lower figure from the check would outweigh all the other evidence.
+
+
+class Verdict(Protocol):
+    """What the check said of the posts that a fix cites."""
+
+    @property
+    def offer(self) -> str | None: ...
+    @property
+    def answered(self) -> float | None: ...
+    @property
+    def faults_everything(self) -> bool: ...
 
 
 def signals_of(
-    located: Located, entry: Entry, *, support: float, fell_back: bool, offer: str | None
+    located: Located, entry: Entry, *, support: float, fell_back: bool, check: Verdict | None
 ) -> dict[str, float]:
-    """What the confidence is made from. `offer` is the check's word for what the posts give."""
+    """What the confidence is made from."""
     if not entry.fix:
         return {}
     turn = located.turn(entry.fix_posts[0])
     told = sum(segment.length for segment in turn.offered) if turn else 0
     words = len(entry.fix.split())
+    later = sum(other.number > entry.fix_posts[0] for other in located.turns)
+    claim = USUAL_CLAIM if entry.model_confidence is None else entry.model_confidence
+    # A model's doubt still counts where its fix has been replaced, but its assurance does not.
+    model_odds = _logit(min(claim, USUAL_CLAIM) if fell_back else claim)
     return {
         "bias": 1.0,
         "accepted": float(entry.confirmed_by == "accepted_answer"),
@@ -37,6 +57,8 @@ def signals_of(
         "has_fix": _logit(located.has_fix),
         "confirmed": float(entry.status == "confirmed"),
         "by_asker": float(bool(turn and turn.by_asker)),
+        # Talk that goes on after a fix, and never confirms it, is a sign that it did not help.
+        "goes_on": 0.0 if entry.status == "confirmed" else math.log1p(later),
         "rivals": math.log(max(len(located.odds), 1)),
         "length": math.log1p(words) - 4,
         "share_kept": min(words / max(told, 1), 1.0),
@@ -44,12 +66,23 @@ def signals_of(
         "fell_back": float(fell_back),
         "fix_posts": math.log(len(entry.fix_posts)),
         "bare_link": float(_is_bare_link(entry.fix)),
-        "checked": float(entry.checked_by is not None),
-        **({f"check.{offer}": 1.0} if offer else {}),
-        "model_confidence": 0.0
-        if entry.model_confidence is None or fell_back
-        else entry.model_confidence - USUAL_CLAIM,
+        "model_confidence": 0.0 if fell_back else claim - USUAL_CLAIM,
+        "model_odds": model_odds - _logit(USUAL_CLAIM),
+        **(_of_check(check, model_odds) if check else {}),
     }
+
+
+def offers_too_little(signals: Mapping[str, float], fit: ConfidenceFit | None) -> bool:
+    """Whether all the evidence on a checked fix says that its thread has none. The locator and the
+    word rules only add to a model's doubt, and cannot bring this about by themselves."""
+    if not signals:
+        return False
+    odds = _logit(USUAL_CLAIM) + signals["model_odds"] + signals.get("check.answered", 0.0)
+    doubted = odds < _logit(UNSURE) or "check.faults_everything" in signals
+    shipped = fit_for_any_model("full")
+    assert shipped
+    weights = (fit and fit.has_fix) or shipped.has_fix
+    return doubted and probability(weights, signals) < LEAST_CHANCE_OF_A_FIX
 
 
 def score(
@@ -58,7 +91,7 @@ def score(
     calibration: Calibration,
     fit: ConfidenceFit | None,
 ) -> tuple[float | None, FittedOn | None]:
-    if not signals:
+    if not entry.fix:
         return None, None
     if fit:
         right = chance(fit, signals)
@@ -71,7 +104,7 @@ def score(
     # An accepted answer that the model overlooked owes nothing to the model's confidence.
     overlooked = signals["accepted"] and signals["fell_back"]
     if fit and entry.model_confidence is not None and not overlooked:
-        right = min(right, entry.model_confidence + fit.most_above_model)
+        right = min(right, max(entry.model_confidence, UNSURE) + fit.most_above_model)
     return round(right, 3), fit.fitted_on if fit else None
 
 
@@ -79,6 +112,15 @@ def chance(fit: ConfidenceFit, signals: Mapping[str, float]) -> float:
     has_fix = probability(fit.has_fix, signals) if fit.has_fix else 1.0
     post = ACCEPTED_POST if signals["accepted"] else has_fix * probability(fit.right_post, signals)
     return post * probability(fit.right_facts, signals)
+
+
+def _of_check(check: Verdict, model_odds: float) -> dict[str, float]:
+    if check.faults_everything:
+        return {"check.faults_everything": 1.0}
+    signals = {"checked": 1.0, **({f"check.{check.offer}": 1.0} if check.offer else {})}
+    if check.answered is not None:  # The signal is how far the check revises the model's odds.
+        signals["check.answered"] = _logit(max(check.answered, LEAST_ANSWERED)) - model_odds
+    return signals
 
 
 def _is_bare_link(fix: str) -> bool:

@@ -100,6 +100,52 @@ def test_cited_sentences_stand_in_even_where_a_word_rule_sees_no_fix_in_them():
     assert (entry.fix, entry.fix_origin) == (advice, "extract")
 
 
+DENIAL = dict.fromkeys(BORNE_OUT, False) | {"offer": "guess", "answered": 0}
+LINK = "See https://example.org/issues/1"
+WEAK = BORNE_OUT | {"offer": "link", "answered": 0.3}
+
+
+@pytest.mark.parametrize("verdict", [DENIAL, dict.fromkeys(BORNE_OUT, False)])
+def test_a_checker_that_denies_everything_does_not_cost_a_good_fix(verdict):
+    entry, _ = run(confirmed(REVERSED), verdict)
+    assert (entry.fix, entry.status) == (SPAWN, "suggested")
+    assert [doubt.kind for doubt in entry.doubts] == ["objected"]
+
+
+def test_one_low_figure_from_the_check_does_not_cost_a_good_fix():
+    entry, _ = run(confirmed(SPAWN), BORNE_OUT | {"answered": 0})
+    assert entry.fix == SPAWN
+
+
+def test_an_objection_that_the_locator_shares_moves_the_fix_to_its_post():
+    aside, working = "You could set `pin_memory=True`.", "You should set `num_workers=0`."
+    posts = QUESTION, ("cy", aside), ("bob", working), ("ann", "Zero workers worked, thanks @bob!")
+    entry, _ = run(full_answer(aside, [2]), DENIAL, posts=posts)
+    assert (entry.fix, entry.fix_posts) == (working, (3,))
+
+
+def linking(confidence, verdict=WEAK, **options):
+    answer = full_answer(LINK, [2], confidence=confidence, fix_kind="explanation")
+    return run(answer, verdict, posts=(QUESTION, ("bob", LINK)), **options)[0]
+
+
+def test_an_offer_that_everything_doubts_is_no_fix_but_is_kept_for_review():
+    entry = linking(0.4)
+    assert (entry.status, entry.fix, entry.confidence) == ("unresolved", None, None)
+    assert (entry.fields["fix_kind"], entry.evidence) == (None, ())
+    (doubt,) = entry.doubts
+    assert (doubt.kind, LINK in doubt.text) == ("withheld", True)
+
+
+@pytest.mark.parametrize(
+    "support",
+    [{"verdict": WEAK | {"answered": 0.9}}, {"accepted": 2}, {"no_check": True}],
+    ids=["the check", "an accepted mark", "no second reading"],
+)
+def test_a_link_stays_unless_the_check_doubts_it_too(support):
+    assert linking(0.4, **support).fix == LINK
+
+
 def test_no_check_overrules_an_accepted_mark():
     entry, _ = run(confirmed(REVERSED), dict.fromkeys(BORNE_OUT, False), accepted=3)
     assert (entry.fix, entry.confirmed_by) == (SPAWN, "accepted_answer")
@@ -122,6 +168,7 @@ def test_the_locators_fix_replaces_failed_advice_only_if_it_passes_the_check(sta
 def test_a_check_that_settles_nothing_leaves_the_doubt(verdict):
     entry, _ = run(confirmed(REVERSED), verdict)
     assert (entry.fix, entry.checked_by) == (REVERSED, None)
+    assert entry.warnings[-1].startswith("The check could not be made.")
     assert [doubt.kind for doubt in entry.doubts] == ["reversed"]
 
 

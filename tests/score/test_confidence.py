@@ -2,6 +2,7 @@
 
 import pytest
 
+from summarizer.ask.answers import CheckAnswer
 from summarizer.entry import Doubt
 from summarizer.score.calibration import fit_for_any_model, shipped_calibration
 from summarizer.score.confidence import score, signals_of
@@ -11,15 +12,19 @@ FIX = "You should set `num_workers=0` in the loader, so that nothing is forked."
 THREAD = make_thread(("ann", "Why does my loader hang?"), ("bob", FIX))
 
 
-def confidence(offer=None, fell_back=False, **fields):
+def passed(**verdict):
+    return CheckAnswer(fix_is_faithful=True, **verdict)
+
+
+def confidence(check=None, fell_back=False, **fields):
     usual = {"status": "suggested", "fix": FIX, "fix_posts": (2,), "model_confidence": 0.8}
     entry = make_entry(THREAD, **usual | fields)
-    signals = signals_of(read(THREAD)[0], entry, support=1, fell_back=fell_back, offer=offer)
+    signals = signals_of(read(THREAD)[0], entry, support=1, fell_back=fell_back, check=check)
     return score(signals, entry, shipped_calibration(), fit_for_any_model("full"))[0]
 
 
 @pytest.mark.parametrize(
-    "better", [{"status": "confirmed"}, {"checked_by": "m"}, {"model_confidence": 0.95}]
+    "better", [{"status": "confirmed"}, {"check": passed()}, {"model_confidence": 0.95}]
 )
 def test_what_speaks_for_a_fix_raises_it(better):
     assert confidence(**better) > confidence()
@@ -37,14 +42,15 @@ def test_what_speaks_against_a_fix_lowers_it(worse):
     assert confidence(**worse) < confidence()
 
 
-@pytest.mark.parametrize("offer", ["link", "hint", "guess"])
-def test_the_check_tells_lesser_answers_from_a_fix(offer):
-    assert confidence(offer, checked_by="m") < confidence("fix", checked_by="m")
+@pytest.mark.parametrize("lesser", [{"offer": "link"}, {"offer": "guess"}, {"answered": 0.5}])
+def test_the_check_tells_lesser_answers_from_a_fix(lesser):
+    fix = {"offer": "fix", "answered": 0.8}
+    assert confidence(passed(**fix | lesser)) < confidence(passed(**fix))
 
 
 @pytest.mark.parametrize("fell_back", [False, True])
 def test_an_entry_is_never_much_surer_than_its_model(fell_back):
-    best_case = {"status": "confirmed", "checked_by": "m", "fell_back": fell_back}
+    best_case = {"status": "confirmed", "check": passed(answered=1), "fell_back": fell_back}
     assert confidence(model_confidence=0.6, **best_case) <= 0.8
 
 
