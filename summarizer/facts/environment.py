@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from summarizer.entry import Component
 from summarizer.facts.hints import Hints
-from summarizer.facts.tool_output import printed_versions
+from summarizer.facts.tool_output import printed_versions, versions_amid_code
 from summarizer.facts.versions import NAMES, SPELLINGS, VERSION, name_of
 from summarizer.thread import QUOTE_PREFIX, Thread, lines_of
 
@@ -21,6 +21,7 @@ MAX_LIST = 100  # A longer line of a log is no list of components.
 # The first component may stand this many words after "I have", or after "I use".
 HAVE_REACH, USE_REACH = 3, 10
 SOURCE_REACH = 60  # A version may be followed by a path, but a path or a call comes early in code.
+SEVERAL = 2  # A sentence with so many different components describes a set-up.
 MAX_LINES = 2000  # At most this many lines that may name a component are read in a post.
 
 _SYSTEMS = "ubuntu|debian|centos|fedora|rhel|windows|win|mac[ ]?os(?:[ ]?x)?|os[ ]?x|android|ios"
@@ -65,7 +66,7 @@ _OWN = re.compile(
     r"(?i)\b(?:i|we)(?:['’]?m|['’]re|['’]ve| am| are| have)?"
     r"(?: \w+ly| now| also| just| still| been)?"
     r" (?:using|use|running|run|on|have|got|working (?:on|with)|installed|built|building|compiled"
-    r"|compiling|training|(?:upgraded|updated|switched|moved)(?! from))\b"
+    r"|compiling|training|created|(?:upgraded|updated|switched|moved)(?! from))\b"
     r"|\b(?:my|our) (?:\w+ ){0,2}(?:set-?up|env\w*|system|machine|server|laptop|pc|gpus?|card|os"
     r"|versions?|config\w*|specs?|cluster|computer)\b"
     r"|^\W*(?:using|running|environment|env|set-?up|system|specs|versions?|platform|gpus?)\b"
@@ -102,7 +103,8 @@ def find_environment(thread: Thread) -> tuple[Component, ...]:
     """One version for each name: the first that the asker gives, a tool's output before prose."""
     found: dict[str, str] = {}
     for post in filter(thread.by_asker, thread.posts):
-        stated = _stated(post.text, in_reply=post.number != 1)
+        stated = [*_stated(post.text, in_reply=post.number != 1)]
+        stated += (Mention(*each, printed=True) for each in versions_amid_code(post))
         for statement in sorted(stated, key=lambda s: (not s.printed, s.version.isdigit())):
             found.setdefault(statement.name, statement.version)
     pairs = list(found.items())[:MAX_COMPONENTS]
@@ -173,6 +175,8 @@ def _in_prose(line: str, in_reply: bool) -> Iterator[Mention]:
     for clause in _CLAUSE_END.split(line):
         own = _OWN.search(clause) or (None if in_reply else _where_it_fails(clause))
         if own is None:
+            if not in_reply and _runs_through_a_set_up(clause):
+                yield from _components(list(_MENTION.finditer(clause)))
             continue
         doubt = _NOT_OWN.search(clause)
         if doubt and doubt.start() < own.end():
@@ -187,6 +191,12 @@ def _in_prose(line: str, in_reply: bool) -> Iterator[Mention]:
             yield from _components(mentions)
         if (other := _OTHER.search(said)) and not _MENTION.match(said, other.start("name")):
             yield Mention(other["name"], other["version"])
+
+
+def _runs_through_a_set_up(clause: str) -> bool:
+    """Whether it names several different components, and doubts none of them."""
+    names = {mention.name for mention in _components(list(_MENTION.finditer(clause)))}
+    return len(names) >= SEVERAL and not (_NOT_OWN.search(clause) or _OUTCOME.search(clause))
 
 
 def _where_it_fails(clause: str) -> re.Match[str] | None:

@@ -1,10 +1,12 @@
-"""Reads the versions in one line of a tool's output: collect_env, nvidia-smi, a package list."""
+"""Reads the versions in a tool's output: collect_env, nvidia-smi, a package list."""
 
 import re
 from collections.abc import Iterator
 
+from summarizer.facts.hints import Texts
 from summarizer.facts.log_lines import split_prefix
 from summarizer.facts.versions import SPELLINGS, VERSION, name_of
+from summarizer.thread import Post
 
 MAX_VALUE = 60
 
@@ -17,6 +19,8 @@ _FIELD = re.compile(
     (?=[\w.+-]{{0,40}}[`*'"]{{0,2}}(?:$|[ ]?[(|\[]|[ ][ ]|\t|=|[ ](?:py|h\w{{7}}_|cuda\d)))""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_DOTTED = rf"(?=\d+\.\d){VERSION}"
+_BEFORE_AN_ANSWER = r"""[)'"`\s]{1,12}(?:Out\[\d+\]: '?)?"""
 _RELEASE = re.compile(r"\.\d")
 _MAKES = r"(?:NVIDIA|GeForce|Tesla|Quadro|TITAN|AMD|[A-Z]\d)"
 # These have a label or a layout of their own.
@@ -44,6 +48,29 @@ _SPECIAL = tuple(
 _SPECIAL_HINT = re.compile(r"ersion ?[:(]|PyTorch ?:|OS\b|Operating|GPU \d|^\| |release|^platform")
 # nvidia-smi cuts a long name short, often before the model.
 _NO_VALUE = re.compile(r"Could not|(?:NVIDIA ?)?(?:GeForce ?)?(?:[GR]T?X?)?$")
+# These stand amid calls and paths, or on the line after the question.
+_AMID_CODE = tuple(
+    re.compile(pattern, re.IGNORECASE | re.ASCII)
+    for pattern in (
+        rf"\b({SPELLINGS})\.__version__{_BEFORE_AN_ANSWER}({_DOTTED})",
+        rf"\b(python)3? --version\s{{1,9}}({_DOTTED})",
+        rf"satisfied: ({SPELLINGS})(?:[<>=]\S*)? in .{{1,400}} \(({_DOTTED})\)",
+        rf"pip \((python) ({_DOTTED})\)",
+        rf"(?-i:FROM) (?:\S{{1,80}}/)?(python|pytorch):({_DOTTED})",
+        rf"(?-i:ARG|ENV) ({SPELLINGS})_VERSION=\"?({_DOTTED})",
+    )
+)
+_AMID_CODE_SIGNS = Texts(("__version", " --version", "satisfied:", "(python", "FROM ", "_VERSION="))
+
+
+def versions_amid_code(post: Post) -> Iterator[tuple[str, str]]:
+    """Each component's name and version that a prompt, pip or a Dockerfile shows."""
+    if not _AMID_CODE_SIGNS.places_in(post.text):
+        return
+    for pattern in _AMID_CODE:
+        for spelling, version in pattern.findall(post.own_text):
+            if name := name_of(spelling, version):
+                yield name, version
 
 
 def printed_versions(line: str) -> Iterator[tuple[str, str]]:

@@ -23,6 +23,7 @@ def stated(*posts):
         ("The loss is NaN on torch 2.1.0+cu118.", {"torch": "2.1.0+cu118"}),
         ("It runs fine on torch 1.13 but hangs with torch 2.0.1.", {"torch": "2.0.1"}),
         ("I am on torch 2.0 and want to move to Python 3.12.", {"torch": "2.0"}),
+        ("The box has CUDA 12.2 and Python 3.11.", {"CUDA": "12.2", "Python": "3.11"}),
     ],
 )
 def test_what_the_asker_states_is_found(post, expected):
@@ -55,6 +56,8 @@ cuDNN version: Could not collect
     [
         "PyTorch 2.0 brought a compiler.",
         "Should I use CUDA 12.1?",
+        "The guide recommends CUDA 12.1 and Python 3.9.",
+        "> torch.__version__\n> 1.4.0\n\nSame trouble here.",
         "If I use CUDA 12.1, it may break.",
         "I have to install CUDA 12.1 for that.",
         "I have not tried torch 2.4 yet.",
@@ -100,6 +103,13 @@ def test_only_the_asker_counts_and_the_cure_is_not_the_set_up():
             "| NVIDIA-SMI 611.10   KMD Version: 611.10   CUDA UMD Version: 13.4 |",
             {"driver": "611.10", "CUDA (driver)": "13.4"},
         ),
+        (">>> print(torch.__version__)\n2.2.2+cu118", {"torch": "2.2.2+cu118"}),
+        ("In [2]: torch.__version__\nOut[2]: '1.9.0'", {"torch": "1.9.0"}),
+        ("$ python3 --version 3.9.2", {"Python": "3.9.2"}),
+        ("Requirement already satisfied: torch>=1 in /v/lib/site (2.0.1)", {"torch": "2.0.1"}),
+        ("pip 24.0 from /v/lib/site/pip (python 3.12)", {"Python": "3.12"}),
+        ("FROM pytorch/pytorch:2.3.0-cuda12.1-runtime", {"torch": "2.3.0"}),
+        ('ARG PYTHON_VERSION="3.11"', {"Python": "3.11"}),
         ("python-dateutil   2.9.0", {}),
         ("Collecting filelock (from torch==2.3.1)", {}),
         ("Python: 3.9 or later", {}),
