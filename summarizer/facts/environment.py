@@ -22,6 +22,7 @@ MAX_LIST = 100  # A longer line of a log is no list of components.
 HAVE_REACH, USE_REACH = 3, 10
 SOURCE_REACH = 60  # A version may be followed by a path, but a path or a call comes early in code.
 SEVERAL = 2  # A sentence with so many different components describes a set-up.
+HEADING_REACH = 15  # The lines that a list under a heading may take.
 MAX_LINES = 2000  # At most this many lines that may name a component are read in a post.
 
 _SYSTEMS = "ubuntu|debian|centos|fedora|rhel|windows|win|mac[ ]?os(?:[ ]?x)?|os[ ]?x|android|ios"
@@ -31,7 +32,7 @@ _HINTS = Hints(
         *NAMES,
         *("ubuntu", "debian", "centos", "fedora", "rhel", "windows", "win", "android", "arch"),
         *("os", "ios", "osx", "macos", "macosx", "operating", "studio", "vs", "msvc", "gpu", "ti"),
-        *("nvidia", "geforce", "gtx", "rtx", "titan", "tesla", "quadro", "radeon"),
+        *("nvidia", "geforce", "gtx", "rtx", "titan", "tesla", "quadro", "radeon", "kmd"),
     ),
     texts=("A100", "V100", "H100", "a100", "v100", "h100", "|   "),  # The last is nvidia-smi's.
 )
@@ -104,7 +105,7 @@ def find_environment(thread: Thread) -> tuple[Component, ...]:
     found: dict[str, str] = {}
     for post in filter(thread.by_asker, thread.posts):
         stated = [*_stated(post.text, in_reply=post.number != 1)]
-        stated += (Mention(*each, printed=True) for each in versions_amid_code(post))
+        stated += (Mention(*each, printed=True) for each in versions_amid_code(post.text))
         for statement in sorted(stated, key=lambda s: (not s.printed, s.version.isdigit())):
             found.setdefault(statement.name, statement.version)
     pairs = list(found.items())[:MAX_COMPONENTS]
@@ -116,17 +117,20 @@ def _stated(text: str, *, in_reply: bool) -> Iterator[Mention]:
     if not hinted:
         return
     budget = MAX_LINES
-    heading = ""  # A line such as "It requires:" makes the list under it someone else's.
+    # A line such as "It requires:" makes the list under it someone else's.
+    heading, heading_place = "", 0
     for place, (whole, in_code) in enumerate(islice(lines_of(text), max(hinted) + 1)):
         if not in_code and whole.startswith(QUOTE_PREFIX):
             continue
         if not in_code and whole.rstrip().endswith(":"):
-            heading = whole
+            heading, heading_place = whole, place
+        elif place > heading_place + HEADING_REACH:
+            heading = ""
         if place not in hinted or not _may_state(line := whole[:MAX_LINE].strip(), in_code):
             continue
         if not (budget := budget - 1):
             return
-        if printed := list(printed_versions(line)):
+        if printed := printed_versions(line):
             if in_code or not _introduces_others(heading):
                 yield from (Mention(name, version, printed=True) for name, version in printed)
         elif in_code and len(line) > MAX_LIST:

@@ -10,7 +10,7 @@ from summarizer.facts.logs import messages_in
 from summarizer.facts.markers import LogMessage, MessageKind
 from summarizer.facts.prose import MAX_LENGTH, phrases_of
 from summarizer.facts.signatures import signature
-from summarizer.facts.wrappers import is_wrapper
+from summarizer.facts.wrappers import is_aftermath, is_wrapper
 from summarizer.thread import Post, Thread
 
 MAX_ERRORS = 10
@@ -47,7 +47,7 @@ def find_errors(thread: Thread) -> tuple[ErrorLine, ...]:
             break
     errors = [*found.values()][:MAX_ERRORS]
     errors += _only_in_title(thread.title, errors)
-    errors.sort(key=lambda error: (error.post, _is_warning(error) or is_wrapper(error.text)))
+    errors.sort(key=lambda error: (error.post, _is_warning(error) or is_aftermath(error.text)))
     return tuple(errors[:MAX_ERRORS])
 
 

@@ -13,6 +13,7 @@ families:
       - '\b(?:CUDA|HIP|MPS backend) out of memory'
       - '\bcuda (?:runtime )?error\W{1,3}(?:2\W{1,4})?out of memory'
       - '\b(?:CUDA|ROCm|HIP) (?:error|failure)\b.{0,200}out of memory|GPUassert: out of memory'
+      - 'cudaSuccess \(2 vs\. 0\)'
       - '(?:cuda|hip)Malloc\w*(?:\(\))? (?:failed|returned error)'
       - 'OOM when allocating tensor|ran out of memory trying to|RESOURCE_EXHAUSTED: Out of memory'
       - 'Out of memory allocating [\d,]+ bytes|Cuda Runtime \(out of memory'
@@ -172,8 +173,10 @@ families:
     group: cuda
     patterns:
       - 'CUDA (?:driver )?error: [a-z]|cuda runtime error ?\(\d+\)'
-      - 'CUDA (?:runtime )?(?:error|failure):? \d|CUDA error at \S+:\d|cudaError[A-Z]|CUDA_ERROR_[A-Z]|GPUassert: '
-      - 'NVRM: Xid|\bcuda[a-z]+ (?:returned|failed with error) [1-9]|Cuda Runtime \('
+      - 'CUDA (?:runtime )?(?:error|failure):? \(?\d|CUDA error at \S+:\d|cudaError[A-Z]|CUDA_ERROR_[A-Z]|GPUassert: '
+      - '\bXid \(PCI|\bcu(?:da[a-z]+|Init) (?:returned|failed with error) [1-9]|Cuda Runtime \('
+      - '== cudaSuccess \(|CUDA_HOME environment variable is not set|unsupported GNU version'
+      - 'nvcc: (?:command )?not found|No CMAKE_CUDA_COMPILER could be found'
       - 'error from cudaGetDeviceCount|\bNVMLError|(?:nvcc|ptxas|nvlink) (?:\S+ line \d+; )?(?:fatal|error) +:'
       - 'CU(?:SOLVER|SPARSE|RAND)_STATUS_(?!SUCCESS)|cuFFT error'
       - 'Cannot re-initialize CUDA in forked subprocess'

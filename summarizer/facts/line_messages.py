@@ -23,6 +23,7 @@ HINTS = Hints(
         "timed out", "exceeded", "malformed", "unrecognized", "unresolved", "unexpected",
         "out of range", "out of bounds", "not implemented", "not match", "not support",
         "too long", "too large", "no space", "already in use", "corrupted", "not divisible",
+        "cuinit", "finished with exit",
     ),
     # These are parts of names, a frame, and the source positions that glog, Go and make print.
     texts=(

@@ -42,7 +42,7 @@ _SIGNS = Texts((
     "Cuda", "NCCL", "NVIDIA-SMI", "SIG", "EXC_", " 0x", "ssert", "ASSERT", "Errno", "ndefined ",
     "find -l", "No rule", "Invalid __", "n fault", "s fault", "llegal ", "illed", "bort", "dumped",
     "terminat", "panic", "what(", "Check failed", "StopIteration", "warning", "fatal", ".exc",
-    "(0) ",
+    "(0) ", "NVRM", "cuInit", "Process finished",
 ))  # fmt: skip
 # Sentences often have the word "error" too, so it is a sign only where it may be a label.
 _ERROR_LABEL = re.compile(r"error(?:s\.\w| (?:at|in|while|code)\b|(?![a-z.,]| [a-z]))")
@@ -70,6 +70,7 @@ _MARKER = re.compile(
             |[ ]\S+(?::|[ ]at[ ]line[ ])\d|[ ]'[a-z])
         |NVIDIA-SMI[ ]has[ ]failed|CUDA[ ]driver[ ]version[ ]is[ ]insufficient
         |Invalid[ ]__[a-z]{{4,8}}__[ ](?:read|write)|cuda[A-Z]\w{{1,40}}[ ]returned[ ]error
+        |NVRM:[ ]Xid[ ]\(|cuInit[ ]returned[ ][1-9]
         |Memory[ ]access[ ]fault[ ]by|GPUassert:|NCCL[ ]WARN|CUDA[ ]out[ ]of[ ]memory\.[ ]Tried
         |(?:Device-side[ ]a|A)ssertion[ ](?:failed[:!]|[`'‘].{{1,300}}?[ ]failed)
         |[A-Z_]{{0,20}}ASSERT(?::|\(.{{1,300}}\)[ ]failed)|fatal[ ]runtime[ ]error:
@@ -81,6 +82,7 @@ _MARKER = re.compile(
     | (?P<status>CU(?:DNN|BLAS|SOLVER|SPARSE)_STATUS_(?!SUCCESS)[A-Z_]{{4,40}}
         |CUDA_ERROR_[A-Z_]{{4,40}}|cudaError[A-Z]\w{{3,40}})
     | (?P<crash>(?:Unhandled[ ]exception|Exception[ ]thrown)[ ]at[ ]0x
+        |Process[ ]finished[ ]with[ ]exit[ ]code[ ](?:1[34]\d\b|-\d{{10}})
         |terminate[ ]called[ ]|EXC_BAD_[A-Z]{{6,11}}[ ]\(
         |(?:(?:Program|Thread[ ].{{1,40}}?)[ ]received|terminated[ ](?:by|with))[ ]signal[ ]SIG
         |(?i:{_CRASHES})(?=[ ]{{1,9}}\(core[ ]dumped\)|:[ ]\d+\b)

@@ -34,6 +34,7 @@ _SETS_APART = (
     ": ", "`", "Error", "Exception", "_STATUS_", "CUDA", "SIG", " 0x", "core dumped", 'rror "',
     "rror “", "ndefined ", "ssertion", "terminate c", "NVIDIA", "by GPU", "Traceback", "OOM when",
     "Segmentation f", "rror:", "exception occurred:", "following exception:", "failure '",
+    "Process finished",
 )  # fmt: skip
 _WRITER_RESUMES = re.compile(
     r"[,;]?\s+(?:(?:and|but|so|when(?:ever)?|if|while|after|because|which|that|as|then|here)\s+)?"

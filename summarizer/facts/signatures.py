@@ -26,6 +26,7 @@ _WHOLE_FAULT = re.compile(
     r"|\bDefaultCPUAllocator: [\w' ]+ memory|\bundefined reference to ?'[^']+'"
     r"|\bcudaMalloc failed: out of memory|\bWatchdog caught collective operation timeout"
 )
+_XID = re.compile(r"Xid \(PCI[^)]*\): (\d+)")  # The driver's number says which fault it was.
 _CRASH = re.compile(
     r"(?i)(?:.*signal SIG\w+, )?"
     r"(segmentation fault|bus error|(?:illegal|iot) (?:hardware )?instruction)"
@@ -35,6 +36,7 @@ _GPU_FAULT = re.compile(
     r"(?i)\bCUDA (?:runtime )?(?:error|failure) ?\(?(?P<code>\d*)\)?"
     r"(?: ?(?:at |in )?\S+(?::| at line )\d+)?(?: ?: ?| ?'(?=\w))"
 )
+_GPU_ASSERT = re.compile(r"^GPUassert: (.*?)(?: \S+ \d+)?$")
 _AFTER_GPU_FAULT = re.compile(
     r" at \S*[/\\].*| at$| CUDA kernel errors.*|(?<=encountered).*| \(.*|[.,] .*|'(?: at .*)?$"
 )
@@ -42,10 +44,15 @@ _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<! vs)(?<!\.\.)[.!?](?= +[A-Z(]
 _NUMBER = r"-?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?"
 # A code says which error it is, where other numbers say how large, where or when.
 _CODE = re.compile(
-    r"""\b(?=[ECHRSWechrsw045])(
+    r"""\b(?=[ACEHRSWXacehrsw045])(
       (?i:err(?:no|or)?|WinError|status|signal|HTTP(?:/[\d.]+|Error)?|(?:exit|error|status)?_?code
-          |returned|returns)\b'?(?:[ ]?[:=][ ]?|[ ]|[ ]?[(\[])-?\d{1,5}\b(?![.,x]\d|[ ]?[KMG]i?B)
+          |returned|returns)\b'?(?:[ ]?[:=][ ]?|[ ]|[ ]?[(\[])-?\d{1,10}\b
+          (?![.,x]\d|[ ]?[KMG]i?B)
+    | (?i:response|request[ ]failed
+          |(?:api|client|response|status|server)\w{0,20}(?:error|exception))(?::[ ]|[ ]\()
+          [45]\d\d\b(?![.,x]\d)
     | [45]\d\d,?[ ](?:Client|Server|Bad|Not|Forbidden|Unauthorized|Internal|Service|Gateway|Too)\b
+    | Xid[ ]\(PCI\):[ ]\d+
     | 0x[cC8]0[0-9a-fA-F]{6}\b
     )""",
     re.VERBOSE,
@@ -98,8 +105,11 @@ def signature(line: str) -> str:
     text = text.partition(" Search for 'cudaError")[0]  # Newer releases of PyTorch add this advice.
     if fault := _WHOLE_FAULT.search(text):
         return fault.group()[:MAX_LENGTH]
+    if xid := _XID.search(text):
+        return f"NVRM: Xid (PCI): {xid[1]}"
     if crash := _CRASH.match(text):
         return crash[1].capitalize().replace("hardware ", "")
+    text = _GPU_ASSERT.sub(r"CUDA error: \1", text)
     if fault := _GPU_FAULT.search(text):
         said = _AFTER_GPU_FAULT.sub("", text[fault.end() :])
         text = f"CUDA error: {said or fault['code']}"

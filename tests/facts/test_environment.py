@@ -75,6 +75,11 @@ def test_a_mere_mention_is_left_out(post):
     assert stated(("ann", post)) == {}
 
 
+def test_a_heading_about_requirements_does_not_reach_a_list_far_below():
+    post = "It should work:\n" + "one more step\n" * 20 + "Python: 3.11.2"
+    assert stated(("ann", post)) == {"Python": "3.11.2"}
+
+
 def test_only_the_asker_counts_and_the_cure_is_not_the_set_up():
     assert stated(
         ("ann", "It stalls."),
@@ -110,6 +115,17 @@ def test_only_the_asker_counts_and_the_cure_is_not_the_set_up():
         ("pip 24.0 from /v/lib/site/pip (python 3.12)", {"Python": "3.12"}),
         ("FROM pytorch/pytorch:2.3.0-cuda12.1-runtime", {"torch": "2.3.0"}),
         ('ARG PYTHON_VERSION="3.11"', {"Python": "3.11"}),
+        (
+            "OS: Arch, Python 3.10.6, torch 2.0.1",
+            {"OS": "Arch", "Python": "3.10.6", "torch": "2.0.1"},
+        ),
+        ("python: 3.10.6  •  torch: 2.0.1", {"Python": "3.10.6", "torch": "2.0.1"}),
+        ("### Python Version\n\n3.11.4", {"Python": "3.11.4"}),
+        ("Name: torch\nVersion: 2.4.0", {"torch": "2.4.0"}),
+        ("torch version .......... 2.0.1", {"torch": "2.0.1"}),
+        ("Shelf 8.1 Python-3.10.12 torch-2.1.0 CPU", {"Python": "3.10.12", "torch": "2.1.0"}),
+        ("- CUDA/cuDNN version: 11.1/8.0.5", {"CUDA": "11.1", "cuDNN": "8.0.5"}),
+        ("KMD Version : 611.10", {"driver": "611.10"}),
         ("python-dateutil   2.9.0", {}),
         ("Collecting filelock (from torch==2.3.1)", {}),
         ("Python: 3.9 or later", {}),
