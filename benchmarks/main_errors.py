@@ -2,7 +2,7 @@
 
     python -m benchmarks.main_errors --data FOLDER
 
-evals/main-errors.jsonl has a large model's labels for 700 of the reports. It holds none of their
+evals/main-errors.jsonl has a large model's labels for the 1,037 reports. It holds none of their
 text: a label gives where its message stands in the report's title and body. The reader was
 developed on the part "working", so only the part "held-out" measures it.
 """

@@ -33,12 +33,12 @@ _HINTS = Hints(
         *("ubuntu", "debian", "centos", "fedora", "rhel", "windows", "win", "android", "arch"),
         *("os", "ios", "osx", "macos", "macosx", "operating", "studio", "vs", "msvc", "gpu", "ti"),
         *("nvidia", "geforce", "gtx", "rtx", "titan", "tesla", "quadro", "radeon", "kmd"),
+        *("m using", "am using", "re using", "are using", "currently using", "i use", "we use"),
+        *("m running", "am running", "re running", "are running", "currently running"),
+        *("i run", "we run"),
     ),
     texts=("A100", "V100", "H100", "a100", "v100", "h100", "|   "),  # The last is nvidia-smi's.
 )
-_USING = Hints(words=("using", "running", "use", "run"))
-_USING_A_NAME = re.compile(r" [A-Z][\w+]{2,21} (?:version )?v?\d{1,4}\.\d")
-_RELEASE = re.compile(r"\.\d")
 # A component comes with a digit, but for these few.
 _NUMBERED = (*digits, "OS", "Operating", "Arch ", "Titan", "TITAN")
 _FRAME = '", line '
@@ -113,7 +113,7 @@ def find_environment(thread: Thread) -> tuple[Component, ...]:
 
 
 def _stated(text: str, *, in_reply: bool) -> Iterator[Mention]:
-    hinted = _lines_naming_components(text)
+    hinted = _HINTS.lines_in(text)
     if not hinted:
         return
     budget = MAX_LINES
@@ -144,15 +144,6 @@ def _stated(text: str, *, in_reply: bool) -> Iterator[Mention]:
                 yield from _components(mentions)
         elif not in_code and _OTHER.search(line):
             yield from _in_prose(line, in_reply)
-
-
-def _lines_naming_components(text: str) -> set[int]:
-    if not any(map(text.__contains__, _NUMBERED)):
-        return set()
-    hinted = _HINTS.lines_in(text)
-    if _RELEASE.search(text) and _USING_A_NAME.search(text):
-        hinted |= _USING.lines_in(text)
-    return hinted
 
 
 def _introduces_others(heading: str) -> bool:

@@ -2,14 +2,13 @@
 
 import functools
 import re
-from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
 import yaml
+from ahocorasick_rs import BytesAhoCorasick
 
 from summarizer.entry import ErrorLine
 from summarizer.errors import UsageError
@@ -30,17 +29,8 @@ _HARD_TO_READ = re.compile(r"\\[xuUN\d]|\(\?[\w#-]")
 class Family:
     name: str
     title: str
-    patterns: tuple[re.Pattern[str], ...]
+    patterns: tuple[re.Pattern[str], ...] = field(hash=False)  # A pattern is slow to hash.
     group: str | None = None  # A name that selects several families at once.
-
-    @functools.cached_property
-    def guarded(self) -> dict[str, list[re.Pattern[str]]]:
-        """Lower-case texts, each with the patterns that are worth running where it occurs."""
-        guarded = defaultdict(list)
-        for pattern in self.patterns:
-            for text in _required_text(pattern.pattern):
-                guarded[text].append(pattern)
-        return guarded
 
 
 def load_families(path: Path | None = None) -> tuple[Family, ...]:
@@ -68,13 +58,28 @@ def shipped_families() -> tuple[Family, ...]:
 
 def first_match(families: tuple[Family, ...], *texts: str) -> tuple[Family, re.Match[str]] | None:
     """The first family that matches any of the texts, and where it does."""
-    lower = "\n".join(texts).casefold()
-    for family in families:
-        for required in filter(lower.__contains__, family.guarded):
-            for pattern, text in product(family.guarded[required], texts):
-                if match := pattern.search(text):
-                    return family, match
+    finder, guarded = _guards(families)
+    lower = " ".join(["", *texts]).casefold().encode("ascii", "replace")
+    found = finder.find_matches_as_indexes(lower, overlapping=True)
+    for guard in sorted({guard for guard, _, _ in found}):
+        family, pattern = guarded[guard]
+        if match := next(filter(None, map(pattern.search, texts)), None):
+            return family, match
     return None
+
+
+@functools.lru_cache(maxsize=8)
+def _guards(
+    families: tuple[Family, ...],
+) -> tuple[BytesAhoCorasick, list[tuple[Family, re.Pattern[str]]]]:
+    """A finder of the texts that the patterns require, and the pattern that each text guards."""
+    texts, guarded = [], []
+    for family in families:
+        for pattern in family.patterns:
+            for text in _required_text(pattern.pattern):
+                texts.append(text.encode() or b" ")  # What is searched starts with a space.
+                guarded.append((family, pattern))
+    return BytesAhoCorasick(texts), guarded
 
 
 def family_of(error: ErrorLine, families: tuple[Family, ...]) -> Family | None:

@@ -177,7 +177,8 @@ families:
       - '\bXid \(PCI|\bcu(?:da[a-z]+|Init) (?:returned|failed with error) [1-9]|Cuda Runtime \('
       - '== cudaSuccess \(|CUDA_HOME environment variable is not set|unsupported GNU version'
       - 'nvcc: (?:command )?not found|No CMAKE_CUDA_COMPILER could be found'
-      - 'error from cudaGetDeviceCount|\bNVMLError|(?:nvcc|ptxas|nvlink) (?:\S+ line \d+; )?(?:fatal|error) +:'
+      - 'error from cudaGetDeviceCount|\bNVMLError'
+      - 'nvcc (?:fatal|error) +:|nvlink (?:fatal|error) +:|ptxas (?:\S+ line \d+; )?(?:fatal|error) +:'
       - 'CU(?:SOLVER|SPARSE|RAND)_STATUS_(?!SUCCESS)|cuFFT error'
       - 'Cannot re-initialize CUDA in forked subprocess'
   - name: mixed-precision
