@@ -13,7 +13,6 @@ class ShownThread:
     member: Member
     is_new: bool  # Whether it is to be sorted. The others are shown to be written from.
     remedies: tuple[str, ...] = ()  # Those that it is in already.
-    may_leave: bool = False  # Whether the model may find that it has another problem.
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +39,6 @@ class ArticleDraft:
     threads: tuple[ShownThread, ...]
     remedies: tuple[DraftRemedy, ...]
     overview: tuple[Statement, ...] | None  # None where it was not asked for.
-    leaving: frozenset[int] = frozenset()  # The keys of the threads that have another problem.
     checked: bool = False
 
     def sections(self) -> list[tuple[str, tuple[Statement, ...]]]:

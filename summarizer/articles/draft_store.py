@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from summarizer.articles.draft import ArticleDraft, DraftRemedy
 from summarizer.articles.members import Members
-from summarizer.articles.placing import LEAST_THREADS, inherited_ids
+from summarizer.articles.placing import inherited_ids
 from summarizer.articles.prompts import Author
 from summarizer.articles.records import Records, Sorting, Statement, Wording
 
@@ -21,28 +21,6 @@ class DraftStore:
 
     def keep(self, drafts: Sequence[ArticleDraft]) -> set[str]:
         """Takes the drafts of one wave, and gives the ids of what they have worded."""
-        leaving = self._leaving(drafts)
-        for key in leaving:
-            self.records.change_placement(
-                key, article=None, sorting=None, taken_out_of=self.article_id
-            )
-        staying = [key for key in self.keys if key not in leaving]
-        return replace(self, keys=staying)._keep(drafts) if staying else set()
-
-    def _leaving(self, drafts: Sequence[ArticleDraft]) -> set[int]:
-        """An article keeps its last thread, and so its address. One that is only proposed is
-        given up instead."""
-        records, record = self.records, self.records.articles[self.article_id]
-        free = {key for key in self.keys if not records.placements[key].pinned}
-        leaving = free.intersection(key for draft in drafts for key in draft.leaving)
-        if not leaving or len(self.keys) - len(leaving) >= LEAST_THREADS:
-            return leaving
-        is_in_use = record.kept or records.store.note(self.article_id)
-        if record.proposed and not (is_in_use or self.article_id in records.former_ids()):
-            return free
-        return leaving if len(leaving) < len(self.keys) else leaving - {self.keys[0]}
-
-    def _keep(self, drafts: Sequence[ArticleDraft]) -> set[str]:
         new = {t.key for d in drafts for t in d.threads if t.is_new and self._is_free(t.key)}
         remedies = [(draft, remedy) for draft in drafts for remedy in draft.remedies]
         ids = self._ids([remedy for _, remedy in remedies], new)
@@ -62,9 +40,7 @@ class DraftStore:
             wording = self._wording(drafts[0], drafts[0].overview, seen)
             self.records.change_article(self.article_id, wording=wording)
             worded.add(self.article_id)
-        self.records.change_article(
-            self.article_id, proposed=False, may_repeat_remedies=len(drafts) > 1
-        )
+        self.records.change_article(self.article_id, may_repeat_remedies=len(drafts) > 1)
         return worded
 
     def _ids(self, remedies: list[DraftRemedy], new: set[int]) -> list[str]:

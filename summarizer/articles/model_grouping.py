@@ -1,7 +1,8 @@
 """Has a model place new threads in articles. Code proposes the candidates, and the model decides.
 
-A large forum does not fit into one request, so this goes in passes. The first shows each new
-thread with its nearest neighbours, and later ones show together what has not met yet.
+A large forum does not fit into one request, so this goes in passes. The first two show each new
+thread with its nearest neighbours. Later ones show each group with the neighbours that it has not
+met yet, for as long as it grows.
 """
 
 from collections import defaultdict
@@ -21,10 +22,9 @@ from summarizer.articles.workspace import Workspace
 from summarizer.embedding import Vectors
 from summarizer.run.runner import Runner
 
-NEIGHBOURS = 8
-MOST_PASSES = 6
-PASSES_FOR_THREADS = 2  # Later passes only look for groups that several requests have formed.
-LEAST_NEARNESS_OF_TWINS = 0.6
+FEW_NEIGHBOURS, MANY_NEIGHBOURS = 8, 20
+TOKENS_AN_ITEM = 100
+PASSES_FOR_THREADS, MOST_PASSES = 2, 6
 EXAMPLES = 3  # The threads by which an article is shown.
 
 
@@ -63,7 +63,10 @@ class Grouping:
             return True
         vectors = self._vectors()
         for number in range(1, MOST_PASSES + 1):
-            steps = self._steps(vectors, asking, threads_too=number <= PASSES_FOR_THREADS)
+            # Groups get more neighbours, and so do threads if one request has room for them all.
+            fit = len(asking) * MANY_NEIGHBOURS * TOKENS_AN_ITEM <= self._author.room("group")
+            many = fit or number > PASSES_FOR_THREADS
+            steps = self._steps(vectors, asking, MANY_NEIGHBOURS if many else FEW_NEIGHBOURS)
             results = runner.run_steps(steps, title="Grouping")
             if None in results and not runner.totals.stopped:
                 return False
@@ -73,8 +76,11 @@ class Grouping:
             joined = [self._join(vectors, match) for each in matches for match in each.found]
             if len(steps) < 2 or runner.totals.stopped:
                 break
-            new = [row for row, item in self._items.items() if item.is_new]
-            asking = new if number < PASSES_FOR_THREADS else joined
+            asking = [row for row, item in self._items.items() if item.is_new]
+            if number == PASSES_FOR_THREADS:
+                asking = [row for row in asking if len(self._items[row].keys) > 1]
+            elif number > PASSES_FOR_THREADS:
+                asking = joined
         cut_short = bool(self.failures or runner.totals.stopped)
         self._workspace.change(lambda records: self._store(records, cut_short))
         return True
@@ -113,15 +119,13 @@ class Grouping:
             start += len(item.keys)
         return normalised(vectors[: len(self._items)])
 
-    def _steps(self, vectors: Vectors, asking: list[int], *, threads_too: bool) -> list[GroupStep]:
+    def _steps(self, vectors: Vectors, asking: list[int], neighbours: int) -> list[GroupStep]:
         items = self._items
-        among = [row for row, item in items.items() if threads_too or len(item.keys) > 1]
-        near = nearest(vectors, asking, among, NEIGHBOURS)
+        near = nearest(vectors, asking, items, neighbours)
         pairs = [
             pair
-            for pair in (*self._same_errors(set(asking), among), *near)
+            for pair in (*self._same_errors(set(asking)), *near)
             if items[pair.one].requests.isdisjoint(items[pair.other].requests)
-            and (threads_too or pair.nearness >= LEAST_NEARNESS_OF_TWINS)
         ]
         texts = {row: self._text(items[row]) for row in {r for _, *rows in pairs for r in rows}}
         sizes = {row: self._author.count(text) for row, text in texts.items()}
@@ -137,10 +141,10 @@ class Grouping:
         known_error = error.signature if error and family_name(error) else None
         return Candidate(row, text, item.kept, known_error)
 
-    def _same_errors(self, asking: set[int], among: list[int]) -> Iterator[Neighbours]:
+    def _same_errors(self, asking: set[int]) -> Iterator[Neighbours]:
         """Chains the new items that have a main error to the two largest items that have it."""
         having = defaultdict(list)
-        for row in sorted(among, key=lambda row: -len(self._items[row].keys)):
+        for row in sorted(self._items, key=lambda row: -len(self._items[row].keys)):
             for signature in {self._members[key].signature for key in self._items[row].keys}:
                 having[signature].append(row)
         for signature, rows in having.items():
@@ -197,17 +201,10 @@ class Grouping:
         groups = []
         for item in items:
             articles = list(dict.fromkeys(map(records.current_id, item.articles)))
-            threads = [key for key in item.loose if self._may_join(records, key, articles)]
+            threads = [key for key in item.loose if not records.placements[key].pinned]
             groups.append(ThreadGroup(threads, articles))
         place(records, self._workspace.members, groups, "model", self._recipe)
         for item in items:
             article_id = records.placements[item.keys[0]].article
             if article_id and records.articles[article_id].may_have_twin != cut_short:
                 records.change_article(article_id, may_have_twin=cut_short)
-
-    def _may_join(self, records: Records, key: int, articles: list[str]) -> bool:
-        """The writing step saw more of a thread that it took out, so its word stands until the
-        thread changes."""
-        placement = records.placements[key]
-        left = None if key in self.new else placement.taken_out_of
-        return not (placement.pinned or (left and records.current_id(left) in articles))

@@ -35,7 +35,7 @@ def place(
             group.articles, key=lambda name: (not records.articles[name].kept, age[name])
         )
         ids = [*named, *inherited]
-        target = ids[0] if ids else _founded(records, members, group, by)
+        target = ids[0] if ids else _founded(records, members, group)
         for name in ids[1:]:
             if not records.articles[name].kept:
                 records.change_article(name, merged_into=target)
@@ -62,8 +62,8 @@ def inherited_ids(earlier: Sequence[Collection[str | None]], ids: Iterable[str])
     return inherited
 
 
-def _founded(records: Records, members: Members, group: ThreadGroup, by: Judge) -> str | None:
+def _founded(records: Records, members: Members, group: ThreadGroup) -> str | None:
     if len(group.threads) < LEAST_THREADS:
         return None
     founder = members[min(group.threads)]
-    return records.add_article(founder.signature or founder.id, proposed=by == "model")
+    return records.add_article(founder.signature or founder.id)

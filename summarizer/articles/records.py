@@ -61,7 +61,6 @@ class Section(Frozen):
 
 
 class ArticleRecord(Section):
-    proposed: bool = False  # A model's grouping has founded it, and nothing is written yet.
     # The keeper's order of remedies. Later ones follow by their counts.
     order: tuple[str, ...] = ()
     reading: ReadMark | None = None
@@ -93,7 +92,6 @@ class Placement(Frozen):
     digest: str = ""  # The entry's `problem_digest` at the time.
     recipe: str = ""  # Stands for the model and the prompt, if a model decided.
     pinned: bool = False  # A decision of the keeper rests on it, so only the keeper moves it.
-    taken_out_of: str | None = None  # An article whose writer found that it does not belong.
     sorting: Sorting | None = None
     revision: str = ""  # Of the entry, when it was last looked at.
     fix_url: str | None = None  # Kept here so that showing an article reads no thread.
@@ -151,9 +149,9 @@ class Records:
     def change_placement(self, key: int, **changes: Any) -> None:
         self.placements[key] = self.placements.get(key, Placement()).but(**changes)
 
-    def add_article(self, seed: str, *, proposed: bool = False) -> str:
+    def add_article(self, seed: str) -> str:
         article_id = self._new_id("a-", seed)
-        self.articles[article_id] = ArticleRecord(proposed=proposed)
+        self.articles[article_id] = ArticleRecord()
         return article_id
 
     def add_remedy(self, article_id: str, seed: str) -> str:

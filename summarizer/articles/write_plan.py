@@ -124,7 +124,12 @@ class WritePlan:
 
     def _step(self, keys: list[int], to_write: list[str], *, with_overview: bool) -> WriteStep:
         contents = self._contents
-        threads = [self._shown(key, with_overview=with_overview) for key in keys]
+        threads = [
+            ShownThread(key, contents.members[key], True)
+            if key in self._new
+            else ShownThread(key, contents.members[key], False, contents.records.remedies_of(key))
+            for key in keys
+        ]
         title = contents.texts(contents.record, contents.keys).get("title")
         return WriteStep(
             author=self._author,
@@ -134,16 +139,6 @@ class WritePlan:
             remedies=self._listed(to_write, [each.member for each in threads if each.is_new]),
             with_overview=with_overview,
         )
-
-    def _shown(self, key: int, *, with_overview: bool) -> ShownThread:
-        """A model may take back its own placing of a thread, as long as no text that stays can
-        rest on that thread."""
-        records, is_new = self._contents.records, key in self._new
-        placement = records.placements[key]
-        remedies = () if is_new else records.remedies_of(key)
-        is_unused = is_new or (with_overview and not remedies)
-        may_leave = is_unused and placement.by == "model" and not placement.pinned
-        return ShownThread(key, self._contents.members[key], is_new, remedies, may_leave)
 
     def _listed(self, to_write: list[str], new: list[Member]) -> list[ShownRemedy]:
         """Where not all remedies fit, the largest alternate with those nearest to the new fixes."""
@@ -170,7 +165,7 @@ class WritePlan:
             parts = texts.get("title"), texts.get("steps")
             lines[name] = brief(" - ".join(filter(None, parts)) or own, 200)
             if when := texts.get("when"):
-                lines[name] += f" When: {brief(when, 150)}"
+                lines[name] += f" When: {brief(when, 120)}"
         return lines
 
     @cached_property

@@ -56,7 +56,6 @@ class OverviewAnswer(BaseModel):
 
 
 class WriteAnswer(BaseModel):
-    other_problem: list[int] = []
     remedies: list[RemedyAnswer]
     no_remedy: list[int] = []
     overview: OverviewAnswer | None = None
@@ -132,7 +131,7 @@ class WriteStep(Step[WriteAnswer, ArticleDraft]):
         )
 
     def _thread(self, number: int, thread: ShownThread) -> str:
-        heading = f"Thread {number}{' (stays)' * (not thread.may_leave)}"
+        heading = f"Thread {number}"
         if not thread.is_new and (thread.member.has_fix or thread.member.failed_attempts):
             under = [
                 str(n) for n, each in enumerate(self.remedies, 1) if each.id in thread.remedies
@@ -168,23 +167,14 @@ class _Verifier:
     def __init__(self, step: WriteStep) -> None:
         self._step = step
         self._unclaimed = dict(enumerate(step.remedies, 1))
-        self._statements: list[Statement] = []
         self.refusals: list[str] = []
 
     def draft(self, answer: WriteAnswer) -> ArticleDraft:
         step = self._step
         remedies = [self._remedy(each) for each in _without_repeats(answer.remedies)]
-        overview = self._overview(answer.overview) if step.with_overview else None
         sorted_in = {key for remedy in remedies for key in remedy.offered_in}
-        # A thread that the same reply makes use of stays.
-        used = sorted_in.union(*(statement.sources for statement in self._statements))
-        named = self._numbered(step.threads, answer.other_problem, "thread")
-        leaving = frozenset(each.key for each in named if each.may_leave) - used
-        if step.with_overview and len(leaving) == len(step.threads):
-            self.refusals.append("other_problem has every thread, but one at least belongs")
-            leaving = frozenset()
         for number, thread in enumerate(step.threads, 1):
-            is_left_out = thread.key not in sorted_in | leaving and number not in answer.no_remedy
+            is_left_out = thread.key not in sorted_in and number not in answer.no_remedy
             if thread.is_new and thread.member.has_fix and is_left_out:
                 self.refusals.append(f"thread {number} is in no remedy, and not in no_remedy")
                 remedies.append(DraftRemedy((), (thread.key,), statements=()))
@@ -199,8 +189,7 @@ class _Verifier:
                 for place, each in enumerate(remedies, len(step.remedies))
                 if each.known or each.offered_in or each.failed_in
             ),
-            overview=overview,
-            leaving=leaving,
+            overview=self._overview(answer.overview) if step.with_overview else None,
         )
 
     def _remedy(self, answer: RemedyAnswer) -> DraftRemedy:
@@ -272,8 +261,7 @@ class _Verifier:
             text if part == "steps" else " ".join(text.split()), source_text(members)
         )
         digests = {thread.key: thread.member.text_digest() for thread in sources}
-        self._statements.append(Statement(part=part, text=text, sources=digests))
-        return self._statements[-1:]
+        return [Statement(part=part, text=text, sources=digests)]
 
     def _numbered(self, items: Sequence[ItemT], numbers: Iterable[int], kind: str) -> list[ItemT]:
         chosen = []

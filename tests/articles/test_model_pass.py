@@ -277,6 +277,19 @@ def test_a_large_forum_goes_in_requests_that_fit_and_still_gives_one_article(kb,
     assert consult(kb, cache=Path("empty"))[1] == []
 
 
+@pytest.mark.slow
+def test_a_group_gathers_threads_whose_own_nearest_neighbours_are_others(kb, monkeypatch):
+    monkeypatch.setattr(prompts, "MOST_ROOM", 120)
+    titles = ["No memory left", "No memory left"]
+    for letter in "bcdfghjklm":
+        subject = f"{letter}arp {letter}unk {letter}olt"
+        titles += [f"{subject} memory", *[subject] * 9]
+    for topic, title in enumerate(titles, 1):
+        add(kb, topic, error=None, title=title)
+    article, *_ = consult(kb)[0]
+    assert len(article.entries) == 12
+
+
 def test_ones_own_prompt_replaces_its_step_and_renews_the_wording(kb, ids):
     consult(kb)
     own = Path("mine.md")
@@ -334,56 +347,3 @@ def test_a_remedy_for_old_versions_comes_last_for_as_long_as_it_says_so(kb):
     assert titles(article) == [NO_GRAD, BATCH]
     Keeper(kb, article.id).rewrite({"when": "On any version."}, article.remedies[1].id)
     assert titles(load_article(kb, article.id)) == [BATCH, NO_GRAD]
-
-
-def taking_out(word):
-    """The expert, who finds on writing that the threads with this word have another problem."""
-
-    def change(answer, asked):
-        threads = re.findall(r"^Thread (\d+)(.*(?:\n.+)*)", asked, re.M)
-        return answer | {"other_problem": [int(n) for n, text in threads if word in text]}
-
-    return changing("write", change)
-
-
-def add_stray(kb, topic_id):
-    return add(kb, topic_id, "Buy a stick.", error=None, title="Which memory card for a camera?")
-
-
-def test_a_thread_that_the_writer_takes_out_stays_out_at_no_cost(kb, ids):
-    add_stray(kb, 6)
-    (article,), requests = consult(kb, taking_out("camera"))
-    assert steps_of(requests) == ["group", "write", "check"]
-    assert sorted(article.entries) == ids[:4]
-    assert consult(kb, cache=Path("empty"))[1] == []
-    new = add(kb, 7)
-    (article,), requests = consult(kb)
-    assert "camera" in prompt_of(requests[0])
-    assert sorted(article.entries) == [*ids[:4], new]
-
-
-def test_the_writer_takes_out_no_thread_that_the_keeper_has_placed(kb, ids):
-    stray = add_stray(kb, 6)
-    Keeper(kb, load_articles(kb)[0].id).move_in([stray])
-    (article,), _ = consult(kb, taking_out("camera"))
-    assert stray in article.entries
-
-
-def test_a_thread_that_a_reply_both_uses_and_takes_out_stays(kb, ids):
-    (article,), _ = consult(kb, taking_out("Title"))
-    assert sorted(article.entries) == ids[:4]
-
-
-def test_an_article_that_the_writer_does_not_bear_out_is_never_published(kb):
-    add(kb, 1, "Lower the batch.")
-    add_stray(kb, 2)
-    assert consult(kb, taking_out("camera"))[0] == []
-    assert consult(kb, cache=Path("empty")) == ([], [])
-
-
-def test_an_article_with_an_address_keeps_it_when_the_writer_leaves_one_thread(kb):
-    first = add(kb, 1, "Lower the batch.")
-    add(kb, 2, "Buy a camera.")
-    (before,) = load_articles(kb)
-    (after,), _ = consult(kb, taking_out("camera"))
-    assert (after.id, after.entries, titles(after)) == (before.id, (first,), [BATCH])
