@@ -94,13 +94,19 @@ def _read(lines: Lines, hinted: set[int]) -> Iterator[LogMessage | Link]:
         line = split_prefix(text)
         if records.continues(line):
             found = faults_in(line.body, printed=True)
-        elif _NATIVE_FRAME.match(line.body):
+        elif _NATIVE_FRAME.match(line.body) or _is_documented(lines, place):
             continue
         else:
             found = _above_a_stack(line, lines, place) or messages_of(line, in_code)
         for message in found:
             if line.level or not _passed_over(message, lines, place):
                 yield _completed(message, lines, place)
+
+
+def _is_documented(lines: Lines, place: int) -> bool:
+    """A docstring lists under "Raises" what a function may raise."""
+    above = lines[max(place - LOOK_AHEAD, 0) : place]
+    return any(text.strip() in ("Raises", "Raises:") for text, _ in above)
 
 
 def _above_a_stack(line: LogLine, lines: Lines, place: int) -> list[LogMessage]:

@@ -99,6 +99,8 @@ _EXCEPTION_NAME = re.compile(r"[A-Z]\w{1,60}(?:Error|Exception): ")
 _DECLARATION = re.compile(
     r"[\w.<>\[\]|]+\s*(?:[,;{]|=.*)?$|[{(]|\[(?!Errno|WinError)|.*(?:%[sdv]\b|\{\w*\})"
 )
+# The rest of a format string, a constant's value, or a metric such as "MeanSquaredError: 0.4".
+_SOURCE_OR_FIGURE_AFTER = re.compile(r""".*%[sd].*",.*\);|= \d+|0\.\d+""")
 _ERRNO = re.compile(r"\bE[A-Z]{4,}\b")  # Node gives one, such as ECONNREFUSED.
 _MEASUREMENT = re.compile(r"-?\d+\.\d")
 _TOOL_PREFIX = re.compile(r"(?:(?:^|\s)\S*[\w)+] ?:|[\]|]|\d|\*\*\*|^\W*)\s*$")
@@ -160,7 +162,7 @@ def _span(marker: re.Match[str], printed: bool) -> tuple[int, int] | None:
     line, begin, form = marker.string, marker.start(), marker.lastgroup
     before = text_before(line, begin)
     after = line[marker.end() : marker.end() + MAX_LENGTH].strip()
-    if SOURCE_BEFORE.search(before):
+    if SOURCE_BEFORE.search(before) or _SOURCE_OR_FIGURE_AFTER.fullmatch(after):
         return None
     opener = before.rstrip()[-1:]
     set_apart = printed or opener in CLOSERS

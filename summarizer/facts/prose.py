@@ -11,7 +11,8 @@ CLOSERS = {"`": "`", '"': '"', "“": "”", "‘": "’", "'": "'", "(": ")", "
 # What stands before an error's name in a program, rather than in a program's output.
 SOURCE_BEFORE = re.compile(
     r"""(?:\bexcept|^[\s>+]*(?:class|case|def))\b[\s\w.,()]*$
-    |(?:\w\s?\(|<<|[=+]|return|echo|print)\s*[fLr]?["'“‘`][^"'”’`]*$
+    |(?:\w\s?\((?:std\w+,)?|<<|[=+]|return|echo|print)\s*[fLr]?["'“‘`][^"'”’`]*$
+    |^Raises\s$
     |(?:[\w)\]]\s?(?:->|[=!]=)|\#\s?define|(?<!\S)//)\s*$""",
     re.VERBOSE,
 )

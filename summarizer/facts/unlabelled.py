@@ -39,7 +39,7 @@ _REPORTS = re.compile(
 )
 _CALL = re.compile(r"\w\(| = | --?\w")  # This marks code or a command.
 _SOURCE = re.compile(r"""^(?:[#*$|,-]|/[/*]|["']\w+["']:)|\w\(f?['"]|\w = |File "|[:,(]$""")
-_DATA = re.compile(r"""^[<{\[]|^frame #|\w="|\b0 (?:\w+ ){0,2}failed""")
+_DATA = re.compile(r"""^[<{\[]|^frame #|\w="|\b0 (?:\w+ ){0,2}failed|:\s+[\d.]+$""")
 _PROGRAMS_MARK = re.compile(r": |\w\[")
 
 

@@ -103,6 +103,13 @@ def test_half_of_a_surrogate_pair_does_not_stop_the_reading():
     [
         'The manual has it that "a grid must be square", so mine is.',
         "The error is:\n\n> ValueError: quoted\n\nUntil then the failed rows stay.",
+        fenced('fprintf(stderr, "CUDA error: %s\\n", cudaGetErrorString(status));'),
+        fenced('log(level, "CUDA error: %d", status);'),
+        fenced("Raises:\n    ValueError: If the grid is empty."),
+        "Raises RuntimeError: if the grid is empty.",
+        fenced("cudaErrorMemoryAllocation = 2"),
+        fenced("MeanSquaredError: 0.41"),
+        fenced("Failed requests:        0"),
         fenced("4 tests passed; 0 tests failed"),
         fenced('upload --all || echo "Failed to upload the grid"'),
         fenced('raise ValueError("no rows")'),
