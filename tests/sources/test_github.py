@@ -186,7 +186,12 @@ def test_bare_comments_may_stand_beside_their_count():
 
 def test_comments_joined_into_one_text_are_reported():
     [thread], [notice] = read(rest_issue(comments=f"+1\n{ADVICE}"))
-    assert (len(thread.replies), notice.damage) == (0, True)
+    assert (len(thread.replies), thread.complete, notice.damage) == (0, False, True)
+
+
+def test_comments_may_be_keyed_by_their_ids():
+    [thread], notices = read(rest_issue(comments={"7": {"id": 7, "body": ADVICE}}))
+    assert ([post.text for post in thread.replies], notices) == ([ADVICE], [])
 
 
 def test_a_comment_without_a_body_is_reported():

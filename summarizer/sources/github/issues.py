@@ -73,7 +73,7 @@ class GitHubIssues(GitHubFormat):
         number = issue.get("number")
         comments = [row for row in listed if "event" not in row]
         notices = unread_comments(comments, number, source)
-        if any(map(str.isalpha, as_text(issue.get("comments")))):
+        if _is_one_text(issue.get("comments")):
             detail = f"in #{as_number(number)}"
             notices.append(Notice(source, "comments are one text, not a list", detail, damage=True))
         return [*notices, *self.keep(record, number)]
@@ -106,4 +106,8 @@ def _comments_expected(issue: Json) -> int:
         return as_number(comments.get("totalCount")) or count + is_cut_short(comments)
     if isinstance(comments, list):
         return count + (count == GH_LIST_STOPS_AT)
-    return 1 if comments is None else as_number(comments)
+    return 1 if comments is None or _is_one_text(comments) else as_number(comments)
+
+
+def _is_one_text(comments: object) -> bool:
+    return any(map(str.isalpha, as_text(comments)))

@@ -90,8 +90,10 @@ def nodes_of(value: object) -> list[Json]:
 
 
 def comments_in(value: object) -> list[Json]:
-    """Some datasets keep only each comment's text. The place in the list then stands for its id."""
-    items = as_list(value) or nodes_of(value)
+    """Some datasets key the comments by their ids, and some keep only each comment's text. The
+    place in the list then stands for its id."""
+    by_id = [item for item in as_object(value).values() if has_body(as_object(item))]
+    items = as_list(value) or nodes_of(value) or by_id
     return [
         {"body": item, "id": f"place {place}"} if isinstance(item, str) else as_object(item)
         for place, item in enumerate(items)
