@@ -84,13 +84,17 @@ def alike_questions(titles: Sequence[str], question_of: Callable[[int], str]) ->
     }
     lengths = [math.sqrt(math.fsum(worth[word] for word in each)) for each in words]
 
-    asked = functools.cache(lambda place: stems_of(question_of(place)))
+    lines = functools.cache(lambda place: frozenset(question_of(place).splitlines()))
 
     def is_template(one: int, other: int) -> bool:
-        """Whether an equal title is a form's, which both askers have left as it was."""
-        if titles[one] != titles[other] or words[one] & asked(one) & asked(other):
+        """Whether an equal title is a form's, which both askers have left as it was. The lines
+        that both questions have are then the form's too, and say nothing of either."""
+        if titles[one] != titles[other]:
             return False
-        return 2 * len(asked(one) & asked(other)) < min(len(asked(one)), len(asked(other)))
+        first = stems_of(" ".join(lines(one) - lines(other)))
+        second = stems_of(" ".join(lines(other) - lines(one)))
+        shared = first & second
+        return not words[one] & shared and 2 * len(shared) < min(len(first), len(second))
 
     def likeness(one: int, other: int) -> float | None:
         shared = words[one] & words[other]

@@ -114,9 +114,11 @@ def test_a_lone_particular_error_joins_the_general_one_that_came_with_it(kb):
     assert (article.title, len(article.entries)) == ("CUDA error: device-side assert triggered", 2)
 
 
-def test_a_forms_own_title_makes_no_article(kb):
+@pytest.mark.parametrize("form", ["", "Describe the bug\n\nSay what you expected to happen.\n\n"])
+def test_a_forms_own_title_makes_no_article(kb, form):
+    title = "[Bug] Write a short title here"
     for topic, question in enumerate(["Tiles come out black.", "The login page reloads."], 1):
-        add(kb, topic, error=None, title="[Bug] Write a short title here", question=question)
+        add(kb, topic, error=None, title=title, question=form + question)
     assert load_articles(kb) == []
 
 
