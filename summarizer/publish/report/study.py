@@ -9,7 +9,7 @@ from pydantic import Field, SkipValidation
 
 from summarizer.declared_fields import FIX_KIND
 from summarizer.entry import Entry, Frozen, Status
-from summarizer.facts.families import EVERY_FAMILY, Family, family_of
+from summarizer.facts.families import EVERY_FAMILY, Family, family_of, named
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.publish.report.by_error import (
     Card,
@@ -80,8 +80,10 @@ class StudyOptions:
         return frozenset(rows)
 
     def described(self) -> tuple[str, ...]:
-        every = self.only == self.families
-        names = EVERY_FAMILY if every else ",".join(family.name for family in self.only)
+        groups = [family.group for family in self.only if family.group] + [EVERY_FAMILY]
+        whole = (group for group in groups if named(self.families, [group]) == self.only)
+        names = ",".join(family.name for family in self.only)
+        names = next(whole, names) if self.only[1:] else names
         return (*self.filters.described(), *([f"--family {names}"] if self.only else []))
 
 

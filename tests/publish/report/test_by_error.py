@@ -114,6 +114,7 @@ def test_a_family_filter_keeps_the_count_of_all_errors(entries, run):
 
 def test_every_family_is_stated_as_all(entries, run):
     assert json.loads(run("report", "--json", "--family", "all"))["filters"] == ["--family all"]
+    assert json.loads(run("report", "--json", "--family", "cuda"))["filters"] == ["--family cuda"]
 
 
 def test_a_status_filter_is_stated_and_gives_no_resolved_share(entries, run):
