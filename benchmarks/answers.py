@@ -1,13 +1,15 @@
 """How often `summarize answer` replies to real questions, and finds the article for a traceback.
 
-    python -m benchmarks.answers [--data DIR] [--kb DIR] [--replies FILE]
+    python -m benchmarks.answers [--data DIR] [--kb DIR] [--recorded FILE] [--no-model]
+        [--replies FILE]
 
-Each question of an odd topic id is answered from the other threads of its forum. --replies writes
-the questions and their replies as JSON lines, for a reader to judge.
+Each held-out question is answered from the other threads of its forum. --replies writes the
+questions and their replies as JSON lines, in random order, for a reader to judge the first 100.
 """
 
 import argparse
 import json
+import random
 import shutil
 import subprocess
 import sys
@@ -17,11 +19,13 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.real_suites import FITTED, add_data_option
-from benchmarks.search_quality import forum_kb, question_of, share
+from benchmarks.real_suites import FITTED
+from benchmarks.search_quality import add_forum_options, forum_kb, question_of, share
 from summarizer.answers import Answerer
 from summarizer.articles import load_articles
 from summarizer.kb import KnowledgeBase
+
+FITTED_SHARE = 0.4  # The questions in evals/helpful-entries.jsonl are from this share of a forum.
 
 # The thread's own page is left out, and so is any signature that only it gave the article.
 ARTICLE_COMES_FIRST = """(cases) => {
@@ -46,12 +50,16 @@ class Traceback:
     other_signatures: list[str]
 
 
-def replies(kb: KnowledgeBase) -> list[dict[str, object]]:
+def is_held_out(suite: str, topic_id: int) -> bool:
+    return random.Random(f"answers {suite} {topic_id}").random() >= FITTED_SHARE
+
+
+def replies(kb: KnowledgeBase, suite: str) -> list[dict[str, object]]:
     answerer = Answerer(kb)
     return [
         {"id": entry.id, "question": text, "reply": answerer.answer(text, asked_in=entry).reply}
         for entry in kb.entries()
-        if entry.topic_id % 2 and entry.status != "not_a_question"
+        if is_held_out(suite, entry.topic_id) and entry.status != "not_a_question"
         for text in [question_of(kb, entry)]
     ]
 
@@ -92,15 +100,15 @@ def found_on_the_site(kb: Path, cases: list[Traceback], site: Path) -> list[bool
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    add_data_option(parser)
-    parser.add_argument("--kb", type=Path, help="Keep the knowledge bases in this folder.")
+    add_forum_options(parser)
+    parser.add_argument("--no-model", action="store_true", help="Use no recorded answer.")
     parser.add_argument("--replies", type=Path, help="Write the replies to this file.")
     options = parser.parse_args()
-    given = []
+    given, recorded = [], None if options.no_model else options.recorded
     with tempfile.TemporaryDirectory() as scratch:
         for suite in FITTED:
-            with forum_kb(options.data, suite, options.kb or Path(scratch)) as kb:
-                answers = replies(kb)
+            with forum_kb(options.data, suite, options.kb or Path(scratch), recorded) as kb:
+                answers = replies(kb, suite)
                 given += [{"suite": suite} | each for each in answers if each["reply"]]
                 print(f"{suite}: replies to {share([bool(each['reply']) for each in answers])}")
                 cases = tracebacks(kb)
@@ -108,6 +116,7 @@ def main() -> None:
                 on_site = found_on_the_site(kb.database.path.parent, cases, Path(scratch, "site"))
                 print(f"{suite}: so does the site for {share(on_site)}", flush=True)
     if options.replies:
+        random.Random(0).shuffle(given)
         options.replies.write_text("".join(json.dumps(each) + "\n" for each in given))
 
 

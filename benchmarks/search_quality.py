@@ -1,6 +1,6 @@
 """How often search finds the right thread, by words alone and with the embedding index.
 
-    python -m benchmarks.search_quality [--data DIR] [--kb DIR]
+    python -m benchmarks.search_quality [--data DIR] [--kb DIR] [--recorded FILE]
 
 Each forum has a knowledge base of its own. Its entries are a large model's where one was recorded,
 and are otherwise made with no model. A --kb folder is reused, which saves embedding them again.
@@ -12,6 +12,7 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,12 +37,27 @@ def lines_about(path: Path, suite: str) -> list[dict[str, Any]]:
     return [line for line in read_lines(path) if line["suite"] == suite]
 
 
-def forum_kb(data: Path, suite: str, folder: Path) -> KnowledgeBase:
-    """With an embedding index."""
-    kb, dumps = folder / suite, data / suite / "dumps"
+def add_forum_options(parser: argparse.ArgumentParser) -> None:
+    add_data_option(parser)
+    parser.add_argument("--kb", type=Path, help="Keep the knowledge bases in this folder.")
+    parser.add_argument(
+        "--recorded",
+        type=Path,
+        action="append",
+        default=[],
+        help="More of a model's answers, in the form of recorded-2.jsonl.",
+    )
+
+
+def forum_kb(
+    data: Path, suite: str, folder: Path, recorded: Sequence[Path] | None
+) -> KnowledgeBase:
+    """With an embedding index. Where `recorded` is None, all its entries are made with no model."""
+    kb = folder / (f"{suite}-no-model" if recorded is None else suite)
     if not kb.exists():
-        records = [r for r in load_records(data / "recorded-2.jsonl", data) if r.suite == suite]
-        summarizer.summarize(dumps, kb=kb, model="none")
+        files = [] if recorded is None else [data / "recorded-2.jsonl", *recorded]
+        records = [r for file in files for r in load_records(file, data) if r.suite == suite]
+        summarizer.summarize(data / suite / "dumps", kb=kb, model="none")
         with KnowledgeBase.open(kb) as base:
             ids = {entry.topic_id: entry.id for entry in base.entries()}
             for each in replay(records, shipped_calibration(), None):
@@ -51,6 +67,16 @@ def forum_kb(data: Path, suite: str, folder: Path) -> KnowledgeBase:
     base = KnowledgeBase.open(kb)
     base.embed(base.entries_to_embed())
     return base
+
+
+@contextmanager
+def without_index(kb: KnowledgeBase) -> Iterator[None]:
+    index = EmbeddingIndex(kb.database).path
+    aside = index.rename(index.with_suffix(".aside"))
+    try:
+        yield
+    finally:
+        aside.rename(index)
 
 
 def question_of(kb: KnowledgeBase, entry: Entry) -> str:
@@ -97,20 +123,18 @@ def renumbered(line: str, chance: random.Random) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    add_data_option(parser)
-    parser.add_argument("--kb", type=Path, help="Keep the knowledge bases in this folder.")
+    add_forum_options(parser)
     options = parser.parse_args()
     by_words, with_index = defaultdict(list), defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
+        folder = options.kb or Path(scratch)
         for suite in FITTED:
-            with forum_kb(options.data, suite, options.kb or Path(scratch)) as kb:
+            with forum_kb(options.data, suite, folder, options.recorded) as kb:
                 for name, hit in trials(kb, options.data, suite):
                     with_index[name].append(hit)
-                index = EmbeddingIndex(kb.database).path
-                aside = index.rename(index.with_suffix(".aside"))
-                for name, hit in trials(kb, options.data, suite):
-                    by_words[name].append(hit)
-                aside.rename(index)
+                with without_index(kb):
+                    for name, hit in trials(kb, options.data, suite):
+                        by_words[name].append(hit)
     rows = [[name, share(by_words[name]), share(with_index[name])] for name in sorted(by_words)]
     print_table(("", "Words alone", "With the index"), rows)
 

@@ -4,6 +4,7 @@ import functools
 import logging
 import os
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -44,46 +45,66 @@ def install() -> None:
     download(REPOSITORY, REVISION, (TOKENIZER, WEIGHTS), folder, otherwise=otherwise)
 
 
-def installed_model() -> Embed | None:
+def installed_model() -> "Model | None":
     """None where the model has not been downloaded."""
     return _load(model_folder()) if is_installed() else None
 
 
 @functools.cache
-def _load(folder: Path) -> Embed:
-    # onnxruntime reports to its maker unless this is set before it is imported.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-    import tokenizers
+def _load(folder: Path) -> "Model":
+    return Model(folder)
 
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    # Threads that spin while they wait would take the processor from the word search.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    try:
-        session = onnxruntime.InferenceSession(
-            folder / WEIGHTS, options, providers=["CPUExecutionProvider"]
-        )
-        tokenizer = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER)).compile()
-    except Exception as error:  # onnxruntime's errors share no narrower base class.
-        raise StorageError(
-            f"The model in {folder} is damaged. Delete that folder and run `summarize index`."
-        ) from error
-    truncation = tokenizers.Truncation(MOST_TOKENS)
 
-    def embed(texts: Sequence[str]) -> Vectors:
+class Model:
+    def __init__(self, folder: Path) -> None:
+        # onnxruntime reports to its maker unless this is set before it is imported.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        import tokenizers
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # Threads that spin while they wait would take the processor from the word search.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = onnxruntime.InferenceSession(
+                folder / WEIGHTS, options, providers=["CPUExecutionProvider"]
+            )
+            self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER)).compile()
+        except Exception as error:  # onnxruntime's errors share no narrower base class.
+            raise StorageError(
+                f"The model in {folder} is damaged. Delete that folder and run `summarize index`."
+            ) from error
+        self._truncation = tokenizers.Truncation(MOST_TOKENS)
+
+    def __call__(self, texts: Sequence[str]) -> Vectors:
         vectors = np.empty((len(texts), DIMENSIONS), np.float32)
         # One at a time, since a quantised model's result depends on the rest of its batch.
         for row, text in enumerate(texts):
-            text = text.encode(errors="replace").decode()  # Lone surrogates are refused.
-            ids = np.array([tokenizer.encode(text, padding=None, truncation=truncation).ids], "i8")
-            inputs = {
-                "input_ids": ids,
-                "attention_mask": np.ones_like(ids),
-                "token_type_ids": np.zeros_like(ids),
-            }
-            mean = session.run(None, inputs)[0][0].mean(axis=0)
+            mean = self._run(text)[1].mean(axis=0)
             vectors[row] = mean / np.linalg.norm(mean)
         return vectors
 
-    return embed
+    def words(self, text: str) -> dict[str, Vectors]:
+        """A vector of length 1 for each word, in lower case, as it is used in this text."""
+        ids, vectors = self._run(text)
+        # The first and last tokens are markers, and a token that continues a word starts with ##.
+        tokens = [self._tokenizer.id_to_token(each) or "" for each in ids[1:-1]]
+        starts = [place for place, token in enumerate(tokens) if not token.startswith("##")]
+        sums: dict[str, Vectors] = {}
+        for start, end in pairwise([*starts, len(tokens)]):
+            word = "".join(tokens[start:end]).replace("##", "")
+            sums[word] = sums.get(word, 0) + vectors[1 + start : 1 + end].sum(axis=0)
+        return {word: vector / np.linalg.norm(vector) for word, vector in sums.items()}
+
+    def _run(self, text: str) -> tuple[list[int], Vectors]:
+        """The text's tokens, and a vector for each."""
+        text = text.encode(errors="replace").decode()  # Lone surrogates are refused.
+        encoded = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
+        ids = np.array([encoded.ids], "i8")
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        return ids[0].tolist(), self._session.run(None, inputs)[0][0]

@@ -2,18 +2,14 @@
 
 import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from summarizer.answers.fitting import (
-    describes_a_case,
-    fits,
-    is_about_its_error,
-    is_close,
-    with_same_error,
-)
-from summarizer.answers.reply import MOST_THREADS, article_reply, entries_reply
+from summarizer.answers.offering import MOST_ENTRIES, Offer, Shortlist, offer_for
+from summarizer.answers.passages import PassageReader
+from summarizer.answers.reply import MOST_THREADS, write_reply
+from summarizer.answers.same_error import other_errors, with_same_error
 from summarizer.articles import Article, Remedy, load_article
-from summarizer.articles.loading import article_id_of
+from summarizer.articles.loading import article_ids_of
 from summarizer.entry import Entry, Frozen
 from summarizer.errors import UsageError
 from summarizer.kb import Filters, KnowledgeBase
@@ -21,7 +17,7 @@ from summarizer.kb.filters import EVERYTHING_KEPT
 from summarizer.kb.query import parse
 
 MATCHES_CONSIDERED = 30
-MOST_ENTRIES = 3
+MOST_CANDIDATES = 8
 ARTICLES_KEPT_IN_MEMORY = 100
 
 
@@ -31,7 +27,7 @@ class Answer(Frozen):
     schema_version: int = 1
     article: Article | None = None
     entries: tuple[Entry, ...] = ()  # Those that fit and have a fix, best first.
-    reply: str | None = None  # Markdown. None where the knowledge base has no fix to offer.
+    reply: str | None = None  # Markdown. None where no known fix is likely enough to help.
 
 
 class OpenThread(Frozen):
@@ -53,44 +49,53 @@ class Answerer:
         self._kb = kb
         self._filters = filters
         self._search = kb.searching(filters)
+        self._reader = PassageReader(kb.database)
         self._article = functools.lru_cache(ARTICLES_KEPT_IN_MEMORY)(self._load_article)
 
     def answer(self, text: str, *, asked_in: Entry | None = None) -> Answer:
         """`asked_in` is the entry that the text comes from, which cannot answer it."""
         if not text.strip():
             raise UsageError("Give an error or a question to answer.")
-        query, own_id = parse(text), asked_in.id if asked_in else ""
-        matches = self._search.matches(query, MATCHES_CONSIDERED, leaving_out=own_id)
-        matches = [match for match in matches if not _links_back(match.entry, asked_in)]
-        same_error = with_same_error(query, matches)
-        error_decides = bool(same_error) and is_about_its_error(query)
-        fitting = [
-            match.entry
-            for match in matches
-            if (
-                error_decides or is_close(query, match)
-                if match in same_error
-                else fits(query, match)
-            )
-        ]
-        # An asker who links a thread has read it.
-        entries = [each for each in fitting if each.fix and not _links_to(text, each)][
-            :MOST_ENTRIES
-        ]
-        # The article of a thread that is merely like the question may be about something else.
-        leading = [match.entry for match in same_error] or fitting[:1]
-        article_ids = filter(None, (article_id_of(self._kb, entry.id) for entry in leading))
-        article = next(filter(None, map(self._article, article_ids)), None)
-        remedies = _untried_remedies(article, own_id)
-        # A bare traceback says nothing that could choose among the remedies.
-        if describes_a_case(query):
-            remedies = _closest_first(remedies, fitting, keep_others=error_decides)
-        reply = article_reply(self._kb, article, remedies, own_id) if article else None
+        found, own_id = self.shortlist(text, asked_in), asked_in.id if asked_in else ""
+        offer = offer_for(found, self._reader)
+        article = next(filter(None, map(self._article, self._leads(found, offer, own_id))), None)
+        tried = _tried_by(own_id, article)
+        entries = [entry for entry in offer.entries if entry.id not in tried]
+        remedies, alone = _parts_of_reply(found, entries, _remedies_for(own_id, article, tried))
+        reply = write_reply(self._kb, article, remedies, alone, own_id)
         return Answer(
             article=article,
             entries=tuple(map(_for_readers, entries)),
-            reply=reply or entries_reply(self._kb, entries),
+            reply=reply if offer.is_worth_a_reply else None,
         )
+
+    def shortlist(self, text: str, asked_in: Entry | None = None) -> Shortlist:
+        query, own_id = parse(text), asked_in.id if asked_in else ""
+        matches = self._search.matches(query, MATCHES_CONSIDERED, leaving_out=own_id)
+        matches = [match for match in matches if not _links_back(match.entry, asked_in)]
+        # An asker who links a thread has read it.
+        candidates = [m for m in matches if m.entry.fix and not _links_to(text, m.entry)]
+        return Shortlist(
+            query=query,
+            same_error=with_same_error(query, matches),
+            candidates=candidates[:MOST_CANDIDATES],
+        )
+
+    def _leads(self, found: Shortlist, offer: Offer, own_id: str) -> Iterator[str]:
+        """Ids of articles, the surest first: by the main error, by the entries that are offered,
+        and, if no thread has the main error, by the text's other errors."""
+        yield from self._articles_of(entry for entry in found.same_error if entry.main_error)
+        if offer.entries:
+            yield from offer.likely_article(article_ids_of(self._kb, offer.chances))
+        for error in () if found.same_error else other_errors(found.query):
+            yield from self._articles_of(
+                entry
+                for entry in self._search.with_error(error.signature, leaving_out=own_id)
+                if entry.main_error and entry.main_error.signature == error.signature
+            )
+
+    def _articles_of(self, entries: Iterable[Entry]) -> Iterable[str]:
+        return article_ids_of(self._kb, (entry.id for entry in entries)).values()
 
     def open_threads(self, since: str = "") -> Iterator[OpenThread]:
         """Newest first. `since` is a time in the form of `Entry.created_at`."""
@@ -116,22 +121,45 @@ class Answerer:
         return load_article(self._kb, article_id, self._filters, most_threads=MOST_THREADS)
 
 
-def _untried_remedies(article: Article | None, asked_in: str) -> list[Remedy]:
+def _tried_by(asked_in: str, article: Article | None) -> set[str]:
+    """The entries whose remedy has failed in the asking thread."""
+    return {
+        entry_id
+        for remedy in (article.remedies if article else ())
+        if any(link.entry == asked_in for link in remedy.failed_in)
+        for entry_id in remedy.entries
+    }
+
+
+def _remedies_for(asked_in: str, article: Article | None, tried: set[str]) -> list[Remedy]:
     """Without those that come from the asking thread, or that failed there."""
+    # One thread's own entry says as much as its article, unless somebody has summed that up.
+    if not article or (len(set(article.entries) - {asked_in}) < 2 and not article.summary):
+        return []
     return [
         remedy
-        for remedy in (article.remedies if article else ())
-        if remedy.entries
-        and asked_in not in {remedy.entries[0], *(link.entry for link in remedy.failed_in)}
+        for remedy in article.remedies
+        if not tried.issuperset(remedy.entries) and remedy.entries[0] != asked_in
     ]
 
 
-def _closest_first(
-    remedies: Sequence[Remedy], closest: Sequence[Entry], *, keep_others: bool
-) -> list[Remedy]:
-    ranks = {entry.id: rank for rank, entry in enumerate(closest)}
-    kept = [each for each in remedies if keep_others or not ranks.keys().isdisjoint(each.entries)]
-    return sorted(kept, key=lambda remedy: min(ranks.get(id, len(ranks)) for id in remedy.entries))
+def _parts_of_reply(
+    found: Shortlist, offered: Sequence[Entry], remedies: Sequence[Remedy]
+) -> tuple[list[Remedy], list[Entry]]:
+    """An entry is given as its remedy where it has one. If the error decides, its other remedies
+    fill the room that is left."""
+    if found.is_only_an_error and remedies:
+        return list(remedies[:MOST_ENTRIES]), []
+    chosen: dict[str, Remedy] = {}
+    alone = []
+    for entry in offered:
+        if remedy := next((each for each in remedies if entry.id in each.entries), None):
+            chosen[remedy.id] = remedy
+        else:
+            alone.append(entry)
+    if offered and found.error_decides:
+        chosen |= {remedy.id: remedy for remedy in remedies}
+    return list(chosen.values())[: MOST_ENTRIES - len(alone)], alone
 
 
 def _links_back(entry: Entry, asked_in: Entry | None) -> bool:

@@ -13,45 +13,27 @@ from summarizer.publish.site.credit import fix_credit
 from summarizer.publish.site.layout import blocks, item, labelled
 from summarizer.thread import lines_of
 
-MOST_THREADS = 3000  # Of an article. Reading more would keep the asker waiting for over a second.
-MOST_REMEDIES = 3
+MOST_THREADS = 2000  # Of an article. Reading more would keep the asker waiting for over a second.
+MOST_CREDITS = 3
 MOST_CHECKS = 2
 MOST_CHARACTERS = 900  # Of one text in a reply.
 CUT = "… (The linked post has the rest.)"
 
 
-def article_reply(
-    kb: KnowledgeBase, article: Article, remedies: Sequence[Remedy], asked_in: str | None
+def write_reply(
+    kb: KnowledgeBase,
+    article: Article | None,
+    remedies: Sequence[Remedy],
+    entries: Sequence[Entry],
+    asked_in: str,
 ) -> str | None:
-    """Gives the first few of `remedies`. `asked_in` is the id of the entry that asks."""
-    others = set(article.entries) - {asked_in}
-    if not remedies or (len(others) < 2 and not article.summary):
-        return None  # One thread's own entry says as much as its article.
-    threads = counted(len(others), "other thread")
-    if len(article.entries) >= MOST_THREADS:
-        threads = f"at least {threads}"
-    # Until a model or the keeper has summed the article up, its checks are single threads' steps.
-    checks = article.diagnosis[:MOST_CHECKS] if article.summary else ()
-    reply = blocks(
-        [
-            f"This has come up in {threads}: “{safe.text(article.title)}”.",
-            _text(article.summary),
-            _note(article.note),
-            labelled(
-                "Check first",
-                blocks(item(shortened(each.text, MOST_CHARACTERS)) for each in checks),
-            ),
-            *(_remedy(kb, *numbered) for numbered in enumerate(remedies[:MOST_REMEDIES], 1)),
-        ]
-    )
-    return safe.without_mentions(reply)
-
-
-def entries_reply(kb: KnowledgeBase, entries: Sequence[Entry]) -> str | None:
-    if not entries:
-        return None
-    lead = "These threads look related." if entries[1:] else "This thread looks related."
-    return safe.without_mentions(blocks([lead, *(_entry(kb, entry) for entry in entries)]))
+    """Gives these remedies of the article, and then the entries. `asked_in` is the id of the entry
+    that asks."""
+    parts = _article(kb, article, remedies, asked_in) if article and remedies else []
+    if entries:
+        lead = "These threads look related" if entries[1:] else "This thread looks related"
+        parts += [f"{lead} too." if parts else f"{lead}.", *(_entry(kb, each) for each in entries)]
+    return safe.without_mentions(blocks(parts)) if parts else None
 
 
 def shortened(text: str, length: int) -> str:
@@ -70,10 +52,29 @@ def shortened(text: str, length: int) -> str:
     return blocks([kept.rstrip(), CUT])
 
 
+def _article(
+    kb: KnowledgeBase, article: Article, remedies: Sequence[Remedy], asked_in: str
+) -> list[str]:
+    threads = counted(len(set(article.entries) - {asked_in}), "other thread")
+    if len(article.entries) >= MOST_THREADS:
+        threads = f"at least {threads}"
+    # Until a model or the keeper has summed the article up, its checks are single threads' steps.
+    checks = article.diagnosis[:MOST_CHECKS] if article.summary else ()
+    return [
+        f"This has come up in {threads}: “{safe.text(article.title)}”.",
+        _text(article.summary),
+        _note(article.note),
+        labelled(
+            "Check first", blocks(item(shortened(each.text, MOST_CHARACTERS)) for each in checks)
+        ),
+        *(_remedy(kb, *numbered) for numbered in enumerate(remedies, 1)),
+    ]
+
+
 def _remedy(kb: KnowledgeBase, number: int, remedy: Remedy) -> str:
     entry = kb.entry(remedy.entries[0])
     # A quoted remedy rests on its first thread, and a model's wording on any of them.
-    drawn_on = remedy.entries[: 1 if remedy.quoted else MOST_REMEDIES]
+    drawn_on = remedy.entries[: 1 if remedy.quoted else MOST_CREDITS]
     credits = "; ".join(fix_credit(kb.entry(each), kb.thread(each)) for each in drawn_on)
     heading = f"**{number}.** {_text(remedy.title)}" if remedy.title else ""
     return blocks(

@@ -49,11 +49,18 @@ def articles_with(
 
 
 def article_id_of(kb: KnowledgeBase, entry_id: str) -> str | None:
-    """The article in which the entry has its place, whether or not either is published."""
-    if (key := kb.article_store.key_of(entry_id)) is None:
-        return None
-    placement = current_records(kb).load_placements([key]).placements.get(key)
-    return placement.article if placement else None
+    return article_ids_of(kb, [entry_id]).get(entry_id)
+
+
+def article_ids_of(kb: KnowledgeBase, entry_ids: Iterable[str]) -> dict[str, str]:
+    """The article in which each entry has its place, whether or not either is published."""
+    keys = {key: each for each in entry_ids if (key := kb.article_store.key_of(each)) is not None}
+    placed = current_records(kb).load_placements(keys).placements if keys else {}
+    return {
+        entry_id: article_id
+        for key, entry_id in keys.items()
+        if key in placed and (article_id := placed[key].article)
+    }
 
 
 def _composed(

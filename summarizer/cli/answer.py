@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from summarizer.answers import Answerer, OpenThread
+from summarizer.answers import Answer, Answerer, OpenThread
 from summarizer.cli.filters import family_option, filter_options
 from summarizer.cli.index import suggest_index
 from summarizer.cli.options import COUNT, json_option, kb_option, since_option
@@ -62,11 +62,20 @@ def command(
             elif answer.reply:
                 click.echo(answer.reply)
             else:
-                click.echo("Nothing in the knowledge base fits this with a fix.")
-                if article := answer.article:
-                    click.echo(without_controls(f"Related article: {article.title} ({article.id})"))
+                _print_without_reply(answer)
     if not as_json:
         suggest_index(kb, "Questions were compared by their words alone.")
+
+
+def _print_without_reply(answer: Answer) -> None:
+    if answer.entries:
+        click.echo("This error is known, but its fixes were only suggested, and for other cases.")
+    else:
+        click.echo("Nothing in the knowledge base fits this with a fix.")
+    if article := answer.article:
+        click.echo(without_controls(f"Related article: {article.title} ({article.id})"))
+    for entry in answer.entries:
+        click.echo(without_controls(f"Related thread: {entry.title} ({entry.url or entry.id})"))
 
 
 def _print_open(threads: Iterable[OpenThread], *, as_json: bool) -> None:

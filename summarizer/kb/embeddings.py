@@ -20,7 +20,7 @@ from summarizer.thread import Thread, lines_of
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from summarizer.embedding import Embed, Vectors
+    from summarizer.embedding import Embed, Model, Vectors
 
 FILE_NAME = "meanings-1.index"  # The number changes with the layout or the model.
 Part = Literal["title", "question", "fix"]
@@ -145,7 +145,7 @@ def erase(database: Database, key: int) -> None:
         index.write(key, {}, installed_model)
 
 
-def installed_model() -> "Embed | None":
+def installed_model() -> "Model | None":
     # Imported here because numpy would slow the start of every command.
     from summarizer import embedding
 

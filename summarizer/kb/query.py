@@ -23,11 +23,12 @@ PLAIN_SHARE_OF_PROSE = 0.65
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Query:
-    error: ErrorLine | None
+    error: ErrorLine | None  # The main one.
+    errors: tuple[ErrorLine, ...]
     signature: str  # Of its main error. A single line is tried as an error, however it looks.
     gist: str  # The main error and the sentences, without code, stack frames and log lines.
     terms: tuple[str, ...]  # Those of the gist.
-    headline: tuple[str, ...]  # The terms of its first line or sentence, which is often a title.
+    headline: str  # Its first line or sentence, which is often a title.
     details: tuple[str, ...]  # Sizes, paths and stack frames, which tell like errors apart.
     has_a_body: bool  # A blank line follows its first, as in a post and in no typed query.
 
@@ -35,11 +36,15 @@ class Query:
     def is_whole_question(self) -> bool:
         return len(self.terms) >= WHOLE_QUESTION_TERMS
 
+    @property
+    def is_a_few_words(self) -> bool:
+        return not (self.is_whole_question or self.has_a_body)
+
 
 def parse(text: str) -> Query:
     text = QUOTE_MARKS.sub("", "\n".join(both_ends(text.strip(), EDGE).splitlines()))
-    error, is_one_line = main_error_in(text), "\n" not in text
-    gist = text if is_one_line and not error else _gist(text, error)
+    error, errors, is_one_line = main_error_in(text), errors_in(text), "\n" not in text
+    gist = text if is_one_line and not error else _gist(text, error, errors)
     written = terms_of(text)
     # A signature's placeholders are no words of the query.
     terms = [term for term in terms_of(gist) if term in written] or written
@@ -49,18 +54,19 @@ def parse(text: str) -> Query:
     known = set(terms_of(key) if is_one_line else terms)
     return Query(
         error=error,
+        errors=errors,
         signature=key,
         gist=gist,
         terms=tuple(terms[:MOST_TERMS]),
-        headline=tuple(terms_of(HEADLINE_END.split(text, maxsplit=1)[0])),
+        headline=HEADLINE_END.split(text, maxsplit=1)[0],
         has_a_body=text.partition("\n")[2].startswith("\n"),
         details=tuple(term for term in nearest if term not in known)[:MOST_DETAILS],
     )
 
 
-def _gist(text: str, error: ErrorLine | None) -> str:
+def _gist(text: str, error: ErrorLine | None, errors: tuple[ErrorLine, ...]) -> str:
     rest = text
-    for each in errors_in(text):
+    for each in errors:
         rest = rest.replace(each.text, "")
     lines = [line for line, in_code in lines_of(rest) if not in_code]
     # A question's first line is often its title, which need not read as a sentence.

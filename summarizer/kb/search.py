@@ -53,7 +53,7 @@ class Match:
     key: int
     entry: Entry
     same_error: bool
-    coverage: float  # The share of the query's terms that it has, rare ones counting for more.
+    words: float  # Its BM25 score, as a share of the best.
     similarity: float | None  # A cosine of embeddings, or None without one.
 
 
@@ -77,9 +77,23 @@ class Search:
     def matches(self, query: Query, limit: int, *, leaving_out: str = "") -> list[Match]:
         """Best first. `leaving_out` is the id of the entry that the query comes from, which would
         match so well that every other seemed poor."""
-        where, values = self._passing
         with self._database.reading():
-            return self._matches(query, limit, (f"{where} AND id != ?", [*values, leaving_out]))
+            return self._matches(query, limit, self._passing_but(leaving_out))
+
+    def with_error(self, signature: str, *, leaving_out: str = "") -> list[Entry]:
+        """Some entries that have this error, the best fixes first."""
+        passing = self._passing_but(leaving_out)
+        with self._database.reading():
+            keys = best_fixes_for(self._database, signature, passing, CANDIDATES)
+            return [self._entry(key) for key in keys]
+
+    def _passing_but(self, entry_id: str) -> Condition:
+        where, values = self._passing
+        return f"{where} AND id != ?", [*values, entry_id]
+
+    def _entry(self, key: int) -> Entry:
+        document = self._database.value(f"SELECT {DOCUMENT} FROM documents WHERE key = ?", [key])
+        return self._filters.with_own_families(load_entry(document))
 
     def _matches(self, query: Query, limit: int, passing: Condition) -> list[Match]:
         database = self._database
@@ -115,15 +129,12 @@ class Search:
             for candidate in _candidates(database, list(relevance), query.signature)
             if candidate.same_error or relevance[candidate.key] >= least
         ]
-        sql = f"SELECT {DOCUMENT} FROM documents WHERE key = ?"
         return [
             Match(
                 key=candidate.key,
-                entry=self._filters.with_own_families(
-                    load_entry(database.value(sql, [candidate.key]))
-                ),
+                entry=self._entry(candidate.key),
                 same_error=candidate.same_error,
-                coverage=terms.share_in(candidate.terms),
+                words=bm25.get(candidate.key, 0) / max(bm25.values(), default=1),
                 similarity=similarity.get(candidate.key),
             )
             for candidate in sorted(candidates, key=score, reverse=True)[:limit]

@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, pairwise
 
 from summarizer.entry import Entry
 from summarizer.kb.database import Database
@@ -34,11 +34,11 @@ def index_words(database: Database, key: int, entry: Entry, thread: Thread) -> N
     for post in thread.posts:
         if len(from_posts) >= THREAD_TERMS:
             break
-        from_posts.update(dict.fromkeys(terms_of(both_ends(post.text, POST_EDGE))))
+        from_posts.update(dict.fromkeys(_indexed_terms(both_ends(post.text, POST_EDGE))))
     row = (
-        " ".join(terms_of(entry.title)),
-        " ".join(terms_of(" ".join(error.text for error in entry.errors))),
-        " ".join(terms_of(" ".join((*summary, *versions)))),
+        " ".join(_indexed_terms(entry.title)),
+        " ".join(_indexed_terms(" ".join(error.text for error in entry.errors))),
+        " ".join(_indexed_terms(" ".join((*summary, *versions)))),
         " ".join(from_posts),
     )
     if database.rows(f"SELECT {COLUMNS} FROM words WHERE rowid = ?", [key]) != [row]:
@@ -57,6 +57,10 @@ def match_every_word(text: str) -> str:
 
 def match_any(terms: Iterable[str]) -> str:
     return " OR ".join(map(_quoted, terms))
+
+
+def _indexed_terms(text: str) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(map(_indexed_terms_of_word, _words(text)))))
 
 
 def _quoted(term: str) -> str:
@@ -79,8 +83,22 @@ def _pairs(match: re.Match[str]) -> str:
 
 @functools.lru_cache(maxsize=50_000)
 def _terms_of_word(word: str) -> tuple[str, ...]:
-    parts = PART_OF_A_NAME.findall(word) if word.isascii() and not word.islower() else []
-    forms = (form.lower() for form in dict.fromkeys([word, *parts]))
+    return _stems([word, *_parts_of(word)])
+
+
+@functools.lru_cache(maxsize=50_000)
+def _indexed_terms_of_word(word: str) -> tuple[str, ...]:
+    """With each two neighbouring parts joined, so that "allreduce" finds `ncclAllReduce`."""
+    parts = _parts_of(word)
+    return _stems([word, *parts, *map("".join, pairwise(parts))])
+
+
+def _parts_of(word: str) -> list[str]:
+    return PART_OF_A_NAME.findall(word) if word.isascii() and not word.islower() else []
+
+
+def _stems(written: Iterable[str]) -> tuple[str, ...]:
+    forms = (form.lower() for form in dict.fromkeys(written))
     return tuple(
         stem(form) for form in forms if form not in STOP_WORDS and len(form) <= LONGEST_WORD
     )

@@ -13,7 +13,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from summarizer.answers import Answerer
-from summarizer.answers.reply import MOST_REMEDIES
+from summarizer.answers.offering import MOST_ENTRIES
 from summarizer.articles import articles_with, load_article
 from summarizer.entry import Entry, Status
 from summarizer.errors import SummarizeError
@@ -62,7 +62,7 @@ class Tools:
             answer = Answerer(kb, self._filters).answer(text)
             found = answer.article
             return AnswerResult(
-                article=FoundArticle.of(found, MOST_REMEDIES) if found else None,
+                article=FoundArticle.of(found, MOST_ENTRIES) if found else None,
                 entries=[_found(kb, entry) for entry in answer.entries],
                 reply=answer.reply,
             )

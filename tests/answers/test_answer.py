@@ -168,9 +168,35 @@ def test_a_traceback_inside_a_long_question_still_gets_its_remedies(kb):
     assert "batch size" in summarizer.answer(f"Help\n\n{STORY}\n\n{FRAMES}{MEMORY}").reply
 
 
-def test_a_short_post_is_judged_by_its_headline_and_not_as_a_typed_query(kb):
+def test_a_mere_suggestion_for_another_case_of_an_error_is_shown_but_is_no_reply(kb):
+    error = "KeyError: 'walrus tusk'"
+    add(kb, 7, "Rename the column.", error=error, status="suggested")
+    question = f"Help\n\n{STORY}\n\n{FRAMES}{error}"
+    answer = summarizer.answer(question)
+    assert (topics(answer), answer.reply) == ([7], None)
+    assert "Related thread: Trouble (https://forum.example/t/7)" in command(input=question).stdout
+    assert "Rename the column." in summarizer.answer(FRAMES + error).reply
+
+
+@pytest.mark.parametrize(
+    ("second", "leads_there"), [(MEMORY, True), ("UserWarning: the walrus has no tusks", False)]
+)
+def test_beside_an_unknown_error_another_exception_leads_to_its_article(kb, second, leads_there):
+    for topic_id in (7, 8):
+        add(kb, topic_id, "Ignore it.", error="UserWarning: the walrus has no tusks")
+    answer = summarizer.answer(f"{FRAMES}KeyError: 'seal'\n\nAnd later:\n\n{FRAMES}{second}")
+    assert (bool(answer.article), answer.reply) == (leads_there, None)
+
+
+def test_another_exception_does_not_displace_a_known_main_error(kb):
+    answer = summarizer.answer(f"{FRAMES}{SHAPES}\n\nAnd later:\n\n{FRAMES}{MEMORY}")
+    assert (answer.article, topics(answer)) == (None, [4])
+
+
+def test_a_post_needs_its_problem_in_an_entry_and_not_only_its_subject(kb):
     assert summarizer.answer("DataLoader hangs\n\nIt freezes on Windows.").reply
-    assert summarizer.answer("Slow\n\nMy DataLoader hangs on Windows. It freezes.").reply is None
+    shuffling = "Shuffle with a fixed seed\n\nCan my DataLoader keep the order of its samples?"
+    assert summarizer.answer(shuffling).reply is None
 
 
 def test_a_thread_that_the_asker_links_is_not_offered_to_them(kb):

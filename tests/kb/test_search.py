@@ -51,6 +51,7 @@ def forum(kb):
         pytest.param("cafe", 5, id="accents"),
         pytest.param("显存不足", 5, id="Chinese"),
         pytest.param("memcpy", 6, id="a part of a name"),
+        pytest.param("cudamemcpy", 6, id="two parts of a name"),
         pytest.param("cudamemcpyasync", 6, id="a name in lower case"),
         pytest.param(FRAMES + "ValueError: shapes cannot be multiplied", 3, id="a like error"),
         pytest.param("no_grad", 2, id="words of the fix"),

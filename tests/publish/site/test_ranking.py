@@ -30,6 +30,8 @@ def first_title(browser):
         ("loader stuck", "Loader hangs"),
         ("segfault", "Segmentation fault at exit"),
         ("segmenta", "Segmentation fault at exit"),
+        ("allreduce", "Loader hangs"),
+        ("batchnorm", "Loader hangs"),
     ],
 )
 def test_a_problem_is_found_in_other_words_than_its_thread_has(first_title, query, title):
@@ -39,7 +41,7 @@ def test_a_problem_is_found_in_other_words_than_its_thread_has(first_title, quer
         ),
         listed("Cannot find a header when building for ARM", "PyTorch cannot find it."),
         listed("Torch CUDA is not available", "Install a build for CUDA."),
-        listed("Loader hangs"),
+        listed("Loader hangs", "It waits in ncclAllReduce, after BatchNorm2d."),
         listed("Segmentation fault at exit"),
     ]
     assert first_title(pages, query) == title

@@ -54,9 +54,14 @@ class Ranking {
   }
 
   count(text, number, weight) {
-    // A name also counts by its parts, so that "memcpy" finds `cudaMemcpyAsync`.
+    // A name also counts by its parts and by each two that are neighbours, so that "memcpy" finds
+    // `cudaMemcpyAsync` and "allreduce" finds `ncclAllReduce`.
     const names = text.match(/\b(?=\w*[a-z][A-Z])\w{1,40}\b/g) ?? [];
-    const parts = names.flatMap((name) => name.match(Ranking.PART_OF_A_NAME));
+    const parts = names.flatMap((name) => {
+      const each = name.match(Ranking.PART_OF_A_NAME);
+      const joined = each.slice(1).map((part, place) => each[place] + part);
+      return [...each, ...joined.filter((pair) => pair !== name)];
+    });
     // A page keeps its own wording too, so that a half-typed word finds it.
     const synonyms = Ranking.SYNONYMS.flatMap(([word, forms]) => text.match(forms)?.fill(word) ?? []);
     const words = Ranking.words([text, ...parts, ...synonyms].join(" "));

@@ -1,0 +1,112 @@
+"""Chooses the entries that are worth offering. Search ranks whatever it has, but an answer must
+also know when to keep quiet."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from summarizer.answers.helpfulness import (
+    Signals,
+    chance_of_any,
+    fit_name,
+    have_embeddings,
+    shipped_fits,
+    signals_of,
+)
+from summarizer.answers.passages import PassageReader
+from summarizer.answers.same_error import describes_a_case, is_about_its_error, is_exception
+from summarizer.entry import Entry
+from summarizer.kb.query import Query
+from summarizer.kb.search import Match
+
+MOST_ENTRIES = 3
+# A reply needs these chances of helping. Most whole questions have no answer in a knowledge base,
+# and a reply to one is posted for all to read, so they ask the most. By words alone, hardly any
+# reply would be as sure. Someone who types a few words would rather see a near miss than nothing.
+LEAST_FOR_A_QUESTION = 0.87
+LEAST_FOR_A_QUESTION_BY_WORDS = 0.7
+LEAST_FOR_A_FEW_WORDS = 0.45
+LEAST_OF_ONE_ENTRY = 0.15
+LEAST_FOR_AN_ARTICLE = 0.45  # Of its threads together, where no error leads to it.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Shortlist:
+    """What search finds for a question."""
+
+    query: Query
+    same_error: list[Entry]  # With a fix or without.
+    candidates: list[Match]  # These have a fix.
+
+    @property
+    def error_decides(self) -> bool:
+        return bool(self.same_error) and is_about_its_error(self.query)
+
+    @property
+    def is_only_an_error(self) -> bool:
+        """Whether it is a known error, with nothing said that could choose among its fixes."""
+        return self.error_decides and not (describes_a_case(self.query) or self.query.has_a_body)
+
+    def signals(self, reader: PassageReader) -> list[Signals]:
+        return signals_of(self.query, self.candidates, self.same_error, reader)
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    entries: list[Entry]  # The likeliest to help first.
+    chances: dict[str, float]  # Of all candidates by id, or empty if the error alone has decided.
+    is_worth_a_reply: bool
+
+    def likely_article(self, article_of: Mapping[str, str]) -> Iterator[str]:
+        """That of an offered entry, if its threads together are likely enough to help, and likelier
+        than those of any other. An entry without an article stands for itself."""
+        groups = defaultdict(list)
+        for entry_id, chance in self.chances.items():
+            groups[article_of.get(entry_id, entry_id)].append(chance)
+        offered = [article_of.get(entry.id, entry.id) for entry in self.entries]
+        best = max(offered, key=lambda group: chance_of_any(groups[group]))
+        if best in article_of.values() and chance_of_any(groups[best]) >= LEAST_FOR_AN_ARTICLE:
+            yield best
+
+
+def offer_for(found: Shortlist, reader: PassageReader) -> Offer:
+    entries = [match.entry for match in found.candidates]
+    same_error = [entry for entry in entries if entry in found.same_error]
+    if found.is_only_an_error:
+        return Offer(same_error[:MOST_ENTRIES], {}, is_worth_a_reply=True)
+    fit = shipped_fits()[fit_name(found.query, found.candidates)]
+    chances = {e.id: fit.chance(s) for e, s in zip(entries, found.signals(reader), strict=True)}
+    likely = [
+        entry
+        for entry in entries
+        if (found.error_decides and entry in same_error)
+        or (chances[entry.id] >= LEAST_OF_ONE_ENTRY and not _has_another_error(found, entry))
+    ]
+    best = sorted(likely, key=lambda entry: -chances[entry.id])[:MOST_ENTRIES]
+    if chance_of_any(chances[entry.id] for entry in best) >= _least_chance(found):
+        return Offer(best, chances, is_worth_a_reply=True)
+    # Threads with the asker's very error are worth a look, even if not worth posting.
+    related = same_error[:MOST_ENTRIES] if found.error_decides else []
+    return Offer(related, chances, is_worth_a_reply=False)
+
+
+def _has_another_error(found: Shortlist, entry: Entry) -> bool:
+    """Two exceptions can be much alike in their words and have nothing to do with each other."""
+    is_bare = is_exception(found.query.error) and not describes_a_case(found.query)
+    return is_bare and bool(entry.main_error) and entry not in found.same_error
+
+
+def _least_chance(found: Shortlist) -> float:
+    query = found.query
+    # One error has many causes, so a mere suggestion for it must fit the case that is described.
+    is_solved = any(entry.status == "confirmed" for entry in found.same_error)
+    if found.error_decides and (is_solved or not describes_a_case(query)):
+        return 0
+    if len(query.terms) < 2:
+        return math.inf  # One word is a subject, and no question.
+    if query.is_a_few_words and not is_exception(query.error):
+        return LEAST_FOR_A_FEW_WORDS
+    if have_embeddings(found.candidates):
+        return LEAST_FOR_A_QUESTION
+    return LEAST_FOR_A_QUESTION_BY_WORDS

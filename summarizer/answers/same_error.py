@@ -1,0 +1,61 @@
+"""Whether an entry has a question's error, and whether the question is about that error at all."""
+
+import re
+from collections.abc import Sequence
+
+from summarizer.articles.alike import alike_errors, says_enough
+from summarizer.articles.by_words import family_name
+from summarizer.entry import Entry, ErrorLine
+from summarizer.facts.wrappers import is_wrapper
+from summarizer.kb.query import WHOLE_QUESTION_TERMS, Query
+from summarizer.kb.search import Match
+from summarizer.kb.words import terms_of
+
+EXCEPTION = re.compile(r"\w(?:Error|Exception)\b|CUDA error")
+
+
+def is_exception(error: ErrorLine | None) -> bool:
+    return bool(error and EXCEPTION.search(error.text))
+
+
+def describes_a_case(query: Query) -> bool:
+    """Whether it is a whole question even without its error."""
+    of_error = terms_of(query.signature) if query.error else []
+    return len(set(query.terms).difference(of_error)) >= WHOLE_QUESTION_TERMS
+
+
+def is_about_its_error(query: Query) -> bool:
+    """An exception stops a program, but a message in a log or a status report is often beside the
+    point of a question, unless its headline says otherwise."""
+    if not (query.error and describes_a_case(query)) or is_exception(query.error):
+        return True
+    of_error = set(terms_of(query.signature))
+    return 2 * len(of_error.intersection(terms_of(query.headline))) >= len(of_error)
+
+
+def with_same_error(query: Query, matches: Sequence[Match]) -> list[Entry]:
+    """The entries whose main error is the query's, or is so like it that articles join the two.
+    After them come those that have no main error, but quote the query's."""
+    if not says_enough(query.signature):
+        return []
+    same = {query.signature}
+    if error := query.error:
+        for other in filter(None, (match.entry.main_error for match in matches)):
+            families = [family_name(error), family_name(other)]
+            if len(alike_errors([error.signature, other.signature], families)) == 1:
+                same.add(other.signature)
+    return [
+        *(m.entry for m in matches if m.entry.main_error and m.entry.main_error.signature in same),
+        *(m.entry for m in matches if m.same_error and not m.entry.main_error),
+    ]
+
+
+def other_errors(query: Query) -> list[ErrorLine]:
+    """Those that may lead to an article where the main error does not. Beside a main error, a
+    warning or a logged message is no sign of what went wrong."""
+    return [
+        error
+        for error in query.errors
+        if error != query.error and says_enough(error.signature) and not is_wrapper(error.text)
+        if is_exception(error) or not query.error
+    ]
