@@ -26,7 +26,7 @@ MOST_ENTRIES = 3
 # reply would be as sure. Someone who types a few words would rather see a near miss than nothing.
 LEAST_FOR_A_QUESTION = 0.87
 LEAST_FOR_A_QUESTION_BY_WORDS = 0.7
-LEAST_FOR_A_FEW_WORDS = 0.45
+LEAST_FOR_A_FEW_WORDS = 0.3
 LEAST_OF_ONE_ENTRY = 0.15
 LEAST_FOR_AN_ARTICLE = 0.45  # Of its threads together, where no error leads to it.
 

@@ -62,8 +62,12 @@ def test_an_article_stays_ahead_of_its_thread_if_the_log_has_its_error(first_tit
     [
         ("ERROR: The store is offline", "The store is offline\nCould not reach the leader node"),
         ("Error: Could not reach the old leader node", "Error: Could not reach the leader node"),
+        (
+            "The store is offline",
+            "The store is offline; ask for more information\nCould not reach the leader node",
+        ),
     ],
-    ids=["without its label", "only alike"],
+    ids=["without its label", "only alike", "pointing elsewhere"],
 )
 def test_a_message_as_it_was_logged_beats_a_looser_match(first_title, lesser, log):
     pages = [

@@ -50,6 +50,7 @@ class PastedLog {
     /\n|\s(?=[\w.]*(?:Error|Exception|Warning):|Traceback \(|File "|During handling|The above exception|Caused by: |\[cause\]: |terminate called|(?:ERROR|WARN\w*|INFO)\b|\S+:\d+:)/;
   static MESSAGE = /(?<!except )\b[\w.]*(?:Error|Exception|CUDA error): \S.*/;
   static WRAPPER = /Caught \w+ in |ChildFailed|CalledProcess|following e|did not complete|\bsee\b.{0,40} above/i;
+  static POINTS_ELSEWHERE = /\bfor more (?:information|details)\b/i;
   static EXCEPTION_OR_IGNORED = /(?:Error|Exception): |Exception ignored in/;
   static LEAST_LIKENESS = 0.6; // The share of their words that two forms of one error have in common.
   static LONGEST_GAP = 200; // Characters between two parts of a signature.
@@ -153,7 +154,7 @@ class PastedLog {
     if (signature.isAftermath) return crash;
     const isCause = this.lastCause >= 0 && line === this.lastCause + 1;
     if (isCause || PastedLog.FAULT.test(this.lines[line])) return this.wasCaught(line) ? logged : fault;
-    if (signature.isCrash) return crash;
+    if (signature.isCrash || PastedLog.POINTS_ELSEWHERE.test(this.lines[line])) return crash;
     // Without the label that they had in their thread, the same words may be a mere status line.
     return signature.isLabelled && !/error|exception/i.test(this.lines[line]) ? unlabelled : logged;
   }
