@@ -20,7 +20,7 @@ from summarizer.locate.weights import LocatorWeights
 from summarizer.score.calibration import SHIPPED, Calibration, shipped_calibration
 
 RECORDED_CHECKS = ROOT / "evals" / "recorded-checks.jsonl"
-FITTED_ANSWERS = ("recorded-2.jsonl", "recorded-3.jsonl")
+FITTED_ANSWERS = "recorded-[23].jsonl"
 OBJECTIONS = {
     "faults every wording": {"fix_is_faithful": False, "posts_offer_a_fix": True},
     "denies everything": {
@@ -45,7 +45,8 @@ def by_folds(
 
 
 def fitted_records(data: Path) -> list[Record]:
-    return [record for name in FITTED_ANSWERS for record in load_records(data / name, data)]
+    files = sorted(data.glob(FITTED_ANSWERS))
+    return [record for file in files for record in load_records(file, data)]
 
 
 def held_out_calibrations(data: Path, *, write: bool) -> list[Calibration]:

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterable, Iterator, Sequence
 
 from benchmarks.replaying import Replayed
-from summarizer.entry import Entry
+from summarizer.entry import WITH_FIX, Entry
 from summarizer.evaluation.statistics import auroc, calibration_error
 from summarizer.labels.label import facts_kept, is_right
 
@@ -22,6 +22,9 @@ def of_entries(made: Sequence[Replayed]) -> Iterator[Row]:
     yield mean("Fixes found", (bool(entry.fix) for _, entry in fixed))
     unfixed = (entry for label, entry in labelled if not label.has_fix)
     yield mean("Fix given where there is none", (bool(entry.fix) for entry in unfixed))
+    votes = [({s in WITH_FIX for s in one.record.statuses}, bool(one.entry.fix)) for one in made]
+    yield mean("Fixes found, by blind passes", (ours for seen, ours in votes if seen == {True}))
+    yield mean("... given where they see none", (ours for seen, ours in votes if seen == {False}))
     yield mean("Status right", (label.status == entry.status for label, entry in labelled))
     confirmed = [entry for label, entry in labelled if label.status == "confirmed"]
     yield mean("Confirmations seen", (entry.status == "confirmed" for entry in confirmed))

@@ -40,6 +40,7 @@ class Record:
     answer: dict[str, Any]
     label: Label | None
     in_suite: bool  # Whether the label is the suite's own, which has key facts.
+    statuses: tuple[str, ...]  # What each of several blind passes called the thread, if any did.
     accepted: tuple[int, ...]  # The posts that the forum's members marked.
     faithful: bool  # Whether an audit, if there was one, found no fault in the answer.
     wrong: dict[str, Any] | None  # The `kind` of a wrong twin, and its `changes` to the answer.
@@ -152,6 +153,7 @@ def _records_of(suite: str, lines: Sequence[dict[str, Any]], data: Path) -> Iter
                     answer=line["answer"],
                     label=labels.get(topic.identity.topic_id),
                     in_suite=topic.identity.topic_id in own,
+                    statuses=tuple(line.get("statuses", ())),
                     # With a single reply, a mark says nothing of which post is right.
                     accepted=tuple(p.number for p in posts if p.accepted and suite != PAIRS),
                     faithful=False not in audits,

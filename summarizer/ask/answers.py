@@ -184,15 +184,9 @@ class CheckAnswer(ModelAnswer):
 
     @property
     def faults_everything(self) -> bool:
-        """A checker that objects to the wording and the posts alike may object to anything."""
-        return self.fix_is_faithful is False and self.posts_offer_a_fix is False
-
-    @property
-    def reports_a_failure(self) -> bool:
-        """Whether it objects to posts in which it did find the advice, which then failed."""
-        return (
-            self.posts_offer_a_fix is False and self.offer != "guess" and not self.faults_everything
-        )
+        """A checker that faults both wording and posts, and grants nothing, may fault anything."""
+        grants = self.cause_is_faithful or self.asker_confirms
+        return self.fix_is_faithful is False and self.posts_offer_a_fix is False and not grants
 
 
 def with_declared(base: type[ModelAnswer], fields: tuple[DeclaredField, ...]) -> type[ModelAnswer]:

@@ -162,16 +162,13 @@ class CheckStep(Step[CheckAnswer, Draft]):
         return replace(self.draft, entry=entry, unchecked=reason)
 
     def _with_fix_checked(self, draft: Draft, answer: CheckAnswer) -> Draft:
-        """An objection to the posts that does not settle the matter here is left to the score
-        stage, which weighs it with all the other evidence."""
+        """An objection to the posts removes the fix, unless there is reason to doubt the checker.
+        It is then left to the score stage, which weighs it with all the other evidence."""
         entry, objects = draft.entry, answer.posts_offer_a_fix is False
         if not entry.fix:
             return draft
-        if answer.reports_a_failure or (objects and not _model_saw_a_fix(draft)):
-            found = self._located_entry()
-            elsewhere = set(found.fix_posts).isdisjoint(entry.fix_posts)
-            stands = elsewhere or found.confirmed_by == "accepted_answer"
-            return _with_locators_fix(draft, found if stands else self.prepared.blank)
+        if objects and not _is_disputed(answer, draft):
+            return self._without_cited_posts(draft, answer)
         if entry.fix_origin == "model":
             if objects and self._lacks_support(entry) and (found := self._located_entry()).fix:
                 return _with_locators_fix(draft, found)
@@ -182,6 +179,15 @@ class CheckStep(Step[CheckAnswer, Draft]):
                     return _with_locators_fix(draft, self._located_entry())
                 draft = _with_other_fix(draft, without_doubts(quoted, "fix"))
         return replace(draft, entry=_with_doubt(draft.entry, OBJECTED)) if objects else draft
+
+    def _without_cited_posts(self, draft: Draft, answer: CheckAnswer) -> Draft:
+        found = self._located_entry()
+        elsewhere = found.fix and set(found.fix_posts).isdisjoint(draft.entry.fix_posts)
+        if elsewhere or found.confirmed_by == "accepted_answer":
+            return _with_locators_fix(draft, found)
+        if answer.offer == "guess" and answer.fix_is_faithful:
+            return withheld(draft, self.prepared.prompt.fields)
+        return _with_other_fix(draft, _without_fix(draft.entry))
 
     def _lacks_support(self, entry: Entry) -> bool:
         odds = self.located.odds.get(entry.fix_posts[0], 0.0)
@@ -200,9 +206,13 @@ def withheld(draft: Draft, fields: Sequence[DeclaredField]) -> Draft:
     return _with_other_fix(draft, entry)
 
 
-def _model_saw_a_fix(draft: Draft) -> bool:
-    """Otherwise the fix is only the locator's guess, which counts for nothing against a model."""
-    return isinstance(draft.answer, FullAnswer) and draft.answer.status in WITH_FIX
+def _is_disputed(objection: CheckAnswer, draft: Draft) -> bool:
+    """A checker is doubted if it faults everything, or calls a confirmed fix a guess. That takes
+    another model that saw a fix, since the locator alone counts for nothing against a model."""
+    if not (isinstance(draft.answer, FullAnswer) and draft.answer.status in WITH_FIX):
+        return False
+    confirmed = draft.entry.status == "confirmed"
+    return objection.faults_everything or (confirmed and objection.offer == "guess")
 
 
 def _with_doubt(entry: Entry, doubt: Doubt) -> Entry:

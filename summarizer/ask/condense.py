@@ -27,6 +27,7 @@ LINE_CHARS = 300
 QUESTION_TOKENS = 80
 GIST_TOKENS = 90  # A check is shown this much of a post that the entry does not cite.
 MOST_SOURCE_LINES = 4
+PLAIN_PROSE = 3  # The rank of a sentence that has no special claim to be kept.
 TITLE_CHARS = 200
 MAX_CHARS_A_TOKEN = 40  # Longer text is over budget without counting.
 _SINGLE_QUOTES = str.maketrans('"“”', "'''")
@@ -51,17 +52,28 @@ def condense_for_check(located: Located, entry: Entry, budget: int, count: Count
     those posts. Lines from which the entry takes other words are shown too, wherever they are."""
     quoted = (item.post for item in entry.evidence if item.field != "failed_attempts")
     cited = list(dict.fromkeys([*entry.fix_posts, *quoted]))
+    claimed = stems_of(f"{entry.fix or ''} {entry.root_cause or ''}")
     bodies = {}
     for turn in _around(cited, located):
         text = _whole(turn)
         if turn.number not in cited and not _fits(text, GIST_TOKENS, count):
-            text = _within(_pieces(turn, (), count, may_hold_fix=False), GIST_TOKENS, count)
+            is_later = turn.number > min(cited, default=0)
+            text = _gist(turn, claimed if is_later else frozenset(), count)
         bodies[turn.number] = text
-    claimed = stems_of(f"{entry.fix or ''} {entry.root_cause or ''}")
     unseen = claimed - stems_of(" ".join([entry.title, *bodies.values()]))
     for number, line in _lines_with(unseen, located):
         bodies[number] = f"{bodies.get(number, CUT).removesuffix(CUT)}{CUT}\n{line}\n{CUT}"
     return _fitted(located, bodies, cited, entry.errors, budget, count)
+
+
+def _gist(turn: Turn, subject: frozenset[str], count: Count) -> str:
+    """Among plain sentences, those on the `subject` come first, as they may say that it failed."""
+    pieces = _pieces(turn, (), count, may_hold_fix=False)
+    ranked = [
+        (rank - 0.5 * (rank == PLAIN_PROSE and len(subject & stems_of(text)) > 1), text, size)
+        for rank, text, size in pieces
+    ]
+    return _within(ranked, GIST_TOKENS, count)
 
 
 def _lines_with(words: frozenset[str], located: Located) -> Iterator[tuple[int, str]]:
@@ -233,14 +245,15 @@ def _pieces(
             rows.append((4, _shrunk(segment.markdown, CODE_EDGE_LINES)))
         elif not segment.pleasantry or tells_the_story(segment):
             opens = turn.number == 1 and (segment.index < 2 or asks(segment))
-            rows.append((1 if opens else 2 if tells_the_story(segment) else 3, segment.text))
+            rank = 1 if opens else 2 if tells_the_story(segment) else PLAIN_PROSE
+            rows.append((rank, segment.text))
     rows += [(0, line[:LINE_CHARS]) for line in errors[:3]]
     if len(errors) == 1:  # A sentence that only repeats the error line is left out.
         rows = [row for row in rows if row[0] == 0 or row[1] != errors[0]]
     return [(rank, text, count(text) + 2) for rank, text in rows]
 
 
-def _within(pieces: list[tuple[int, str, int]], room: int, count: Count) -> str:
+def _within(pieces: Sequence[tuple[float, str, int]], room: int, count: Count) -> str:
     kept: dict[int, str] = {}
     for index in sorted(range(len(pieces)), key=lambda index: pieces[index][0]):
         _, text, size = pieces[index]

@@ -22,7 +22,7 @@ UNFITTED_MODEL_SHARE = 0.25  # The say that a model's own confidence has until i
 DOUBTED_FIX = 0.98
 DOUBTS_AMONG_SIGNALS = ("unsure", "no_fix", "objected")  # These say what a signal says already.
 # A missed fix leaves a gap, while a wrong one misleads, so even odds are not enough.
-LEAST_CHANCE_OF_A_FIX = 0.6
+LEAST_CHANCE_OF_A_FIX = 0.7
 LEAST_ANSWERED = 0.2  # A lower figure from the check would outweigh all the other evidence.
 
 

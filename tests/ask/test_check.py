@@ -54,6 +54,14 @@ def test_the_check_sees_the_line_from_which_a_fix_takes_a_name():
     assert ("layer_50 = " in prompt_of(check), "layer_51" in prompt_of(check)) == (True, False)
 
 
+def test_the_gist_of_a_long_reply_keeps_what_it_says_of_the_fix():
+    filler = " ".join(f"Chapter {n} of the manual is long." for n in range(30))
+    remark = "Spawn and forkserver are the same on this machine."
+    posts = QUESTION, ("bob", ADVICE), ("ann", f"{filler} {remark}")
+    _, (check,) = run(full_answer(SPAWN, [2]), posts=posts)
+    assert (remark in prompt_of(check), filler in prompt_of(check)) == (True, False)
+
+
 def test_an_entry_that_claims_nothing_needs_no_check():
     entry, checks = run(full_answer())
     assert (entry.checked_by, checks) == (None, [])
@@ -110,6 +118,23 @@ def test_a_checker_that_denies_everything_does_not_cost_a_good_fix(verdict):
     entry, _ = run(confirmed(REVERSED), verdict)
     assert (entry.fix, entry.status) == (SPAWN, "suggested")
     assert [doubt.kind for doubt in entry.doubts] == ["objected"]
+
+
+def test_advice_that_a_discerning_checker_rules_out_does_not_return_as_a_quotation():
+    verdict = BORNE_OUT | {"fix_is_faithful": False, "posts_offer_a_fix": False}
+    assert run(confirmed(REVERSED), verdict)[0].fix is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "fix", "doubt"),
+    [
+        (confirmed(SPAWN), SPAWN, "objected"),
+        (full_answer(SPAWN, [3], confidence=0.99), None, "withheld"),
+    ],
+)
+def test_only_a_confirmed_fix_survives_being_called_a_guess(answer, fix, doubt):
+    entry, _ = run(answer, BORNE_OUT | {"offer": "guess", "posts_offer_a_fix": False})
+    assert (entry.fix, [one.kind for one in entry.doubts]) == (fix, [doubt])
 
 
 def test_one_low_figure_from_the_check_does_not_cost_a_good_fix():
