@@ -4,6 +4,9 @@
 
 It prints how helpful the replies are, cross-validated, at each least chance that could be asked of
 them. --write replaces summarizer/answers/helpfulness.json.
+
+The judged entries were a large model's for every thread. Its answers quote the forums and are not
+shipped, so give a model's answers for the Urho3D threads as --recorded.
 """
 
 import argparse

@@ -80,6 +80,14 @@ def test_a_pasted_error_still_comes_first(indexed):
     assert topics(indexed, MEMORY)[:2] == [3, 4]
 
 
+def test_with_the_index_a_question_in_other_words_gets_its_reply(forum):
+    asked = "sluggish backend, requests hit a timeout"
+    assert summarizer.answer(asked).reply is None
+    forum.embed(forum.entries_to_embed())
+    assert "Restart it." in summarizer.answer(asked).reply
+    assert summarizer.answer("which port does the server use").reply is None
+
+
 def test_runs_reviews_and_withdrawals_keep_the_index_true(indexed):
     new = add(indexed, 4, "Ask again.", error=None, title="Odd", question="It is odd.")
     fix = "Unmute the speaker and turn its volume up."
