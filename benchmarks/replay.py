@@ -20,7 +20,6 @@ from summarizer.locate.weights import LocatorWeights
 from summarizer.score.calibration import SHIPPED, Calibration, shipped_calibration
 
 RECORDED_CHECKS = ROOT / "evals" / "recorded-checks.jsonl"
-FITTED_ANSWERS = "recorded-[23].jsonl"
 OBJECTIONS = {
     "faults every wording": {"fix_is_faithful": False, "posts_offer_a_fix": True},
     "denies everything": {
@@ -44,17 +43,13 @@ def by_folds(
     ]
 
 
-def fitted_records(data: Path) -> list[Record]:
-    files = sorted(data.glob(FITTED_ANSWERS))
-    return [record for file in files for record in load_records(file, data)]
-
-
-def held_out_calibrations(data: Path, *, write: bool) -> list[Calibration]:
-    """One for each fold."""
+def held_out_calibrations(
+    data: Path, records: Sequence[Record], checks: Checks, *, write: bool
+) -> list[Calibration]:
+    """One for each fold, with a confidence that is fitted on the other folds of `records`."""
     locators = fold_locators(load(data).examples(), LocatorWeights())
     calibrations = [shipped_calibration().but(locator=locator) for locator in locators]
-    records = fitted_records(data)
-    checked = by_folds(records, calibrations, load_checks([RECORDED_CHECKS]))
+    checked = by_folds(records, calibrations, checks)
     made = by_folds(records, calibrations, None) + [one for one in checked if one.entry.checked_by]
     if write:
         fitted = fit_for_full(made).model_dump_json(indent=2)
@@ -95,13 +90,20 @@ def main() -> None:
     add_data_option(parser)
     parser.add_argument("--write", action="store_true")
     parser.add_argument("--answers", type=Path, help="Other answers, laid out as recorded.jsonl.")
+    parser.add_argument(
+        "--fit-on", type=Path, nargs="*", default=[], help="More answers to fit on."
+    )
     parser.add_argument("--checks", type=Path, nargs="*", default=[RECORDED_CHECKS])
     parser.add_argument("--requests", type=Path, help="Write the checks that have no answer here.")
     parser.add_argument("--labelled", action="store_true", help="Only the model-labelled suites.")
     options = parser.parse_args()
-    calibrations = held_out_calibrations(options.data, write=options.write)
     data = options.data
-    records = load_records(options.answers, data) if options.answers else fitted_records(data)
+    files = [data / "recorded-2.jsonl", *options.fit_on]
+    fitted = [record for file in files for record in load_records(file, data)]
+    calibrations = held_out_calibrations(
+        data, fitted, load_checks(options.checks), write=options.write
+    )
+    records = load_records(options.answers, data) if options.answers else fitted
     if options.labelled:
         records = [record for record in records if record.in_suite]
     checks = load_checks(options.checks)
@@ -109,6 +111,7 @@ def main() -> None:
     rows = [
         [name, f"{checked:.3f} ({count})", f"{alone:.3f} ({count_alone})"]
         for (name, checked, count), (_, alone, count_alone) in zip(*columns, strict=True)
+        if count
     ]
     print_table(("", "By default", "--no-check"), rows)
     print("", *standing_in(records, calibrations), sep="\n")

@@ -19,7 +19,7 @@ from summarizer.sources import Topic
 from summarizer.thread import Identity, Thread, digest
 
 # Raise this when a change to a stage should rebuild existing entries.
-PIPELINE_VERSION = 3
+PIPELINE_VERSION = 4
 
 
 @dataclass(frozen=True, slots=True)
