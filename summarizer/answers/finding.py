@@ -4,20 +4,26 @@ import functools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from summarizer.answers.offering import MOST_ENTRIES, Offer, Shortlist, offer_for
+from summarizer.answers.offering import MOST_CANDIDATES, MOST_ENTRIES, Offer, Shortlist, offer_for
 from summarizer.answers.passages import PassageReader
 from summarizer.answers.reply import MOST_THREADS, write_reply
-from summarizer.answers.same_error import other_errors, with_same_error
+from summarizer.answers.same_error import (
+    has_the_very_error,
+    is_about_its_error,
+    other_errors,
+    with_same_error,
+)
+from summarizer.answers.same_question import Comparison, is_quoted
 from summarizer.articles import Article, Remedy, load_article
 from summarizer.articles.loading import article_ids_of
 from summarizer.entry import Entry, Frozen
 from summarizer.errors import UsageError
 from summarizer.kb import Filters, KnowledgeBase
 from summarizer.kb.filters import EVERYTHING_KEPT
-from summarizer.kb.query import parse
+from summarizer.kb.query import EDGE, parse
+from summarizer.kb.words import both_ends
 
 MATCHES_CONSIDERED = 30
-MOST_CANDIDATES = 8
 ARTICLES_KEPT_IN_MEMORY = 100
 
 
@@ -61,7 +67,8 @@ class Answerer:
         article = next(filter(None, map(self._article, self._leads(found, offer, own_id))), None)
         tried = _tried_by(own_id, article)
         entries = [entry for entry in offer.entries if entry.id not in tried]
-        remedies, alone = _parts_of_reply(found, entries, _remedies_for(own_id, article, tried))
+        remedies = _remedies_for(own_id, article, tried)
+        remedies, alone = _parts_of_reply(found, entries, article, remedies)
         reply = write_reply(self._kb, article, remedies, alone, own_id)
         return Answer(
             article=article,
@@ -75,15 +82,30 @@ class Answerer:
         matches = [match for match in matches if not _links_back(match.entry, asked_in)]
         # An asker who links a thread has read it.
         candidates = [m for m in matches if m.entry.fix and not _links_to(text, m.entry)]
+        very_error = {m.entry.id for m in candidates if has_the_very_error(query, m.entry)}
+        candidates.sort(key=lambda m: (m.entry.id not in very_error, not is_quoted(query, m.entry)))
+        same_error = with_same_error(query, matches)
         return Shortlist(
             query=query,
-            same_error=with_same_error(query, matches),
-            candidates=candidates[:MOST_CANDIDATES],
+            same_error=same_error,
+            very_error=very_error if is_about_its_error(query) else set(),
+            comparisons=[
+                Comparison(query, match, self._question_of(match.entry), match.entry in same_error)
+                for match in candidates[:MOST_CANDIDATES]
+            ],
         )
+
+    def _question_of(self, entry: Entry) -> str:
+        question = self._kb.thread(entry.id).question
+        return both_ends(question.text, EDGE) if question else ""
 
     def _leads(self, found: Shortlist, offer: Offer, own_id: str) -> Iterator[str]:
         """Ids of articles, the surest first: by the main error, by the entries that are offered,
-        and, if no thread has the main error, by the text's other errors."""
+        and, if no thread has the main error, by the text's other errors. Where the very error has
+        a fix, an article without one is about another error."""
+        if found.very_error:
+            yield from self._articles_of(e for e in found.same_error if e.id in found.very_error)
+            return
         yield from self._articles_of(entry for entry in found.same_error if entry.main_error)
         if offer.entries:
             yield from offer.likely_article(article_ids_of(self._kb, offer.chances))
@@ -102,8 +124,7 @@ class Answerer:
         unresolved = Filters(statuses=("unresolved",), forums=self._filters.forums)
         recent = [each for each in self._kb.entries(unresolved) if (each.created_at or "") >= since]
         for entry in sorted(recent, key=lambda e: (e.created_at or "", e.topic_id), reverse=True):
-            question = self._kb.thread(entry.id).question
-            text = f"{entry.title}\n\n{question.text if question else ''}"
+            text = f"{entry.title}\n\n{self._question_of(entry)}"
             answer = self.answer(text, asked_in=entry) if text.strip() else Answer()
             if answer.reply:
                 yield OpenThread(
@@ -144,12 +165,13 @@ def _remedies_for(asked_in: str, article: Article | None, tried: set[str]) -> li
 
 
 def _parts_of_reply(
-    found: Shortlist, offered: Sequence[Entry], remedies: Sequence[Remedy]
+    found: Shortlist, offered: Sequence[Entry], article: Article | None, remedies: Sequence[Remedy]
 ) -> tuple[list[Remedy], list[Entry]]:
     """An entry is given as its remedy where it has one. If the error decides, its other remedies
-    fill the room that is left."""
-    if found.is_only_an_error and remedies:
-        return list(remedies[:MOST_ENTRIES]), []
+    fill the room that is left. None for another error comes before a fix for the very error."""
+    if found.is_only_an_error and article and remedies:
+        outside = found.very_error.difference(article.entries)
+        offered = [entry for entry in offered if entry.id in outside]
     chosen: dict[str, Remedy] = {}
     alone = []
     for entry in offered:
@@ -157,9 +179,16 @@ def _parts_of_reply(
             chosen[remedy.id] = remedy
         else:
             alone.append(entry)
-    if offered and found.error_decides:
+    if found.is_only_an_error or (offered and found.error_decides):
         chosen |= {remedy.id: remedy for remedy in remedies}
-    return list(chosen.values())[: MOST_ENTRIES - len(alone)], alone
+    first = [each for each in chosen.values() if found.very_error.intersection(each.entries)]
+    if found.very_error.intersection(entry.id for entry in alone):
+        given = first  # A reply gives its remedies before its entries.
+    elif article and len(article.signatures) > 1:
+        given = sorted(chosen.values(), key=lambda remedy: remedy not in first)
+    else:
+        given = list(chosen.values())
+    return given[: MOST_ENTRIES - len(alone)], alone
 
 
 def _links_back(entry: Entry, asked_in: Entry | None) -> bool:

@@ -1,7 +1,6 @@
 """Chooses the entries that are worth offering. Search ranks whatever it has, but an answer must
 also know when to keep quiet."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -16,10 +15,12 @@ from summarizer.answers.helpfulness import (
 )
 from summarizer.answers.passages import PassageReader
 from summarizer.answers.same_error import describes_a_case, is_about_its_error, is_exception
+from summarizer.answers.same_question import Comparison
 from summarizer.entry import Entry
 from summarizer.kb.query import Query
 from summarizer.kb.search import Match
 
+MOST_CANDIDATES = 8
 MOST_ENTRIES = 3
 # A reply needs these chances of helping. Most whole questions have no answer in a knowledge base,
 # and a reply to one is posted for all to read, so they ask the most. By words alone, hardly any
@@ -37,7 +38,13 @@ class Shortlist:
 
     query: Query
     same_error: list[Entry]  # With a fix or without.
-    candidates: list[Match]  # These have a fix.
+    very_error: set[str]  # The ids of those that have a fix, and not merely a like error.
+    comparisons: list[Comparison]  # One for each candidate.
+
+    @property
+    def candidates(self) -> list[Match]:
+        """The best matches that have a fix."""
+        return [each.match for each in self.comparisons]
 
     @property
     def error_decides(self) -> bool:
@@ -77,18 +84,41 @@ def offer_for(found: Shortlist, reader: PassageReader) -> Offer:
         return Offer(same_error[:MOST_ENTRIES], {}, is_worth_a_reply=True)
     fit = shipped_fits()[fit_name(found.query, found.candidates)]
     chances = {e.id: fit.chance(s) for e, s in zip(entries, found.signals(reader), strict=True)}
+    entries.sort(key=lambda entry: -chances[entry.id])
+    plain = _plain_verdicts(found)
+    chances |= plain
     likely = [
         entry
         for entry in entries
-        if (found.error_decides and entry in same_error)
+        if plain.get(entry.id)
+        or (found.error_decides and entry in same_error)
         or (chances[entry.id] >= LEAST_OF_ONE_ENTRY and not _has_another_error(found, entry))
     ]
-    best = sorted(likely, key=lambda entry: -chances[entry.id])[:MOST_ENTRIES]
+    likely.sort(key=lambda entry: (entry.id not in found.very_error, not plain.get(entry.id)))
+    best = likely[:MOST_ENTRIES]
     if chance_of_any(chances[entry.id] for entry in best) >= _least_chance(found):
         return Offer(best, chances, is_worth_a_reply=True)
     # Threads with the asker's very error are worth a look, even if not worth posting.
     related = same_error[:MOST_ENTRIES] if found.error_decides else []
     return Offer(related, chances, is_worth_a_reply=False)
+
+
+def _plain_verdicts(found: Shortlist) -> dict[str, float]:
+    """Chances of 1 or 0 that replace the fitted ones. A duplicate needs no estimate. And the fit
+    knows a good match by how it stands out, so among few rivals it asks too little of a few words
+    and too much of a whole question. There, a thread is judged by how close it is."""
+    verdicts = {}
+    for each in found.comparisons:
+        entry = each.match.entry
+        is_offered_for_its_error = found.error_decides and entry in found.same_error
+        if each.is_duplicate():
+            verdicts[entry.id] = 1.0
+        elif len(found.comparisons) < MOST_CANDIDATES and not is_offered_for_its_error:
+            if found.query.is_a_few_words and not each.is_close():
+                verdicts[entry.id] = 0.0
+            elif not found.query.is_a_few_words and each.is_close():
+                verdicts[entry.id] = 1.0
+    return verdicts
 
 
 def _has_another_error(found: Shortlist, entry: Entry) -> bool:
@@ -104,7 +134,7 @@ def _least_chance(found: Shortlist) -> float:
     if found.error_decides and (is_solved or not describes_a_case(query)):
         return 0
     if len(query.terms) < 2:
-        return math.inf  # One word is a subject, and no question.
+        return 1  # One word is a subject, and no question, unless it is part of a quoted error.
     if query.is_a_few_words and not is_exception(query.error):
         return LEAST_FOR_A_FEW_WORDS
     if have_embeddings(found.candidates):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from summarizer.articles.alike import alike_errors, says_enough
+from summarizer.articles.alike import alike_errors, restates, says_enough
 from summarizer.articles.by_words import family_name
 from summarizer.entry import Entry, ErrorLine
 from summarizer.facts.wrappers import is_wrapper
@@ -12,6 +12,7 @@ from summarizer.kb.search import Match
 from summarizer.kb.words import terms_of
 
 EXCEPTION = re.compile(r"\w(?:Error|Exception)\b|CUDA error")
+ERRNO = re.compile(r"(?<=\[Errno )\d+(?=\] \w)")
 
 
 def is_exception(error: ErrorLine | None) -> bool:
@@ -20,8 +21,11 @@ def is_exception(error: ErrorLine | None) -> bool:
 
 def describes_a_case(query: Query) -> bool:
     """Whether it is a whole question even without its error."""
-    of_error = terms_of(query.signature) if query.error else []
-    return len(set(query.terms).difference(of_error)) >= WHOLE_QUESTION_TERMS
+    told = set(query.terms).difference(terms_of(query.signature))
+    if not query.error:
+        # A line that is only tried as an error has kept its paths, which describe nothing.
+        told &= set(terms_of(" ".join(w for w in query.gist.split() if not {"/", "\\"} & set(w))))
+    return len(told) >= WHOLE_QUESTION_TERMS
 
 
 def is_about_its_error(query: Query) -> bool:
@@ -33,19 +37,36 @@ def is_about_its_error(query: Query) -> bool:
     return 2 * len(of_error.intersection(terms_of(query.headline))) >= len(of_error)
 
 
+def has_the_very_error(query: Query, entry: Entry) -> bool:
+    """Whether its main error says all that the query's does."""
+    if not (entry.main_error and says_enough(query.signature)):
+        return False
+    # Each system has its own number for a fault, and prints the same words after it.
+    asked, own = (ERRNO.sub("N", each) for each in (query.signature, entry.main_error.signature))
+    if asked == own:
+        return True
+    is_akin = query.error is not None and family_name(query.error) == family_name(entry.main_error)
+    return is_akin and restates(query.signature, entry.main_error.signature)
+
+
 def with_same_error(query: Query, matches: Sequence[Match]) -> list[Entry]:
     """The entries whose main error is the query's, or is so like it that articles join the two.
     After them come those that have no main error, but quote the query's."""
     if not says_enough(query.signature):
         return []
-    same = {query.signature}
+    same = set()
     if error := query.error:
         for other in filter(None, (match.entry.main_error for match in matches)):
             families = [family_name(error), family_name(other)]
             if len(alike_errors([error.signature, other.signature], families)) == 1:
                 same.add(other.signature)
     return [
-        *(m.entry for m in matches if m.entry.main_error and m.entry.main_error.signature in same),
+        *(
+            entry
+            for entry in (match.entry for match in matches)
+            if entry.main_error
+            if entry.main_error.signature in same or has_the_very_error(query, entry)
+        ),
         *(m.entry for m in matches if m.same_error and not m.entry.main_error),
     ]
 

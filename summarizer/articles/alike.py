@@ -23,8 +23,9 @@ _PLACEHOLDER = re.compile(r"\bN(?:D|th)?\b|<\w+>|\+\w+|(?i:\b(?:runtime|fatal )?
 # A quoted name, a library or a code tells one fault from another, however alike the rest is.
 _NAME = re.compile(
     r"(?<!\w)'[^']+'|[\w+-]+\.(?:so|dll|dylib)\b"
-    r"|\b(?:[A-Z]+\d{3,}|[A-Z]+_[A-Z_]+|(?:Errno|WinError) \d+)\b"
+    r"|\b(?:[A-Z]+\d{3,}|[A-Z]+_[A-Z_]+|cudaError[A-Z]\w+|(?:Errno|WinError) \d+)\b"
 )
+_BUT_FOUND = re.compile(r"\bbut (?:found|got|received)\b")
 _IGNORED = STOP_WORDS - {"no", "not", "cannot"}
 
 SAME_TITLE = 0.8  # The cosine of two titles' words, with rare words counting for more.
@@ -48,10 +49,7 @@ Groups = list[list[int]]  # Positions in the list that was given.
 
 
 def alike_errors(signatures: Sequence[str], families: Sequence[str | None]) -> Groups:
-    ordered = [
-        [word for word in tokens_of(_PLACEHOLDER.sub(" ", each)) if word not in _IGNORED]
-        for each in signatures
-    ]
+    ordered = [_words_of_error(each) for each in signatures]
     words = [frozenset(each) for each in ordered]
     names = [frozenset(_NAME.findall(each)) for each in signatures]
     codes = [codes_in(each) for each in signatures]
@@ -70,9 +68,25 @@ def alike_errors(signatures: Sequence[str], families: Sequence[str | None]) -> G
     return group(words, likeness)
 
 
+def restates(signature: str, other: str) -> bool:
+    """Whether the other has the signature's codes and names, and all its words in their order.
+    Errors that are only alike may differ in the word that matters, such as a type."""
+    names = set(_NAME.findall(signature))
+    if codes_in(signature) != codes_in(other) or not names.issubset(_NAME.findall(other)):
+        return False
+    words, others = (_words_of_error(_BUT_FOUND.sub("", each)) for each in (signature, other))
+    rest = iter(others)
+    return len(words) >= LEAST_OPENING and all(word in rest for word in words)
+
+
+def _words_of_error(signature: str) -> list[str]:
+    return [word for word in tokens_of(_PLACEHOLDER.sub(" ", signature)) if word not in _IGNORED]
+
+
 def says_enough(signature: str) -> bool:
-    """A bare name or crash, such as "AssertionError", can stand for any fault."""
-    return len(tokens_of(signature)) > 2 or ":" in signature
+    """A bare name or crash, such as "AssertionError", can stand for any fault. A status code, such
+    as "CUDNN_STATUS_BAD_PARAM", names one."""
+    return len(tokens_of(signature)) > 2 or ":" in signature or bool(_NAME.search(signature))
 
 
 def alike_questions(titles: Sequence[str], question_of: Callable[[int], str]) -> Groups:

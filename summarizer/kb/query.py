@@ -23,6 +23,7 @@ PLAIN_SHARE_OF_PROSE = 0.65
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Query:
+    text: str
     error: ErrorLine | None  # The main one.
     errors: tuple[ErrorLine, ...]
     signature: str  # Of its main error. A single line is tried as an error, however it looks.
@@ -53,6 +54,7 @@ def parse(text: str) -> Query:
     nearest = dict.fromkeys([*terms_of(error.text if error else ""), *reversed(written)])
     known = set(terms_of(key) if is_one_line else terms)
     return Query(
+        text=text,
         error=error,
         errors=errors,
         signature=key,
