@@ -98,7 +98,7 @@ def offer_for(found: Shortlist, reader: PassageReader) -> Offer:
     best = likely[:MOST_ENTRIES]
     if chance_of_any(chances[entry.id] for entry in best) >= _least_chance(found):
         return Offer(best, chances, is_worth_a_reply=True)
-    # Threads with the asker's very error are worth a look, even if not worth posting.
+    # Threads with the asker's error are worth a look, even if not worth posting.
     related = same_error[:MOST_ENTRIES] if found.error_decides else []
     return Offer(related, chances, is_worth_a_reply=False)
 
@@ -110,10 +110,13 @@ def _plain_verdicts(found: Shortlist) -> dict[str, float]:
     verdicts = {}
     for each in found.comparisons:
         entry = each.match.entry
-        is_offered_for_its_error = found.error_decides and entry in found.same_error
         if each.is_duplicate():
             verdicts[entry.id] = 1.0
-        elif len(found.comparisons) < MOST_CANDIDATES and not is_offered_for_its_error:
+        elif found.error_decides and entry in found.same_error:
+            continue  # It is offered for its error, whatever its words.
+        elif len(found.query.terms) < 2:
+            verdicts[entry.id] = 0.0  # One word is a subject, and no question.
+        elif len(found.comparisons) < MOST_CANDIDATES:
             if found.query.is_a_few_words and not each.is_close():
                 verdicts[entry.id] = 0.0
             elif not found.query.is_a_few_words and each.is_close():
@@ -133,8 +136,6 @@ def _least_chance(found: Shortlist) -> float:
     is_solved = any(entry.status == "confirmed" for entry in found.same_error)
     if found.error_decides and (is_solved or not describes_a_case(query)):
         return 0
-    if len(query.terms) < 2:
-        return 1  # One word is a subject, and no question, unless it is part of a quoted error.
     if query.is_a_few_words and not is_exception(query.error):
         return LEAST_FOR_A_FEW_WORDS
     if have_embeddings(found.candidates):

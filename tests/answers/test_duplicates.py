@@ -65,6 +65,10 @@ def test_another_problem_with_some_of_the_words_gets_no_reply(kb, text):
     assert summarizer.answer(text).reply is None
 
 
+def test_a_thread_that_shares_one_word_with_a_quoted_error_is_not_offered_beside_it(kb):
+    assert topics(summarizer.answer("Address already in use")) == [1]
+
+
 def test_the_same_words_around_another_error_are_no_duplicate(kb):
     add(kb, 6, "Install it.", error="ImportError: No module named 'yaml'", question=STORY)
     text = f"Trouble\n\n{STORY}\n\n```\nImportError: No module named 'cv2'\n```"
