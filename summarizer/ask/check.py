@@ -27,7 +27,7 @@ from summarizer.llm.model import Model
 from summarizer.llm.request import Request
 from summarizer.llm.tokens import Vocabulary
 from summarizer.locate.locator import Located
-from summarizer.thread import digest
+from summarizer.thread import Thread, digest
 from summarizer.verify.doubts import ABOUT_THE_POSTS
 
 ANSWER_TOKENS = 300
@@ -167,7 +167,7 @@ class CheckStep(Step[CheckAnswer, Draft]):
         entry, objects = draft.entry, answer.posts_offer_a_fix is False
         if not entry.fix:
             return draft
-        if objects and not _is_disputed(answer, draft):
+        if objects and not self._is_disputed(answer, draft):
             return self._without_cited_posts(draft, answer)
         if entry.fix_origin == "model":
             if objects and self._lacks_support(entry) and (found := self._located_entry()).fix:
@@ -180,6 +180,16 @@ class CheckStep(Step[CheckAnswer, Draft]):
                 draft = _with_other_fix(draft, without_doubts(quoted, "fix"))
         return replace(draft, entry=_with_doubt(draft.entry, OBJECTED)) if objects else draft
 
+    def _is_disputed(self, objection: CheckAnswer, draft: Draft) -> bool:
+        """A checker is doubted if it calls a confirmed fix a guess, or faults everything though no
+        post can have taken the fix back. That takes another model that saw a fix, since the locator
+        alone counts for nothing against a model."""
+        if not (isinstance(draft.answer, FullAnswer) and draft.answer.status in WITH_FIX):
+            return False
+        if objection.faults_everything:
+            return not _may_have_failed(self.draft.entry, self.located.thread)
+        return draft.entry.status == "confirmed" and objection.offer == "guess"
+
     def _without_cited_posts(self, draft: Draft, answer: CheckAnswer) -> Draft:
         found = self._located_entry()
         elsewhere = found.fix and set(found.fix_posts).isdisjoint(draft.entry.fix_posts)
@@ -187,7 +197,11 @@ class CheckStep(Step[CheckAnswer, Draft]):
             return _with_locators_fix(draft, found)
         if answer.offer == "guess" and answer.fix_is_faithful:
             return withheld(draft, self.prepared.prompt.fields)
-        return _with_other_fix(draft, _without_fix(draft.entry))
+        entry = _without_fix(draft.entry)
+        # A checker that faults everything may be wrong, so a reviewer is asked to look.
+        return _with_other_fix(
+            draft, _with_doubt(entry, OBJECTED) if answer.faults_everything else entry
+        )
 
     def _lacks_support(self, entry: Entry) -> bool:
         odds = self.located.odds.get(entry.fix_posts[0], 0.0)
@@ -206,13 +220,14 @@ def withheld(draft: Draft, fields: Sequence[DeclaredField]) -> Draft:
     return _with_other_fix(draft, entry)
 
 
-def _is_disputed(objection: CheckAnswer, draft: Draft) -> bool:
-    """A checker is doubted if it faults everything, or calls a confirmed fix a guess. That takes
-    another model that saw a fix, since the locator alone counts for nothing against a model."""
-    if not (isinstance(draft.answer, FullAnswer) and draft.answer.status in WITH_FIX):
+def _may_have_failed(entry: Entry, thread: Thread) -> bool:
+    """Whether the asker or the fix's author wrote after it, other than to confirm it clearly."""
+    doubted = any(each.field == "status" or each.kind in ABOUT_THE_POSTS for each in entry.doubts)
+    if entry.status == "confirmed" and not doubted:
         return False
-    confirmed = draft.entry.status == "confirmed"
-    return objection.faults_everything or (confirmed and objection.offer == "guess")
+    authors = {post.author for post in thread.posts if post.number in (1, *entry.fix_posts)}
+    later = (post for post in thread.posts if post.number > max(entry.fix_posts))
+    return any(post.author in authors for post in later)
 
 
 def _with_doubt(entry: Entry, doubt: Doubt) -> Entry:

@@ -120,6 +120,23 @@ def test_a_checker_that_denies_everything_does_not_cost_a_good_fix(verdict):
     assert [doubt.kind for doubt in entry.doubts] == ["objected"]
 
 
+@pytest.mark.parametrize(
+    ("answer", "later"),
+    [
+        (full_answer(SPAWN, [3]), [("ann", "Thanks! Same stall as before.")]),
+        (full_answer(SPAWN, [3]), [("bob", "Ignore that.")]),
+        (confirmed(SPAWN), [POSTS[-1], ("ann", "I spoke too soon. That did not fix it.")]),
+    ],
+    ids=["failed", "retracted", "failed after all"],
+)
+def test_a_checker_that_denies_everything_is_believed_if_a_post_may_take_the_fix_back(
+    answer, later
+):
+    verdict = dict.fromkeys(BORNE_OUT, False)
+    entry, _ = run(answer, verdict, posts=(*POSTS[:-1], *later))
+    assert (entry.fix, [doubt.kind for doubt in entry.doubts]) == (None, ["objected"])
+
+
 def test_advice_that_a_discerning_checker_rules_out_does_not_return_as_a_quotation():
     verdict = BORNE_OUT | {"fix_is_faithful": False, "posts_offer_a_fix": False}
     assert run(confirmed(REVERSED), verdict)[0].fix is None
