@@ -67,6 +67,13 @@ class Recipe:
             pipeline_version=PIPELINE_VERSION,
         )
 
+    def made_and_checked(self, entry: Entry) -> bool:
+        """Whether this model and prompt made the entry, and a model has read it since."""
+        made = entry.provenance.model, entry.provenance.prompt
+        # Entries from before `checked_by` show a check only by the warning that it left.
+        checked = entry.checked_by or any("failed the check" in each for each in entry.warnings)
+        return bool(checked) and made == (self.model, self.prompt_label)
+
     def digest(self) -> str:
         """Is stored with each entry. The check, if there is one, adds a part at the end."""
         asking = [self.model, self.prompt_label, self.reader.settings, self.extra_body]

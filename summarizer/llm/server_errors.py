@@ -97,7 +97,10 @@ def _classify(status: int, error: Any, headers: Mapping[str, str]) -> SummarizeE
     if UNSUPPORTED.search(text) and status in (200, 404, 500, 501):
         return faults.BadRequest(f"The server rejected the request ({said}).")
     if NO_MODEL.search(text):
-        return RunStopped(f"The server does not know the model ({said}).\nCheck --model.")
+        return RunStopped(
+            f"The server does not know the model ({said}).\n"
+            "Check the name that you gave as --model or --check."
+        )
     if status in (404, 405, 407, 410) or 300 <= status < 400:
         return RunStopped(
             f"The server has no such model or path ({said}).\n"

@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from summarizer.job import Job
+from summarizer.job import Job, Recipe
 from summarizer.kb import KnowledgeBase
+from summarizer.kb.knowledge_base import Stored
 from summarizer.llm.embedded import is_embedded_name
 from summarizer.messages import counted
 from summarizer.run.plan import Plan
@@ -80,8 +81,9 @@ def find_backlog(
             same_posts = stored is not None and stored.fingerprint == topic.fingerprint
         if not selection.wants(topic):
             backlog.filtered_out += 1
-        # A run without checks has nothing to add to an entry that was checked.
-        elif stored and same_posts and stored.recipe.startswith(recipe) and not redo:
+        elif (
+            kb and stored and same_posts and not redo and _is_done(stored, kb, plan.recipe, recipe)
+        ):
             backlog.unchanged += 1
         elif stored and same_posts and _is_capable(stored.model) and not may_replace_any:
             kept[stored.model] += 1
@@ -101,6 +103,15 @@ def find_backlog(
     backlog.unchanged += backlog.kept
     _name_other_models(replaced, kept, plan.recipe.model)
     return backlog
+
+
+def _is_done(stored: Stored, kb: KnowledgeBase, recipe: Recipe, digest: str) -> bool:
+    """A run without checks would only bring back what a check has taken out of an entry."""
+    if stored.recipe.startswith(digest):
+        return True
+    if recipe.checker or not stored.recipe:  # An entry with no recipe is due to be made again.
+        return False
+    return recipe.made_and_checked(kb.entry(stored.entry_id))
 
 
 def _withdraw(dump: Dump, kb: KnowledgeBase) -> int:

@@ -28,7 +28,8 @@ class EntryWriter:
     """The store stage. Each entry has its own transaction, so a killed run loses none."""
 
     kb: KnowledgeBase
-    recipe: str
+    recipe: Recipe
+    digest: str  # The recipe's.
     statuses: Counter[Status] = field(default_factory=Counter)
     fallbacks: int = 0
     doubted: int = 0
@@ -40,7 +41,7 @@ class EntryWriter:
     @classmethod
     def of(cls, kb: KnowledgeBase, recipe: Recipe) -> Self:
         kb.declare_fields(recipe.prompt_label or recipe.model, recipe.reader.fields)
-        return cls(kb, recipe.digest())
+        return cls(kb, recipe, recipe.digest())
 
     def write(self, job: Job, outcome: Outcome) -> None:
         identity = job.topic.identity
@@ -53,9 +54,13 @@ class EntryWriter:
         stored = self.kb.lookup(identity)
         entry_id = stored.entry_id if stored else self.kb.new_id(identity)
         entry = outcome.entry.model_copy(update={"id": entry_id})
-        # With no recipe, the next run takes the thread up again and asks for the missing check.
-        recipe = "" if outcome.unchecked else self.recipe
-        self.kb.store(entry, outcome.thread, fingerprint=job.topic.fingerprint, recipe=recipe)
+        is_same = stored and stored.recipe and stored.fingerprint == job.topic.fingerprint
+        if outcome.unchecked and is_same and self.recipe.made_and_checked(self.kb.entry(entry_id)):
+            entry = self.kb.entry(entry_id)  # The last verdict stands until there is a new one.
+        else:
+            # With no recipe, the next run takes the thread up again and asks for the missing check.
+            digest = "" if outcome.unchecked else self.digest
+            self.kb.store(entry, outcome.thread, fingerprint=job.topic.fingerprint, recipe=digest)
         self.statuses[entry.status] += 1
         self.fallbacks += outcome.fell_back
         self.doubted += bool(entry.doubts)

@@ -43,13 +43,26 @@ def test_stored_entries_are_checked_from_their_cached_answers_after_a_notice():
         assert words in said[said.index("Warning") :]
 
 
-def test_no_check_leaves_checked_entries_as_they_are():
+@pytest.mark.parametrize("options", [(), ("--budget", 3000)])
+def test_no_check_leaves_checked_entries_as_they_are(options):
     write_forum(2)
     with FakeServer(answer) as server:
         summarise(server)
         write_forum(3)
-        _, report, _ = summarise(server, "--no-check")
+        _, report, _ = summarise(server, "--no-check", *options)
     assert (report["unchanged"], checkers()) == (2, ["m", "m", None])
+
+
+def test_a_checked_entry_stays_until_a_new_check_has_an_answer():
+    write_forum(2)
+    with FakeServer(answer) as server:
+        summarise(server, "--check", "other", "--check-all")
+        server.check = lambda body: error(400, "Not this.")
+        _, report, _ = summarise(server)
+        assert (report["unchecked"], checkers()) == (2, ["other", "other"])
+        server.check = no_fault
+        summarise(server)
+    assert checkers() == ["m", "m"]
 
 
 @pytest.mark.slow
