@@ -19,6 +19,7 @@ LEAST_REPEATED, LEAST_SHARE_REPEATED = 6, 0.75
 LEAST_OF_A_FEW_WORDS, LEAST_OF_HEADLINE, LEAST_OF_QUESTION = 0.65, 0.75, 0.25
 # With embeddings, a headline's share is weighted and added to the cosine, and must reach these.
 SHARE_WEIGHT, LEAST_SUM_FOR_A_FEW_WORDS, LEAST_SUM_FOR_A_QUESTION = 0.4, 0.85, 0.95
+LEAST_OF_OTHER_WORDS = 0.55  # This cosine is enough for a few words that the thread does not use.
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +54,8 @@ class Comparison:
                 return headline >= LEAST_OF_HEADLINE and whole >= LEAST_OF_QUESTION
             return similarity + SHARE_WEIGHT * headline >= LEAST_SUM_FOR_A_QUESTION
         if similarity is not None:
-            return similarity + SHARE_WEIGHT * whole >= LEAST_SUM_FOR_A_FEW_WORDS
+            total = similarity + SHARE_WEIGHT * whole
+            return similarity >= LEAST_OF_OTHER_WORDS or total >= LEAST_SUM_FOR_A_FEW_WORDS
         # A word that the asker only used in passing counts half.
         shared = (whole + _share(query.terms, of_entry)) / 2
         return max(shared, _share(terms_of(entry.title), query.terms)) >= LEAST_OF_A_FEW_WORDS
