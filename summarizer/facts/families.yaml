@@ -174,7 +174,7 @@ families:
     patterns:
       - 'CUDA (?:driver )?error: [a-z]|cuda runtime error ?\(\d+\)'
       - 'CUDA (?:runtime )?(?:error|failure):? \(?\d|CUDA error at \S+:\d|cudaError[A-Z]|CUDA_ERROR_[A-Z]|GPUassert: '
-      - '\bXid \(PCI|\bcu(?:da[a-z]+|Init) (?:returned|failed with error) [1-9]|Cuda Runtime \('
+      - 'NVRM: Xid|\bXid \(PCI|\bcu(?:da[a-z]+|Init) (?:returned|failed with error) [1-9]|Cuda Runtime \('
       - '== cudaSuccess \(|CUDA_HOME environment variable is not set|unsupported GNU version'
       - 'nvcc: (?:command )?not found|No CMAKE_CUDA_COMPILER could be found'
       - 'error from cudaGetDeviceCount|\bNVMLError'

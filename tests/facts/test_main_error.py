@@ -55,6 +55,11 @@ def test_a_label_in_bold_keeps_its_message(label):
     assert main_error_in(f"{label} the grid is empty").text == "ValueError: the grid is empty"
 
 
+def test_an_older_drivers_xid_line_is_a_cuda_error_too():
+    main = main_error_in("NVRM: Xid (0000:01:00): 13, Graphics SM fault")
+    assert family_of(main, shipped_families()).name == "other-cuda"
+
+
 def test_a_failure_that_gives_its_reason_is_no_wrapper():
     assert main_error_in("RuntimeError: the task failed: the disk is full")
 
