@@ -56,8 +56,9 @@ def with_same_error(query: Query, matches: Sequence[Match]) -> list[Entry]:
         return []
     same = set()
     if error := query.error:
+        family = family_name(error)
         for other in filter(None, (match.entry.main_error for match in matches)):
-            families = [family_name(error), family_name(other)]
+            families = [family, family_name(other)]
             if len(alike_errors([error.signature, other.signature], families)) == 1:
                 same.add(other.signature)
     return [

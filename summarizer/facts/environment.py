@@ -170,8 +170,8 @@ def _in_prose(line: str, in_reply: bool) -> Iterator[Mention]:
     for clause in _CLAUSE_END.split(line):
         own = _OWN.search(clause) or (None if in_reply else _where_it_fails(clause))
         if own is None:
-            if not in_reply and _runs_through_a_set_up(clause):
-                yield from _components(list(_MENTION.finditer(clause)))
+            if not in_reply:
+                yield from _listed_set_up(clause)
             continue
         doubt = _NOT_OWN.search(clause)
         if doubt and doubt.start() < own.end():
@@ -188,10 +188,12 @@ def _in_prose(line: str, in_reply: bool) -> Iterator[Mention]:
             yield Mention(other["name"], other["version"])
 
 
-def _runs_through_a_set_up(clause: str) -> bool:
-    """Whether it names several different components, and doubts none of them."""
-    names = {mention.name for mention in _components(list(_MENTION.finditer(clause)))}
-    return len(names) >= SEVERAL and not (_NOT_OWN.search(clause) or _OUTCOME.search(clause))
+def _listed_set_up(clause: str) -> list[Mention]:
+    """Its components, if it names several different ones and doubts none of them."""
+    components = list(_components(list(_MENTION.finditer(clause))))
+    if len({each.name for each in components}) < SEVERAL:
+        return []
+    return [] if _NOT_OWN.search(clause) or _OUTCOME.search(clause) else components
 
 
 def _where_it_fails(clause: str) -> re.Match[str] | None:

@@ -69,7 +69,13 @@ def errors_in(pasted: str) -> tuple[ErrorLine, ...]:
 
 def main_error_in(pasted: str) -> ErrorLine | None:
     """What `Entry.main_error` would be if this text were a thread's question."""
-    return main_error_of(errors_in(pasted), _as_thread(pasted))
+    return errors_and_main_in(pasted)[1]
+
+
+def errors_and_main_in(pasted: str) -> tuple[tuple[ErrorLine, ...], ErrorLine | None]:
+    thread = _as_thread(pasted)
+    errors = find_errors(thread)
+    return errors, main_error_of(errors, thread)
 
 
 def _as_thread(pasted: str) -> Thread:

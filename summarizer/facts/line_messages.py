@@ -44,9 +44,8 @@ _BARE_COMPLAINT = re.compile(
 )
 # Go's compiler and make give a position and no label.
 _AT_A_POSITION = re.compile(r"\S+\.go:\d+:\d+: \S|\S+:\d+: \*\*\* ")
-_NAMED_ERROR = re.compile(
-    r"(?:[\w-]+:? ){1,3}error: (?=[A-Za-z]\S* \S)"
-)  # As in "OpenCL error: …".
+# A few words may name what failed, as in "OpenCL error: …".
+_NAMED_ERROR = re.compile(r"(?:[\w-]+:? ){1,3}error: (?=[A-Za-z]\S* \S)")
 _FAILED_TEST = re.compile(r"(?:E {2,20}|FAILED \S+ - )(assert .*)")  # As pytest reports one.
 _REPLY_MESSAGE = re.compile(
     r"""\b(?:message|msg)(?:["']: ?|=)["']((?:[^"\\]|\\.){12,400}?)["'][,})]"""

@@ -50,9 +50,8 @@ class Tracebacks:
         printed = in_code or body.strip() != text.strip()
         is_source = body.startswith("    ") if under_frame else _LISTING.match(body.lstrip())
         if not is_source and (last := exception_in(body.strip(), printed=printed)):
-            if (
-                last.text.endswith(":") and " " in last.text
-            ):  # It leads up to the one that it wraps.
+            # A message that ends in a colon leads up to the exception that it wraps.
+            if last.text.endswith(":") and " " in last.text:
                 self.unfinished[process] = _Position(margin, under_frame=False)
             return [last]
         if not (under_frame or not body or _LISTING.match(body)):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from summarizer.entry import ErrorLine
-from summarizer.facts.error_lines import errors_in, main_error_in
+from summarizer.facts.error_lines import errors_and_main_in
 from summarizer.facts.signatures import signature
 from summarizer.kb.words import both_ends, terms_of
 from summarizer.locate.terms import without_links
@@ -44,7 +44,8 @@ class Query:
 
 def parse(text: str) -> Query:
     text = QUOTE_MARKS.sub("", "\n".join(both_ends(text.strip(), EDGE).splitlines()))
-    error, errors, is_one_line = main_error_in(text), errors_in(text), "\n" not in text
+    errors, error = errors_and_main_in(text)
+    is_one_line = "\n" not in text
     gist = text if is_one_line and not error else _gist(text, error, errors)
     written = terms_of(text)
     # A signature's placeholders are no words of the query.

@@ -9,6 +9,7 @@ from typing import Self
 from summarizer.entry import STATUSES, Entry, Status
 from summarizer.job import Job, Outcome, Recipe
 from summarizer.kb import KnowledgeBase
+from summarizer.kb.knowledge_base import Stored
 from summarizer.run.backlog import Backlog, find_backlog
 from summarizer.run.forecast import warn_of_asking_again
 from summarizer.run.loop import Progress, Totals, no_progress
@@ -54,9 +55,8 @@ class EntryWriter:
         stored = self.kb.lookup(identity)
         entry_id = stored.entry_id if stored else self.kb.new_id(identity)
         entry = outcome.entry.model_copy(update={"id": entry_id})
-        is_same = stored and stored.recipe and stored.fingerprint == job.topic.fingerprint
-        if outcome.unchecked and is_same and self.recipe.made_and_checked(self.kb.entry(entry_id)):
-            entry = self.kb.entry(entry_id)  # The last verdict stands until there is a new one.
+        if outcome.unchecked and (checked := self._checked_entry(stored, job.topic)):
+            entry = checked  # The last verdict stands until there is a new one.
         else:
             # With no recipe, the next run takes the thread up again and asks for the missing check.
             digest = "" if outcome.unchecked else self.digest
@@ -69,6 +69,13 @@ class EntryWriter:
         if entry.fix:
             ranked = sorted([*self.samples, entry], key=lambda e: (-(e.confidence or 0), e.id))
             self.samples = ranked[:SAMPLES]
+
+    def _checked_entry(self, stored: Stored | None, topic: Topic) -> Entry | None:
+        """The stored entry, if it is of the same posts, model and prompt, and was checked."""
+        if not (stored and stored.recipe and stored.fingerprint == topic.fingerprint):
+            return None
+        entry = self.kb.entry(stored.entry_id)
+        return entry if self.recipe.made_and_checked(entry) else None
 
 
 def build(

@@ -80,11 +80,16 @@ class StudyOptions:
         return frozenset(rows)
 
     def described(self) -> tuple[str, ...]:
-        groups = [family.group for family in self.only if family.group] + [EVERY_FAMILY]
-        whole = (group for group in groups if named(self.families, [group]) == self.only)
-        names = ",".join(family.name for family in self.only)
-        names = next(whole, names) if self.only[1:] else names
-        return (*self.filters.described(), *([f"--family {names}"] if self.only else []))
+        family = [f"--family {self._name_of_only()}"] if self.only else []
+        return (*self.filters.described(), *family)
+
+    def _name_of_only(self) -> str:
+        """Several families go by the name of their group, if they are the whole of it."""
+        if len(self.only) > 1:
+            for group in [*filter(None, (family.group for family in self.only)), EVERY_FAMILY]:
+                if named(self.families, [group]) == self.only:
+                    return group
+        return ",".join(family.name for family in self.only)
 
 
 class LeastSolved(Frozen):
