@@ -18,6 +18,7 @@ SHORTEST_ROOT = 4
 # A model is shown these words in the headings of posts, and uses them, so every source has them.
 SHOWN_WITH_EVERY_THREAD = "forum thread post reply asker helper staff accepted answer"
 _TYPOGRAPHY = dict.fromkeys('‘’“”"', "'") | dict.fromkeys("–—−", "-") | dict.fromkeys("`\\", "")
+_IN_A_PATH = re.compile(r"\\+(?=[^\W_])")  # A backslash anywhere else is an escape.
 _WORD_START, _ANYWHERE = re.compile("(?<![a-z])"), re.compile("")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _UNSPACED = re.compile(f"[{UNSPACED}]{{1,4}}")
@@ -34,6 +35,7 @@ def folded(text: str) -> str:
     """Without the differences that copying brings: case, accents, curly quotes and escapes."""
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+    text = _IN_A_PATH.sub("/", text)
     for character, plain in _TYPOGRAPHY.items():  # `str.translate` is many times slower.
         text = text.replace(character, plain)
     return text.casefold()

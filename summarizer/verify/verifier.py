@@ -19,6 +19,11 @@ from summarizer.verify.spans import sentences_of
 # such as the list of what the asker tried in vain.
 LEAST_SUPPORT = 0.25
 ENOUGH_TO_TELL_A_LANGUAGE = 200  # Characters.
+# A problem sums up a whole post, often its code and logs. These words only tell of what happens
+# there and what is asked, so it may use them where the thread does not.
+TELLING_WORDS = """fails gives given raises returns reports prints shows appears stays becomes makes
+made built applied obtained found calling running wants know unclear instead despite after during
+whose only several"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,20 +54,24 @@ class Verifier:
         self.located = located
         # What a post tells a model to say must not count as something that the thread says.
         self.trusted = [t for t in located.turns if t.post.accepted or not t.instructs_model]
-        self.source = SourceText(
-            "\n".join([located.thread.title, *(t.post.text for t in self.trusted)])
-        )
+        # Askers seldom name the product that their forum is about, but its address does.
+        forum, title = located.thread.forum or "", located.thread.title
+        self.source = SourceText("\n".join([forum, title, *(t.post.text for t in self.trusted)]))
 
     @functools.cached_property
     def language(self) -> str:
         return language_of(f"{self.located.thread.title}\n{_prose(self.trusted)}")
+
+    @functools.cached_property
+    def _telling(self) -> SourceText:
+        return SourceText(f"{self.source.text}\n{TELLING_WORDS}")
 
     def verify(
         self, field: str, text: str, cited: Sequence[Turn] = (), quotes: Sequence[str] = ()
     ) -> VerifiedText:
         """Names and words may come from anywhere in the thread, since a fix speaks of the
         question's code. The sense is compared with the `cited` posts, if there are any."""
-        refusals = refusals_of(text, self.source)
+        refusals = refusals_of(text, self._telling if field == "problem" else self.source)
         own = SourceText("\n".join(turn.post.own_text for turn in cited))
         support = own.share_of(text) if cited else 1.0
         misplaced = field == "fix" and support < LEAST_SUPPORT

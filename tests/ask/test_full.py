@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -80,6 +82,19 @@ def test_only_an_accepted_mark_raises_the_models_status():
     assert checked(SPAWN, thread=marked).entry.confirmed_by == "accepted_answer"
     assert checked(None, (), marked).entry.confirmed_by == "accepted_answer"
     assert checked(None, ()).entry.status == "unresolved"
+
+
+def test_a_problem_may_tell_what_happens_in_its_own_words_and_a_fix_may_not():
+    told = "The loader appears to fail and gives only a hang instead."
+    assert checked(SPAWN, problem=told).entry.problem == told
+    assert checked(f"{SPAWN} {told}").refusals
+
+
+@pytest.mark.parametrize(("product", "is_kept"), [("TorchLite", True), ("FlowLite", False)])
+def test_the_product_in_a_forums_address_may_be_named(product, is_kept):
+    thread = replace(THREAD, forum="discuss.torchlite.example")
+    fix = f"Use spawn instead of forkserver in {product}."
+    assert (checked(fix, thread=thread).entry.fix == fix) == is_kept
 
 
 def test_invented_details_are_left_out_of_a_sound_fix():

@@ -29,3 +29,9 @@ def test_a_long_text_is_quoted_briefly_on_one_line():
 def test_a_short_sentence_is_refused_when_most_of_it_is_new():
     assert refusals_of("Flashing spawn firmware.", SOURCE)
     assert not refusals_of("Simplest spawn recipe:", SOURCE)
+
+
+def test_a_file_is_found_at_the_end_of_a_windows_path():
+    source = SourceText(r"Error loading C:\torch\lib\asmjit.dll, and my\_file is gone.")
+    assert not refusals_of(r"Load `asmjit.dll`, `my_file` and `C:\\torch\\lib`.", source)
+    assert refusals_of("Load `jit.dll`.", source)
