@@ -15,13 +15,13 @@ from summarizer.score.calibration import ConfidenceFit
 # should have, and one that the answers never show keeps its starting weight.
 HAS_FIX = {
     "bias": 2.0,
-    "model_odds": 1.5,
+    "model_odds": 2.5,
     "has_fix": 0.2,
-    "confirmed": 1.0,
     "goes_on": -0.5,
     "bare_link": -1.0,
     "checked": 0.0,
-    "check.answered": 1.5,
+    "check.labelled": 0.0,
+    "check.answered": 2.5,
     "check.link": -1.0,
     "check.guess": -2.0,
     "check.faults_everything": -1.0,
@@ -29,11 +29,11 @@ HAS_FIX = {
 RIGHT_POST = {"bias": 1.0, "post_odds": 2.0, "fix_posts": -1.0, "by_asker": 0.0, "confirmed": 0.5}
 RIGHT_FACTS = {"bias": 4.5, "fell_back": -2.0}
 # Labels say what a thread offers, and not whether it works, so they understate a confirmation.
-LEAST_FOR_CONFIRMED = 1.2
+LEAST_FOR_CONFIRMED = 1.8
 MOST_ABOVE_MODEL = 0.2
 # The right post is learnt from accepted answers, which are people's word. But a forum accepts only
 # one post, and most of those that it passes over are right too, so this is added to the log odds.
-OTHER_RIGHT_POSTS = 2.0
+OTHER_RIGHT_POSTS = 1.5
 
 
 def fit_for_full(made: Iterable[Replayed]) -> ConfidenceFit:

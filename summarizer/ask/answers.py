@@ -49,9 +49,9 @@ def _keyword(value: object) -> object:
     return re.sub(r"[\s-]+", "_", value.strip(" .").lower()) if isinstance(value, str) else value
 
 
-def _offer(value: object) -> object:
+def _null_unless_in(words: object) -> BeforeValidator:
     """An unknown word must not cost the whole check."""
-    return _keyword(value) if _keyword(value) in get_args(Offer) else None
+    return BeforeValidator(lambda v: _keyword(v) if _keyword(v) in get_args(words) else None)
 
 
 def _letters(key: str) -> str:
@@ -168,11 +168,13 @@ class FullAnswer(ModelAnswer):
 
 
 class CheckAnswer(ModelAnswer):
+    # A model that has to label the thread first is less led by the entry in saying `answered`.
+    status: Annotated[Status | None, _null_unless_in(Status)] = None
+    answered: Probability = None
     reason: Annotated[str, BeforeValidator(lambda value: value or "")] = ""
     fix_is_faithful: bool | None = None
-    offer: Annotated[Offer | None, BeforeValidator(_offer)] = None
+    offer: Annotated[Offer | None, _null_unless_in(Offer)] = None
     posts_offer_a_fix: bool | None = None
-    answered: Probability = None
     cause_is_faithful: bool | None = None
     asker_confirms: bool | None = None
 

@@ -40,6 +40,8 @@ CHECKED_FIELDS = ("fix", "root_cause", "status")
 FIX_FIELDS = ("status", "confirmed_by", "fix", "fix_posts", "fix_origin", "fixed_at")
 # A post to which the check objects needs a confirmation, or these odds from the locator.
 ODDS_THAT_SUPPORT = 0.25
+# Where a model sees a fix in a thread that has none, its confidence is seldom higher than this.
+MOST_UNCERTAIN = 0.75
 OBJECTED = Doubt(field="fix", kind="objected", text="The check found no fix in the cited posts.")
 
 
@@ -115,18 +117,22 @@ class CheckStep(Step[CheckAnswer, Draft]):
     def request(self) -> Request[CheckAnswer]:
         """The model is not told what is doubted, so that it judges every claim afresh."""
         entry, templates, budget = self.draft.entry, shipped_messages("check"), self.budget
+        is_uncertain = _has_uncertain_fix(self.draft)
         claims = {
             "fix": entry.fix,
             "posts": ", ".join(f"post {number}" for number in entry.fix_posts),
             "root_cause": entry.root_cause,
             "confirmed": entry.confirmed_by == "asker",
+            "is_uncertain": is_uncertain,
         }
         bare = filled_in(templates, claims | {"title": "", "thread": ""})
         overhead = tokens_in(bare, self.vocabulary)
         if self.most_prompt_tokens is not None:
             room = self.most_prompt_tokens - overhead - self.vocabulary.count(entry.title)
             budget = max(min(budget, room), MIN_BUDGET)
-        shown = condense_for_check(self.located, entry, budget, self.vocabulary.count)
+        shown = condense_for_check(
+            self.located, entry, budget, self.vocabulary.count, every_post=is_uncertain
+        )
         return Request(
             messages=filled_in(templates, claims | shown.values),
             answer_type=CheckAnswer,
@@ -139,6 +145,9 @@ class CheckStep(Step[CheckAnswer, Draft]):
     def verify(self, answer: CheckAnswer) -> Verified[Draft]:
         """Each claim stands or falls alone. One on which the model is silent keeps its doubts."""
         before = self.draft.entry
+        if not _has_uncertain_fix(self.draft):
+            # A server that enforces the schema may fill in what the prompt did not ask for.
+            answer = answer.model_copy(update={"answered": None})
         if self.located.accepted in before.fix_posts:
             # A person has said that this post is the answer, and no model overrules that.
             answer = answer.model_copy(update={"posts_offer_a_fix": True})
@@ -218,6 +227,16 @@ def withheld(draft: Draft, fields: Sequence[DeclaredField]) -> Draft:
     entry = without_values_about(["fix"], _without_fix(entry), fields)
     entry = _with_doubt(entry, Doubt(field="fix", kind="withheld", text=text))
     return _with_other_fix(draft, entry)
+
+
+def _has_uncertain_fix(draft: Draft) -> bool:
+    """The check then also reads the whole thread, and says whether it has a fix at all. Doing that
+    for every fix would cost far more than it finds."""
+    if not draft.entry.fix:
+        return False
+    if not isinstance(draft.answer, FullAnswer):  # Only the locator has seen a fix.
+        return True
+    return draft.answer.confidence is not None and draft.answer.confidence <= MOST_UNCERTAIN
 
 
 def _may_have_failed(entry: Entry, thread: Thread) -> bool:

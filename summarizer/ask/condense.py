@@ -47,11 +47,17 @@ def condense(located: Located, errors: Sequence[ErrorLine], budget: int, count: 
     return _fitted(located, bodies, (), errors, budget, count)
 
 
-def condense_for_check(located: Located, entry: Entry, budget: int, count: Count) -> Condensed:
-    """The posts that the entry cites, whole, and the gist of the question and of what was said of
-    those posts. Lines from which the entry takes other words are shown too, wherever they are."""
+def condense_for_check(
+    located: Located, entry: Entry, budget: int, count: Count, *, every_post: bool = False
+) -> Condensed:
+    """The posts that the entry cites, whole. Unless `every_post` is asked for, the rest is the gist
+    of the question and of what was said of those posts, and any line from which the entry takes
+    other words."""
     quoted = (item.post for item in entry.evidence if item.field != "failed_attempts")
     cited = list(dict.fromkeys([*entry.fix_posts, *quoted]))
+    if every_post:
+        whole = {turn.number: _whole(turn) for turn in located.turns}
+        return _fitted(located, whole, cited, entry.errors, budget, count)
     claimed = stems_of(f"{entry.fix or ''} {entry.root_cause or ''}")
     bodies = {}
     for turn in _around(cited, located):

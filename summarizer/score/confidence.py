@@ -22,7 +22,8 @@ UNFITTED_MODEL_SHARE = 0.25  # The say that a model's own confidence has until i
 DOUBTED_FIX = 0.98
 DOUBTS_AMONG_SIGNALS = ("unsure", "no_fix", "objected")  # These say what a signal says already.
 # A missed fix leaves a gap, while a wrong one misleads, so even odds are not enough.
-LEAST_CHANCE_OF_A_FIX = 0.7
+LEAST_CHANCE_OF_A_FIX = 0.75
+LEAST_SURE_ANSWERED = 0.8  # With this figure from the check, a fix is never withheld.
 LEAST_ANSWERED = 0.2  # A lower figure from the check would outweigh all the other evidence.
 
 
@@ -75,14 +76,14 @@ def signals_of(
 def offers_too_little(signals: Mapping[str, float], fit: ConfidenceFit | None) -> bool:
     """Whether all the evidence on a checked fix says that its thread has none. The locator and the
     word rules only add to a model's doubt, and cannot bring this about by themselves."""
-    if not signals:
+    if not (signals and _a_model_doubts(signals)):
         return False
-    odds = _logit(USUAL_CLAIM) + signals["model_odds"] + signals.get("check.answered", 0.0)
-    doubted = odds < _logit(UNSURE) or "check.faults_everything" in signals
+    if "check.link" in signals and not signals["bare_link"]:
+        return False  # A pointer that says what it leads to is of use, and misleads nobody.
     shipped = fit_for_any_model("full")
     assert shipped
     weights = (fit and fit.has_fix) or shipped.has_fix
-    return doubted and probability(weights, signals) < LEAST_CHANCE_OF_A_FIX
+    return probability(weights, signals) < LEAST_CHANCE_OF_A_FIX
 
 
 def score(
@@ -114,11 +115,21 @@ def chance(fit: ConfidenceFit, signals: Mapping[str, float]) -> float:
     return post * probability(fit.right_facts, signals)
 
 
+def _a_model_doubts(signals: Mapping[str, float]) -> bool:
+    """Where the check has labelled the thread, its word replaces that of the first answer."""
+    odds = _logit(USUAL_CLAIM) + signals["model_odds"]
+    if "check.answered" in signals:
+        return odds + signals["check.answered"] < _logit(LEAST_SURE_ANSWERED)
+    return odds < _logit(UNSURE) or "check.link" in signals or "check.faults_everything" in signals
+
+
 def _of_check(check: Verdict, model_odds: float) -> dict[str, float]:
     if check.faults_everything:
         return {"check.faults_everything": 1.0}
     signals = {"checked": 1.0, **({f"check.{check.offer}": 1.0} if check.offer else {})}
-    if check.answered is not None:  # The signal is how far the check revises the model's odds.
+    if check.answered is not None:
+        signals["check.labelled"] = 1.0
+        # This is how far the check revises the model's odds.
         signals["check.answered"] = _logit(max(check.answered, LEAST_ANSWERED)) - model_odds
     return signals
 

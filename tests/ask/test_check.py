@@ -39,6 +39,13 @@ def test_the_runs_own_model_reads_each_entry_against_the_posts_that_bear_on_it()
     assert ASIDE not in prompt_of(check)
 
 
+@pytest.mark.parametrize(("confidence", "is_labelled"), [(0.7, True), (0.8, False)])
+def test_only_the_check_of_an_uncertain_fix_labels_the_whole_thread(confidence, is_labelled):
+    _, (check,) = run(full_answer(SPAWN, [3], confidence=confidence))
+    asked = check["messages"][0]["content"]
+    assert ("label the thread" in asked, ASIDE in prompt_of(check)) == (is_labelled, is_labelled)
+
+
 def test_a_long_question_is_cut_for_the_check_and_a_cited_post_is_not():
     filler = " ".join(f"Step {n} of the run looks normal." for n in range(100))
     posts = ("ann", f"{QUESTION[1]} {filler}"), ("bob", f"{filler.upper()} {ADVICE}")
@@ -154,7 +161,7 @@ def test_only_a_confirmed_fix_survives_being_called_a_guess(answer, fix, doubt):
     assert (entry.fix, [one.kind for one in entry.doubts]) == (fix, [doubt])
 
 
-def test_one_low_figure_from_the_check_does_not_cost_a_good_fix():
+def test_a_low_figure_that_the_check_was_not_asked_for_does_not_cost_a_good_fix():
     entry, _ = run(confirmed(SPAWN), BORNE_OUT | {"answered": 0})
     assert entry.fix == SPAWN
 
@@ -186,6 +193,13 @@ def test_an_offer_that_everything_doubts_is_no_fix_but_is_kept_for_review():
 )
 def test_a_link_stays_unless_the_check_doubts_it_too(support):
     assert linking(0.4, **support).fix == LINK
+
+
+def test_a_pointer_that_says_what_it_leads_to_is_kept_at_a_low_confidence():
+    pointer = "See the section on worker processes in the manual."
+    answer = full_answer(pointer, [2], confidence=0.4)
+    entry, _ = run(answer, WEAK, posts=(QUESTION, ("bob", pointer)))
+    assert (entry.fix, entry.confidence < 0.5) == (pointer, True)
 
 
 def test_no_check_overrules_an_accepted_mark():
