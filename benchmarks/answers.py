@@ -3,8 +3,10 @@
     python -m benchmarks.answers [--data DIR] [--kb DIR] [--recorded FILE] [--no-model]
         [--replies FILE]
 
-Each held-out question is answered from the other threads of its forum. --replies writes the
-questions and their replies as JSON lines, in random order, for a reader to judge the first 100.
+Each question is answered from the other threads of its forum, with weights that were fitted
+without its fifth of the questions. So give the same --recorded as to benchmarks/fit_helpfulness.py.
+--replies writes the questions and their replies as JSON lines, in random order, for a reader to
+judge the first 100.
 """
 
 import argparse
@@ -14,18 +16,19 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.fit_helpfulness import FOLDS, all_questions, fitted_without
 from benchmarks.real_suites import FITTED
 from benchmarks.search_quality import add_forum_options, forum_kb, question_of, share
 from summarizer.answers import Answerer
+from summarizer.answers.helpfulness import Fit
 from summarizer.articles import load_articles
 from summarizer.kb import KnowledgeBase
-
-FITTED_SHARE = 0.4  # The questions in evals/helpful-entries.jsonl are from this share of a forum.
 
 # The thread's own page is left out, and so is any signature that only it gave the article.
 ARTICLE_COMES_FIRST = """(cases) => {
@@ -50,18 +53,15 @@ class Traceback:
     other_signatures: list[str]
 
 
-def is_held_out(suite: str, topic_id: int) -> bool:
-    return random.Random(f"answers {suite} {topic_id}").random() >= FITTED_SHARE
-
-
-def replies(kb: KnowledgeBase, suite: str) -> list[dict[str, object]]:
-    answerer = Answerer(kb)
-    return [
-        {"id": entry.id, "question": text, "reply": answerer.answer(text, asked_in=entry).reply}
-        for entry in kb.entries()
-        if is_held_out(suite, entry.topic_id) and entry.status != "not_a_question"
-        for text in [question_of(kb, entry)]
-    ]
+def replies(kb: KnowledgeBase, folds: Sequence[Mapping[str, Fit]]) -> list[dict[str, object]]:
+    answerers = [Answerer(kb, fits=fits) for fits in folds]
+    found = []
+    for entry in kb.entries():
+        if entry.status != "not_a_question":
+            text = question_of(kb, entry)
+            answer = answerers[entry.topic_id % FOLDS].answer(text, asked_in=entry)
+            found.append({"id": entry.id, "question": text, "reply": answer.reply})
+    return found
 
 
 def tracebacks(kb: KnowledgeBase) -> list[Traceback]:
@@ -106,9 +106,15 @@ def main() -> None:
     options = parser.parse_args()
     given, recorded = [], None if options.no_model else options.recorded
     with tempfile.TemporaryDirectory() as scratch:
+        folder = options.kb or Path(scratch)
+        by_fit = all_questions(options.data, folder, options.recorded)
+        folds = [
+            {name: fitted_without(fold, asked) for name, asked in by_fit.items()}
+            for fold in range(FOLDS)
+        ]
         for suite in FITTED:
-            with forum_kb(options.data, suite, options.kb or Path(scratch), recorded) as kb:
-                answers = replies(kb, suite)
+            with forum_kb(options.data, suite, folder, recorded) as kb:
+                answers = replies(kb, folds)
                 given += [{"suite": suite} | each for each in answers if each["reply"]]
                 print(f"{suite}: replies to {share([bool(each['reply']) for each in answers])}")
                 cases = tracebacks(kb)

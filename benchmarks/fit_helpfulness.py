@@ -6,7 +6,7 @@ It prints how helpful the replies are, cross-validated, at each least chance tha
 them. --write replaces summarizer/answers/helpfulness.json.
 
 The judged entries were a large model's for every thread. Its answers quote the forums and are not
-shipped, so give a model's answers for the Urho3D threads as --recorded.
+shipped, so give a model's answers for the Urho3D and FoundationDB threads as --recorded.
 """
 
 import argparse
@@ -15,12 +15,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import quantiles
+from statistics import fmean, quantiles
 from typing import Any
 
 from benchmarks.real_suites import ROOT
 from benchmarks.replaying import read_lines
-from benchmarks.search_quality import add_forum_options, forum_kb, question_of, share, without_index
+from benchmarks.search_quality import add_forum_options, forum_kb, question_of, without_index
 from benchmarks.tables import print_table
 from summarizer.answers import Answerer
 from summarizer.answers.helpfulness import FITS, SHIPPED, Fit, Signals, chance_of_any, fit_name
@@ -32,14 +32,17 @@ from summarizer.kb import KnowledgeBase
 JUDGEMENTS = ROOT / "evals" / "helpful-entries.jsonl"
 PENALTY = 0.2
 FOLDS = 5
-LEAST_CHANCES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9)
+LEAST_CHANCES = (0.2, 0.3, 0.4, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85)
+# The chance that each verdict stands for. A reader of whole replies called all those helpful that
+# held a `helpful` entry, and half of those whose best entry was a `perhaps`.
+VERDICTS = {"helpful": 1.0, "perhaps": 0.5, "unhelpful": 0.0}
 
 
 @dataclass(frozen=True)
 class Question:
     topic_id: int
     fit_name: str
-    judged: list[tuple[Signals, bool]]  # Its candidates, each with whether it helps.
+    judged: list[tuple[Signals, float]]  # Its candidates, each with the chance that it helps.
 
 
 def questions(
@@ -59,10 +62,11 @@ def questions(
             found = answerer.shortlist(text, entry)
         else:
             continue
+        helps = {topic: chance for name, chance in VERDICTS.items() for topic in line[name]}
         judged = [
-            (signals, is_own and match.entry.topic_id in line["helpful"])
+            (signals, helps[match.entry.topic_id] if is_own else 0.0)
             for match, signals in zip(found.candidates, found.signals(reader), strict=True)
-            if not is_own or match.entry.topic_id in line["helpful"] + line["unhelpful"]
+            if not is_own or match.entry.topic_id in helps
         ]
         yield Question(topic_id, fit_name(found.query, found.candidates), judged)
 
@@ -89,24 +93,37 @@ def fitted(asked: Sequence[Question]) -> Fit:
         if name.startswith("rivals.")
     }
     floored = Fit(weights={}, floors=floors).floored
-    choices = [yes_or_no(floored(signals), helps) for signals, helps in pairs]
+    choices = [
+        yes_or_no(floored(signals), answer, weight)
+        for signals, helps in pairs
+        for answer, weight in ((True, helps), (False, 1 - helps))
+        if weight
+    ]
     return Fit(weights=fit(choices, {}, penalty=PENALTY), floors=floors)
 
 
-def cross_validated(asked: Sequence[Question]) -> Iterator[tuple[float, bool]]:
-    """For each question, the chance given to its reply, and whether that reply helps."""
+def fitted_without(fold: int, asked: Sequence[Question]) -> Fit:
+    return fitted([each for each in asked if each.topic_id % FOLDS != fold])
+
+
+def cross_validated(asked: Sequence[Question]) -> Iterator[tuple[float, float]]:
+    """For each question, the chance given to its reply, and how helpful its best entry is."""
     for fold in range(FOLDS):
-        model = fitted([each for each in asked if each.topic_id % FOLDS != fold])
+        model = fitted_without(fold, asked)
         for question in (each for each in asked if each.topic_id % FOLDS == fold):
             rated = sorted((model.chance(signals), helps) for signals, helps in question.judged)
             chances, helps = zip(*rated[-MOST_ENTRIES:], strict=True)
-            yield chance_of_any(chances), any(helps)
+            yield chance_of_any(chances), max(helps)
+
+
+def _share(helps: Sequence[float]) -> str:
+    return f"{fmean(helps):.2f} of {len(helps)}" if helps else ""
 
 
 def report(by_fit: dict[str, list[Question]]) -> None:
     replies = [list(cross_validated(asked)) for asked in by_fit.values()]
     rows = [
-        [str(least), *(share([helps for p, helps in each if p >= least]) for each in replies)]
+        [str(least), *(_share([helps for p, helps in each if p >= least]) for each in replies)]
         for least in LEAST_CHANCES
     ]
     print_table(("Least chance", *by_fit), rows)

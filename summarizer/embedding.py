@@ -81,12 +81,11 @@ class Model:
         vectors = np.empty((len(texts), DIMENSIONS), np.float32)
         # One at a time, since a quantised model's result depends on the rest of its batch.
         for row, text in enumerate(texts):
-            mean = self._run(text)[1].mean(axis=0)
-            vectors[row] = mean / np.linalg.norm(mean)
+            vectors[row] = _unit(self._run(text)[1].mean(axis=0))
         return vectors
 
-    def words(self, text: str) -> dict[str, Vectors]:
-        """A vector of length 1 for each word, in lower case, as it is used in this text."""
+    def with_words(self, text: str) -> tuple[Vectors, dict[str, Vectors]]:
+        """The text's vector, and one for each word, in lower case, as it is used in this text."""
         ids, vectors = self._run(text)
         # The first and last tokens are markers, and a token that continues a word starts with ##.
         tokens = [self._tokenizer.id_to_token(each) or "" for each in ids[1:-1]]
@@ -95,7 +94,7 @@ class Model:
         for start, end in pairwise([*starts, len(tokens)]):
             word = "".join(tokens[start:end]).replace("##", "")
             sums[word] = sums.get(word, 0) + vectors[1 + start : 1 + end].sum(axis=0)
-        return {word: vector / np.linalg.norm(vector) for word, vector in sums.items()}
+        return _unit(vectors.mean(axis=0)), {word: _unit(each) for word, each in sums.items()}
 
     def _run(self, text: str) -> tuple[list[int], Vectors]:
         """The text's tokens, and a vector for each."""
@@ -108,3 +107,7 @@ class Model:
             "token_type_ids": np.zeros_like(ids),
         }
         return ids[0].tolist(), self._session.run(None, inputs)[0][0]
+
+
+def _unit(vector: Vectors) -> Vectors:
+    return vector / np.linalg.norm(vector)

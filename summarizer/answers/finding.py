@@ -2,8 +2,9 @@
 
 import functools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from summarizer.answers.helpfulness import Fit, shipped_fits
 from summarizer.answers.offering import MOST_CANDIDATES, MOST_ENTRIES, Offer, Shortlist, offer_for
 from summarizer.answers.passages import PassageReader
 from summarizer.answers.reply import MOST_THREADS, write_reply
@@ -50,8 +51,15 @@ class OpenThread(Frozen):
 
 
 class Answerer:
-    def __init__(self, kb: KnowledgeBase, filters: Filters = EVERYTHING_KEPT) -> None:
-        """The filters choose the entries that an answer may draw on."""
+    def __init__(
+        self,
+        kb: KnowledgeBase,
+        filters: Filters = EVERYTHING_KEPT,
+        fits: Mapping[str, Fit] | None = None,
+    ) -> None:
+        """The filters choose the entries that an answer may draw on. A benchmark gives `fits` of
+        its own, which have not seen its questions."""
+        self._fits = fits or shipped_fits()
         self._kb = kb
         self._filters = filters
         self._search = kb.searching(filters)
@@ -63,7 +71,7 @@ class Answerer:
         if not text.strip():
             raise UsageError("Give an error or a question to answer.")
         found, own_id = self.shortlist(text, asked_in), asked_in.id if asked_in else ""
-        offer = offer_for(found, self._reader)
+        offer = offer_for(found, self._reader, self._fits)
         article = next(filter(None, map(self._article, self._leads(found, offer, own_id))), None)
         tried = _tried_by(own_id, article)
         entries = [entry for entry in offer.entries if entry.id not in tried]

@@ -70,7 +70,7 @@ def signals_of(
         {
             "question_in_entry": question.share_in(problem, fix),
             "words": match.words,
-            "similarity": match.similarity or 0.0,
+            "fix_like_question": fix.likeness(question),
         }
         for match, problem, fix in zip(candidates, problems, fixes, strict=True)
     ]
@@ -78,6 +78,7 @@ def signals_of(
     def signals(place: int) -> Signals:
         entry, problem, fix = entries[place], problems[place], fixes[place]
         rivals = [other for other in range(len(entries)) if other != place]
+        same_fix = [fix.share_in(fixes[rival]) for rival in rivals]
         return {
             "bias": 1.0,
             **closeness[place],
@@ -85,14 +86,24 @@ def signals_of(
                 f"rivals.{name}": _mean(closeness[rival][name] for rival in rivals)
                 for name in closeness[place]
             },
-            "rivals.same_fix": _mean(fix.share_in(fixes[rival]) for rival in rivals),
+            "rivals.same_problem": _mean(problem.share_in(problems[rival]) for rival in rivals),
+            "rivals.same_fix": _mean(same_fix),
+            "rivals.closest_fix": max(same_fix, default=0.0),
+            "similarity": candidates[place].similarity or 0.0,
             "headline_in_entry": headline.share_in(problem, fix),
             "problem_in_question": problem.share_in(question),
-            "fix_in_own_problem": fix.share_in(problem),  # Such a fix is about its asker's code.
+            "problem_like_question": problem.likeness(question),
+            "fix_like_own_problem": fix.likeness(problem),  # Such a fix is about its asker's code.
+            "fix_posts": math.log(len(entry.fix_posts) or 1),
+            # A fix that a person wrote has neither confidence.
+            "confidence": entry.model_confidence or entry.confidence or 1.0,
             "fix_length": math.log1p(len(entry.fix or "")) - 5,
             "confirmed": float(entry.status == "confirmed"),
             "extracted": float(entry.fix_origin == "extract"),
             "same_error": float(entry in same_error),
+            # A long post without a question is mostly its asker's own code going wrong.
+            "question_length": math.log(len(query.text)) - 6,
+            "question_marks": math.log1p(query.gist.count("?")),
             "question_has_error": float(bool(query.error)),
             "entry_has_another_error": float(bool(entry.main_error) and entry not in same_error),
         }

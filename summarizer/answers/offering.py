@@ -5,16 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from summarizer.answers.helpfulness import (
-    Signals,
-    chance_of_any,
-    fit_name,
-    have_embeddings,
-    shipped_fits,
-    signals_of,
-)
+from summarizer.answers.helpfulness import Fit, Signals, chance_of_any, fit_name, signals_of
 from summarizer.answers.passages import PassageReader
-from summarizer.answers.same_error import describes_a_case, is_about_its_error, is_exception
+from summarizer.answers.same_error import (
+    describes_a_case,
+    is_a_short_post,
+    is_about_its_error,
+    is_exception,
+)
 from summarizer.answers.same_question import Comparison
 from summarizer.entry import Entry
 from summarizer.kb.query import Query
@@ -23,13 +21,13 @@ from summarizer.kb.search import Match
 MOST_CANDIDATES = 8
 MOST_ENTRIES = 3
 # A reply needs these chances of helping. Most whole questions have no answer in a knowledge base,
-# and a reply to one is posted for all to read, so they ask the most. By words alone, hardly any
-# reply would be as sure. Someone who types a few words would rather see a near miss than nothing.
-LEAST_FOR_A_QUESTION = 0.87
-LEAST_FOR_A_QUESTION_BY_WORDS = 0.7
-LEAST_FOR_A_FEW_WORDS = 0.3
-LEAST_OF_ONE_ENTRY = 0.15
-LEAST_FOR_AN_ARTICLE = 0.45  # Of its threads together, where no error leads to it.
+# and a reply to one is posted for all to read, so they ask the most. Someone who types a few words
+# would rather see a near miss than nothing.
+LEAST_FOR_A_QUESTION = 0.8
+LEAST_FOR_A_FEW_WORDS = 0.15
+LEAST_FOR_A_LOOK = 0.65  # From here on, entries are named as related even without a reply.
+LEAST_OF_ONE_ENTRY = 0.1
+LEAST_FOR_AN_ARTICLE = 0.35  # Of its threads together, where no error leads to it.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,6 +43,10 @@ class Shortlist:
     def candidates(self) -> list[Match]:
         """The best matches that have a fix."""
         return [each.match for each in self.comparisons]
+
+    @property
+    def has_few_rivals(self) -> bool:
+        return len(self.comparisons) < MOST_CANDIDATES
 
     @property
     def error_decides(self) -> bool:
@@ -77,12 +79,12 @@ class Offer:
             yield best
 
 
-def offer_for(found: Shortlist, reader: PassageReader) -> Offer:
+def offer_for(found: Shortlist, reader: PassageReader, fits: Mapping[str, Fit]) -> Offer:
     entries = [match.entry for match in found.candidates]
     same_error = [entry for entry in entries if entry in found.same_error]
     if found.is_only_an_error:
         return Offer(same_error[:MOST_ENTRIES], {}, is_worth_a_reply=True)
-    fit = shipped_fits()[fit_name(found.query, found.candidates)]
+    fit = fits[fit_name(found.query, found.candidates)]
     chances = {e.id: fit.chance(s) for e, s in zip(entries, found.signals(reader), strict=True)}
     entries.sort(key=lambda entry: -chances[entry.id])
     plain = _plain_verdicts(found)
@@ -96,9 +98,11 @@ def offer_for(found: Shortlist, reader: PassageReader) -> Offer:
     ]
     likely.sort(key=lambda entry: (entry.id not in found.very_error, not plain.get(entry.id)))
     best = likely[:MOST_ENTRIES]
-    if chance_of_any(chances[entry.id] for entry in best) >= _least_chance(found):
-        return Offer(best, chances, is_worth_a_reply=True)
-    # Threads with the asker's error are worth a look, even if not worth posting.
+    chance = chance_of_any(chances[entry.id] for entry in best)
+    is_worth_a_reply = chance >= _least_chance(found)
+    if is_worth_a_reply or chance >= LEAST_FOR_A_LOOK:
+        return Offer(best, chances, is_worth_a_reply)
+    # Threads with the asker's error are worth a look, however small their chance.
     related = same_error[:MOST_ENTRIES] if found.error_decides else []
     return Offer(related, chances, is_worth_a_reply=False)
 
@@ -116,7 +120,7 @@ def _plain_verdicts(found: Shortlist) -> dict[str, float]:
             continue  # It is offered for its error, whatever its words.
         elif len(found.query.terms) < 2:
             verdicts[entry.id] = 0.0  # One word is a subject, and no question.
-        elif len(found.comparisons) < MOST_CANDIDATES:
+        elif found.has_few_rivals:
             if found.query.is_a_few_words and not each.is_close():
                 verdicts[entry.id] = 0.0
             elif not found.query.is_a_few_words and each.is_close():
@@ -131,13 +135,20 @@ def _has_another_error(found: Shortlist, entry: Entry) -> bool:
 
 
 def _least_chance(found: Shortlist) -> float:
-    query = found.query
-    # One error has many causes, so a mere suggestion for it must fit the case that is described.
-    is_solved = any(entry.status == "confirmed" for entry in found.same_error)
-    if found.error_decides and (is_solved or not describes_a_case(query)):
+    if found.error_decides and _error_is_enough(found):
         return 0
-    if query.is_a_few_words and not is_exception(query.error):
+    if found.query.is_a_few_words and not is_exception(found.query.error):
         return LEAST_FOR_A_FEW_WORDS
-    if have_embeddings(found.candidates):
-        return LEAST_FOR_A_QUESTION
-    return LEAST_FOR_A_QUESTION_BY_WORDS
+    return LEAST_FOR_A_QUESTION
+
+
+def _error_is_enough(found: Shortlist) -> bool:
+    """One error has many causes, so where the asker describes a case, its fixes must fit that too.
+    Less is asked where there are too few rivals for their chances to be estimated."""
+    query = found.query
+    solved = {entry.id for entry in found.same_error if entry.status == "confirmed"}
+    if found.has_few_rivals:
+        return bool(solved) or not describes_a_case(query)
+    if is_exception(query.error) and not solved.isdisjoint(found.very_error):
+        return True
+    return not (describes_a_case(query) or is_a_short_post(query))

@@ -1,6 +1,7 @@
 """How much of what one text says another says too, in the same words or in like ones."""
 
 import functools
+import math
 from dataclasses import dataclass
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -21,6 +22,13 @@ PASSAGES_KEPT_IN_MEMORY = 2000
 class Passage:
     rarities: dict[str, float]  # By term.
     vectors: "Vectors | None" = None  # A row for each term, where meanings are compared.
+    embedding: "Vectors | None" = None  # Of the whole text, likewise.
+
+    def likeness(self, other: "Passage") -> float:
+        """The cosine of their embeddings. Without those, their terms stand in for them."""
+        if self.embedding is None or other.embedding is None:
+            return math.sqrt(self.share_in(other) * other.share_in(self))
+        return float(self.embedding @ other.embedding)
 
     def share_in(self, *others: "Passage") -> float:
         """Each term counts by its rarity, and by how near the others come to it: 1 or 0 without
@@ -48,7 +56,7 @@ class PassageReader:
             return Passage({term: self._rarity(term) for term in terms_of(text)})
         import numpy as np
 
-        words = model.words(text)
+        embedding, words = model.with_words(text)
         vectors = {terms[0]: words[word] for word in words if (terms := terms_of(word))}
         rarities = {term: self._rarity(term) for term in vectors}
-        return Passage(rarities, np.array([*vectors.values()]))
+        return Passage(rarities, np.array([*vectors.values()]), embedding)

@@ -13,6 +13,7 @@ from summarizer.kb.words import terms_of
 
 EXCEPTION = re.compile(r"\w(?:Error|Exception)\b|CUDA error")
 ERRNO = re.compile(r"(?<=\[Errno )\d+(?=\] \w)")
+SHORT_POST_TERMS = 5
 
 
 def is_exception(error: ErrorLine | None) -> bool:
@@ -21,11 +22,20 @@ def is_exception(error: ErrorLine | None) -> bool:
 
 def describes_a_case(query: Query) -> bool:
     """Whether it is a whole question even without its error."""
+    return len(_own_terms(query)) >= WHOLE_QUESTION_TERMS
+
+
+def is_a_short_post(query: Query) -> bool:
+    """Whether it has a title, a body and a sentence or so, unlike an error that is just pasted."""
+    return query.has_a_body and len(_own_terms(query)) >= SHORT_POST_TERMS
+
+
+def _own_terms(query: Query) -> set[str]:
     told = set(query.terms).difference(terms_of(query.signature))
     if not query.error:
         # A line that is only tried as an error has kept its paths, which describe nothing.
         told &= set(terms_of(" ".join(w for w in query.gist.split() if not {"/", "\\"} & set(w))))
-    return len(told) >= WHOLE_QUESTION_TERMS
+    return told
 
 
 def is_about_its_error(query: Query) -> bool:

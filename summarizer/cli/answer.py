@@ -69,7 +69,7 @@ def command(
 
 def _print_without_reply(answer: Answer) -> None:
     if answer.entries:
-        click.echo("This error is known, but its fixes were only suggested, and for other cases.")
+        click.echo("No fix is likely enough to help for a reply, but these are worth a look.")
     else:
         click.echo("Nothing in the knowledge base fits this with a fix.")
     if article := answer.article:

@@ -147,4 +147,4 @@ class SearchResult(Result):
 class AnswerResult(Result):
     article: FoundArticle | None
     entries: list[FoundEntry]
-    reply: str | None = Field(description="Markdown, or null if no known fix fits.")
+    reply: str | None = Field(description="Markdown, or null if no fix is likely to help.")

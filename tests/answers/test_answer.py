@@ -7,6 +7,8 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
 import summarizer
+from summarizer.answers import Answerer
+from summarizer.answers.helpfulness import Fit, shipped_fits
 from summarizer.answers.reply import CUT, shortened
 from summarizer.cli.main import cli
 from summarizer.entry import Doubt
@@ -176,6 +178,35 @@ def test_a_mere_suggestion_for_another_case_of_an_error_is_shown_but_is_no_reply
     assert (topics(answer), answer.reply) == ([7], None)
     assert "Related thread: Trouble (https://forum.example/t/7)" in command(input=question).stdout
     assert "Rename the column." in summarizer.answer(FRAMES + error).reply
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "is_enough"),
+    [
+        ("KeyError: 'walrus tusk'", "confirmed", True),
+        ("KeyError: 'walrus tusk'", "suggested", False),
+        ("ERROR: Could not open the texture cache", "confirmed", False),
+    ],
+)
+def test_among_many_fixes_for_an_error_only_a_solved_exception_answers_any_post(
+    kb, error, status, is_enough
+):
+    for topic_id in range(7, 17):
+        add(kb, topic_id, f"Set `knob_{topic_id}`.", error=error, status=status)
+    post = f"{error}\n\nMy colleague's laptop shows this on Tuesdays after lunch.\n\n{error}"
+    answer = summarizer.answer(post)
+    assert (bool(answer.article), len(answer.entries), bool(answer.reply)) == (True, 3, is_enough)
+    assert summarizer.answer(error).reply
+
+
+@pytest.mark.parametrize(
+    ("bias", "named", "replies"), [(-1, 0, False), (1, 1, False), (2, 1, True)]
+)
+def test_an_entry_is_named_at_a_lower_chance_than_a_reply_needs(kb, bias, named, replies):
+    fits = dict.fromkeys(shipped_fits(), Fit(weights={"bias": bias}, floors={}))
+    question = "Shuffle with a fixed seed\n\nCan my DataLoader keep the order of its samples?"
+    answer = Answerer(kb, fits=fits).answer(question)
+    assert (len(answer.entries), bool(answer.reply)) == (named, replies)
 
 
 @pytest.mark.parametrize(
