@@ -22,12 +22,13 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.fit_helpfulness import FOLDS, all_questions, fitted_without
+from benchmarks.fit_helpfulness import all_questions, fitted_without
 from benchmarks.real_suites import FITTED
 from benchmarks.search_quality import add_forum_options, forum_kb, question_of, share
 from summarizer.answers import Answerer
 from summarizer.answers.helpfulness import Fit
 from summarizer.articles import load_articles
+from summarizer.evaluation.calibrate import FOLDS
 from summarizer.kb import KnowledgeBase
 
 # The thread's own page is left out, and so is any signature that only it gave the article.

@@ -52,11 +52,13 @@ def fit_for_full(made: Iterable[Replayed]) -> ConfidenceFit:
         if record.accepted:
             posts.append(_choice(signals, RIGHT_POST, post in record.accepted))
     right_post = _fitted(posts, RIGHT_POST)
+    right_post["confirmed"] = max(right_post.get("confirmed", 0.0), LEAST_FOR_CONFIRMED)
+    right_post["bias"] = round(right_post["bias"] + OTHER_RIGHT_POSTS, 3)
     prompt = load_prompt("full").label
     return ConfidenceFit(
         fitted_on=FittedOn(suites=FITTED, count=len(threads), model=MODEL, prompt=prompt),
         has_fix=_fitted(has_fix, HAS_FIX),
-        right_post=right_post | {"bias": round(right_post["bias"] + OTHER_RIGHT_POSTS, 3)},
+        right_post=right_post,
         right_facts=_fitted(facts, RIGHT_FACTS),
         most_above_model=MOST_ABOVE_MODEL,
     )
@@ -67,7 +69,4 @@ def _choice(signals: Mapping[str, float], names: Iterable[str], right: bool) -> 
 
 
 def _fitted(choices: list[Choice], start: Mapping[str, float]) -> dict[str, float]:
-    weights = fit(choices, start, penalty=CONFIDENCE_PENALTY)
-    if "confirmed" in start:
-        weights["confirmed"] = max(weights.get("confirmed", 0.0), LEAST_FOR_CONFIRMED)
-    return weights
+    return fit(choices, start, penalty=CONFIDENCE_PENALTY)

@@ -26,12 +26,12 @@ from summarizer.answers import Answerer
 from summarizer.answers.helpfulness import FITS, SHIPPED, Fit, Signals, chance_of_any, fit_name
 from summarizer.answers.offering import MOST_ENTRIES
 from summarizer.answers.passages import PassageReader
+from summarizer.evaluation.calibrate import FOLDS
 from summarizer.evaluation.fit_linear import fit, yes_or_no
 from summarizer.kb import KnowledgeBase
 
 JUDGEMENTS = ROOT / "evals" / "helpful-entries.jsonl"
 PENALTY = 0.2
-FOLDS = 5
 LEAST_CHANCES = (0.2, 0.3, 0.4, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85)
 # The chance that each verdict stands for. A reader of whole replies called all those helpful that
 # held a `helpful` entry, and half of those whose best entry was a `perhaps`.

@@ -41,10 +41,16 @@ class Condensed:
     cut: bool
 
 
-def condense(located: Located, errors: Sequence[ErrorLine], budget: int, count: Count) -> Condensed:
-    """The thread for a model that decides everything itself."""
+def condense(
+    located: Located,
+    errors: Sequence[ErrorLine],
+    budget: int,
+    count: Count,
+    cited: Sequence[int] = (),
+) -> Condensed:
+    """The whole thread, as far as the budget allows. Any `cited` posts are kept above others."""
     bodies = {turn.number: _whole(turn) for turn in located.turns}
-    return _fitted(located, bodies, (), errors, budget, count)
+    return _fitted(located, bodies, cited, errors, budget, count)
 
 
 def condense_for_check(
@@ -56,8 +62,7 @@ def condense_for_check(
     quoted = (item.post for item in entry.evidence if item.field != "failed_attempts")
     cited = list(dict.fromkeys([*entry.fix_posts, *quoted]))
     if every_post:
-        whole = {turn.number: _whole(turn) for turn in located.turns}
-        return _fitted(located, whole, cited, entry.errors, budget, count)
+        return condense(located, entry.errors, budget, count, cited)
     claimed = stems_of(f"{entry.fix or ''} {entry.root_cause or ''}")
     bodies = {}
     for turn in _around(cited, located):

@@ -48,6 +48,11 @@ def test_the_check_tells_lesser_answers_from_a_fix(lesser):
     assert confidence(passed(**fix | lesser)) < confidence(passed(**fix))
 
 
+def test_the_lowest_figure_from_the_check_counts_no_more_than_a_low_one():
+    lowest, low, middling = (confidence(passed(answered=each)) for each in (0, 0.2, 0.5))
+    assert lowest == low < middling
+
+
 @pytest.mark.parametrize("fell_back", [False, True])
 def test_an_entry_is_never_much_surer_than_its_model(fell_back):
     best_case = {"status": "confirmed", "check": passed(answered=1), "fell_back": fell_back}
