@@ -119,8 +119,14 @@ def _a_model_doubts(signals: Mapping[str, float]) -> bool:
     """Where the check has labelled the thread, its word replaces that of the first answer."""
     odds = _logit(USUAL_CLAIM) + signals["model_odds"]
     if "check.answered" in signals:
-        return odds + signals["check.answered"] < _logit(LEAST_SURE_ANSWERED)
-    return odds < _logit(UNSURE) or "check.link" in signals or "check.faults_everything" in signals
+        return _is_under(odds + signals["check.answered"], LEAST_SURE_ANSWERED)
+    is_unsure = _is_under(odds, UNSURE)
+    return is_unsure or "check.link" in signals or "check.faults_everything" in signals
+
+
+def _is_under(odds: float, share: float) -> bool:
+    """Models give round figures, and a sum of log odds must not put one just under itself."""
+    return odds < _logit(share) and not math.isclose(odds, _logit(share))
 
 
 def _of_check(check: Verdict, model_odds: float) -> dict[str, float]:

@@ -195,6 +195,14 @@ def test_a_link_stays_unless_the_check_doubts_it_too(support):
     assert linking(0.4, **support).fix == LINK
 
 
+@pytest.mark.parametrize(
+    ("confidence", "verdict"),
+    [(0.6, BORNE_OUT), *((each / 20, WEAK | {"answered": 0.8}) for each in range(6, 16))],
+)
+def test_a_figure_at_the_very_limit_is_no_doubt(confidence, verdict):
+    assert linking(confidence, verdict).fix == LINK
+
+
 def test_a_pointer_that_says_what_it_leads_to_is_kept_at_a_low_confidence():
     pointer = "See the section on worker processes in the manual."
     answer = full_answer(pointer, [2], confidence=0.4)
